@@ -1,0 +1,1 @@
+//! FerroCL's compiler from IR to work-group functions.

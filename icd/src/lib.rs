@@ -1,0 +1,1 @@
+//! FerroCL's OpenCL installable client driver.

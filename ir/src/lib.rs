@@ -1,0 +1,1 @@
+//! FerroCL's SSA intermediate representation.

@@ -1,0 +1,1 @@
+//! FerroCL's built-in library and example kernels.

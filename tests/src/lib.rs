@@ -1,0 +1,1 @@
+//! FerroCL's tests through the C ABI, and its benchmarks.
