@@ -1,1 +1,5 @@
 //! FerroCL's OpenCL C front end.
+
+pub mod diagnostics;
+pub mod source;
+pub mod token;

@@ -1,0 +1,124 @@
+//! Errors and warnings, and the build log that they are rendered into.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+
+use crate::source::{Location, SourceMap};
+
+/// How many errors, and how many warnings, a log shows.
+const SHOWN: usize = 20;
+/// How many bytes of a line an excerpt shows on each side of the mark.
+const EXCERPT_REACH: usize = 100;
+/// How many bytes of a message are kept: it may quote a token of any length.
+const MESSAGE_LENGTH: usize = 1000;
+
+/// What becomes of warnings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Warnings {
+    #[default]
+    Report,
+    /// `-w`
+    Ignore,
+    /// `-Werror`
+    AsErrors,
+}
+
+struct Entry {
+    level: Level<'static>,
+    location: Location,
+    message: String,
+}
+
+/// The diagnostics of one build, in the order in which they were found.
+#[derive(Default)]
+pub struct Diagnostics {
+    policy: Warnings,
+    entries: Vec<Entry>,
+    errors: usize,
+    warnings: usize,
+    /// Whether the latest error or warning was kept, so that its notes are too.
+    kept_latest: bool,
+}
+
+impl Diagnostics {
+    pub fn new(policy: Warnings) -> Self {
+        Self { policy, ..Self::default() }
+    }
+
+    pub fn error(&mut self, location: Location, message: impl Into<String>) {
+        self.errors += 1;
+        self.kept_latest = self.errors <= SHOWN;
+        self.record(Level::ERROR, location, message);
+    }
+
+    pub fn warning(&mut self, location: Location, message: impl Into<String>) {
+        match self.policy {
+            Warnings::Ignore => self.kept_latest = false,
+            Warnings::AsErrors => self.error(location, message),
+            Warnings::Report => {
+                self.warnings += 1;
+                self.kept_latest = self.warnings <= SHOWN;
+                self.record(Level::WARNING, location, message);
+            }
+        }
+    }
+
+    /// Adds a note to the latest error or warning.
+    pub fn note(&mut self, location: Location, message: impl Into<String>) {
+        self.record(Level::NOTE, location, message);
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
+    /// Whether further errors would not be shown, so that the build may as well stop.
+    pub fn is_full(&self) -> bool {
+        self.errors > SHOWN
+    }
+
+    /// The build log, which is empty if nothing was reported.
+    pub fn render(&self, sources: &SourceMap) -> String {
+        let mut log = String::new();
+        for entry in &self.entries {
+            log += &render_one(sources, entry.level.clone(), entry.location, &entry.message);
+            if let Some(origin) = entry.location.macro_origin() {
+                log += &render_one(sources, Level::NOTE, origin, "expanded from this macro");
+            }
+        }
+        for (count, kind) in [(self.errors, "errors"), (self.warnings, "warnings")] {
+            if count > SHOWN {
+                log += &format!("note: only the first {SHOWN} {kind} are shown\n");
+            }
+        }
+        log
+    }
+
+    fn record(&mut self, level: Level<'static>, location: Location, message: impl Into<String>) {
+        if !self.kept_latest {
+            return;
+        }
+        let mut message = message.into();
+        if message.len() > MESSAGE_LENGTH {
+            message.truncate(message.floor_char_boundary(MESSAGE_LENGTH));
+            message += "...";
+        }
+        self.entries.push(Entry { level, location, message });
+    }
+}
+
+fn render_one(sources: &SourceMap, level: Level<'static>, location: Location, message: &str) -> String {
+    let group = Group::with_title(level.primary_title(message));
+    let (Some(position), Some((before, after))) = (sources.position(location), sources.line_around(location)) else {
+        return Renderer::plain().render(&[group]) + "\n";
+    };
+    let before = String::from_utf8_lossy(&before[before.len().saturating_sub(EXCERPT_REACH)..]);
+    let after = String::from_utf8_lossy(&after[..after.len().min(EXCERPT_REACH)]);
+    let word = after.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(after.len());
+    let marked = before.len()..before.len() + word.max(after.ceil_char_boundary(1));
+    // The excerpt may be cut, so the column is given apart from it.
+    let origin = Origin::path(&**position.file).line(position.line as usize).char_column(position.column as usize);
+    let excerpt = Snippet::source(format!("{before}{after}"))
+        .line_start(position.line as usize)
+        .annotation(AnnotationKind::Primary.span(marked));
+    Renderer::plain().render(&[group.element(origin).element(excerpt)]) + "\n"
+}

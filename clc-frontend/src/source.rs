@@ -1,0 +1,130 @@
+//! The text of every file in a build, and the way from a token back to its file, line and column.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+/// Where a token came from. The default is no place at all.
+///
+/// Both fields are offsets into one range that the [`SourceMap`] shares out among its files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Location {
+    /// Where the token stands in the program: for a token from a macro's body, the outermost macro's name.
+    used: u32,
+    /// Where the token is spelt.
+    spelt: u32,
+}
+
+impl Location {
+    pub(crate) fn at(offset: u32) -> Self {
+        Self { used: offset, spelt: offset }
+    }
+
+    /// This place in a macro's body, as reached through `invocation`.
+    pub(crate) fn expanded_at(self, invocation: Self) -> Self {
+        Self { used: invocation.used, spelt: self.spelt }
+    }
+
+    /// The place in a macro's body, if the token came from one.
+    pub(crate) fn macro_origin(self) -> Option<Self> {
+        (self.spelt != self.used && self.spelt != 0).then(|| Self::at(self.spelt))
+    }
+}
+
+/// A location as a user reads it, after `#line` directives. Lines and columns count from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position<'a> {
+    pub file: &'a Rc<str>,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// From the physical line `from` on, lines count from `line` in `file`.
+struct LineMarker {
+    from: usize,
+    file: Rc<str>,
+    line: u32,
+}
+
+/// One inclusion of a file.
+struct File {
+    start: u32,
+    name: Rc<str>,
+    text: Rc<[u8]>,
+    line_starts: OnceCell<Vec<u32>>,
+    markers: Vec<LineMarker>,
+}
+
+impl File {
+    /// The physical line that holds `offset`, counted from 0, and the offset at which that line starts.
+    fn line_at(&self, offset: u32) -> (usize, u32) {
+        let starts = self.line_starts.get_or_init(|| {
+            let ends = (0..self.text.len()).filter(|&index| ends_line(&self.text, index));
+            std::iter::once(0).chain(ends.map(|index| index as u32 + 1)).collect()
+        });
+        let line = starts.partition_point(|&start| start <= offset) - 1;
+        (line, starts[line])
+    }
+}
+
+/// Whether the byte at `index` is the last of a line ending: LF, CRLF or CR.
+fn ends_line(text: &[u8], index: usize) -> bool {
+    text[index] == b'\n' || (text[index] == b'\r' && text.get(index + 1) != Some(&b'\n'))
+}
+
+/// Every file that a build has read.
+#[derive(Default)]
+pub struct SourceMap {
+    files: Vec<File>,
+}
+
+impl SourceMap {
+    /// Adds a file and returns the offset of its first byte. The caller bounds the total size.
+    pub(crate) fn add(&mut self, name: Rc<str>, text: Rc<[u8]>) -> u32 {
+        let start = self.size() as u32 + 1;
+        self.files.push(File { start, name, text, line_starts: OnceCell::new(), markers: Vec::new() });
+        start
+    }
+
+    /// The size of all files so far.
+    pub(crate) fn size(&self) -> usize {
+        self.files.last().map_or(0, |file| file.start as usize + file.text.len())
+    }
+
+    /// Gives the line after the one that holds `location` the number `line`, and perhaps another file name.
+    pub(crate) fn mark_next_line(&mut self, location: Location, line: u32, name: Option<Rc<str>>) {
+        let (Some((index, offset)), Some(position)) = (self.find(location), self.position(location)) else { return };
+        let name = name.unwrap_or_else(|| position.file.clone());
+        let file = &mut self.files[index];
+        let from = file.line_at(offset).0 + 1;
+        file.markers.push(LineMarker { from, file: name, line });
+    }
+
+    /// The file, line and column at which a token is used.
+    pub fn position(&self, location: Location) -> Option<Position<'_>> {
+        let (index, offset) = self.find(location)?;
+        let file = &self.files[index];
+        let (line, line_start) = file.line_at(offset);
+        let column = offset - line_start + 1;
+        Some(match file.markers[..file.markers.partition_point(|marker| marker.from <= line)].last() {
+            Some(marker) => {
+                Position { file: &marker.file, line: marker.line.saturating_add((line - marker.from) as u32), column }
+            }
+            None => Position { file: &file.name, line: line as u32 + 1, column },
+        })
+    }
+
+    /// The line that holds `location`, split there and without its ending.
+    pub(crate) fn line_around(&self, location: Location) -> Option<(&[u8], &[u8])> {
+        let (index, offset) = self.find(location)?;
+        let file = &self.files[index];
+        let (before, after) = file.text.split_at(offset as usize);
+        let length = after.iter().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(after.len());
+        Some((&before[file.line_at(offset).1 as usize..], &after[..length]))
+    }
+
+    /// The index of the file that holds `location`, and the offset within it.
+    fn find(&self, location: Location) -> Option<(usize, u32)> {
+        let index = self.files.partition_point(|file| file.start <= location.used).checked_sub(1)?;
+        Some((index, location.used - self.files[index].start))
+    }
+}

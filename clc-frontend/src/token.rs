@@ -1,0 +1,168 @@
+//! Tokens, as the preprocessor hands them to the parser, and the interned text that they refer to.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::source::Location;
+
+/// Interned text. Symbols are numbered from 0 in the order in which they were first interned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Symbol(u32);
+
+impl Symbol {
+    /// A dense number, for tables indexed by symbol.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The text of one build's symbols.
+#[derive(Default)]
+pub struct Symbols {
+    by_text: FxHashMap<Rc<[u8]>, Symbol>,
+    texts: Vec<Rc<[u8]>>,
+}
+
+impl Symbols {
+    pub fn intern(&mut self, text: impl AsRef<[u8]>) -> Symbol {
+        let text = text.as_ref();
+        if let Some(&symbol) = self.by_text.get(text) {
+            return symbol;
+        }
+        let symbol = Symbol(self.texts.len() as u32);
+        let text: Rc<[u8]> = text.into();
+        self.texts.push(text.clone());
+        self.by_text.insert(text, symbol);
+        symbol
+    }
+
+    /// The exact spelling. That of a character constant or a string literal may not be UTF-8.
+    pub fn bytes(&self, symbol: Symbol) -> &[u8] {
+        &self.texts[symbol.index()]
+    }
+
+    /// The spelling of an identifier or a number, which is always UTF-8.
+    pub fn name(&self, symbol: Symbol) -> &str {
+        std::str::from_utf8(self.bytes(symbol)).unwrap_or("\u{fffd}")
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Token {
+    pub kind: TokenKind,
+    pub location: Location,
+    /// Whether white space came before the token.
+    pub(crate) spaced: bool,
+    /// Whether the token names a macro that was being expanded when it was read, and so is never expanded.
+    pub(crate) painted: bool,
+}
+
+impl Token {
+    pub fn new(kind: TokenKind, location: Location) -> Self {
+        Self { kind, location, spaced: false, painted: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TokenKind {
+    /// An identifier or a keyword.
+    Identifier(Symbol),
+    /// A preprocessing number as spelt, suffix included. It may not be a valid constant.
+    Number(Symbol),
+    /// A character constant as spelt, with its quotes and any `L` prefix.
+    Character(Symbol),
+    /// A string literal as spelt, with its quotes and any `L` prefix. Adjacent literals are not joined.
+    String(Symbol),
+    Punctuator(Punctuator),
+    /// Starts a pragma that the language knows: `OPENCL`, `STDC`, `pack`, `unroll` or `nounroll`.
+    /// Its tokens follow, that word first, up to [`TokenKind::PragmaEnd`].
+    Pragma,
+    PragmaEnd,
+    /// Text that is no token, such as `@` or a lone quote. The preprocessor reports it and never hands it on.
+    Stray(Symbol),
+}
+
+impl TokenKind {
+    pub fn spelling(self, symbols: &Symbols) -> &[u8] {
+        match self {
+            Self::Identifier(symbol)
+            | Self::Number(symbol)
+            | Self::Character(symbol)
+            | Self::String(symbol)
+            | Self::Stray(symbol) => symbols.bytes(symbol),
+            Self::Punctuator(punctuator) => punctuator.spelling().as_bytes(),
+            Self::Pragma => b"#pragma",
+            Self::PragmaEnd => b"",
+        }
+    }
+}
+
+macro_rules! punctuators {
+    ($($name:ident $spelling:literal,)*) => {
+        /// A punctuator. A digraph becomes the punctuator that it stands for.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Punctuator {
+            $($name,)*
+        }
+
+        impl Punctuator {
+            pub fn spelling(self) -> &'static str {
+                match self {
+                    $(Self::$name => $spelling,)*
+                }
+            }
+        }
+    };
+}
+
+punctuators! {
+    LeftBracket "[",
+    RightBracket "]",
+    LeftParen "(",
+    RightParen ")",
+    LeftBrace "{",
+    RightBrace "}",
+    Dot ".",
+    Arrow "->",
+    PlusPlus "++",
+    MinusMinus "--",
+    Ampersand "&",
+    Star "*",
+    Plus "+",
+    Minus "-",
+    Tilde "~",
+    Bang "!",
+    Slash "/",
+    Percent "%",
+    ShiftLeft "<<",
+    ShiftRight ">>",
+    Less "<",
+    Greater ">",
+    LessEqual "<=",
+    GreaterEqual ">=",
+    EqualEqual "==",
+    BangEqual "!=",
+    Caret "^",
+    Pipe "|",
+    AmpersandAmpersand "&&",
+    PipePipe "||",
+    Question "?",
+    Colon ":",
+    Semicolon ";",
+    Ellipsis "...",
+    Equal "=",
+    StarEqual "*=",
+    SlashEqual "/=",
+    PercentEqual "%=",
+    PlusEqual "+=",
+    MinusEqual "-=",
+    ShiftLeftEqual "<<=",
+    ShiftRightEqual ">>=",
+    AmpersandEqual "&=",
+    CaretEqual "^=",
+    PipeEqual "|=",
+    Comma ",",
+    Hash "#",
+    HashHash "##",
+}
