@@ -1,0 +1,278 @@
+//! The types of OpenCL C. A [`Type`] is a small value, and two types are the same exactly when they compare equal;
+//! what does not fit in one is interned in [`Types`].
+
+mod record;
+mod scalar;
+mod spelling;
+
+use std::hash::Hash;
+use std::ops::Index;
+
+use rustc_hash::FxHashMap;
+
+pub use record::{Field, Layout, Record, RecordKind};
+pub use scalar::Scalar;
+
+/// The lane counts that a vector type can have.
+pub const VECTOR_LANES: [u8; 5] = [2, 3, 4, 8, 16];
+
+/// A type without its qualifiers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// The type of something that has been reported already. It fits everywhere, so that one fault gives one error.
+    Error,
+    Void,
+    Scalar(Scalar),
+    Vector(Scalar, u8),
+    Pointer(PointerId),
+    Array(ArrayId),
+    Record(RecordId),
+    Function(PrototypeId),
+    Image(ImageShape, Access),
+    Sampler,
+    Event,
+}
+
+impl Type {
+    pub const BOOL: Self = Self::Scalar(Scalar::Bool);
+    pub const INT: Self = Self::Scalar(Scalar::Int);
+    pub const UINT: Self = Self::Scalar(Scalar::UInt);
+    pub const LONG: Self = Self::Scalar(Scalar::Long);
+    pub const SIZE: Self = Self::Scalar(Scalar::ULong);
+
+    /// A scalar for one lane, and a vector for more.
+    pub fn numeric(element: Scalar, lanes: u8) -> Self {
+        if lanes == 1 { Self::Scalar(element) } else { Self::Vector(element, lanes) }
+    }
+
+    /// The scalar itself, or a vector's element type.
+    pub fn element(self) -> Option<Scalar> {
+        match self {
+            Self::Scalar(element) | Self::Vector(element, _) => Some(element),
+            _ => None,
+        }
+    }
+
+    /// A vector's lane count, and 1 for any other type.
+    pub fn lanes(self) -> u8 {
+        match self {
+            Self::Vector(_, lanes) => lanes,
+            _ => 1,
+        }
+    }
+
+    /// Whether this is an integer scalar.
+    pub fn is_integer(self) -> bool {
+        matches!(self, Self::Scalar(scalar) if scalar.is_integer())
+    }
+
+    pub fn is_vector(self) -> bool {
+        matches!(self, Self::Vector(..))
+    }
+
+    pub fn is_pointer(self) -> bool {
+        matches!(self, Self::Pointer(_))
+    }
+
+    /// Whether a value of this type lives in memory, and is handled through its address.
+    pub fn is_aggregate(self) -> bool {
+        matches!(self, Self::Array(_) | Self::Record(_))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ImageShape {
+    Image1d,
+    Image1dArray,
+    Image1dBuffer,
+    Image2d,
+    Image2dArray,
+    Image3d,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    ReadOnly,
+    WriteOnly,
+    ReadWrite,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    Private,
+    Global,
+    Constant,
+    Local,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Qualifiers {
+    pub is_const: bool,
+    pub is_volatile: bool,
+    pub is_restrict: bool,
+    /// The address space, if one was written. A pointer's target always has one.
+    pub space: Option<Space>,
+}
+
+/// A type with its qualifiers. Those of an array stand for those of its elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Qualified {
+    pub ty: Type,
+    pub qualifiers: Qualifiers,
+}
+
+impl Qualified {
+    pub fn in_space(ty: Type, space: Space) -> Self {
+        Self { ty, qualifiers: Qualifiers { space: Some(space), ..Qualifiers::default() } }
+    }
+
+    pub fn space(self) -> Space {
+        self.qualifiers.space.unwrap_or(Space::Private)
+    }
+
+    /// Another type with the same qualifiers.
+    pub fn with_type(self, ty: Type) -> Self {
+        Self { ty, ..self }
+    }
+}
+
+impl From<Type> for Qualified {
+    fn from(ty: Type) -> Self {
+        Self { ty, qualifiers: Qualifiers::default() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Array {
+    pub element: Type,
+    /// Absent while the array is incomplete.
+    pub length: Option<u64>,
+}
+
+/// The type of a function.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Prototype {
+    pub result: Type,
+    pub parameters: Vec<Type>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PointerId(u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ArrayId(u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RecordId(u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PrototypeId(u32);
+
+struct Interner<T> {
+    items: Vec<T>,
+    indices: FxHashMap<T, u32>,
+}
+
+impl<T> Default for Interner<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), indices: FxHashMap::default() }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Interner<T> {
+    fn intern(&mut self, item: T) -> u32 {
+        *self.indices.entry(item).or_insert_with_key(|item| {
+            self.items.push(item.clone());
+            self.items.len() as u32 - 1
+        })
+    }
+}
+
+/// The derived types of one translation unit.
+#[derive(Default)]
+pub struct Types {
+    pointers: Interner<Qualified>,
+    arrays: Interner<Array>,
+    prototypes: Interner<Prototype>,
+    records: Vec<Record>,
+}
+
+impl Types {
+    pub fn pointer_to(&mut self, mut target: Qualified) -> Type {
+        target.qualifiers.space = Some(target.space());
+        Type::Pointer(PointerId(self.pointers.intern(target)))
+    }
+
+    pub fn array_of(&mut self, element: Type, length: Option<u64>) -> Type {
+        Type::Array(ArrayId(self.arrays.intern(Array { element, length })))
+    }
+
+    pub fn prototype(&mut self, prototype: Prototype) -> PrototypeId {
+        PrototypeId(self.prototypes.intern(prototype))
+    }
+
+    pub fn add_record(&mut self, record: Record) -> RecordId {
+        self.records.push(record);
+        RecordId(self.records.len() as u32 - 1)
+    }
+
+    pub fn record_mut(&mut self, id: RecordId) -> &mut Record {
+        &mut self.records[id.0 as usize]
+    }
+
+    /// What `ty` points to, if it is a pointer.
+    pub fn pointee(&self, ty: Type) -> Option<Qualified> {
+        match ty {
+            Type::Pointer(id) => Some(self[id]),
+            _ => None,
+        }
+    }
+
+    /// The size and alignment of an object of this type, unless the type is incomplete or has no objects.
+    pub fn layout(&self, ty: Type) -> Option<Layout> {
+        let natural = |size: u32| Some(Layout { size: size.into(), alignment: size });
+        match ty {
+            Type::Void | Type::Function(_) => None,
+            Type::Error => natural(1),
+            Type::Scalar(scalar) => natural(scalar.size()),
+            Type::Vector(element, lanes) => natural(element.size() * u32::from(lanes).next_power_of_two()),
+            Type::Pointer(_) | Type::Image(..) | Type::Event => natural(8),
+            Type::Sampler => natural(4),
+            Type::Record(id) => self[id].layout,
+            Type::Array(id) => {
+                let element = self.layout(self[id].element)?;
+                Some(Layout { size: element.size.saturating_mul(self[id].length?), ..element })
+            }
+        }
+    }
+
+    /// The size of an object of this type. As in GNU C, `void` counts as one byte.
+    pub fn size(&self, ty: Type) -> u64 {
+        self.layout(ty).map_or(1, |layout| layout.size)
+    }
+}
+
+impl Index<PointerId> for Types {
+    type Output = Qualified;
+    fn index(&self, id: PointerId) -> &Qualified {
+        &self.pointers.items[id.0 as usize]
+    }
+}
+
+impl Index<ArrayId> for Types {
+    type Output = Array;
+    fn index(&self, id: ArrayId) -> &Array {
+        &self.arrays.items[id.0 as usize]
+    }
+}
+
+impl Index<RecordId> for Types {
+    type Output = Record;
+    fn index(&self, id: RecordId) -> &Record {
+        &self.records[id.0 as usize]
+    }
+}
+
+impl Index<PrototypeId> for Types {
+    type Output = Prototype;
+    fn index(&self, id: PrototypeId) -> &Prototype {
+        &self.prototypes.items[id.0 as usize]
+    }
+}
