@@ -1,1 +1,25 @@
 //! FerroCL's SSA intermediate representation.
+//!
+//! A [`Module`] holds [`Function`]s made of [`Block`]s with parameters. Every instruction is a [`Value`] with one
+//! [`Op`], and is defined for every input: [`eval`] gives that definition for arithmetic.
+#![forbid(unsafe_code)]
+
+mod builder;
+pub mod eval;
+mod flow;
+mod function;
+mod module;
+mod op;
+mod types;
+
+pub use builder::Builder;
+pub use flow::{Dominators, Flow};
+pub use function::{
+    Args, Block, BlockData, Edge, Function, Inlining, Slot, SlotData, Span, Terminator, Unroll, Value, ValueData,
+};
+pub use module::{
+    Access, FunctionId, Global, GlobalId, ImageKind, Kernel, Linkage, Module, Parameter, ParameterKind, Qualifiers,
+    Relocation,
+};
+pub use op::{AtomicOp, BinaryOp, CastOp, Condition, HostCall, Op, Query, UnaryOp};
+pub use types::{Scalar, Space, Type};

@@ -1,0 +1,252 @@
+//! Functions: tables of values and blocks, with the order of instructions kept apart from their meaning.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::{Linkage, Op, Type};
+
+/// An instruction and its result, a block's parameter, or a constant.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Block(u32);
+entity_impl!(Block, "block");
+
+/// Private memory that lives as long as one call of its function, with unspecified contents at first.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Slot(u32);
+entity_impl!(Slot, "slot");
+
+pub type Args = SmallVec<[Value; 4]>;
+
+/// A place in the source. `file` indexes [`Module::files`](crate::Module::files); line 0 means no place.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Span {
+    pub file: u32,
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ValueData {
+    pub op: Op,
+    pub args: Args,
+    pub ty: Type,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SlotData {
+    pub bytes: u64,
+    pub align: u32,
+}
+
+/// A transfer of control, with a value for each of the target's parameters.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Edge {
+    pub block: Block,
+    pub args: Args,
+}
+
+impl Edge {
+    pub fn new(block: Block, args: &[Value]) -> Self {
+        Self { block, args: args.into() }
+    }
+}
+
+impl From<Block> for Edge {
+    fn from(block: Block) -> Self {
+        Self::new(block, &[])
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Terminator {
+    /// The block is still being built. No reachable block of a finished function ends so.
+    #[default]
+    Open,
+    Jump(Edge),
+    /// Takes the first edge if the scalar `Bool` is true.
+    Branch(Value, [Edge; 2]),
+    Return(Option<Value>),
+}
+
+impl Terminator {
+    pub fn edges(&self) -> &[Edge] {
+        match self {
+            Self::Jump(edge) => std::slice::from_ref(edge),
+            Self::Branch(_, edges) => edges,
+            Self::Open | Self::Return(_) => &[],
+        }
+    }
+
+    pub fn edges_mut(&mut self) -> &mut [Edge] {
+        match self {
+            Self::Jump(edge) => std::slice::from_mut(edge),
+            Self::Branch(_, edges) => edges,
+            Self::Open | Self::Return(_) => &mut [],
+        }
+    }
+
+    /// The condition or the returned value.
+    pub fn operand(&self) -> Option<Value> {
+        match *self {
+            Self::Branch(value, _) | Self::Return(Some(value)) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Every value used, edge arguments included.
+    pub fn uses(&self) -> impl Iterator<Item = Value> + '_ {
+        self.operand().into_iter().chain(self.edges().iter().flat_map(|edge| edge.args.iter().copied()))
+    }
+
+    pub fn map_uses(&mut self, mut map: impl FnMut(Value) -> Value) {
+        if let Self::Branch(value, _) | Self::Return(Some(value)) = self {
+            *value = map(*value);
+        }
+        for value in self.edges_mut().iter_mut().flat_map(|edge| &mut edge.args) {
+            *value = map(*value);
+        }
+    }
+}
+
+/// What the source asks of a loop.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Unroll {
+    #[default]
+    Auto,
+    Wanted,
+    Never,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct BlockData {
+    pub params: Vec<Value>,
+    pub instructions: Vec<Value>,
+    pub terminator: Terminator,
+    /// Applies to the loop whose header this block is.
+    pub unroll: Unroll,
+}
+
+/// What the source asks of calls to a function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Inlining {
+    #[default]
+    Auto,
+    Always,
+    Never,
+}
+
+/// A function's definition or, if it has no blocks, its declaration.
+///
+/// Values that are in no block, and blocks that cannot be reached, mean nothing and may be left behind.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Function {
+    pub name: String,
+    pub params: Vec<Type>,
+    /// [`Type::VOID`] if nothing is returned.
+    pub result: Type,
+    pub linkage: Linkage,
+    pub inlining: Inlining,
+    pub span: Span,
+    pub values: PrimaryMap<Value, ValueData>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub slots: PrimaryMap<Slot, SlotData>,
+    constants: FxHashMap<(Type, Option<u64>), Value>,
+}
+
+impl Function {
+    /// Its parameters are the function's, and no edge leads to it.
+    pub const ENTRY: Block = Block(0);
+
+    pub fn declare(name: impl Into<String>, params: Vec<Type>, result: Type) -> Self {
+        Self {
+            name: name.into(),
+            params,
+            result,
+            linkage: Linkage::External,
+            inlining: Inlining::Auto,
+            span: Span::default(),
+            values: PrimaryMap::new(),
+            blocks: PrimaryMap::new(),
+            slots: PrimaryMap::new(),
+            constants: FxHashMap::default(),
+        }
+    }
+
+    pub fn is_defined(&self) -> bool {
+        !self.blocks.is_empty()
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.values[value].ty
+    }
+
+    pub fn op(&self, value: Value) -> &Op {
+        &self.values[value].op
+    }
+
+    pub fn args(&self, value: Value) -> &[Value] {
+        &self.values[value].args
+    }
+
+    /// The bits in every lane, if the value is a constant.
+    pub fn as_constant(&self, value: Value) -> Option<u64> {
+        match self.values[value].op {
+            Op::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// The one value with these bits, cut to the lane's width, in every lane.
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.intern(ty, Some(bits & ty.scalar.ones()))
+    }
+
+    pub fn undef(&mut self, ty: Type) -> Value {
+        self.intern(ty, None)
+    }
+
+    fn intern(&mut self, ty: Type, bits: Option<u64>) -> Value {
+        *self.constants.entry((ty, bits)).or_insert_with(|| {
+            let op = bits.map_or(Op::Undef, Op::Const);
+            self.values.push(ValueData { op, args: Args::new(), ty, span: Span::default() })
+        })
+    }
+
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
+        let param = self.values.push(ValueData { op: Op::Param, args: Args::new(), ty, span: Span::default() });
+        self.blocks[block].params.push(param);
+        param
+    }
+
+    pub fn add_slot(&mut self, bytes: u64, align: u32) -> Slot {
+        self.slots.push(SlotData { bytes, align })
+    }
+
+    /// The instructions of all blocks, in no meaningful order.
+    pub fn instructions(&self) -> impl Iterator<Item = Value> + '_ {
+        self.blocks.values().flat_map(|block| block.instructions.iter().copied())
+    }
+
+    /// Replaces each operand of each instruction and terminator.
+    pub fn map_uses(&mut self, mut map: impl FnMut(Value) -> Value) {
+        for block in self.blocks.values_mut() {
+            for &instruction in &block.instructions {
+                for arg in &mut self.values[instruction].args {
+                    *arg = map(*arg);
+                }
+            }
+            block.terminator.map_uses(&mut map);
+        }
+    }
+}

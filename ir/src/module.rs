@@ -1,0 +1,114 @@
+//! Modules: functions, variables outside functions, and what the host needs to know of each kernel.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use serde::{Deserialize, Serialize};
+
+use crate::{Function, Space};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct FunctionId(u32);
+entity_impl!(FunctionId, "function");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct GlobalId(u32);
+entity_impl!(GlobalId, "global");
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Module {
+    pub functions: PrimaryMap<FunctionId, Function>,
+    pub globals: PrimaryMap<GlobalId, Global>,
+    pub kernels: Vec<Kernel>,
+    /// The names of the source files that spans refer to.
+    pub files: Vec<String>,
+}
+
+/// How a name is seen by other modules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Linkage {
+    /// Not at all.
+    Internal,
+    /// By all, with at most one definition.
+    External,
+    /// By all, and an external definition or an earlier weak one wins.
+    Weak,
+}
+
+/// A variable in `constant` memory, or in `local` memory, of which each work-group has its own copy.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Global {
+    pub name: String,
+    pub linkage: Linkage,
+    pub space: Space,
+    pub bytes: u64,
+    pub align: u32,
+    /// The first bytes; the rest are zero. `None` declares a variable that another module defines.
+    pub data: Option<Vec<u8>>,
+    pub relocations: Vec<Relocation>,
+}
+
+/// A pointer within a global's data: the eight bytes at `offset` hold `target`'s address plus `addend`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Relocation {
+    pub offset: u64,
+    pub target: GlobalId,
+    pub addend: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Kernel {
+    pub name: String,
+    pub function: FunctionId,
+    /// One for each of the function's parameters.
+    pub parameters: Vec<Parameter>,
+    pub required_local_size: Option<[u64; 3]>,
+    /// As `CL_KERNEL_ATTRIBUTES` reports them.
+    pub attributes: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    /// As `CL_KERNEL_ARG_TYPE_NAME` reports it.
+    pub type_name: String,
+    pub kind: ParameterKind,
+    pub qualifiers: Qualifiers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ParameterKind {
+    /// A scalar or vector, for which the host gives this many bytes.
+    Value { bytes: u32 },
+    /// A structure or union. The function gets a `Ptr(Private)` to bytes that it shares, and must not write.
+    Aggregate { bytes: u32, align: u32 },
+    /// A pointer to `global`, `constant` or `local` memory.
+    Pointer(Space),
+    /// A `Ptr(Constant)` to a descriptor, whose first `I32` is the code of its format.
+    Image(ImageKind, Access),
+    /// An `I32`.
+    Sampler,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum ImageKind {
+    Image1d,
+    Image1dBuffer,
+    Image1dArray,
+    Image2d,
+    Image2dArray,
+    Image3d,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Access {
+    ReadOnly,
+    WriteOnly,
+    ReadWrite,
+}
+
+/// As `CL_KERNEL_ARG_TYPE_QUALIFIER` reports them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Qualifiers {
+    pub is_const: bool,
+    pub is_restrict: bool,
+    pub is_volatile: bool,
+}
