@@ -1,0 +1,63 @@
+// Powers and roots.
+
+static extended extended_product(extended a, real b) {
+    extended product = exact_product(a.head, b);
+    product.tail = mad(a.tail, b, product.tail);
+    return product;
+}
+
+real BUILT_IN(powr)(real x, real y) { return extended_exp(extended_product(extended_log(x), y), 1); }
+
+real BUILT_IN(pow)(real x, real y) {
+    real magnitude = fabs(x), result = powr(magnitude, y), half_y = 0.5f * y;
+    bool integer = trunc(y) == y, odd = integer & (trunc(half_y) != half_y);
+    result = (y == 0) | (magnitude == 1) & (integer | (x > 0)) ? 1 : result;
+    result = FLIP_SIGN(result, odd ? as_bits(x) : 0);
+    return (x < 0) & (x > -REAL_INFINITY) & !integer ? REAL_NAN : result;
+}
+
+// |x|^(head + tail), with the sign of x if n is odd.
+static real signed_power(real x, real head, real tail, int n) {
+    extended logarithm = extended_log(fabs(x)), product = extended_product(logarithm, head);
+    product.tail = mad(logarithm.head, tail, product.tail);
+    return FLIP_SIGN(extended_exp(product, 1), as_bits(x) & (bits)n << SIGN_SHIFT);
+}
+
+real BUILT_IN(pown)(real x, int n) {
+    // A `float` cannot hold every `int`, but it holds one whose low bits are set aside.
+    int low_bits = (n > 1 << 24) | (n < -(1 << 24)) ? n & 0x7f : 0;
+    real result = signed_power(x, (real)(n - low_bits), (real)low_bits, n);
+    return n == 0 ? 1 : result;
+}
+
+real BUILT_IN(rootn)(real x, int n) {
+    real inverse = 1 / (real)n, result = signed_power(x, inverse, fma(-inverse, (real)n, (real)1) * inverse, n);
+    return (n == 0) | (x < 0) & ((n & 1) == 0) ? REAL_NAN : result;
+}
+
+real BUILT_IN(rsqrt)(real x) { return 1 / sqrt(x); }
+
+real BUILT_IN(cbrt)(real x) {
+    decomposition parts = decompose(fabs(x));
+    real rounded = mad(parts.exponent, THIRD, EXPONENT_ROUNDER);
+    real left_over = mad(rounded - EXPONENT_ROUNDER, (real)-3, parts.exponent);
+    real cube = (1 + parts.f) * (left_over > 0 ? 2 : left_over < 0 ? (real)0.5f : 1);
+    real root = CBRT_POLYNOMIAL(parts.f) * (left_over > 0 ? CBRT_2 : left_over < 0 ? CBRT_HALF : 1);
+    // One step of Newton's method.
+    real square = root * root;
+    root = mad(fma(square, root, -cube) / square, -THIRD, root);
+    real result = copysign(root * ROUNDED_POWER_OF_TWO(rounded), x), doubled = x + x;
+    return is_finite_and_nonzero(x) ? result : doubled;
+}
+
+real BUILT_IN(hypot)(real x, real y) {
+    x = fabs(x);
+    y = fabs(y);
+    // In units of the larger one's power of two, neither square can overflow or vanish.
+    real unit = as_real(as_bits(x > y ? x : y) & EXPONENT_MASK);
+    unit = AT_MOST(unit, POWER_OF_TWO(EXPONENT_BIAS - 1));
+    unit = AT_LEAST(unit, SMALLEST_NORMAL);
+    real inverse = as_real(2 * as_bits((real)1) - as_bits(unit)), a = x * inverse, b = y * inverse;
+    real result = sqrt(mad(a, a, b * b)) * unit;
+    return (x == REAL_INFINITY) | (y == REAL_INFINITY) ? REAL_INFINITY : result;
+}
