@@ -150,19 +150,15 @@ def polynomials() -> Iterator[Polynomial]:
         (0, 1),
         degrees(5, 11),
     )
-    for number_format, erf_limit, erf_degree, erfc_limit, pole, erfc_degree in (
-        (FLOAT, 4, 5, 11, 2, 8),
-        (DOUBLE, 6, 15, 28, 4, 20),
-    ):
+    for number_format, limit, degree in (FLOAT, 4, 5), (DOUBLE, 6, 15):
         yield Polynomial(
             "ERF_COMPLEMENT",
             "erf(1 + u) = 1 - 2^P(u)",
             lambda u: mp.log(mp.erfc(1 + u), 2),
             lambda u: mp.erfc(1 + u) * mp.ln2,
-            (0, erf_limit - 1),
-            {number_format: erf_degree},
+            (0, limit - 1),
+            {number_format: degree},
         )
-        yield erfc_polynomial(number_format, erfc_limit, pole, erfc_degree)
     yield Polynomial(
         "RECIPROCAL_GAMMA",
         "1 / gamma(1 + w) = 1 + w (w - 1) P(w)",
@@ -181,21 +177,6 @@ def polynomials() -> Iterator[Polynomial]:
     )
 
 
-def erfc_polynomial(number_format: Format, limit: int, pole: int, degree: int) -> Polynomial:
-    def scaled(u: Real) -> Real:
-        x = pole * u / (1 - u)
-        return mp.erfc(x) * mp.exp(x * x) * (x + pole)
-
-    return Polynomial(
-        "ERFC",
-        f"erfc(x) = e^(-x^2) ({pole} + u P(u - 1/2)) / (x + {pole}), where u = x / (x + {pole})",
-        lambda t: (scaled(t + 0.5) - pole) / (t + 0.5),
-        lambda t: (t + 0.5) / scaled(t + 0.5),
-        (-0.5, mp.mpf(limit) / (limit + pole) - 0.5),
-        {number_format: degree},
-    )
-
-
 def alternating_peaks(errors: list[Real], count: int) -> list[int]:
     """The indices of `count` largest errors of alternating sign."""
     peaks = [0]
@@ -209,29 +190,26 @@ def alternating_peaks(errors: list[Real], count: int) -> list[int]:
     return peaks
 
 
-def fit(polynomial: Polynomial, degree: int) -> tuple[list[Real], Real]:
-    """Remez's exchange on a Chebyshev grid. Returns the coefficients, lowest first, and the weighted error."""
-    low, high = polynomial.interval
-    grid = [low + (high - low) * mp.sinpi(mp.mpf(i + 0.5) / (2 * GRID_POINTS)) ** 2 for i in range(GRID_POINTS)]
-    targets = [polynomial.target(x) for x in grid]
-    weights = [abs(polynomial.weight(x)) for x in grid]
-    count = degree + 2
+def chebyshev_grid(low: Real, high: Real) -> list[Real]:
+    return [low + (high - low) * mp.sinpi(mp.mpf(i + 0.5) / (2 * GRID_POINTS)) ** 2 for i in range(GRID_POINTS)]
+
+
+def powers(x: Real, first: int, last: int) -> list[Real]:
+    return [x**k for k in range(first, last + 1)]
+
+
+def minimax(basis: list[list[Real]], targets: list[Real], weights: list[Real]) -> tuple[list[Real], Real]:
+    """Remez's exchange, with one entry of each argument per grid point. Returns the coefficients and the error."""
+    count = len(basis[0]) + 1
     nodes = [int((i + 0.6) * GRID_POINTS / (count + 0.5)) for i in range(count)]
     while True:
-        rows = [[grid[i] ** k for k in range(degree + 1)] + [(-1) ** row / weights[i]] for row, i in enumerate(nodes)]
+        rows = [[*basis[i], (-1) ** row / weights[i]] for row, i in enumerate(nodes)]
         *coefficients, level = mp.lu_solve(rows, [targets[i] for i in nodes])
-        errors = [(horner(coefficients, x) - y) * weight for x, y, weight in zip(grid, targets, weights)]
+        errors = [(mp.fdot(coefficients, terms) - y) * weight for terms, y, weight in zip(basis, targets, weights)]
         worst = max(map(abs, errors))
         if worst < abs(level) * 1.001:
             return coefficients, worst
         nodes = alternating_peaks(errors, count)
-
-
-def horner(coefficients: list[Real], x: Real) -> Real:
-    total = 0
-    for coefficient in reversed(coefficients):
-        total = total * x + coefficient
-    return total
 
 
 def chain(literals: list[str], variable: str) -> str:
@@ -242,17 +220,47 @@ def chain(literals: list[str], variable: str) -> str:
     return text
 
 
-def polynomial_macro(polynomial: Polynomial, number_format: Format) -> str:
-    coefficients, error = fit(polynomial, polynomial.degrees[number_format])
+def macro(name: str, coefficients: list[Real], number_format: Format) -> str:
     literals = [number_format.literal(coefficient) for coefficient in coefficients]
     if len(literals) <= LONGEST_SINGLE_CHAIN:
         body = chain(literals, "x")
     else:
         body = f"mad({chain(literals[1::2], '(x) * (x)')}, x, \\\n    {chain(literals[::2], '(x) * (x)')})"
-    low, high = (f"{float(end):.4g}" for end in polynomial.interval)
+    return f"#define {name}(x) \\\n    {body}\n"
+
+
+def describe(meaning: str, interval: tuple[Real, Real], error: Real) -> str:
+    low, high = (f"{float(end):.4g}" for end in interval)
+    return f"// {meaning}. Fitted on [{low}, {high}], error 2^{float(mp.log(error, 2)):.1f}.\n"
+
+
+def polynomial_macro(polynomial: Polynomial, number_format: Format) -> str:
+    grid = chebyshev_grid(*polynomial.interval)
+    coefficients, error = minimax(
+        [powers(x, 0, polynomial.degrees[number_format]) for x in grid],
+        [polynomial.target(x) for x in grid],
+        [abs(polynomial.weight(x)) for x in grid],
+    )
+    comment = describe(polynomial.meaning, polynomial.interval, error)
+    return comment + macro(f"{polynomial.name}_POLYNOMIAL", coefficients, number_format)
+
+
+def erfc_macros(number_format: Format) -> str:
+    """The one rational approximation. Loeb's method makes it linear by weighting with the previous denominator."""
+    limit, degree = {FLOAT: (11, 4), DOUBLE: (28, 9)}[number_format]
+    # Even spacing in x / (x + 3) puts the points where the function bends.
+    grid = [3 * u / (1 - u) for u in chebyshev_grid(0, mp.mpf(limit) / (limit + 3))]
+    values = [mp.erfc(x) * mp.exp(x * x) for x in grid]
+    basis = [powers(x, 1, degree) + [-y * term for term in powers(x, 1, degree + 1)] for x, y in zip(grid, values)]
+    denominators = [(1 + x / 3) ** (degree + 1) for x in grid]
+    for _ in range(4):
+        weights = [1 / (y * denominator) for y, denominator in zip(values, denominators)]
+        coefficients, error = minimax(basis, [y - 1 for y in values], weights)
+        denominators = [1 + mp.fdot(coefficients[degree:], powers(x, 1, degree + 1)) for x in grid]
     return (
-        f"// {polynomial.meaning}, with P on [{low}, {high}]. Error 2^{float(mp.log(error, 2)):.1f}.\n"
-        f"#define {polynomial.name}_POLYNOMIAL(x) \\\n    {body}\n"
+        describe("erfc(x) = e^(-x^2) N(x) / D(x)", (0, limit), error)
+        + macro("ERFC_NUMERATOR", [1, *coefficients[:degree]], number_format)
+        + macro("ERFC_DENOMINATOR", [1, *coefficients[degree:]], number_format)
     )
 
 
@@ -280,7 +288,7 @@ def constants(number_format: Format) -> Iterator[tuple[str, dict[str, Real]]]:
             "THIRD_TAIL": mp.mpf(1) / 3 - number_format.round(mp.mpf(1) / 3),
         },
     )
-    split = {}
+    split: dict[str, Real] = {}
     for name, value in ("LN_2", +mp.ln2), ("LOG10_2", mp.log10(2)):
         head = truncate(value, number_format.precision - number_format.exponent_bits)
         split |= {f"{name}_HEAD": head, f"{name}_TAIL": value - head}
@@ -308,6 +316,7 @@ def header(number_format: Format) -> str:
         lines = (f"#define {name} {number_format.literal(value)}\n" for name, value in group.items())
         sections.append(f"// {comment}\n{''.join(lines)}")
     sections += [polynomial_macro(each, number_format) for each in polynomials() if number_format in each.degrees]
+    sections.append(erfc_macros(number_format))
     if number_format == DOUBLE:
         sections.append(two_over_pi_macro())
     return "\n".join(sections)

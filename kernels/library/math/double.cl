@@ -13,7 +13,6 @@ typedef ulong bits;
 #define SHORT_REDUCTION_LIMIT 0x1p40
 #define ERF_LIMIT 6
 #define ERFC_LIMIT 28
-#define ERFC_POLE 4
 
 #include "double_constants.h"
 #include "real.h"

@@ -14,8 +14,7 @@ real BUILT_IN(erf)(real x) {
 
 real BUILT_IN(erfc)(real x) {
     real magnitude = fabs(x), a = AT_MOST(magnitude, ERFC_LIMIT);
-    real inverse = 1 / (a + ERFC_POLE), u = a * inverse, centred = u - 0.5f;
-    real slow_factor = mad(u, ERFC_POLYNOMIAL(centred), (real)ERFC_POLE) * inverse;
+    real slow_factor = ERFC_NUMERATOR(a) / ERFC_DENOMINATOR(a);
 
     // The rounding error of a^2 would grow a hundredfold in the result, so the reduction starts from the exact square.
     real rounder = EXPONENT_ROUNDER + ERFC_HEADROOM, rounded = mad(a * a, -LOG2_E, rounder), n = rounded - rounder;

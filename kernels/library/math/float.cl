@@ -16,7 +16,6 @@ typedef uint bits;
 // From here on, erf rounds to 1 and erfc to 0.
 #define ERF_LIMIT 4
 #define ERFC_LIMIT 11
-#define ERFC_POLE 2
 
 #include "float_constants.h"
 #include "real.h"
