@@ -115,10 +115,14 @@ fn render_one(sources: &SourceMap, level: Level<'static>, location: Location, me
     let after = String::from_utf8_lossy(&after[..after.len().min(EXCERPT_REACH)]);
     let word = after.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(after.len());
     let marked = before.len()..before.len() + word.max(after.ceil_char_boundary(1));
-    // The excerpt may be cut, so the column is given apart from it.
-    let origin = Origin::path(&**position.file).line(position.line as usize).char_column(position.column as usize);
-    let excerpt = Snippet::source(format!("{before}{after}"))
-        .line_start(position.line as usize)
-        .annotation(AnnotationKind::Primary.span(marked));
-    Renderer::plain().render(&[group.element(origin).element(excerpt)]) + "\n"
+    let line = position.line as usize;
+    let excerpt = Snippet::source(format!("{before}{after}")).line_start(line);
+    let excerpt = excerpt.annotation(AnnotationKind::Primary.span(marked));
+    let group = if position.column as usize <= EXCERPT_REACH {
+        group.element(excerpt.path(position.file))
+    } else {
+        // The renderer cannot count the column in a line whose start was cut off.
+        group.element(Origin::path(position.file).line(line).char_column(position.column as usize)).element(excerpt)
+    };
+    Renderer::plain().render(&[group]) + "\n"
 }

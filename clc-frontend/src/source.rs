@@ -1,7 +1,10 @@
 //! The text of every file in a build, and the way from a token back to its file, line and column.
 
-use std::cell::OnceCell;
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::OnceLock;
+
+use ferrocl_ir::Span;
+use rustc_hash::FxHashMap;
 
 /// Where a token came from. The default is no place at all.
 ///
@@ -33,24 +36,24 @@ impl Location {
 /// A location as a user reads it, after `#line` directives. Lines and columns count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position<'a> {
-    pub file: &'a Rc<str>,
+    pub file: &'a str,
     pub line: u32,
     pub column: u32,
 }
 
-/// From the physical line `from` on, lines count from `line` in `file`.
+/// From the physical line `from` on, lines count from `line` in the file called `name`.
 struct LineMarker {
     from: usize,
-    file: Rc<str>,
+    name: u32,
     line: u32,
 }
 
 /// One inclusion of a file.
 struct File {
     start: u32,
-    name: Rc<str>,
-    text: Rc<[u8]>,
-    line_starts: OnceCell<Vec<u32>>,
+    name: u32,
+    text: Arc<[u8]>,
+    line_starts: OnceLock<Vec<u32>>,
     markers: Vec<LineMarker>,
 }
 
@@ -75,13 +78,16 @@ fn ends_line(text: &[u8], index: usize) -> bool {
 #[derive(Default)]
 pub struct SourceMap {
     files: Vec<File>,
+    names: Vec<String>,
+    numbers: FxHashMap<String, u32>,
 }
 
 impl SourceMap {
     /// Adds a file and returns the offset of its first byte. The caller bounds the total size.
-    pub(crate) fn add(&mut self, name: Rc<str>, text: Rc<[u8]>) -> u32 {
+    pub(crate) fn add(&mut self, name: &str, text: Arc<[u8]>) -> u32 {
         let start = self.size() as u32 + 1;
-        self.files.push(File { start, name, text, line_starts: OnceCell::new(), markers: Vec::new() });
+        let name = self.number_name(name);
+        self.files.push(File { start, name, text, line_starts: OnceLock::new(), markers: Vec::new() });
         start
     }
 
@@ -91,25 +97,49 @@ impl SourceMap {
     }
 
     /// Gives the line after the one that holds `location` the number `line`, and perhaps another file name.
-    pub(crate) fn mark_next_line(&mut self, location: Location, line: u32, name: Option<Rc<str>>) {
-        let (Some((index, offset)), Some(position)) = (self.find(location), self.position(location)) else { return };
-        let name = name.unwrap_or_else(|| position.file.clone());
+    pub(crate) fn mark_next_line(&mut self, location: Location, line: u32, name: Option<&str>) {
+        let (Some((index, offset)), Some(span)) = (self.find(location), self.locate(location)) else { return };
+        let name = name.map_or(span.file, |name| self.number_name(name));
         let file = &mut self.files[index];
         let from = file.line_at(offset).0 + 1;
-        file.markers.push(LineMarker { from, file: name, line });
+        file.markers.push(LineMarker { from, name, line });
     }
 
     /// The file, line and column at which a token is used.
     pub fn position(&self, location: Location) -> Option<Position<'_>> {
+        self.locate(location).map(|Span { file, line, column }| Position {
+            file: &self.names[file as usize],
+            line,
+            column,
+        })
+    }
+
+    /// The same for the IR, in which a file is an index into [`Self::file_names`].
+    pub fn span(&self, location: Location) -> Span {
+        self.locate(location).unwrap_or_default()
+    }
+
+    pub fn file_names(&self) -> &[String] {
+        &self.names
+    }
+
+    fn locate(&self, location: Location) -> Option<Span> {
         let (index, offset) = self.find(location)?;
         let file = &self.files[index];
         let (line, line_start) = file.line_at(offset);
         let column = offset - line_start + 1;
         Some(match file.markers[..file.markers.partition_point(|marker| marker.from <= line)].last() {
             Some(marker) => {
-                Position { file: &marker.file, line: marker.line.saturating_add((line - marker.from) as u32), column }
+                Span { file: marker.name, line: marker.line.saturating_add((line - marker.from) as u32), column }
             }
-            None => Position { file: &file.name, line: line as u32 + 1, column },
+            None => Span { file: file.name, line: line as u32 + 1, column },
+        })
+    }
+
+    fn number_name(&mut self, name: &str) -> u32 {
+        *self.numbers.entry(name.to_owned()).or_insert_with(|| {
+            self.names.push(name.to_owned());
+            self.names.len() as u32 - 1
         })
     }
 

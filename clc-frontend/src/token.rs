@@ -1,6 +1,6 @@
 //! Tokens, as the preprocessor hands them to the parser, and the interned text that they refer to.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -20,8 +20,8 @@ impl Symbol {
 /// The text of one build's symbols.
 #[derive(Default)]
 pub struct Symbols {
-    by_text: FxHashMap<Rc<[u8]>, Symbol>,
-    texts: Vec<Rc<[u8]>>,
+    by_text: FxHashMap<Arc<[u8]>, Symbol>,
+    texts: Vec<Arc<[u8]>>,
 }
 
 impl Symbols {
@@ -31,7 +31,7 @@ impl Symbols {
             return symbol;
         }
         let symbol = Symbol(self.texts.len() as u32);
-        let text: Rc<[u8]> = text.into();
+        let text: Arc<[u8]> = text.into();
         self.texts.push(text.clone());
         self.by_text.insert(text, symbol);
         symbol

@@ -1,0 +1,236 @@
+//! The macros that OpenCL C predefines. Each is looked up when its name is first seen, so the rest cost nothing.
+
+use super::Input;
+use crate::options::Version;
+
+/// A name whose replacement is computed.
+#[derive(Clone, Copy)]
+pub(super) enum Operator {
+    Line,
+    File,
+    Counter,
+    Pragma,
+    Defined,
+    HasInclude,
+    Has(Category),
+}
+
+/// What a `__has_...` operator asks about.
+#[derive(Clone, Copy)]
+pub(super) enum Category {
+    Builtin,
+    Attribute,
+}
+
+pub(super) fn operator(name: &str) -> Option<Operator> {
+    Some(match name {
+        "__LINE__" => Operator::Line,
+        "__FILE__" => Operator::File,
+        "__COUNTER__" => Operator::Counter,
+        "_Pragma" => Operator::Pragma,
+        "defined" => Operator::Defined,
+        "__has_include" => Operator::HasInclude,
+        "__has_builtin" => Operator::Has(Category::Builtin),
+        "__has_attribute" => Operator::Has(Category::Attribute),
+        _ => return None,
+    })
+}
+
+pub(super) fn has(category: Category, name: &str) -> bool {
+    match category {
+        Category::Builtin => name == "__builtin_expect",
+        Category::Attribute => matches!(
+            name.trim_matches('_'),
+            "aligned"
+                | "always_inline"
+                | "noinline"
+                | "opencl_unroll_hint"
+                | "overloadable"
+                | "packed"
+                | "reqd_work_group_size"
+                | "vec_type_hint"
+                | "work_group_size_hint"
+        ),
+    }
+}
+
+/// What follows the name in the macro's `#define`.
+pub(super) fn definition(name: &str, input: &Input) -> Option<String> {
+    if let "kernel_exec" | "__kernel_exec" = name {
+        return Some("(X, T) __kernel __attribute__((work_group_size_hint(X, 1, 1), vec_type_hint(T)))".into());
+    }
+    let body = if let Some(name) = name.strip_prefix("M_") {
+        math_constant(name)?
+    } else if let Some(name) = name.strip_prefix("CLK_") {
+        enumerator(name)?.to_string()
+    } else if let "__OPENCL_C_VERSION__" = name {
+        (input.options.version as u32).to_string()
+    } else if is_set(name, input) {
+        "1".into()
+    } else {
+        fixed(name)?.into()
+    };
+    Some(format!(" {body}"))
+}
+
+/// Whether `name` is a macro that says that something is supported or switched on.
+fn is_set(name: &str, Input { options, device, .. }: &Input) -> bool {
+    match name {
+        "__FAST_RELAXED_MATH__" => options.fast_relaxed_math,
+        "__IMAGE_SUPPORT__" => device.features.contains(&"__opencl_c_images"),
+        _ if name.starts_with("__opencl_c_") => options.version >= Version::V3_0 && device.features.contains(&name),
+        _ => device.extensions.contains(&name),
+    }
+}
+
+fn math_constant(name: &str) -> Option<String> {
+    let (name, suffix) = match name.rsplit_once('_') {
+        Some((name, "F")) => (name, "f"),
+        Some((name, "H")) => (name, "h"),
+        _ => (name, ""),
+    };
+    let digits = match name {
+        "E" => "2.718281828459045235360287",
+        "LOG2E" => "1.442695040888963407359925",
+        "LOG10E" => "0.434294481903251827651129",
+        "LN2" => "0.693147180559945309417232",
+        "LN10" => "2.302585092994045684017991",
+        "PI" => "3.141592653589793238462643",
+        "PI_2" => "1.570796326794896619231322",
+        "PI_4" => "0.785398163397448309615661",
+        "1_PI" => "0.318309886183790671537768",
+        "2_PI" => "0.636619772367581343075535",
+        "2_SQRTPI" => "1.128379167095512573896159",
+        "SQRT2" => "1.414213562373095048801689",
+        "SQRT1_2" => "0.707106781186547524400844",
+        _ => return None,
+    };
+    Some(format!("{digits}{suffix}"))
+}
+
+/// The value of `CLK_<name>`. Those of samplers are SPIR's, and those of image formats are the host API's.
+fn enumerator(name: &str) -> Option<usize> {
+    const CHANNEL_ORDERS: &[&str] = &[
+        "R",
+        "A",
+        "RG",
+        "RA",
+        "RGB",
+        "RGBA",
+        "BGRA",
+        "ARGB",
+        "INTENSITY",
+        "LUMINANCE",
+        "Rx",
+        "RGx",
+        "RGBx",
+        "DEPTH",
+        "DEPTH_STENCIL",
+        "sRGB",
+        "sRGBx",
+        "sRGBA",
+        "sBGRA",
+        "ABGR",
+    ];
+    const CHANNEL_TYPES: &[&str] = &[
+        "SNORM_INT8",
+        "SNORM_INT16",
+        "UNORM_INT8",
+        "UNORM_INT16",
+        "UNORM_SHORT_565",
+        "UNORM_SHORT_555",
+        "UNORM_INT_101010",
+        "SIGNED_INT8",
+        "SIGNED_INT16",
+        "SIGNED_INT32",
+        "UNSIGNED_INT8",
+        "UNSIGNED_INT16",
+        "UNSIGNED_INT32",
+        "HALF_FLOAT",
+        "FLOAT",
+        "UNORM_INT24",
+        "UNORM_INT_101010_2",
+    ];
+    let numbered = |names: &[&str], first: usize| Some(first + names.iter().position(|known| *known == name)?);
+    Some(match name {
+        "LOCAL_MEM_FENCE" => 1,
+        "GLOBAL_MEM_FENCE" => 2,
+        "IMAGE_MEM_FENCE" => 4,
+        "NORMALIZED_COORDS_FALSE" | "ADDRESS_NONE" => 0,
+        "NORMALIZED_COORDS_TRUE" => 1,
+        "ADDRESS_CLAMP_TO_EDGE" => 2,
+        "ADDRESS_CLAMP" => 4,
+        "ADDRESS_REPEAT" => 6,
+        "ADDRESS_MIRRORED_REPEAT" => 8,
+        "FILTER_NEAREST" => 0x10,
+        "FILTER_LINEAR" => 0x20,
+        _ => numbered(CHANNEL_ORDERS, 0x10b0).or_else(|| numbered(CHANNEL_TYPES, 0x10d0))?,
+    })
+}
+
+fn fixed(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "__OPENCL_VERSION__" | "CL_VERSION_3_0" => "300",
+        "CL_VERSION_1_0" => "100",
+        "CL_VERSION_1_1" => "110",
+        "CL_VERSION_1_2" => "120",
+        "CL_VERSION_2_0" => "200",
+        "__FERROCL__" | "__ENDIAN_LITTLE__" | "__STDC__" | "true" => "1",
+        "false" => "0",
+        "__STDC_VERSION__" => "199901L",
+        // Builds are reproducible, and C99 allows any valid date where the real one is not available.
+        "__DATE__" => "\"Jan  1 1970\"",
+        "__TIME__" => "\"00:00:00\"",
+        "NULL" => "((void*)0)",
+
+        "CHAR_BIT" => "8",
+        "CHAR_MAX" | "SCHAR_MAX" => "127",
+        "CHAR_MIN" | "SCHAR_MIN" => "(-127 - 1)",
+        "UCHAR_MAX" => "255",
+        "SHRT_MAX" => "32767",
+        "SHRT_MIN" => "(-32767 - 1)",
+        "USHRT_MAX" => "65535",
+        "INT_MAX" | "FP_ILOGBNAN" => "2147483647",
+        "INT_MIN" | "FP_ILOGB0" => "(-2147483647 - 1)",
+        "UINT_MAX" => "0xffffffffU",
+        "LONG_MAX" => "0x7fffffffffffffffL",
+        "LONG_MIN" => "(-0x7fffffffffffffffL - 1)",
+        "ULONG_MAX" => "0xffffffffffffffffUL",
+
+        "INFINITY" | "HUGE_VALF" => "(1.0f / 0.0f)",
+        "HUGE_VAL" => "((double)(1.0f / 0.0f))",
+        "NAN" => "(0.0f / 0.0f)",
+        "HALF_RADIX" | "FLT_RADIX" | "DBL_RADIX" => "2",
+
+        "HALF_DIG" => "3",
+        "HALF_MANT_DIG" => "11",
+        "HALF_MAX_10_EXP" => "4",
+        "HALF_MAX_EXP" => "16",
+        "HALF_MIN_10_EXP" => "(-4)",
+        "HALF_MIN_EXP" => "(-13)",
+        "HALF_MAX" => "0x1.ffcp15h",
+        "HALF_MIN" => "0x1.0p-14h",
+        "HALF_EPSILON" => "0x1.0p-10h",
+
+        "FLT_DIG" => "6",
+        "FLT_MANT_DIG" => "24",
+        "FLT_MAX_10_EXP" => "38",
+        "FLT_MAX_EXP" => "128",
+        "FLT_MIN_10_EXP" => "(-37)",
+        "FLT_MIN_EXP" => "(-125)",
+        "FLT_MAX" | "MAXFLOAT" => "0x1.fffffep127f",
+        "FLT_MIN" => "0x1.0p-126f",
+        "FLT_EPSILON" => "0x1.0p-23f",
+
+        "DBL_DIG" => "15",
+        "DBL_MANT_DIG" => "53",
+        "DBL_MAX_10_EXP" => "308",
+        "DBL_MAX_EXP" => "1024",
+        "DBL_MIN_10_EXP" => "(-307)",
+        "DBL_MIN_EXP" => "(-1021)",
+        "DBL_MAX" => "0x1.fffffffffffffp1023",
+        "DBL_MIN" => "0x1.0p-1022",
+        "DBL_EPSILON" => "0x1.0p-52",
+        _ => return None,
+    })
+}
