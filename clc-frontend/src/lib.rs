@@ -6,3 +6,4 @@ pub mod preprocess;
 pub mod source;
 pub mod token;
 pub mod types;
+pub mod lower;

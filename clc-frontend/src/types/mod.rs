@@ -8,10 +8,13 @@ mod spelling;
 use std::hash::Hash;
 use std::ops::Index;
 
+use ferrocl_ir as ir;
+pub use ferrocl_ir::{Access, ImageKind, Space};
 use rustc_hash::FxHashMap;
 
 pub use record::{Field, Layout, Record, RecordKind};
 pub use scalar::Scalar;
+pub use spelling::{IMAGE_KINDS, Keyword};
 
 /// The lane counts that a vector type can have.
 pub const VECTOR_LANES: [u8; 5] = [2, 3, 4, 8, 16];
@@ -19,8 +22,6 @@ pub const VECTOR_LANES: [u8; 5] = [2, 3, 4, 8, 16];
 /// A type without its qualifiers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
-    /// The type of something that has been reported already. It fits everywhere, so that one fault gives one error.
-    Error,
     Void,
     Scalar(Scalar),
     Vector(Scalar, u8),
@@ -28,7 +29,7 @@ pub enum Type {
     Array(ArrayId),
     Record(RecordId),
     Function(PrototypeId),
-    Image(ImageShape, Access),
+    Image(ImageKind, Access),
     Sampler,
     Event,
 }
@@ -78,31 +79,6 @@ impl Type {
     pub fn is_aggregate(self) -> bool {
         matches!(self, Self::Array(_) | Self::Record(_))
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ImageShape {
-    Image1d,
-    Image1dArray,
-    Image1dBuffer,
-    Image2d,
-    Image2dArray,
-    Image3d,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Access {
-    ReadOnly,
-    WriteOnly,
-    ReadWrite,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Space {
-    Private,
-    Global,
-    Constant,
-    Local,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -230,7 +206,6 @@ impl Types {
         let natural = |size: u32| Some(Layout { size: size.into(), alignment: size });
         match ty {
             Type::Void | Type::Function(_) => None,
-            Type::Error => natural(1),
             Type::Scalar(scalar) => natural(scalar.size()),
             Type::Vector(element, lanes) => natural(element.size() * u32::from(lanes).next_power_of_two()),
             Type::Pointer(_) | Type::Image(..) | Type::Event => natural(8),
@@ -240,6 +215,20 @@ impl Types {
                 let element = self.layout(self[id].element)?;
                 Some(Layout { size: element.size.saturating_mul(self[id].length?), ..element })
             }
+        }
+    }
+
+    /// The IR type of a value of this type. An aggregate is represented by its address.
+    pub fn ir_type(&self, ty: Type) -> ir::Type {
+        match ty {
+            Type::Void | Type::Function(_) => ir::Type::VOID,
+            Type::Scalar(scalar) => scalar.ir().into(),
+            Type::Vector(element, lanes) => ir::Type::new(element.ir(), lanes.into()),
+            Type::Pointer(id) => ir::Type::pointer(self[id].space()),
+            Type::Array(_) | Type::Record(_) => ir::Type::pointer(Space::Private),
+            Type::Image(..) => ir::Type::pointer(Space::Constant),
+            Type::Sampler => ir::Type::I32,
+            Type::Event => ir::Type::I64,
         }
     }
 

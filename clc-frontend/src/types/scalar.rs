@@ -1,5 +1,7 @@
 //! The arithmetic types, and the rules that choose among them.
 
+use ferrocl_ir::{self as ir, CastOp};
+
 /// An arithmetic type. An enumeration is its underlying integer type, and `size_t` is `ULong`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Scalar {
@@ -96,5 +98,34 @@ impl Scalar {
     /// The usual arithmetic conversions.
     pub fn common(self, other: Self) -> Self {
         self.max(other).promoted()
+    }
+
+    /// The IR type of a value. A `bool` is one bit, and a byte only in memory.
+    pub fn ir(self) -> ir::Scalar {
+        match self {
+            Self::Bool => ir::Scalar::Bool,
+            Self::Char | Self::UChar => ir::Scalar::I8,
+            Self::Short | Self::UShort => ir::Scalar::I16,
+            Self::Int | Self::UInt => ir::Scalar::I32,
+            Self::Long | Self::ULong => ir::Scalar::I64,
+            Self::Half => ir::Scalar::F16,
+            Self::Float => ir::Scalar::F32,
+            Self::Double => ir::Scalar::F64,
+        }
+    }
+
+    /// The instruction that converts to another type, unless the bits stay as they are. It does not serve to make
+    /// a `bool`, or to make a float of one.
+    pub fn cast_to(self, to: Self) -> Option<CastOp> {
+        (self.ir() != to.ir()).then(|| match (self.is_float(), to.is_float()) {
+            (true, true) => CastOp::FloatConvert,
+            (true, false) if to.is_signed() => CastOp::FloatToSigned,
+            (true, false) => CastOp::FloatToUnsigned,
+            (false, true) if self.is_signed() => CastOp::SignedToFloat,
+            (false, true) => CastOp::UnsignedToFloat,
+            (false, false) if to.size() < self.size() => CastOp::Truncate,
+            (false, false) if self.is_signed() => CastOp::SignExtend,
+            (false, false) => CastOp::ZeroExtend,
+        })
     }
 }

@@ -1,9 +1,23 @@
 //! Types written out as a programmer would write them.
 
-use super::{Access, ImageShape, Qualified, Space, Type, Types};
+use super::{Access, ImageKind, Qualified, Space, Type, Types};
 
-impl Space {
-    pub fn name(self) -> &'static str {
+pub const IMAGE_KINDS: [ImageKind; 6] = [
+    ImageKind::Image1d,
+    ImageKind::Image1dArray,
+    ImageKind::Image1dBuffer,
+    ImageKind::Image2d,
+    ImageKind::Image2dArray,
+    ImageKind::Image3d,
+];
+
+/// What OpenCL C writes as one word.
+pub trait Keyword {
+    fn name(self) -> &'static str;
+}
+
+impl Keyword for Space {
+    fn name(self) -> &'static str {
         match self {
             Self::Private => "private",
             Self::Global => "global",
@@ -13,8 +27,8 @@ impl Space {
     }
 }
 
-impl Access {
-    pub fn name(self) -> &'static str {
+impl Keyword for Access {
+    fn name(self) -> &'static str {
         match self {
             Self::ReadOnly => "read_only",
             Self::WriteOnly => "write_only",
@@ -23,11 +37,8 @@ impl Access {
     }
 }
 
-impl ImageShape {
-    pub const ALL: [Self; 6] =
-        [Self::Image1d, Self::Image1dArray, Self::Image1dBuffer, Self::Image2d, Self::Image2dArray, Self::Image3d];
-
-    pub fn name(self) -> &'static str {
+impl Keyword for ImageKind {
+    fn name(self) -> &'static str {
         match self {
             Self::Image1d => "image1d_t",
             Self::Image1dArray => "image1d_array_t",
@@ -62,12 +73,11 @@ impl Types {
                 let parameters = self.spell_list(&self[id].parameters);
                 return self.spell_around(self[id].result.into(), format!("{declarator}({parameters})"));
             }
-            Type::Error => "<invalid>".to_owned(),
             Type::Void => "void".to_owned(),
             Type::Scalar(scalar) => scalar.name().to_owned(),
             Type::Vector(element, lanes) => format!("{}{lanes}", element.name()),
             Type::Record(id) => self[id].name.clone(),
-            Type::Image(shape, access) => format!("{} {}", access.name(), shape.name()),
+            Type::Image(kind, access) => format!("{} {}", access.name(), kind.name()),
             Type::Sampler => "sampler_t".to_owned(),
             Type::Event => "event_t".to_owned(),
         };
