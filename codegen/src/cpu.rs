@@ -1,0 +1,63 @@
+//! What the host's processor can do, as feature bits that a level may cap.
+
+/// A bound on the x86-64 instructions used. Every other architecture is at `Baseline`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum CpuLevel {
+    /// At most x86-64-v2: 128-bit vectors, and no fused multiply-add.
+    Baseline,
+    /// x86-64-v3: AVX2, FMA, F16C, BMI1, BMI2 and LZCNT.
+    Avx2,
+    /// x86-64-v4: AVX-512 F, BW, CD, DQ and VL.
+    Avx512,
+}
+
+/// The host's features, so code made for any `Cpu` runs on this machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cpu {
+    level: CpuLevel,
+    simd: bool,
+    fma: bool,
+}
+
+impl Cpu {
+    /// Everything that the host has.
+    #[cfg(target_arch = "x86_64")]
+    pub fn host() -> Self {
+        macro_rules! has {
+            ($($feature:tt)*) => { $(std::arch::is_x86_feature_detected!($feature))&&* };
+        }
+        let v2 = has!("ssse3" "sse4.1" "sse4.2" "popcnt");
+        let v3 = v2 && has!("avx" "avx2" "fma" "f16c" "bmi1" "bmi2" "lzcnt");
+        let v4 = v3 && has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl");
+        let level = match (v3, v4) {
+            (_, true) => CpuLevel::Avx512,
+            (true, _) => CpuLevel::Avx2,
+            _ => CpuLevel::Baseline,
+        };
+        Self { level, simd: v2, fma: v3 }
+    }
+
+    /// Everything that the host has.
+    #[cfg(not(target_arch = "x86_64"))]
+    pub fn host() -> Self {
+        Self { level: CpuLevel::Baseline, simd: cfg!(target_arch = "aarch64"), fma: true }
+    }
+
+    /// The features that are within a level.
+    pub fn capped(self, cap: CpuLevel) -> Self {
+        if cap < self.level { Self { level: cap, fma: cap > CpuLevel::Baseline, ..self } } else { self }
+    }
+
+    pub fn level(self) -> CpuLevel {
+        self.level
+    }
+
+    pub fn has_fma(self) -> bool {
+        self.fma
+    }
+
+    /// Whether there are 128-bit vector instructions to use. Without them every vector is split into scalars.
+    pub fn has_simd(self) -> bool {
+        self.simd
+    }
+}
