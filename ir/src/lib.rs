@@ -10,6 +10,7 @@ mod flow;
 mod function;
 mod module;
 mod op;
+pub mod printf;
 mod types;
 
 pub use builder::Builder;

@@ -243,7 +243,7 @@ pub enum Query {
 /// Services of the runtime. Each takes at most three scalar integers or pointers and returns an integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum HostCall {
-    /// `(format, packed arguments, their size: I64)`: an `I32` status.
+    /// `(format, packed arguments, their size: I64)`: an `I32` status. See [`printf`](crate::printf).
     Printf,
 }
 

@@ -59,6 +59,9 @@ pub(super) fn definition(name: &str, input: &Input) -> Option<String> {
     if let "kernel_exec" | "__kernel_exec" = name {
         return Some("(X, T) __kernel __attribute__((work_group_size_hint(X, 1, 1), vec_type_hint(T)))".into());
     }
+    if name == "ATOMIC_VAR_INIT" && input.options.version >= Version::V3_0 {
+        return Some("(X) (X)".into());
+    }
     let body = if let Some(name) = name.strip_prefix("M_") {
         math_constant(name)?
     } else if let Some(name) = name.strip_prefix("CLK_") {
@@ -67,6 +70,10 @@ pub(super) fn definition(name: &str, input: &Input) -> Option<String> {
         (input.options.version as u32).to_string()
     } else if is_set(name, input) {
         "1".into()
+    } else if input.options.version >= Version::V3_0
+        && let Some(body) = since_version_3(name)
+    {
+        body.into()
     } else {
         fixed(name)?.into()
     };
@@ -165,6 +172,19 @@ fn enumerator(name: &str) -> Option<usize> {
         "FILTER_NEAREST" => 0x10,
         "FILTER_LINEAR" => 0x20,
         _ => numbered(CHANNEL_ORDERS, 0x10b0).or_else(|| numbered(CHANNEL_TYPES, 0x10d0))?,
+    })
+}
+
+/// Programs in earlier versions are free to use these names.
+fn since_version_3(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "memory_order_relaxed" | "memory_scope_work_item" | "ATOMIC_FLAG_INIT" => "0",
+        "memory_scope_work_group" => "1",
+        "memory_order_acquire" | "memory_scope_device" => "2",
+        "memory_order_release" | "memory_scope_all_svm_devices" | "memory_scope_all_devices" => "3",
+        "memory_order_acq_rel" | "memory_scope_sub_group" => "4",
+        "memory_order_seq_cst" => "5",
+        _ => return None,
     })
 }
 

@@ -1,0 +1,139 @@
+//! Atomic functions, in the forms of OpenCL C 1.x and of C11. An atomic type is its plain type.
+//!
+//! Every operation is sequentially consistent across the device, which satisfies any order and scope.
+
+use ferrocl_ir::{self as ir, AtomicOp, Condition, Op, Value};
+
+use super::signature::Pattern::{self, Fixed, Generic, In, Out};
+use super::signature::{INT, Signature, VOID, WRITABLE, over};
+use super::{Call, Row, function, procedure};
+use crate::types::Scalar::{self, Double, Float, Int, Long, UInt, ULong};
+use crate::types::{Space, Type};
+
+const INTEGERS: &[Scalar] = &[Int, UInt, Long, ULong];
+const NUMBERS: &[Scalar] = &[Int, UInt, Long, ULong, Float, Double];
+const SHARED: &[Space] = &[Space::Global, Space::Local];
+const OBJECT: Pattern = Out(&Generic, SHARED);
+const BOOL: Pattern = Fixed(Type::BOOL);
+
+const fn scalars(elements: &'static [Scalar], parameters: &'static [Pattern], result: Pattern) -> Signature {
+    over(elements, parameters, result).with_lanes(&[1])
+}
+
+/// The signatures of a C11 function: bare, with its memory orders, and with those and a scope.
+macro_rules! ordered {
+    ($elements:expr, [$($parameter:expr),*], [$($order:expr),*], $result:expr) => {
+        &[
+            scalars($elements, &[$($parameter),*], $result),
+            scalars($elements, &[$($parameter,)* $($order),*], $result),
+            scalars($elements, &[$($parameter,)* $($order,)* INT], $result),
+        ]
+    };
+}
+
+const STEP: &[Signature] = &[scalars(INTEGERS, &[OBJECT], Generic)];
+const UPDATE: &[Signature] = ordered!(INTEGERS, [OBJECT, Generic], [INT], Generic);
+
+/// The four names of one read-modify-write operation.
+macro_rules! names {
+    ($operation:literal) => {
+        &[
+            concat!("atomic_", $operation),
+            concat!("atom_", $operation),
+            concat!("atomic_fetch_", $operation),
+            concat!("atomic_fetch_", $operation, "_explicit"),
+        ]
+    };
+}
+
+pub(super) const ROWS: &[Row] = &[
+    function(names!("add"), UPDATE, |call| update(call, AtomicOp::Add)),
+    function(names!("sub"), UPDATE, |call| update(call, AtomicOp::Sub)),
+    function(names!("and"), UPDATE, |call| update(call, AtomicOp::And)),
+    function(names!("or"), UPDATE, |call| update(call, AtomicOp::Or)),
+    function(names!("xor"), UPDATE, |call| update(call, AtomicOp::Xor)),
+    function(names!("min"), UPDATE, |call| update(call, call.by_sign(AtomicOp::SMin, AtomicOp::UMin))),
+    function(names!("max"), UPDATE, |call| update(call, call.by_sign(AtomicOp::SMax, AtomicOp::UMax))),
+    function(&["atomic_inc", "atom_inc"], STEP, |call| update_with(call, AtomicOp::Add, 1)),
+    function(&["atomic_dec", "atom_dec"], STEP, |call| update_with(call, AtomicOp::Sub, 1)),
+    function(
+        &["atomic_xchg", "atom_xchg", "atomic_exchange", "atomic_exchange_explicit"],
+        ordered!(NUMBERS, [OBJECT, Generic], [INT], Generic),
+        |call| update(call, AtomicOp::Exchange),
+    ),
+    function(&["atomic_cmpxchg", "atom_cmpxchg"], &[scalars(INTEGERS, &[OBJECT, Generic, Generic], Generic)], |call| {
+        call.instruction(Op::CompareExchange)
+    }),
+    function(
+        &[
+            "atomic_compare_exchange_strong",
+            "atomic_compare_exchange_strong_explicit",
+            "atomic_compare_exchange_weak",
+            "atomic_compare_exchange_weak_explicit",
+        ],
+        ordered!(NUMBERS, [OBJECT, Out(&Generic, WRITABLE), Generic], [INT, INT], BOOL),
+        compare_exchange,
+    ),
+    function(&["atomic_load", "atomic_load_explicit"], ordered!(NUMBERS, [In(&Generic, SHARED)], [INT], Generic), load),
+    procedure(
+        &["atomic_init", "atomic_store", "atomic_store_explicit"],
+        ordered!(NUMBERS, [OBJECT, Generic], [INT], VOID),
+        |call| _ = update(call, AtomicOp::Exchange),
+    ),
+    function(
+        &["atomic_flag_test_and_set", "atomic_flag_test_and_set_explicit"],
+        ordered!(&[Int], [OBJECT], [INT], BOOL),
+        |call| {
+            let old = update_with(call, AtomicOp::Exchange, 1);
+            let was_set = call.compare_with(Condition::Ne, old, 0);
+            as_bool(call, was_set)
+        },
+    ),
+    procedure(&["atomic_flag_clear", "atomic_flag_clear_explicit"], ordered!(&[Int], [OBJECT], [INT], VOID), |call| {
+        update_with(call, AtomicOp::Exchange, 0);
+    }),
+];
+
+fn update(call: &mut Call, op: AtomicOp) -> Value {
+    let [object, operand] = call.arguments();
+    let bits = call.bits_of(operand);
+    let (ty, bits_type) = (call.ty(operand), call.ty(bits));
+    let old = call.emit(Op::Atomic(op), &[object, bits], bits_type);
+    call.bitcast(old, ty)
+}
+
+fn update_with(call: &mut Call, op: AtomicOp, operand: i64) -> Value {
+    let ([object], ty) = (call.arguments(), call.target_type(0));
+    let operand = call.int(ty, operand);
+    call.emit(Op::Atomic(op), &[object, operand], ty)
+}
+
+fn load(call: &mut Call) -> Value {
+    const RELAXED: u64 = 0;
+    let ([object], ty) = (call.arguments(), call.result_type());
+    let value = call.emit(Op::Load { volatile: true }, &[object], ty);
+    if call.values.get(1).and_then(|&order| call.function.as_constant(order)) != Some(RELAXED) {
+        call.emit(Op::Fence, &[], ir::Type::VOID);
+    }
+    value
+}
+
+fn compare_exchange(call: &mut Call) -> Value {
+    let [object, expected_address, desired] = call.arguments();
+    let desired = call.bits_of(desired);
+    let ty = call.ty(desired);
+    let expected = call.load(ty, expected_address);
+    let old = call.emit(Op::CompareExchange, &[object, expected, desired], ty);
+    let exchanged = call.compare(Condition::Eq, old, expected);
+    // After an exchange, what held the expected value may already belong to another work-item.
+    call.unless(exchanged, [], |call| {
+        call.store(expected_address, old);
+        []
+    });
+    as_bool(call, exchanged)
+}
+
+fn as_bool(call: &mut Call, holds: Value) -> Value {
+    let ty = call.result_type();
+    call.resize(holds, ty.scalar, false)
+}

@@ -1,0 +1,141 @@
+//! The built-in functions: one table of generic signatures, overload resolution, and lowering to IR.
+//!
+//! Each family's module holds its rows beside the code that lowers them. A built-in becomes instructions, or a call to
+//! a scalar function of the library. Either way it avoids branches, so that it vectorises across work-items.
+
+mod atomic;
+mod call;
+mod common;
+mod conversion;
+mod geometric;
+mod integer;
+mod math;
+mod memory;
+mod printf;
+mod relational;
+mod signature;
+mod suffix;
+mod work_item;
+
+use ferrocl_ir::Value;
+
+use self::call::Call;
+use self::signature::Signature;
+use self::suffix::{Suffix, Suffixes};
+use crate::lower::Emitter;
+use crate::preprocess::Input;
+use crate::types::{Scalar, Type, Types};
+
+const TABLE: &[&[Row]] = &[
+    work_item::ROWS,
+    math::ROWS,
+    common::ROWS,
+    integer::ROWS,
+    conversion::ROWS,
+    memory::ROWS,
+    geometric::ROWS,
+    relational::ROWS,
+    atomic::ROWS,
+    printf::ROWS,
+];
+
+/// Built-ins that share their signatures and their lowering.
+struct Row {
+    names: &'static [&'static str],
+    suffixes: Suffixes,
+    typing: Typing,
+    lowering: Lowering,
+}
+
+enum Typing {
+    Signatures(&'static [Signature]),
+    /// For the few that no list of signatures describes.
+    Rule(fn(Builtin, &[Type], &mut Types) -> Result<Overload, String>),
+}
+
+enum Lowering {
+    Value(fn(&mut Call) -> Value),
+    Effect(fn(&mut Call)),
+}
+
+impl Row {
+    const fn new(names: &'static [&'static str], typing: Typing, lowering: Lowering) -> Self {
+        Self { names, suffixes: Suffixes::None, typing, lowering }
+    }
+
+    const fn with_suffixes(self, suffixes: Suffixes) -> Self {
+        Self { suffixes, ..self }
+    }
+}
+
+/// A row of built-ins that return a value.
+const fn function(
+    names: &'static [&'static str],
+    signatures: &'static [Signature],
+    lower: fn(&mut Call) -> Value,
+) -> Row {
+    Row::new(names, Typing::Signatures(signatures), Lowering::Value(lower))
+}
+
+/// A row of built-ins that return nothing.
+const fn procedure(names: &'static [&'static str], signatures: &'static [Signature], lower: fn(&mut Call)) -> Row {
+    Row::new(names, Typing::Signatures(signatures), Lowering::Effect(lower))
+}
+
+/// A built-in function's name, with all its overloads.
+#[derive(Clone, Copy)]
+pub struct Builtin {
+    row: &'static Row,
+    /// The name without its suffix.
+    stem: &'static str,
+    suffix: Suffix,
+    /// Whether the build waives the handling of overflow and underflow.
+    relaxed: bool,
+}
+
+impl std::fmt::Debug for Builtin {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}{}", self.stem, self.suffix)
+    }
+}
+
+/// One overload of a built-in function.
+#[derive(Clone, Debug)]
+pub struct Overload {
+    builtin: Builtin,
+    /// The element type that the signature's generic type stands for.
+    element: Scalar,
+    /// The type to which each argument is to be converted.
+    pub parameters: Vec<Type>,
+    pub result: Type,
+}
+
+pub fn find(name: &str, input: &Input) -> Option<Builtin> {
+    let relaxed = input.options.fast_relaxed_math;
+    TABLE.iter().copied().flatten().find_map(|row| {
+        row.names.iter().find_map(|&stem| {
+            let suffix = row.suffixes.parse(name.strip_prefix(stem)?)?;
+            Some(Builtin { row, stem, suffix, relaxed })
+        })
+    })
+}
+
+/// Chooses the overload for arguments of these types, or says why there is none.
+pub fn resolve(builtin: Builtin, arguments: &[Type], types: &mut Types) -> Result<Overload, String> {
+    match builtin.row.typing {
+        Typing::Signatures(signatures) => signature::resolve(builtin, signatures, arguments, types),
+        Typing::Rule(rule) => rule(builtin, arguments, types),
+    }
+}
+
+/// Emits a call whose arguments have the overload's parameter types. It may leave the builder in a new block.
+pub fn lower(overload: &Overload, arguments: &[Value], emitter: &mut Emitter) -> Option<Value> {
+    let mut call = Call { emitter, overload, values: arguments };
+    match overload.builtin.row.lowering {
+        Lowering::Value(lower) => Some(lower(&mut call)),
+        Lowering::Effect(lower) => {
+            lower(&mut call);
+            None
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Work-item functions, barriers and fences.
+
+use ferrocl_ir::{self as ir, BinaryOp, Condition, Op, Query, Value};
+
+use super::signature::{INT, SIZE, Signature, UINT, VOID, plain};
+use super::{Call, Row, function, procedure};
+
+const BY_DIMENSION: &[Signature] = &[plain(&[UINT], SIZE)];
+
+pub(super) const ROWS: &[Row] = &[
+    function(&["get_global_id"], BY_DIMENSION, |call| by_dimension(call, Query::GlobalId, 0)),
+    function(&["get_local_id"], BY_DIMENSION, |call| by_dimension(call, Query::LocalId, 0)),
+    function(&["get_group_id"], BY_DIMENSION, |call| by_dimension(call, Query::GroupId, 0)),
+    function(&["get_global_offset"], BY_DIMENSION, |call| by_dimension(call, Query::GlobalOffset, 0)),
+    function(&["get_global_size"], BY_DIMENSION, |call| by_dimension(call, Query::GlobalSize, 1)),
+    function(&["get_num_groups"], BY_DIMENSION, |call| by_dimension(call, Query::NumGroups, 1)),
+    function(&["get_local_size", "get_enqueued_local_size"], BY_DIMENSION, |call| {
+        by_dimension(call, Query::LocalSize, 1)
+    }),
+    function(&["get_work_dim"], &[plain(&[], UINT)], |call| {
+        let dimensions = query(call, Query::WorkDim, 0);
+        call.resize(dimensions, ir::Scalar::I32, false)
+    }),
+    function(&["get_local_linear_id"], &[plain(&[], SIZE)], local_linear_id),
+    function(&["get_global_linear_id"], &[plain(&[], SIZE)], |call| {
+        let ids = [0, 1, 2].map(|dimension| {
+            let [id, offset] = [Query::GlobalId, Query::GlobalOffset].map(|fact| query(call, fact, dimension));
+            call.binary(BinaryOp::Sub, id, offset)
+        });
+        linearise(call, ids, Query::GlobalSize)
+    }),
+    procedure(&["barrier"], &[plain(&[UINT], VOID)], barrier),
+    procedure(&["work_group_barrier"], &[plain(&[UINT], VOID), plain(&[UINT, INT], VOID)], barrier),
+    procedure(&["mem_fence", "read_mem_fence", "write_mem_fence"], &[plain(&[UINT], VOID)], fence),
+    procedure(&["atomic_work_item_fence"], &[plain(&[UINT, INT, INT], VOID)], fence),
+];
+
+fn query(call: &mut Call, fact: Query, dimension: u8) -> Value {
+    call.emit(Op::WorkItem(fact, dimension), &[], ir::Type::I64)
+}
+
+fn by_dimension(call: &mut Call, fact: Query, out_of_range: i64) -> Value {
+    let [dimension] = call.arguments();
+    if let Some(dimension @ 0..3) = call.function.as_constant(dimension) {
+        return query(call, fact, dimension as u8);
+    }
+    let otherwise = call.int(ir::Type::I64, out_of_range);
+    (0..3).fold(otherwise, |otherwise, candidate| {
+        let (chosen, value) =
+            (call.compare_with(Condition::Eq, dimension, candidate.into()), query(call, fact, candidate));
+        call.select(chosen, value, otherwise)
+    })
+}
+
+fn linearise(call: &mut Call, ids: [Value; 3], size: Query) -> Value {
+    [1, 0].into_iter().fold(ids[2], |outer, dimension| {
+        let size = query(call, size, dimension);
+        let start = call.binary(BinaryOp::Mul, outer, size);
+        call.binary(BinaryOp::Add, start, ids[usize::from(dimension)])
+    })
+}
+
+pub(super) fn local_linear_id(call: &mut Call) -> Value {
+    let ids = [0, 1, 2].map(|dimension| query(call, Query::LocalId, dimension));
+    linearise(call, ids, Query::LocalSize)
+}
+
+pub(super) fn work_group_size(call: &mut Call) -> Value {
+    let [x, y, z] = [0, 1, 2].map(|dimension| query(call, Query::LocalSize, dimension));
+    let area = call.binary(BinaryOp::Mul, x, y);
+    call.binary(BinaryOp::Mul, area, z)
+}
+
+pub(super) fn barrier(call: &mut Call) {
+    call.emit(Op::Barrier, &[], ir::Type::VOID);
+}
+
+fn fence(call: &mut Call) {
+    const LOCAL_MEMORY_ONLY: u64 = 1;
+    // One thread runs a whole work-group, so it sees its local memory in order already.
+    if call.function.as_constant(call.values[0]) != Some(LOCAL_MEMORY_ONLY) {
+        call.emit(Op::Fence, &[], ir::Type::VOID);
+    }
+}
