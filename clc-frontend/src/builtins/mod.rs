@@ -8,6 +8,7 @@ mod call;
 mod common;
 mod conversion;
 mod geometric;
+mod image;
 mod integer;
 mod math;
 mod memory;
@@ -36,6 +37,7 @@ const TABLE: &[&[Row]] = &[
     geometric::ROWS,
     relational::ROWS,
     atomic::ROWS,
+    image::ROWS,
     printf::ROWS,
 ];
 

@@ -4,16 +4,6 @@ real BUILT_IN(copysign)(real x, real y) { return as_real((as_bits(x) & ~SIGN_MAS
 
 real BUILT_IN(nan)(bits code) { return as_real(code | as_bits(REAL_NAN)); }
 
-real BUILT_IN(fmin)(real x, real y) {
-    real smaller = y < x ? y : x;
-    return x != x ? y : smaller;
-}
-
-real BUILT_IN(fmax)(real x, real y) {
-    real larger = y > x ? y : x;
-    return x != x ? y : larger;
-}
-
 real BUILT_IN(minmag)(real x, real y) {
     real on_tie = fmin(x, y);
     return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : on_tie;
