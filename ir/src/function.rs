@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::{Linkage, Op, Type};
+use crate::{FunctionId, Linkage, Op, Type};
 
 /// An instruction and its result, a block's parameter, or a constant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -236,6 +236,20 @@ impl Function {
     /// The instructions of all blocks, in no meaningful order.
     pub fn instructions(&self) -> impl Iterator<Item = Value> + '_ {
         self.blocks.values().flat_map(|block| block.instructions.iter().copied())
+    }
+
+    /// The target of each call.
+    pub fn callees(&self) -> impl Iterator<Item = FunctionId> + '_ {
+        self.instructions().filter_map(|value| match *self.op(value) {
+            Op::Call(callee) => Some(callee),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn map_spans(&mut self, map: impl Fn(Span) -> Span) {
+        for span in self.values.values_mut().map(|data| &mut data.span).chain([&mut self.span]) {
+            *span = map(*span);
+        }
     }
 
     /// Replaces each operand of each instruction and terminator.

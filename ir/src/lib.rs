@@ -4,23 +4,31 @@
 //! [`Op`], and is defined for every input: [`eval`] gives that definition for arithmetic.
 #![forbid(unsafe_code)]
 
+mod archive;
 mod builder;
 pub mod eval;
 mod flow;
 mod function;
+pub mod interpret;
+mod link;
 mod module;
 mod op;
 pub mod printf;
+pub mod text;
 mod types;
+mod verify;
 
+pub use archive::{Archive, DecodeError};
 pub use builder::Builder;
 pub use flow::{Dominators, Flow};
 pub use function::{
     Args, Block, BlockData, Edge, Function, Inlining, Slot, SlotData, Span, Terminator, Unroll, Value, ValueData,
 };
+pub use link::{LinkError, link_executable, link_library};
 pub use module::{
     Access, FunctionId, Global, GlobalId, ImageKind, Kernel, Linkage, Module, Parameter, ParameterKind, Qualifiers,
     Relocation,
 };
 pub use op::{AtomicOp, BinaryOp, CastOp, Condition, HostCall, Op, Query, UnaryOp};
 pub use types::{Scalar, Space, Type};
+pub use verify::{VerifyError, verify, verify_function};

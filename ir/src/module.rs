@@ -22,6 +22,37 @@ pub struct Module {
     pub files: Vec<String>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Symbol {
+    Function(FunctionId),
+    Global(GlobalId),
+}
+
+impl Module {
+    /// Each function and global, with its name and linkage.
+    pub(crate) fn symbols(&self) -> impl Iterator<Item = (Symbol, &str, Linkage)> {
+        let symbols = self.functions.keys().map(Symbol::Function).chain(self.globals.keys().map(Symbol::Global));
+        symbols.map(|symbol| {
+            let (name, linkage) = self.symbol(symbol);
+            (symbol, name, linkage)
+        })
+    }
+
+    pub(crate) fn symbol(&self, symbol: Symbol) -> (&str, Linkage) {
+        match symbol {
+            Symbol::Function(id) => (&self.functions[id].name, self.functions[id].linkage),
+            Symbol::Global(id) => (&self.globals[id].name, self.globals[id].linkage),
+        }
+    }
+
+    pub(crate) fn defines(&self, symbol: Symbol) -> bool {
+        match symbol {
+            Symbol::Function(id) => self.functions[id].is_defined(),
+            Symbol::Global(id) => self.globals[id].data.is_some(),
+        }
+    }
+}
+
 /// How a name is seen by other modules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Linkage {
