@@ -1,7 +1,7 @@
 //! The text of every file in a build, and the way from a token back to its file, line and column.
 
-use std::sync::Arc;
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use ferrocl_ir::Span;
 use rustc_hash::FxHashMap;
@@ -54,6 +54,8 @@ struct File {
     name: u32,
     text: Arc<[u8]>,
     line_starts: OnceLock<Vec<u32>>,
+    /// The line found last. Nearly every search is for it or the next.
+    recent_line: AtomicUsize,
     markers: Vec<LineMarker>,
 }
 
@@ -64,7 +66,14 @@ impl File {
             let ends = (0..self.text.len()).filter(|&index| ends_line(&self.text, index));
             std::iter::once(0).chain(ends.map(|index| index as u32 + 1)).collect()
         });
-        let line = starts.partition_point(|&start| start <= offset) - 1;
+        let holds_offset = |&line: &usize| {
+            starts.get(line).is_some_and(|&start| start <= offset)
+                && starts.get(line + 1).is_none_or(|&end| offset < end)
+        };
+        let recent = self.recent_line.load(Ordering::Relaxed);
+        let line = (recent..recent + 3).find(holds_offset);
+        let line = line.unwrap_or_else(|| starts.partition_point(|&start| start <= offset) - 1);
+        self.recent_line.store(line, Ordering::Relaxed);
         (line, starts[line])
     }
 }
@@ -87,7 +96,14 @@ impl SourceMap {
     pub(crate) fn add(&mut self, name: &str, text: Arc<[u8]>) -> u32 {
         let start = self.size() as u32 + 1;
         let name = self.number_name(name);
-        self.files.push(File { start, name, text, line_starts: OnceLock::new(), markers: Vec::new() });
+        self.files.push(File {
+            start,
+            name,
+            text,
+            line_starts: OnceLock::new(),
+            recent_line: AtomicUsize::new(0),
+            markers: Vec::new(),
+        });
         start
     }
 

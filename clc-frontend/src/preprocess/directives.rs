@@ -65,7 +65,9 @@ impl Preprocessor<'_> {
     }
 
     fn rest_of_line(&mut self) -> Vec<Token> {
-        std::iter::from_fn(|| self.next_in_line()).collect()
+        let mut line = Vec::with_capacity(32);
+        line.extend(std::iter::from_fn(|| self.next_in_line()));
+        line
     }
 
     fn directive(&mut self, starts_file: bool) -> Result<()> {
