@@ -1,1 +1,10 @@
-//! FerroCL's built-in library and example kernels.
+//! Everything in FerroCL that is written in OpenCL C.
+
+use ferrocl_ir::Archive;
+
+static LIBRARY: Archive = Archive::EMPTY;
+
+/// The math and image functions that built-ins call, compiled from `library/`.
+pub fn library() -> &'static Archive<'static> {
+    &LIBRARY
+}
