@@ -48,6 +48,11 @@ impl Cpu {
         if cap < self.level { Self { level: cap, fma: cap > CpuLevel::Baseline, ..self } } else { self }
     }
 
+    #[cfg(test)]
+    pub fn without_simd(self) -> Self {
+        Self { simd: false, ..self }
+    }
+
     pub fn level(self) -> CpuLevel {
         self.level
     }

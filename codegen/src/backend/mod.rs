@@ -1,5 +1,10 @@
 //! One IR function in, native code out.
 
+mod cranelift;
+mod legalise;
+#[cfg(test)]
+mod tests;
+
 use ferrocl_ir::Function;
 
 use crate::cpu::Cpu;
@@ -35,6 +40,13 @@ pub enum BackendError {
     Internal(String),
 }
 
+/// Keeps every offset into a frame within 32 bits.
+const MOST_SLOT_BYTES: u64 = 1 << 29;
+
 pub fn compile(function: Function, backend: Backend, cpu: Cpu) -> Result<Code, BackendError> {
-    Err(BackendError::Internal(format!("{backend:?} cannot compile {} for {cpu:?}", function.name)))
+    let slot_bytes = function.slots.values().map(|slot| slot.bytes.saturating_add(slot.align.into()));
+    if slot_bytes.fold(0, u64::saturating_add) > MOST_SLOT_BYTES {
+        return Err(BackendError::TooLarge);
+    }
+    cranelift::compile(function, backend, cpu)
 }

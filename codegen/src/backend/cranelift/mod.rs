@@ -1,0 +1,84 @@
+//! Native code by Cranelift, on any host, with vectors of 128 bits.
+
+mod translate;
+mod vector;
+
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{CodegenError, Context};
+use ferrocl_ir::{BinaryOp, CastOp, Function, Op, Scalar, UnaryOp};
+
+use super::legalise::{Operation, Target, legalise};
+use super::{Backend, BackendError, Code};
+use crate::cpu::{Cpu, CpuLevel};
+
+const IS_X86: bool = cfg!(target_arch = "x86_64");
+
+pub fn compile(function: Function, backend: Backend, cpu: Cpu) -> Result<Code, BackendError> {
+    let register_bytes = if cpu.has_simd() { 16 } else { 0 };
+    let legal = legalise(function, &Target { cpu, register_bytes, mask_registers: false, stack_alignment: 16, has });
+    let isa = isa(backend, cpu).map_err(|error| BackendError::Internal(error.to_string()))?;
+    let mut context = Context::for_function(translate::translate(&legal, isa.default_call_conv()));
+    let compiled = context.compile(&*isa, &mut ControlPlane::default()).map_err(|error| match error.inner {
+        CodegenError::CodeTooLarge | CodegenError::ImplLimitExceeded => BackendError::TooLarge,
+        error => BackendError::Internal(format!("{error:?}")),
+    })?;
+    if let Some(relocation) = compiled.buffer.relocs().first() {
+        return Err(BackendError::Internal(format!("Cranelift asks for {:?}", relocation.target)));
+    }
+    // The return address and the frame pointer lie above what Cranelift counts.
+    let frame_bytes = compiled.buffer.frame_layout().map_or(0, |frame| frame.frame_to_fp_offset as usize) + 16;
+    Ok(Code { bytes: compiled.code_buffer().to_vec(), frame_bytes })
+}
+
+fn isa(backend: Backend, cpu: Cpu) -> Result<OwnedTargetIsa, Box<dyn std::error::Error>> {
+    let checks = if cfg!(test) { "true" } else { "false" };
+    let mut flags = settings::builder();
+    for (name, value) in [
+        // The function arrives optimised and in a good order.
+        ("opt_level", "none"),
+        ("regalloc_algorithm", if backend == Backend::Quick { "single_pass" } else { "backtracking" }),
+        ("enable_verifier", checks),
+        ("unwind_info", "false"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+    ] {
+        flags.set(name, value)?;
+    }
+
+    let mut isa = cranelift_native::builder()?;
+    if IS_X86 {
+        let avx2 = ["has_avx", "has_avx2", "has_fma", "has_bmi1", "has_bmi2", "has_lzcnt", "has_avx_vnni"];
+        let avx512 = ["has_avx512f", "has_avx512vl", "has_avx512dq", "has_avx512vbmi", "has_avx512bitalg"];
+        for (level, features) in [(CpuLevel::Avx2, &avx2[..]), (CpuLevel::Avx512, &avx512)] {
+            for feature in features.iter().filter(|_| cpu.level() < level) {
+                isa.set(feature, "false")?;
+            }
+        }
+    }
+    Ok(isa.finish(settings::Flags::new(flags))?)
+}
+
+/// What Cranelift does on every architecture without calling a library.
+fn has(cpu: Cpu, operation: &Operation) -> bool {
+    use {BinaryOp::*, CastOp::*, Scalar::*, UnaryOp::*};
+    let &Operation { op, from, to, vector, uniform_operand } = operation;
+    match *op {
+        Op::Fma => cpu.has_fma(),
+        Op::Unary(Floor | Ceil | Trunc | Rint) => cpu.has_simd() || !IS_X86,
+        Op::Unary(Clz | Ctz) | Op::Binary(SDiv | UDiv | SRem | URem | Rotl) => !vector,
+        Op::Unary(Popcount) => !vector || from == I8,
+        Op::Binary(SMulHigh | UMulHigh) => !vector && from.bits() >= 32,
+        Op::Binary(Shl | LShr | AShr) => !vector || uniform_operand,
+        Op::Binary(Mul) => !vector || from != I8,
+        Op::Binary(SMin | SMax | UMin | UMax) => !vector || from != I64,
+        Op::Cast(FloatConvert) => from != F16 && to != F16,
+        Op::Cast(SignedToFloat) => from == I32 || (from == I64 && !vector),
+        Op::Cast(UnsignedToFloat) => from == I64 && !vector,
+        Op::Cast(FloatToSigned) => to == I32 || (to == I64 && !vector),
+        Op::Cast(FloatToUnsigned) => to.bits() >= 32 && !vector,
+        Op::MaskedLoad | Op::MaskedStore | Op::Gather { .. } | Op::Scatter { .. } => false,
+        _ => true,
+    }
+}

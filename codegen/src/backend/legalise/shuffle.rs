@@ -1,0 +1,128 @@
+//! Moves lanes between parts, with shuffles of at most two registers each.
+
+use ferrocl_ir::{Op, Type, Value};
+
+use super::ANY_LANE;
+use super::split::{Parts, Splitter};
+
+/// A part and one of its lanes, unless any contents will do.
+type Pick = Option<(Value, u16)>;
+
+impl Splitter<'_> {
+    /// The listed lanes of two split vectors of type `from`.
+    pub fn shuffle(&mut self, operands: &[Parts; 2], from: Type, lanes: &[u16]) -> Parts {
+        let (part, _) = self.layout(from);
+        let length = lanes.len() as u16;
+        if part.bytes() == self.target.register_bytes
+            && from.lanes.is_multiple_of(part.lanes)
+            && let Some(steps) = transposing_steps(lanes, part.lanes, 2 * usize::from(from.lanes))
+        {
+            let mut parts: Parts = operands.iter().flatten().copied().collect();
+            for step in steps {
+                let picks: Vec<Pick> = step.iter().map(|&lane| self.pick(&parts, lane)).collect();
+                parts = picks.chunks(part.lanes.into()).map(|picks| self.arrange(picks, part)).collect();
+            }
+            return parts;
+        }
+        let pick = |&lane: &u16| self.pick(&operands[usize::from(lane / from.lanes)], lane % from.lanes);
+        let picks: Vec<Pick> = lanes.iter().map(pick).collect();
+        let lanes = self.layout(from.with_lanes(length)).0.lanes;
+        let part = self.builder.ty(operands[0][0]).with_lanes(lanes);
+        picks.chunks(lanes.into()).map(|picks| self.arrange(picks, part)).collect()
+    }
+
+    fn pick(&self, parts: &[Value], lane: u16) -> Pick {
+        let lanes = self.builder.ty(parts[0]).lanes;
+        let part = parts[usize::from(lane / lanes)];
+        (*self.builder.function.op(part) != Op::Undef).then_some((part, lane % lanes))
+    }
+
+    /// One part from the picks for its first lanes.
+    pub fn arrange(&mut self, picks: &[Pick], ty: Type) -> Value {
+        let mut sources = Parts::new();
+        for &(source, _) in picks.iter().flatten() {
+            if !sources.contains(&source) {
+                sources.push(source);
+            }
+        }
+        let in_place = picks.iter().zip(0..).all(|(pick, at)| pick.is_none_or(|(_, lane)| lane == at));
+        match *sources {
+            [] => self.builder.function.undef(ty),
+            [x] if in_place && self.builder.ty(x) == ty => x,
+            _ if sources.iter().all(|&source| self.constant_lanes(source).is_some()) => {
+                let bits = |(source, lane)| Some(self.constant_lanes(source)?[usize::from(lane)]);
+                let lanes: Vec<u64> = picks.iter().map(|pick| pick.and_then(bits).unwrap_or(0)).collect();
+                self.constant_part(lanes, ty)
+            }
+            [x] if *self.builder.function.op(x) == Op::Splat => self.splat(self.builder.function.args(x)[0], ty),
+            [x] | [x, _] => {
+                let offset = self.builder.ty(x).lanes;
+                let index = |(source, lane)| if source == x { lane } else { offset + lane };
+                let mut lanes: Vec<u16> = picks.iter().map(|pick| pick.map_or(ANY_LANE, index)).collect();
+                lanes.resize(ty.lanes.into(), ANY_LANE);
+                self.emit(Op::Shuffle(lanes.into()), &[x, sources[sources.len() - 1]], ty)
+            }
+            _ => {
+                let mut blend = picks.to_vec();
+                let (early, late) = sources.split_at(sources.len().div_ceil(2));
+                for group in [early, late].into_iter().filter(|group| group.len() > 1) {
+                    let own = |pick: &Pick| pick.filter(|(source, _)| group.contains(source));
+                    let own: Vec<Pick> = picks.iter().map(own).collect();
+                    let gathered = self.arrange(&own, ty);
+                    for at in (0..own.len()).filter(|&at| own[at].is_some()) {
+                        blend[at] = Some((gathered, at as u16));
+                    }
+                }
+                self.arrange(&blend, ty)
+            }
+        }
+    }
+
+    /// Consecutive lanes of one part.
+    pub fn run(&mut self, parts: &[Value], first: u16, lanes: u16) -> Value {
+        let picks: Vec<Pick> = (first..first + lanes).map(|lane| self.pick(parts, lane)).collect();
+        self.arrange(&picks, self.builder.ty(parts[0]).with_lanes(lanes))
+    }
+
+    /// The first `total` lanes again, in parts of another length.
+    pub fn regroup(&mut self, mut parts: Parts, lanes: u16, total: u16) -> Parts {
+        let mut ty = self.builder.ty(parts[0]);
+        if lanes < ty.lanes {
+            return (0..total).step_by(lanes.into()).map(|first| self.run(&parts, first, lanes)).collect();
+        }
+        while ty.lanes < lanes {
+            let (half, doubled) = (ty.lanes, ty.with_lanes(ty.lanes * 2));
+            let join = |pair: &[Value]| {
+                let picks: Vec<Pick> = (0..half * pair.len() as u16).map(|lane| self.pick(pair, lane)).collect();
+                self.arrange(&picks, doubled)
+            };
+            (parts, ty) = (parts.chunks(2).map(join).collect(), doubled);
+        }
+        parts
+    }
+}
+
+/// A shuffle that takes every 4th, 8th… lane, or that interleaves as many runs, as a series of shuffles that do so by
+/// twos. Each part of a step then needs just two registers, and the shuffles for a structure's fields share steps.
+fn transposing_steps(lanes: &[u16], part_lanes: u16, available: usize) -> Option<Vec<Vec<u16>>> {
+    let length = lanes.len() as u16;
+    if !length.is_multiple_of(part_lanes) {
+        return None;
+    }
+    let follows = |rule: &dyn Fn(usize) -> usize| lanes.iter().enumerate().all(|(at, &lane)| rule(at) == lane.into());
+    let (first, stride) = (lanes[0], lanes[1].wrapping_sub(lanes[0]));
+    if stride >= 4
+        && stride.is_power_of_two()
+        && first < stride
+        && usize::from(stride) * lanes.len() <= available
+        && follows(&|at| usize::from(first) + at * usize::from(stride))
+    {
+        let halve = |step| (0..length * (stride >> (step + 1))).map(|at| 2 * at + (first >> step & 1)).collect();
+        return Some((0..stride.ilog2()).map(halve).collect());
+    }
+    let runs = length.checked_div(stride).filter(|&runs| runs >= 4 && runs.is_power_of_two())?;
+    let is_interleaving =
+        runs * stride == length && follows(&|at| at % usize::from(runs) * usize::from(stride) + at / usize::from(runs));
+    let zip = (0..length).map(|at| at % 2 * (length / 2) + at / 2).collect();
+    is_interleaving.then(|| vec![zip; runs.ilog2() as usize])
+}
