@@ -66,7 +66,9 @@ def polynomials() -> Iterator[Polynomial]:
     atanh_interval = (0, (3 - mp.sqrt(8)) ** 2)
     octant_interval = (0, (mp.pi / 4 * 1.02) ** 2)
 
-    def odd_tail(name: str, function: Function, interval: tuple[Real, Real], by_format: dict[Format, int]) -> Polynomial:
+    def odd_tail(
+        name: str, function: Function, interval: tuple[Real, Real], by_format: dict[Format, int]
+    ) -> Polynomial:
         return Polynomial(
             name.upper(),
             f"{name}(r) = r + r^3 P(r^2)",
