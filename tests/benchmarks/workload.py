@@ -108,7 +108,9 @@ def serve(pipe: Connection, environment: dict[str, str]) -> None:
     warnings.simplefilter("ignore")
     import pyopencl  # Only now, since the loader reads the environment.
 
-    queue = pyopencl.CommandQueue(pyopencl.Context(pyopencl.get_platforms()[0].get_devices()[:1]))
+    # Some drivers destroy a context that only its queue holds.
+    context = pyopencl.Context(pyopencl.get_platforms()[0].get_devices()[:1])
+    queue = pyopencl.CommandQueue(context)
     workload: Workload
     for request in iter(pipe.recv, None):
         try:
