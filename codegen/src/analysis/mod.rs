@@ -1,0 +1,51 @@
+//! Questions about a function. Nothing here changes one.
+
+pub mod alias;
+pub mod bounds;
+pub mod loops;
+pub mod trace;
+
+use cranelift_entity::SecondaryMap;
+use ferrocl_ir::{Block, Flow, Function, Value};
+
+/// The block that defines each value. Constants count as defined in the entry.
+pub fn homes(function: &Function, flow: &Flow) -> SecondaryMap<Value, Block> {
+    let mut homes = SecondaryMap::with_default(Function::ENTRY);
+    homes.resize(function.values.len());
+    for &block in &flow.order {
+        for value in definitions(function, block) {
+            homes[value] = block;
+        }
+    }
+    homes
+}
+
+/// A block's parameters, then its instructions.
+pub fn definitions(function: &Function, block: Block) -> impl Iterator<Item = Value> + '_ {
+    let data = &function.blocks[block];
+    data.params.iter().chain(&data.instructions).copied()
+}
+
+/// Every operand in a block, the terminator's included.
+pub fn uses(function: &Function, block: Block) -> impl Iterator<Item = Value> + '_ {
+    let data = &function.blocks[block];
+    data.instructions.iter().flat_map(|&value| function.args(value)).copied().chain(data.terminator.uses())
+}
+
+/// What each edge into a block passes to its parameter at `index`, with the edge's source.
+pub fn incoming<'a>(
+    function: &'a Function,
+    flow: &'a Flow,
+    block: Block,
+    index: usize,
+) -> impl Iterator<Item = (Block, Value)> + 'a {
+    flow.predecessors(block).iter().flat_map(move |&from| {
+        let edges = function.blocks[from].terminator.edges().iter();
+        edges.filter(move |edge| edge.block == block).map(move |edge| (from, edge.args[index]))
+    })
+}
+
+/// The number of instructions and terminators in these blocks.
+pub fn size(function: &Function, blocks: impl IntoIterator<Item = Block>) -> usize {
+    blocks.into_iter().map(|block| function.blocks[block].instructions.len() + 1).sum()
+}

@@ -1,0 +1,147 @@
+//! What a kernel and the functions that it calls use, found without compiling them.
+
+use std::collections::BTreeSet;
+
+use cranelift_entity::SecondaryMap;
+use ferrocl_ir::{Flow, Function, FunctionId, GlobalId, Kernel, Module, Op, Query, Space};
+
+use crate::Error;
+
+/// The most instructions that a kernel may have once all that must be inlined is.
+const INLINED_SIZE_LIMIT: u64 = 2_000_000;
+
+/// A function with more private memory is inlined, which moves that memory from the stack to the arena.
+const MOST_FRAME_BYTES: u64 = 16 * 1024;
+
+/// The needs of a kernel or function, with those of all that it calls.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Footprint {
+    /// The kernel's own `local` variables, without its arguments.
+    pub local_bytes: u64,
+    /// One work-item's variables, before any is kept in a register.
+    pub private_bytes: u64,
+    /// With every call expanded.
+    pub instructions: u64,
+    pub has_loops: bool,
+    pub has_barriers: bool,
+    pub calls_host: bool,
+    /// It has atomic or volatile accesses, through which it may wait for others.
+    pub synchronises: bool,
+    /// Its result may depend on how the range is cut into work-groups.
+    pub observes_groups: bool,
+}
+
+impl Footprint {
+    /// The module is linked.
+    pub fn of(module: &Module, kernel: &Kernel) -> Result<Self, Error> {
+        let graph = CallGraph::new(module, kernel)?;
+        let mut footprint = graph.nodes[kernel.function].footprint;
+        let locals = graph.globals.iter().map(|&id| &module.globals[id]).filter(|global| global.space == Space::Local);
+        footprint.local_bytes = locals.fold(0, |total, global| total.saturating_add(global.bytes));
+        let has_local_argument =
+            module.functions[kernel.function].params.iter().any(|ty| ty.space() == Some(Space::Local));
+        footprint.observes_groups |= has_local_argument;
+        Ok(footprint)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Node {
+    pub footprint: Footprint,
+    /// It cannot be compiled apart from the kernel.
+    pub must_inline: bool,
+    pub call_sites: u32,
+    /// Its instructions, with those of the callees that must be inlined.
+    least_instructions: u64,
+}
+
+pub struct CallGraph {
+    /// Callees before their callers, and so the kernel last.
+    pub order: Vec<FunctionId>,
+    pub nodes: SecondaryMap<FunctionId, Node>,
+    /// The globals that these functions use, directly or through other globals.
+    pub globals: BTreeSet<GlobalId>,
+}
+
+impl CallGraph {
+    pub fn new(module: &Module, kernel: &Kernel) -> Result<Self, Error> {
+        let order = module.callees_first([kernel.function])?;
+        let mut graph = Self { order: Vec::new(), nodes: SecondaryMap::new(), globals: BTreeSet::new() };
+        for &id in &order {
+            graph.nodes[id] = graph.visit(module, &module.functions[id]);
+        }
+        graph.order = order;
+
+        let mut pending: Vec<GlobalId> = graph.globals.iter().copied().collect();
+        while let Some(global) = pending.pop() {
+            let targets = module.globals[global].relocations.iter().map(|relocation| relocation.target);
+            pending.extend(targets.filter(|&target| graph.globals.insert(target)));
+        }
+        match graph.nodes[kernel.function].least_instructions {
+            ..=INLINED_SIZE_LIMIT => Ok(graph),
+            instructions => {
+                Err(Error::InlinedSize { kernel: kernel.name.clone(), instructions, limit: INLINED_SIZE_LIMIT })
+            }
+        }
+    }
+
+    fn visit(&mut self, module: &Module, function: &Function) -> Node {
+        let flow = Flow::new(function);
+        let frame_bytes = function.slots.values().fold(0u64, |total, slot| total.saturating_add(slot.bytes));
+        let own = crate::analysis::size(function, flow.order.iter().copied()) as u64;
+        let is_large = |slot: &ferrocl_ir::SlotData| slot.bytes > 256;
+        let array_bytes = function.slots.values().filter(|slot| is_large(slot)).map(|slot| slot.bytes);
+        let must_inline = array_bytes.fold(0, u64::saturating_add) > MOST_FRAME_BYTES;
+        let mut node = Node { must_inline, least_instructions: own, ..Node::default() };
+        let this = &mut node.footprint;
+        (this.private_bytes, this.instructions) = (frame_bytes, own);
+        for &block in &flow.order {
+            let data = &function.blocks[block];
+            this.has_loops |=
+                data.terminator.edges().iter().any(|edge| flow.position(edge.block) <= flow.position(block));
+            for &instruction in &data.instructions {
+                match *function.op(instruction) {
+                    Op::Barrier => (this.has_barriers, this.observes_groups) = (true, true),
+                    Op::Host(_) => this.calls_host = true,
+                    Op::Atomic(_) | Op::CompareExchange => this.synchronises = true,
+                    Op::Load { volatile: true } => {
+                        this.synchronises |= function.ty(function.args(instruction)[0]).space() != Some(Space::Private);
+                    }
+                    Op::WorkItem(Query::LocalId | Query::LocalSize | Query::GroupId | Query::NumGroups, _) => {
+                        this.observes_groups = true;
+                    }
+                    Op::WorkItem(..) => node.must_inline = true,
+                    Op::GlobalAddress(global) => {
+                        self.globals.insert(global);
+                        this.observes_groups |= module.globals[global].space == Space::Local;
+                    }
+                    Op::Call(callee) => {
+                        let lanes = function.ty(instruction).lanes / module.functions[callee].result.lanes;
+                        let callee = &mut self.nodes[callee];
+                        callee.call_sites = callee.call_sites.saturating_add(lanes.into());
+                        this.add_call(&callee.footprint, lanes, frame_bytes);
+                        if callee.must_inline {
+                            node.must_inline = true;
+                            node.least_instructions = node.least_instructions.saturating_add(callee.least_instructions);
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+        node.must_inline |= this.observes_groups || this.calls_host || this.synchronises;
+        node
+    }
+}
+
+impl Footprint {
+    fn add_call(&mut self, callee: &Self, times: u16, frame_bytes: u64) {
+        self.private_bytes = self.private_bytes.max(frame_bytes.saturating_add(callee.private_bytes));
+        self.instructions = self.instructions.saturating_add(callee.instructions.saturating_mul(times.into()));
+        self.has_loops |= callee.has_loops;
+        self.has_barriers |= callee.has_barriers;
+        self.calls_host |= callee.calls_host;
+        self.synchronises |= callee.synchronises;
+        self.observes_groups |= callee.observes_groups;
+    }
+}

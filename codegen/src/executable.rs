@@ -1,0 +1,129 @@
+//! A compiled kernel, and the call into it.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use ferrocl_ir::{HostCall, Query};
+
+use crate::Launch;
+use crate::code_memory::CodeMemory;
+use crate::globals::{Globals, PADDING};
+use crate::group::Bundles;
+use crate::group::private::PrivateMemory;
+use crate::interpret::Interpreted;
+
+/// The runtime's services to a running kernel. They must not panic.
+pub trait Host: Sync {
+    fn call(&self, call: HostCall, args: [u64; 3]) -> u64;
+}
+
+const HOST_CALLS: [HostCall; 1] = [HostCall::Printf];
+
+/// How native code names a service.
+pub(crate) fn host_call_code(call: HostCall) -> u64 {
+    HOST_CALLS.iter().take_while(|&&known| known != call).count() as u64
+}
+
+/// The address at which native code calls the host.
+pub(crate) fn host_entry() -> usize {
+    extern "C" fn enter(host: &&dyn Host, code: u64, a: u64, b: u64, c: u64) -> u64 {
+        host.call(HOST_CALLS[code as usize], [a, b, c])
+    }
+    enter as *const () as usize
+}
+
+/// The signature that [`crate::group::driver`] builds.
+type WorkGroupFunction =
+    unsafe extern "C" fn(launch: *const u64, local: *mut u8, private: *mut u8, host: &&dyn Host, first: u64, end: u64);
+
+pub(crate) struct Native {
+    pub code: CodeMemory,
+    /// The code reads the addresses of its functions from here.
+    pub _table: Box<[usize]>,
+    pub frame_bytes: usize,
+    pub bundles: Bundles,
+    pub private: PrivateMemory,
+    pub item_cost: Option<u64>,
+}
+
+enum Body {
+    Interpreted(Interpreted),
+    Native(Native),
+}
+
+/// Runs in an arena that holds `local` variables, then `local` arguments, then private memory.
+pub struct Executable {
+    body: Body,
+    globals: Globals,
+}
+
+impl Executable {
+    /// Every arena starts at a multiple of this.
+    pub const ARENA_ALIGNMENT: usize = 4096;
+
+    pub(crate) fn interpreted(interpreted: Interpreted, globals: Globals) -> Self {
+        Self { body: Body::Interpreted(interpreted), globals }
+    }
+
+    pub(crate) fn native(native: Native, globals: Globals) -> Self {
+        Self { body: Body::Native(native), globals }
+    }
+
+    fn as_native(&self) -> Option<&Native> {
+        match &self.body {
+            Body::Native(native) => Some(native),
+            Body::Interpreted(_) => None,
+        }
+    }
+
+    /// The most stack that the kernel's own code takes.
+    pub fn frame_bytes(&self) -> usize {
+        self.as_native().map_or(0, |native| native.frame_bytes)
+    }
+
+    /// How many work-items share vector registers.
+    pub fn width(&self) -> usize {
+        self.as_native().map_or(1, |native| native.bundles.width.into())
+    }
+
+    /// The most instructions that one work-item runs, if that is known. Such a kernel cannot wait for anything.
+    pub fn item_cost(&self) -> Option<u64> {
+        self.as_native()?.item_cost
+    }
+
+    /// The memory that one worker needs, unless no address space could hold it.
+    pub fn arena_bytes(&self, launch: &Launch) -> Option<usize> {
+        let local_size = launch.sizes(Query::LocalSize);
+        let private_bytes = match &self.body {
+            Body::Interpreted(interpreted) => interpreted.private_bytes(local_size),
+            Body::Native(native) => native.private.bytes(native.bundles.count(local_size)),
+        };
+        self.private_offset(launch)?.checked_add(private_bytes?)?.checked_add(PADDING)
+    }
+
+    fn private_offset(&self, launch: &Launch) -> Option<usize> {
+        let local_bytes = self.globals.local_bytes.checked_add(launch.local_bytes())?;
+        local_bytes.checked_add(PADDING)?.checked_next_multiple_of(Self::ARENA_ALIGNMENT)
+    }
+
+    /// Runs work-groups in ascending order. They are numbered with the first dimension changing fastest.
+    ///
+    /// # Safety
+    /// The launch is one of this kernel and of the variant that it was compiled for, and has these groups. The arena
+    /// is aligned, has [`Self::arena_bytes`] and is this call's alone. The kernel's own accesses are valid: nothing
+    /// checks them.
+    pub unsafe fn run(&self, launch: &Launch, groups: Range<u64>, arena: *mut u8, host: &dyn Host) {
+        let Some(offset) = self.private_offset(launch).filter(|_| !groups.is_empty()) else { return };
+        let private = arena.wrapping_add(offset);
+        match &self.body {
+            // SAFETY: the caller's promises are the ones that the interpreter needs.
+            Body::Interpreted(body) => unsafe { body.run(launch, groups, &self.globals, arena, private, host) },
+            // SAFETY: the first code is the work-group function, which `self` keeps mapped along with all that it
+            // refers to; the caller vouches for the rest.
+            Body::Native(native) => unsafe {
+                let function = std::mem::transmute::<usize, WorkGroupFunction>(native.code.address(0));
+                function(launch.words().as_ptr(), arena, private, &host, groups.start, groups.end);
+            },
+        }
+    }
+}

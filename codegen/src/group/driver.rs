@@ -1,0 +1,211 @@
+//! Builds the function that the runtime calls: a loop over work-groups, in which each region is a loop over bundles.
+
+use ferrocl_ir::{
+    BinaryOp, Block, Builder, Condition, Edge, Function, Kernel, Module, ParameterKind, Query, Scalar, Space, Type,
+    Value,
+};
+
+use super::private::PrivateMemory;
+use super::region::{Input, Region};
+use super::{Bundles, FINISHED};
+use crate::Launch;
+use crate::edit::clone::splice;
+use crate::edit::loops::repeat;
+use crate::edit::variables::Variable;
+use crate::globals::Globals;
+use crate::lower::{Context, load_any};
+use crate::vectorise::steps;
+
+/// The function takes the launch's words, local memory, private memory, the host, and a range of groups that is not
+/// empty.
+pub fn build(
+    kernel: &Kernel,
+    module: &Module,
+    regions: &[Region],
+    bundles: Bundles,
+    private: PrivateMemory,
+    globals: &Globals,
+) -> (Function, Context) {
+    let pointers = [Space::Constant, Space::Local, Space::Private, Space::Global].map(Type::pointer);
+    let mut function = Function::declare(kernel.name.clone(), [&pointers[..], &[Type::I64; 2]].concat(), Type::VOID);
+    let builder = &mut Builder::define(&mut function);
+    let [launch, local_memory, private_memory, host, first, end] = std::array::from_fn(|index| builder.param(index));
+
+    let locals = builder.offset(local_memory, globals.local_bytes as i64);
+    let types = &module.functions[kernel.function].params;
+    let argument = |((kind, word), &ty)| load_argument(builder, launch, locals, kind, word, ty);
+    let arguments = Launch::argument_words(kernel).zip(types).map(argument).collect();
+    let shared = builder.function.add_slot(regions[0].shared_bytes.max(1), 8);
+    let shared = builder.slot_address(shared);
+    let (group_start, group_end, done) = (builder.add_block(), builder.add_block(), builder.add_block());
+    let [group, group_id @ ..] = [(); 4].map(|()| builder.function.add_param(group_start, Type::I64));
+    let driver = Driver { launch, arguments, shared, private_memory, private, bundles, group_id };
+
+    let counts = [0, 1].map(|dimension| driver.size(builder, Query::NumGroups, dimension));
+    let [x, row] = [BinaryOp::URem, BinaryOp::UDiv].map(|op| builder.binary(op, first, counts[0]));
+    let [y, z] = [BinaryOp::URem, BinaryOp::UDiv].map(|op| builder.binary(op, row, counts[1]));
+    builder.jump(Edge::new(group_start, &[first, x, y, z]));
+
+    let starts: Vec<Block> = regions.iter().map(|_| builder.add_block()).collect();
+    Builder::at(builder.function, group_start).jump(starts[0]);
+    for (region, &start) in regions.iter().zip(&starts) {
+        builder.switch_to(start);
+        driver.run_region(builder, region, &starts, group_end);
+    }
+
+    builder.switch_to(group_end);
+    let next = builder.binary_with(BinaryOp::Add, group, 1);
+    let [x, y, z] = next_group(builder, group_id, counts);
+    let more = builder.compare(Condition::ULt, next, end);
+    builder.branch(more, Edge::new(group_start, &[next, x, y, z]), done);
+    builder.switch_to(done);
+    builder.ret(None);
+    crate::optimise::reducible::run(&mut function);
+    (function, Context { local_memory, host })
+}
+
+fn load_argument(
+    builder: &mut Builder,
+    launch: Value,
+    locals: Value,
+    kind: ParameterKind,
+    word: usize,
+    ty: Type,
+) -> Value {
+    let place = builder.offset(launch, 8 * word as i64);
+    match kind {
+        ParameterKind::Aggregate { .. } => builder.bitcast(place, ty),
+        ParameterKind::Pointer(Space::Local) => {
+            let offset = builder.load(Type::I64, place);
+            builder.ptr_add(locals, offset)
+        }
+        _ => builder.load(ty, place),
+    }
+}
+
+fn next_group(builder: &mut Builder, mut id: [Value; 3], counts: [Value; 2]) -> [Value; 3] {
+    let (zero, mut carry) = (builder.int(Type::I64, 0), builder.int(Type::I64, 1));
+    for (id, count) in id.iter_mut().zip(counts) {
+        let next = builder.binary(BinaryOp::Add, *id, carry);
+        let wraps = builder.compare(Condition::Eq, next, count);
+        (*id, carry) = (builder.select(wraps, zero, next), builder.resize(wraps, Scalar::I64, false));
+    }
+    id[2] = builder.binary(BinaryOp::Add, id[2], carry);
+    id
+}
+
+struct Driver {
+    launch: Value,
+    arguments: Vec<Value>,
+    shared: Value,
+    private_memory: Value,
+    private: PrivateMemory,
+    bundles: Bundles,
+    group_id: [Value; 3],
+}
+
+impl Driver {
+    /// Runs a region for the whole group, then goes to the start of the next or to `group_end`.
+    fn run_region(&self, builder: &mut Builder, region: &Region, starts: &[Block], group_end: Block) {
+        // What does not differ between bundles is read once, before any of them changes it.
+        let inputs = region.inputs.iter().zip(&region.function.params);
+        let fixed: Vec<Option<Value>> = inputs.map(|(&input, &ty)| self.group_input(builder, input, ty)).collect();
+        let is_choice = region.successors.len() + usize::from(region.may_finish) > 1;
+        if is_choice {
+            let finished = builder.constant(Type::I32, FINISHED);
+            builder.store(self.shared, finished);
+        }
+
+        let block = Variable::new(builder.function, builder.ty(self.private_memory));
+        block.write(builder, self.private_memory);
+        let extent = self.extent(builder);
+        self.for_each_bundle(builder, extent, |builder, local_id| {
+            let this_block = block.read(builder);
+            let input = |(&input, fixed): (&Input, &Option<Value>)| match (input, *fixed) {
+                (Input::Query(Query::GlobalId, dimension), Some(first)) => {
+                    builder.binary(BinaryOp::Add, first, local_id[usize::from(dimension)])
+                }
+                (_, Some(fixed)) => fixed,
+                (Input::Query(_, dimension), None) => local_id[usize::from(dimension)],
+                (Input::Active, None) => self.active_lanes(builder, extent, local_id),
+                (_, None) => this_block,
+            };
+            let args: Vec<Value> = region.inputs.iter().zip(&fixed).map(input).collect();
+            splice(builder, &region.function, &args);
+            if self.private.per_bundle {
+                let next_block = builder.offset(this_block, self.private.block_bytes as i64);
+                block.write(builder, next_block);
+            }
+        });
+
+        let mut cases: Vec<(u64, Block)> = region.successors.iter().map(|&next| (next as u64, starts[next])).collect();
+        let otherwise = cases.pop_if(|_| !region.may_finish).map_or(group_end, |(_, last)| last);
+        let next = if is_choice { builder.load(Type::I32, self.shared) } else { builder.int(Type::I32, 0) };
+        builder.switch(next, &cases, otherwise);
+    }
+
+    /// An input that is the same for all bundles. For a global id, that of the group's first work-item.
+    fn group_input(&self, builder: &mut Builder, input: Input, ty: Type) -> Option<Value> {
+        Some(match input {
+            Input::PrivateBlock | Input::Active | Input::Query(Query::LocalId, _) => return None,
+            Input::Argument(index) => self.arguments[index],
+            Input::Lane => builder.int(Type::I64, 0),
+            Input::Shared => self.shared,
+            Input::Kept(offset) => {
+                let place = builder.offset(self.shared, offset as i64);
+                load_any(builder, ty, place)
+            }
+            Input::Query(Query::GroupId, dimension) => self.group_id[usize::from(dimension)],
+            Input::Query(Query::GlobalId, dimension) => {
+                let before = self.items_before(builder, dimension);
+                let offset = self.size(builder, Query::GlobalOffset, dimension);
+                builder.binary(BinaryOp::Add, before, offset)
+            }
+            Input::Query(query, dimension) => self.size(builder, query, dimension),
+        })
+    }
+
+    /// The answer to a query that is the same throughout the launch.
+    fn size(&self, builder: &mut Builder, query: Query, dimension: u8) -> Value {
+        if let (Query::LocalSize, Some(sizes)) = (query, self.bundles.local_size) {
+            return builder.constant(Type::I64, sizes[usize::from(dimension)]);
+        }
+        let word = Launch::word_of(query, dimension).expect("ids are worked out by the driver");
+        let place = builder.offset(self.launch, 8 * word as i64);
+        builder.load(Type::I64, place)
+    }
+
+    fn items_before(&self, builder: &mut Builder, dimension: u8) -> Value {
+        let size = self.size(builder, Query::LocalSize, dimension);
+        builder.binary(BinaryOp::Mul, self.group_id[usize::from(dimension)], size)
+    }
+
+    /// This group's size: the local size, unless the end of the range cuts its rows short.
+    fn extent(&self, builder: &mut Builder) -> [Value; 3] {
+        let mut sizes = [0, 1, 2].map(|dimension| self.size(builder, Query::LocalSize, dimension));
+        if self.bundles.local_size.is_none() {
+            let (all, before) = (self.size(builder, Query::GlobalSize, 0), self.items_before(builder, 0));
+            let left = builder.binary(BinaryOp::Sub, all, before);
+            sizes[0] = builder.binary(BinaryOp::UMin, sizes[0], left);
+        }
+        sizes
+    }
+
+    /// Gives `body` the local id of each bundle's first work-item.
+    fn for_each_bundle(&self, builder: &mut Builder, extent: [Value; 3], body: impl FnOnce(&mut Builder, [Value; 3])) {
+        let step = |dimension| if dimension == self.bundles.dimension { self.bundles.width.into() } else { 1 };
+        repeat(builder, extent[2], step(2), |builder, z| {
+            repeat(builder, extent[1], step(1), |builder, y| {
+                repeat(builder, extent[0], step(0), |builder, x| body(builder, [x, y, z]));
+            });
+        });
+    }
+
+    fn active_lanes(&self, builder: &mut Builder, extent: [Value; 3], local_id: [Value; 3]) -> Value {
+        let (width, dimension) = (self.bundles.width, usize::from(self.bundles.dimension));
+        let left = builder.binary(BinaryOp::Sub, extent[dimension], local_id[dimension]);
+        let left = builder.resize(left, Scalar::I32, false);
+        let (lanes, left) = (steps(builder, Scalar::I32, 1, width), builder.splat(left, width));
+        builder.compare(Condition::SLt, lanes, left)
+    }
+}

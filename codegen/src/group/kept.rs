@@ -1,0 +1,115 @@
+//! Decides how each value that is live at a barrier reaches the other side.
+
+use cranelift_entity::SecondaryMap;
+use ferrocl_ir::{BinaryOp, Block, Flow, Function, Op, UnaryOp, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::{homes, uses};
+
+/// The most that is spent on computing one value again, in additions.
+const MOST_RECOMPUTED: u32 = 32;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keeping {
+    /// Computed again from ids, parameters and what is kept once, which also keeps its stride known.
+    Recomputed,
+    /// Kept once for the group.
+    Once,
+    /// Kept in each work-item's private memory.
+    PerItem,
+}
+
+#[derive(Default)]
+pub struct Kept {
+    /// What must be brought back where work resumes after each barrier, operands before their users.
+    pub at: FxHashMap<Block, Vec<Value>>,
+    pub how: FxHashMap<Value, Keeping>,
+}
+
+impl Kept {
+    /// `is_uniform` tells a value that is equal throughout the group at the barriers where it is live.
+    pub fn find(function: &Function, resumptions: &[Block], is_uniform: impl Fn(Value) -> bool) -> Self {
+        let mut kept = Self::default();
+        let chooser = Chooser { function, is_uniform: &is_uniform };
+        for (block, live) in live_at(function, resumptions) {
+            let (mut listed, mut values) = (FxHashSet::default(), Vec::new());
+            for value in live {
+                kept.add(&chooser, value, &mut listed, &mut values);
+            }
+            kept.at.insert(block, values);
+        }
+        kept
+    }
+
+    fn add(&mut self, chooser: &Chooser, value: Value, listed: &mut FxHashSet<Value>, values: &mut Vec<Value>) {
+        if is_everywhere(chooser.function, value) || !listed.insert(value) {
+            return;
+        }
+        if *self.how.entry(value).or_insert_with(|| chooser.choose(value)) == Keeping::Recomputed {
+            for &arg in chooser.function.args(value) {
+                self.add(chooser, arg, listed, values);
+            }
+        }
+        values.push(value);
+    }
+}
+
+/// Every region has the constants and the function's parameters.
+fn is_everywhere(function: &Function, value: Value) -> bool {
+    function.op(value).is_constant()
+        || *function.op(value) == Op::Param && function.blocks[Function::ENTRY].params.contains(&value)
+}
+
+struct Chooser<'a> {
+    function: &'a Function,
+    is_uniform: &'a dyn Fn(Value) -> bool,
+}
+
+impl Chooser<'_> {
+    fn choose(&self, value: Value) -> Keeping {
+        let is_free = self.function.op(value).is_pure() && self.function.args(value).is_empty();
+        match (self.is_uniform)(value) {
+            true if !is_free => Keeping::Once,
+            _ if self.is_cheap(value, &mut 0) => Keeping::Recomputed,
+            _ => Keeping::PerItem,
+        }
+    }
+
+    fn is_cheap(&self, value: Value, cost: &mut u32) -> bool {
+        use BinaryOp::*;
+        if is_everywhere(self.function, value) || (self.is_uniform)(value) {
+            return true;
+        }
+        *cost += match self.function.op(value) {
+            Op::Binary(SDiv | UDiv | SRem | URem | FDiv) | Op::Unary(UnaryOp::Sqrt) => return false,
+            op if !op.is_pure() => return false,
+            Op::Binary(Add | Sub | Shl) | Op::Cast(_) | Op::PtrAdd | Op::Element { .. } | Op::WorkItem(..) => 1,
+            _ => 5,
+        };
+        *cost <= MOST_RECOMPUTED && self.function.args(value).iter().all(|&arg| self.is_cheap(arg, cost))
+    }
+}
+
+/// The values that are live on entry to each of these blocks.
+fn live_at(function: &Function, blocks: &[Block]) -> FxHashMap<Block, Vec<Value>> {
+    let flow = Flow::new(function);
+    let homes = homes(function, &flow);
+    let all_uses = flow.order.iter().flat_map(|&block| uses(function, block).map(move |value| (value, block)));
+    let mut distant_uses: Vec<(Value, Block)> =
+        all_uses.filter(|&(value, block)| homes[value] != block && !is_everywhere(function, value)).collect();
+    distant_uses.sort_unstable();
+
+    let mut live: FxHashMap<Block, Vec<Value>> = blocks.iter().map(|&block| (block, Vec::new())).collect();
+    let mut last_marked = SecondaryMap::<Block, Option<Value>>::new();
+    let mut pending = Vec::new();
+    for (value, user) in distant_uses {
+        pending.push(user);
+        while let Some(block) = pending.pop() {
+            if block != homes[value] && last_marked[block].replace(value) != Some(value) {
+                live.entry(block).and_modify(|values| values.push(value));
+                pending.extend(flow.predecessors(block));
+            }
+        }
+    }
+    live
+}

@@ -1,0 +1,45 @@
+//! From the code of one work-item to the code of whole work-groups.
+//!
+//! [`private`] moves the work-item's memory to the arena, [`barriers`] cuts its code into regions, and [`driver`] runs
+//! each region for every bundle of the group before any bundle starts on the next.
+
+pub mod barriers;
+pub mod driver;
+mod kept;
+pub mod private;
+pub mod region;
+mod splitter;
+
+use crate::Variant;
+use crate::variant::LocalSize;
+
+/// The resume point of a work-item that has returned, and the next region of a group that is finished.
+const FINISHED: u64 = 0;
+
+/// How a work-group is cut into bundles: rows along one dimension, in runs of `width`.
+#[derive(Clone, Copy, Debug)]
+pub struct Bundles {
+    pub width: u16,
+    pub dimension: u8,
+    /// A row may end within a bundle.
+    pub ragged: bool,
+    pub local_size: Option<[u64; 3]>,
+}
+
+impl Bundles {
+    pub fn new(variant: &Variant, width: u16) -> Self {
+        let dimension = variant.lane_dimension();
+        let ragged = match variant.local_size {
+            LocalSize::Any => width > 1,
+            LocalSize::WholeBundles => false,
+            LocalSize::Exact(sizes) => !sizes[usize::from(dimension)].is_multiple_of(width.into()),
+        };
+        Self { width, dimension, ragged, local_size: variant.exact_local_size() }
+    }
+
+    pub fn count(self, mut local_size: [u64; 3]) -> u64 {
+        let row = &mut local_size[usize::from(self.dimension)];
+        *row = row.div_ceil(self.width.into());
+        local_size.iter().product()
+    }
+}

@@ -1,0 +1,134 @@
+//! Runs a kernel's unoptimised IR on the reference interpreter, over the process's real memory.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+use std::ptr::{copy_nonoverlapping, with_exposed_provenance_mut};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use ferrocl_ir::interpret::{Interpreter, Machine, MulAdd};
+use ferrocl_ir::{GlobalId, HostCall, Kernel, Module, ParameterKind, Query, Scalar, Space, Type};
+
+use crate::globals::{Globals, Home};
+use crate::launch::little_endian;
+use crate::{Cpu, Host, Launch};
+
+pub struct Interpreted {
+    interpreter: Interpreter,
+    /// Each parameter's type, kind and first word in the launch.
+    parameters: Vec<(Type, (ParameterKind, usize))>,
+}
+
+impl Interpreted {
+    pub fn new(module: &Module, kernel: &Kernel, cpu: Cpu) -> Self {
+        let contraction = if cpu.has_fma() { MulAdd::Fused } else { MulAdd::Separate };
+        let types = module.functions[kernel.function].params.iter().copied();
+        Self {
+            interpreter: Interpreter::new(module, kernel.function, contraction),
+            parameters: types.zip(Launch::argument_words(kernel)).collect(),
+        }
+    }
+
+    pub fn private_bytes(&self, local_size: [u64; 3]) -> Option<usize> {
+        usize::try_from(self.interpreter.private_bytes(local_size.iter().product::<u64>() as usize)).ok()
+    }
+
+    /// # Safety
+    /// As for [`crate::Executable::run`].
+    pub unsafe fn run(
+        &self,
+        launch: &Launch,
+        groups: Range<u64>,
+        globals: &Globals,
+        local: *mut u8,
+        private: *mut u8,
+        host: &dyn Host,
+    ) {
+        let (local, private) = (local.expose_provenance() as u64, private.expose_provenance() as u64);
+        let arguments = self.arguments(launch, local + globals.local_bytes as u64);
+        for group in groups {
+            let group_id = coordinates(group, launch.sizes(Query::NumGroups));
+            let mut extent = launch.sizes(Query::LocalSize);
+            extent[0] = extent[0].min(launch.sizes(Query::GlobalSize)[0] - group_id[0] * extent[0]);
+            let mut machine = Process { launch, globals, host, local, group_id, extent };
+            self.interpreter.run_group(&mut machine, &arguments, private, extent.iter().product::<u64>() as usize);
+        }
+    }
+
+    /// The lanes of all arguments, in order.
+    fn arguments(&self, launch: &Launch, local_arguments: u64) -> Vec<u64> {
+        let mut lanes = Vec::new();
+        for &(ty, (kind, first)) in &self.parameters {
+            let words = &launch.words()[first..];
+            match kind {
+                ParameterKind::Aggregate { .. } => lanes.push(words.as_ptr().expose_provenance() as u64),
+                ParameterKind::Pointer(Space::Local) => lanes.push(local_arguments + words[0]),
+                _ => {
+                    let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take(ty.bytes() as usize);
+                    lanes.extend(bytes.collect::<Vec<u8>>().chunks(ty.scalar.bytes() as usize).map(little_endian));
+                }
+            }
+        }
+        lanes
+    }
+}
+
+fn coordinates(index: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
+    [index % x, index / x % y, index / x / y]
+}
+
+/// Exists only within [`Interpreted::run`], whose caller vouches for every address that the kernel uses.
+struct Process<'a> {
+    launch: &'a Launch,
+    globals: &'a Globals,
+    host: &'a dyn Host,
+    local: u64,
+    group_id: [u64; 3],
+    extent: [u64; 3],
+}
+
+impl Machine for Process<'_> {
+    fn read(&mut self, address: u64, bytes: &mut [u8]) {
+        // SAFETY: the kernel may read here, and the interpreter's own buffer is elsewhere.
+        unsafe { copy_nonoverlapping(with_exposed_provenance_mut(address as usize), bytes.as_mut_ptr(), bytes.len()) }
+    }
+
+    fn write(&mut self, address: u64, bytes: &[u8]) {
+        // SAFETY: the kernel may write here, and the interpreter's own buffer is elsewhere.
+        unsafe { copy_nonoverlapping(bytes.as_ptr(), with_exposed_provenance_mut(address as usize), bytes.len()) }
+    }
+
+    fn update(&mut self, address: u64, scalar: Scalar, update: impl Fn(u64) -> u64) -> u64 {
+        let place = with_exposed_provenance_mut::<u8>(address as usize);
+        // SAFETY: the kernel may access this aligned word atomically.
+        unsafe {
+            match scalar {
+                Scalar::I64 => AtomicU64::from_ptr(place.cast()).update(SeqCst, SeqCst, update),
+                _ => AtomicU32::from_ptr(place.cast()).update(SeqCst, SeqCst, |old| update(old.into()) as u32).into(),
+            }
+        }
+    }
+
+    fn global_address(&self, global: GlobalId) -> u64 {
+        match self.globals.home(global) {
+            Home::Address(address) => address,
+            Home::LocalOffset(offset) => self.local + offset,
+        }
+    }
+
+    fn query(&self, query: Query, dimension: u8, work_item: usize) -> u64 {
+        let size = |query| self.launch.sizes(query)[usize::from(dimension)];
+        let local_id = || coordinates(work_item as u64, self.extent)[usize::from(dimension)];
+        let group_id = self.group_id[usize::from(dimension)];
+        match query {
+            Query::LocalId => local_id(),
+            Query::GroupId => group_id,
+            Query::GlobalId => size(Query::GlobalOffset) + group_id * size(Query::LocalSize) + local_id(),
+            _ => size(query),
+        }
+    }
+
+    fn host_call(&mut self, call: HostCall, args: &[u64]) -> u64 {
+        self.host.call(call, std::array::from_fn(|index| args.get(index).copied().unwrap_or(0)))
+    }
+}

@@ -1,0 +1,115 @@
+//! One launch's sizes and arguments, laid out as the block of words that every tier's code reads.
+
+use ferrocl_ir::{Kernel, ParameterKind, Query};
+use smallvec::SmallVec;
+
+/// The alignment of the widest vector, which `local` arguments get.
+pub const LOCAL_ALIGNMENT: usize = 128;
+
+/// Unused dimensions have offset 0 and size 1. No local size is zero, and each divides its global size.
+/// Only for a kernel that does not [observe groups](crate::Footprint::observes_groups), the first need not: the last
+/// group of each row is then short.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NdRange {
+    pub work_dim: u32,
+    pub global_offset: [u64; 3],
+    pub global_size: [u64; 3],
+    pub local_size: [u64; 3],
+}
+
+impl NdRange {
+    pub fn num_groups(&self) -> [u64; 3] {
+        std::array::from_fn(|dimension| self.global_size[dimension].div_ceil(self.local_size[dimension]))
+    }
+
+    pub fn group_count(&self) -> u64 {
+        self.num_groups().into_iter().fold(1, u64::saturating_mul)
+    }
+}
+
+/// A kernel's argument, of the kind and size that its parameter asks for.
+#[derive(Clone, Copy, Debug)]
+pub enum Argument<'a> {
+    Bytes(&'a [u8]),
+    Buffer { address: usize, bytes: usize },
+    Local { bytes: usize },
+    Image { descriptor: usize, format: u32, bytes: usize },
+    Sampler(u32),
+}
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    words: SmallVec<[u64; 32]>,
+    local_bytes: usize,
+}
+
+impl Launch {
+    const FIRST_ARGUMENT: usize = 13;
+
+    pub fn new(range: &NdRange, arguments: &[Argument]) -> Self {
+        let mut words = SmallVec::new();
+        words.push(range.work_dim.into());
+        for sizes in [range.global_offset, range.global_size, range.local_size, range.num_groups()] {
+            words.extend_from_slice(&sizes);
+        }
+        let mut local_bytes = 0usize;
+        for argument in arguments {
+            match *argument {
+                Argument::Bytes(bytes) => words.extend(bytes.chunks(8).map(little_endian)),
+                Argument::Buffer { address, .. } | Argument::Image { descriptor: address, .. } => {
+                    words.push(address as u64);
+                }
+                Argument::Sampler(bits) => words.push(bits.into()),
+                Argument::Local { bytes } => {
+                    words.push(local_bytes as u64);
+                    let padded = bytes.checked_next_multiple_of(LOCAL_ALIGNMENT).unwrap_or(usize::MAX);
+                    local_bytes = local_bytes.saturating_add(padded);
+                }
+            }
+        }
+        Self { words, local_bytes }
+    }
+
+    /// The memory that the `local` arguments take, padding included.
+    pub fn local_bytes(&self) -> usize {
+        self.local_bytes
+    }
+
+    pub(crate) fn words(&self) -> &[u64] {
+        &self.words
+    }
+
+    pub(crate) fn sizes(&self, query: Query) -> [u64; 3] {
+        std::array::from_fn(|dimension| Self::word_of(query, dimension as u8).map_or(0, |word| self.words[word]))
+    }
+
+    /// The word that answers a query, unless the answer differs between work-items or groups.
+    pub(crate) fn word_of(query: Query, dimension: u8) -> Option<usize> {
+        let first = match query {
+            Query::WorkDim => return Some(0),
+            Query::GlobalOffset => 1,
+            Query::GlobalSize => 4,
+            Query::LocalSize => 7,
+            Query::NumGroups => 10,
+            Query::GlobalId | Query::LocalId | Query::GroupId => return None,
+        };
+        Some(first + usize::from(dimension))
+    }
+
+    /// Each parameter's kind and first word. A `local` pointer's word is its offset among the `local` arguments.
+    pub(crate) fn argument_words(kernel: &Kernel) -> impl Iterator<Item = (ParameterKind, usize)> + '_ {
+        kernel.parameters.iter().scan(Self::FIRST_ARGUMENT, |next, parameter| {
+            let first = *next;
+            *next += match parameter.kind {
+                ParameterKind::Value { bytes } | ParameterKind::Aggregate { bytes, .. } => bytes.div_ceil(8) as usize,
+                _ => 1,
+            };
+            Some((parameter.kind, first))
+        })
+    }
+}
+
+/// The number in up to eight bytes.
+pub fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
+}

@@ -1,0 +1,126 @@
+//! Turns what is particular to OpenCL and to modules into the plain operations that back ends take.
+//!
+//! A function that stays out of line takes one pointer, to a block that holds its result and then its arguments. It is
+//! called through a table of addresses, so that code needs no relocation and tiers may be mixed.
+
+use ferrocl_ir::{Args, Builder, CastOp, Condition, Function, FunctionId, Op, Scalar, Space, Type, Value, ValueData};
+
+use crate::edit::clone::splice;
+use crate::edit::{Rewrite, rewrite};
+use crate::executable::{host_call_code, host_entry};
+use crate::globals::{Globals, Home, Layout};
+
+/// The work-group function's pointers. A function that stays out of line uses neither.
+#[derive(Clone, Copy)]
+pub struct Context {
+    pub local_memory: Value,
+    pub host: Value,
+}
+
+pub struct Linker<'a> {
+    pub globals: &'a Globals,
+    /// The address of the table of `called`.
+    pub table: usize,
+    /// The functions that the lowered code calls, in the table's order.
+    pub called: Vec<FunctionId>,
+}
+
+impl Linker<'_> {
+    pub fn lower(&mut self, function: &mut Function, context: Option<Context>) {
+        let context = || context.expect("what needs the work-group is inlined into the kernel");
+        rewrite(function, |builder, instruction| {
+            let ValueData { op, args, ty, .. } = builder.function.values[instruction].clone();
+            Rewrite::Replace(match op {
+                Op::GlobalAddress(global) => match self.globals.home(global) {
+                    Home::Address(address) => builder.constant(ty, address),
+                    Home::LocalOffset(offset) => builder.offset(context().local_memory, offset as i64),
+                },
+                Op::Call(callee) => return self.call(builder, callee, &args, ty),
+                Op::Host(call) => {
+                    let address = builder.constant(Type::I64, host_entry() as u64);
+                    let mut all = vec![address, context().host, builder.constant(Type::I64, host_call_code(call))];
+                    all.extend(args);
+                    all.resize(6, builder.constant(Type::I64, 0));
+                    let result = builder.emit(Op::CallAddress, &all, Type::I64);
+                    builder.resize(result, ty.scalar, false)
+                }
+                Op::Atomic(_) | Op::CompareExchange if builder.ty(args[0]).space() == Some(Space::Local) => {
+                    unlocked_atomic(builder, &op, &args, ty)
+                }
+                _ => return Rewrite::Keep,
+            })
+        });
+    }
+
+    fn call(&mut self, builder: &mut Builder, callee: FunctionId, args: &[Value], result: Type) -> Rewrite {
+        let index = self.called.iter().position(|&known| known == callee).unwrap_or_else(|| {
+            self.called.push(callee);
+            self.called.len() - 1
+        });
+        let (offsets, layout) = block_layout(result, args.iter().map(|&arg| builder.ty(arg)));
+        let slot = builder.function.add_slot(layout.bytes.max(1), layout.align as u32);
+        let block = builder.slot_address(slot);
+        for (&arg, offset) in args.iter().zip(offsets) {
+            let place = builder.offset(block, offset);
+            store_any(builder, place, arg);
+        }
+        let entry = builder.constant(Type::pointer(Space::Constant), (self.table + index * size_of::<usize>()) as u64);
+        let address = builder.load(Type::I64, entry);
+        builder.emit(Op::CallAddress, &[address, block], Type::VOID);
+        if result == Type::VOID { Rewrite::Remove } else { Rewrite::Replace(load_any(builder, result, block)) }
+    }
+}
+
+/// Wraps a function in the convention of calls that stay out of line.
+pub fn out_of_line(body: &Function) -> Function {
+    let mut function = Function::declare(body.name.clone(), vec![Type::pointer(Space::Private)], Type::VOID);
+    let mut builder = Builder::define(&mut function);
+    let block = builder.param(0);
+    let (offsets, _) = block_layout(body.result, body.params.iter().copied());
+    let load = |(&ty, offset)| {
+        let place = builder.offset(block, offset);
+        load_any(&mut builder, ty, place)
+    };
+    let args: Args = body.params.iter().zip(offsets).map(load).collect();
+    if let Some(result) = splice(&mut builder, body, &args) {
+        store_any(&mut builder, block, result);
+    }
+    builder.ret(None);
+    function
+}
+
+fn block_layout(result: Type, params: impl Iterator<Item = Type>) -> (Vec<i64>, Layout) {
+    let mut layout = Layout::EMPTY;
+    let mut reserve = |ty: Type| layout.reserve(in_memory(ty).bytes().into(), 8) as i64;
+    reserve(result);
+    (params.map(reserve).collect(), layout)
+}
+
+/// The type in which a value is kept in memory. A `Bool` takes a word, from which masks are cheapest to make.
+pub fn in_memory(ty: Type) -> Type {
+    if ty.scalar == Scalar::Bool { ty.with_scalar(Scalar::I32) } else { ty }
+}
+
+pub fn store_any(builder: &mut Builder, place: Value, value: Value) {
+    let stored = builder.cast(CastOp::SignExtend, value, in_memory(builder.ty(value)).scalar);
+    builder.store(place, stored);
+}
+
+pub fn load_any(builder: &mut Builder, ty: Type, place: Value) -> Value {
+    let stored = builder.load(in_memory(ty), place);
+    if ty.scalar == Scalar::Bool { builder.compare_with(Condition::Ne, stored, 0) } else { stored }
+}
+
+/// One thread runs a whole work-group, so nothing can come between a load and a store of its `local` memory.
+fn unlocked_atomic(builder: &mut Builder, op: &Op, args: &[Value], ty: Type) -> Value {
+    let old = builder.load(ty, args[0]);
+    let new = match op {
+        Op::Atomic(op) => op.update().map_or(args[1], |update| builder.binary(update, old, args[1])),
+        _ => {
+            let is_expected = builder.compare(Condition::Eq, old, args[1]);
+            builder.select(is_expected, args[2], old)
+        }
+    };
+    builder.store(args[0], new);
+    old
+}

@@ -1,0 +1,71 @@
+//! Passes that make a function faster, each in a file of its own. None changes a result's bits.
+
+pub mod addresses;
+mod copies;
+pub mod dead;
+pub mod divide;
+mod flatten;
+mod fold;
+pub mod hoist;
+mod known_memory;
+pub mod promote;
+pub mod reducible;
+pub mod scalarise;
+pub mod simplify;
+mod slots;
+pub mod tidy;
+pub mod trips;
+mod unroll;
+
+use ferrocl_ir::{Function, Module};
+
+use crate::analysis::bounds::Bounds;
+
+/// What passes may rely on beyond the function itself.
+#[derive(Clone, Copy)]
+pub struct Facts<'m> {
+    pub module: &'m Module,
+    pub bounds: Bounds,
+}
+
+impl Facts<'_> {
+    /// Checks, in builds with debug assertions, that a pass left valid IR.
+    pub fn verify(self, function: &Function, after: &str) {
+        if cfg!(debug_assertions)
+            && let Err(error) = ferrocl_ir::verify_function(function, self.module)
+        {
+            panic!("invalid IR after {after}: {error}\n{function}");
+        }
+    }
+}
+
+/// The passes that pay for themselves even in code that runs once.
+pub fn basic(function: &mut Function, facts: Facts) {
+    promote::run(function);
+    simplify::run(function, facts);
+    // Pointers that were themselves in variables only now show which slots they point to.
+    while !function.slots.is_empty() && promote::run(function) {
+        simplify::run(function, facts);
+    }
+    if copies::expand(function) {
+        promote::run(function);
+        simplify::run(function, facts);
+    }
+    facts.verify(function, "basic optimisation");
+}
+
+/// The passes for hot code, on top of [`basic`].
+pub fn thorough(function: &mut Function, facts: Facts) {
+    const LOOP_LEVELS: usize = 4;
+    let mut budget = unroll::Budget::default();
+    for _ in 0..LOOP_LEVELS {
+        if !unroll::run(function, &mut budget) {
+            break;
+        }
+        basic(function, facts);
+    }
+    if flatten::run(function) {
+        simplify::run(function, facts);
+    }
+    facts.verify(function, "thorough optimisation");
+}

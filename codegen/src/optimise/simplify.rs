@@ -1,0 +1,159 @@
+//! Folds, numbers values, forwards memory and resolves branches in one walk of the dominator tree, repeated while
+//! the graph keeps shrinking.
+
+use cranelift_entity::SecondaryMap;
+use ferrocl_ir::{
+    Args, BinaryOp, Block, CastOp, Dominators, Flow, Function, Op, Span, Terminator, Type, Value, ValueData,
+};
+use rustc_hash::FxHashMap;
+
+use super::known_memory::KnownMemory;
+use super::{Facts, fold, tidy};
+use crate::analysis::incoming;
+use crate::edit::Aliases;
+
+pub fn run(function: &mut Function, facts: Facts) {
+    const ROUNDS: usize = 4;
+    tidy::forward_copies(function);
+    for _ in 0..ROUNDS {
+        let resolved_branch = walk(function, facts);
+        if !(tidy::run(function) | resolved_branch) {
+            break;
+        }
+    }
+}
+
+/// Appends instructions that are already folded and numbered.
+pub struct Folder<'a> {
+    pub function: &'a mut Function,
+    pub facts: Facts<'a>,
+    dominators: Dominators,
+    /// The latest instruction that computes each expression, and its block.
+    numbered: FxHashMap<(Op, Args, Type), (Value, Block)>,
+    block: Block,
+    span: Span,
+}
+
+impl Folder<'_> {
+    /// A value for a pure operation.
+    pub fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+        self.place(op, args.into(), ty, None)
+    }
+
+    fn place(&mut self, op: Op, mut args: Args, ty: Type, existing: Option<Value>) -> Value {
+        fold::order_operands(self.function, &op, &mut args);
+        if let Some(simpler) = fold::simpler(self, &op, &args, ty) {
+            return simpler;
+        }
+        // In the entry, one address or id serves the whole function, so that equal values are the same value.
+        let block = if args.is_empty() { Function::ENTRY } else { self.block };
+        let key = (op, args, ty);
+        if let Some(&(value, home)) = self.numbered.get(&key)
+            && self.dominators.dominates(home, block)
+        {
+            return value;
+        }
+        let data = ValueData { op: key.0.clone(), args: key.1.clone(), ty, span: self.span };
+        let value = match existing {
+            Some(value) => {
+                self.function.values[value] = data;
+                value
+            }
+            None => self.function.values.push(data),
+        };
+        self.function.blocks[block].instructions.push(value);
+        self.numbered.insert(key, (value, block));
+        value
+    }
+
+    /// Appends an instruction of the original function, or gives the value that replaces it.
+    fn visit(&mut self, instruction: Value, memory: &mut KnownMemory) -> Value {
+        let ValueData { op, args, ty, span } = self.function.values[instruction].clone();
+        self.span = span;
+        if op.is_pure() {
+            return self.place(op, args, ty, Some(instruction));
+        }
+        fold::unmask(self.function, instruction);
+        if op.is_plain_read() {
+            if let Some(constant) = fold::constant_data(self, instruction) {
+                return constant;
+            }
+            if let Some(known) = memory.find(self.function, instruction) {
+                return self.emit(Op::Cast(CastOp::Bitcast), &[known], ty);
+            }
+        }
+        memory.step(self.function, instruction);
+        self.function.blocks[self.block].instructions.push(instruction);
+        instruction
+    }
+}
+
+/// Says whether a branch was resolved.
+fn walk(function: &mut Function, facts: Facts) -> bool {
+    let flow = Flow::new(function);
+    let dominators = Dominators::new(&flow);
+    let order = dominators.preorder.clone();
+    let numbered = FxHashMap::with_capacity_and_hasher(function.values.len() / 2, Default::default());
+    let mut folder = Folder { function, facts, dominators, numbered, block: Function::ENTRY, span: Span::default() };
+    let mut aliases = Aliases::default();
+    let mut memory_on_entry = FxHashMap::<Block, KnownMemory>::default();
+    // Edges that are still taken. Edges into a block are all visited before it, back edges aside.
+    let mut live_edges = SecondaryMap::<Block, usize>::new();
+    let mut resolved_branch = false;
+
+    for block in order {
+        let function = &mut *folder.function;
+        let memory = memory_on_entry.remove(&block);
+        if block != Function::ENTRY && live_edges[block] == 0 {
+            function.blocks[block] = Default::default();
+            continue;
+        }
+        let is_header = flow.predecessors(block).iter().any(|&from| flow.position(from) >= flow.position(block));
+        let is_join = is_header || live_edges[block] != 1;
+        if !is_join {
+            for (index, &param) in function.blocks[block].params.iter().enumerate() {
+                if let Some((_, only)) = incoming(function, &flow, block, index).next() {
+                    aliases.set(param, only);
+                }
+            }
+        }
+
+        let mut memory = memory.filter(|_| !is_join).unwrap_or_default();
+        folder.block = block;
+        for instruction in std::mem::take(&mut folder.function.blocks[block].instructions) {
+            aliases.resolve_args(folder.function, instruction);
+            let value = folder.visit(instruction, &mut memory);
+            if value != instruction {
+                aliases.set(instruction, value);
+            }
+        }
+
+        let mut terminator = std::mem::take(&mut folder.function.blocks[block].terminator);
+        terminator.map_uses(|value| aliases.resolve(value));
+        resolved_branch |= resolve_branch(folder.function, &mut terminator);
+        for edge in terminator.edges() {
+            live_edges[edge.block] += 1;
+            if live_edges[edge.block] == 1 {
+                memory_on_entry.insert(edge.block, memory.clone());
+            }
+        }
+        folder.function.blocks[block].terminator = terminator;
+    }
+    resolved_branch
+}
+
+fn resolve_branch(function: &Function, terminator: &mut Terminator) -> bool {
+    let Terminator::Branch(condition, edges) = terminator else { return false };
+    let taken = match (function.op(*condition), function.args(*condition)) {
+        (Op::Const(1), _) => 0,
+        (Op::Const(_) | Op::Undef, _) => 1,
+        (Op::Binary(BinaryOp::Xor), &[opposite, one]) if function.as_constant(one) == Some(1) => {
+            *condition = opposite;
+            edges.swap(0, 1);
+            return false;
+        }
+        _ => return false,
+    };
+    *terminator = Terminator::Jump(edges[taken].clone());
+    true
+}

@@ -1,0 +1,208 @@
+//! Widens loads and stores by the stride of their address: a plain access, a few accesses and shuffles, or a gather.
+//! No inactive lane's address is touched, and no byte beyond what the active lanes span.
+
+use ferrocl_ir::{BinaryOp, CastOp, Condition, Edge, Op, Scalar, Type, Value};
+
+use super::shape::Shape;
+use super::steps;
+use super::transpose::{deinterleave, interleave};
+use super::widen::Widener;
+use crate::analysis::alias::split_offset;
+
+/// Loads whose lanes are up to this many elements apart read the gaps too, and shuffle them away.
+const MOST_SPACING: u16 = 4;
+
+/// Each lane's address is `base + scale * index`.
+#[derive(Clone, Copy)]
+struct Scattered {
+    base: Value,
+    indices: Value,
+    scale: u8,
+}
+
+impl Widener<'_> {
+    /// The components of what each lane loads.
+    pub fn load(&mut self, pointer: Value, ty: Type) -> Vec<Value> {
+        if let Some(stride) = self.shapes[pointer].stride() {
+            let first = self.scalar(pointer);
+            return self.load_strided(first, stride, ty);
+        }
+        let addresses = self.scattered(pointer);
+        let guess = self.likely[pointer].filter(|&stride| stride == 0 || stride == ty.bytes().into());
+        let if_right = |this: &mut Self, first, stride| this.load_strided(first, stride, ty);
+        self.guessing(addresses, guess, if_right, |this| this.gather(addresses, ty))
+    }
+
+    pub fn store(&mut self, pointer: Value, value: Value) {
+        let (components, ty) = (self.components(value), self.source.ty(value));
+        if let Some(stride) = self.shapes[pointer].stride() {
+            let first = self.scalar(pointer);
+            return self.store_strided(first, stride, &components);
+        }
+        let addresses = self.scattered(pointer);
+        let guess = self.likely[pointer].filter(|&stride| stride == ty.bytes().into());
+        let if_right = |this: &mut Self, first, stride| {
+            this.store_strided(first, stride, &components);
+            Vec::new()
+        };
+        self.guessing(addresses, guess, if_right, |this| {
+            this.scatter(addresses, &components);
+            Vec::new()
+        });
+    }
+
+    fn load_strided(&mut self, first: Value, stride: i64, ty: Type) -> Vec<Value> {
+        let (element, width) = (i64::from(ty.scalar.bytes()), self.width);
+        let most_spacing = MOST_SPACING.max(ty.lanes.next_power_of_two());
+        match u16::try_from(stride / element).ok().filter(|&spacing| stride % element == 0 && spacing <= most_spacing) {
+            Some(0) => {
+                let spread = |lane| {
+                    let place = self.builder.offset(first, element * i64::from(lane));
+                    let component = self.builder.load(ty.lane(), place);
+                    self.builder.splat(component, width)
+                };
+                (0..ty.lanes).map(spread).collect()
+            }
+            Some(spacing) if spacing == ty.lanes => {
+                let mask = self.spread_mask(spacing, spacing);
+                let all = self.builder.emit(Op::MaskedLoad, &[first, mask], ty.with_lanes(spacing * width));
+                deinterleave(&mut self.builder, all, spacing)
+            }
+            Some(spacing) if spacing > ty.lanes => self.load_spaced(first, spacing, ty),
+            // Neighbouring lanes' vectors overlap.
+            Some(_) => (0..ty.lanes)
+                .flat_map(|lane| {
+                    let component = self.builder.offset(first, element * i64::from(lane));
+                    self.load_strided(component, stride, ty.lane())
+                })
+                .collect(),
+            None if stride == -element && ty.lanes == 1 => {
+                let lowest = self.builder.offset(first, stride * i64::from(width - 1));
+                let mask = self.reversed(self.mask);
+                let backwards = self.builder.emit(Op::MaskedLoad, &[lowest, mask], ty.with_lanes(width));
+                vec![self.reversed(backwards)]
+            }
+            None => {
+                let addresses = self.evenly_scattered(first, stride);
+                self.gather(addresses, ty)
+            }
+        }
+    }
+
+    /// Loads lanes that have gaps between them.
+    fn load_spaced(&mut self, first: Value, spacing: u16, ty: Type) -> Vec<Value> {
+        let (all, gap) = (spacing * self.width, spacing - ty.lanes);
+        // The gap after the last lane may be unmapped, so the upper half is read from that much earlier.
+        let (low, high, upper_shift) = if self.is_full() && self.width.is_multiple_of(2) {
+            let half = ty.with_lanes(all / 2);
+            let upper = self.builder.offset(first, i64::from(all / 2 - gap) * i64::from(ty.scalar.bytes()));
+            (self.builder.load(half, first), self.builder.load(half, upper), gap)
+        } else {
+            let mask = self.spread_mask(spacing, ty.lanes);
+            let whole = self.builder.emit(Op::MaskedLoad, &[first, mask], ty.with_lanes(all));
+            (whole, whole, 0)
+        };
+        let component = |component| {
+            let place = |lane| lane * spacing + component + if lane < self.width / 2 { 0 } else { upper_shift };
+            self.builder.shuffle(low, high, &(0..self.width).map(place).collect::<Vec<_>>())
+        };
+        (0..ty.lanes).map(component).collect()
+    }
+
+    fn store_strided(&mut self, first: Value, stride: i64, components: &[Value]) {
+        let (element, count) = (i64::from(self.builder.ty(components[0]).scalar.bytes()), components.len() as u16);
+        let (lowest, all, mask) = if stride == element * i64::from(count) {
+            (first, interleave(&mut self.builder, components), self.spread_mask(count, count))
+        } else if stride == -element && count == 1 {
+            let lowest = self.builder.offset(first, stride * i64::from(self.width - 1));
+            (lowest, self.reversed(components[0]), self.reversed(self.mask))
+        } else {
+            let addresses = self.evenly_scattered(first, stride);
+            return self.scatter(addresses, components);
+        };
+        self.builder.emit(Op::MaskedStore, &[lowest, all, mask], Type::VOID);
+    }
+
+    /// The mask with each lane repeated `used` times, then unset up to `spacing`.
+    fn spread_mask(&mut self, spacing: u16, used: u16) -> Value {
+        if spacing == 1 {
+            return self.mask;
+        }
+        let (width, unset) = (self.width, self.builder.constant(self.builder.ty(self.mask), 0));
+        let lanes = (0..spacing * width).map(|index| if index % spacing < used { index / spacing } else { width });
+        self.builder.shuffle(self.mask, unset, &lanes.collect::<Vec<_>>())
+    }
+
+    fn reversed(&mut self, vector: Value) -> Value {
+        self.builder.shuffle(vector, vector, &(0..self.width).rev().collect::<Vec<_>>())
+    }
+
+    fn evenly_scattered(&mut self, first: Value, stride: i64) -> Scattered {
+        let is_near = i32::try_from(stride.saturating_mul(self.width.into())).is_ok();
+        let indices = steps(&mut self.builder, if is_near { Scalar::I32 } else { Scalar::I64 }, stride, self.width);
+        Scattered { base: first, indices, scale: 1 }
+    }
+
+    fn scattered(&mut self, pointer: Value) -> Scattered {
+        let source = self.source;
+        let (variable, displacement) = split_offset(source, pointer);
+        let (base, indices, scale) = match (source.op(variable), source.args(variable)) {
+            (&Op::Element { scale }, &[base, index]) if self.shapes[base] == Shape::Uniform => (base, index, scale),
+            (Op::PtrAdd, &[base, bytes]) if self.shapes[base] == Shape::Uniform => (base, bytes, 1),
+            _ => {
+                let addresses = self.vector(pointer);
+                let indices = self.builder.cast(CastOp::Bitcast, addresses, Scalar::I64);
+                return Scattered { base: self.builder.constant(source.ty(pointer), 0), indices, scale: 1 };
+            }
+        };
+        let base = self.scalar(base);
+        Scattered { base: self.builder.offset(base, displacement), indices: self.vector(indices), scale }
+    }
+
+    fn gather(&mut self, Scattered { base, indices, scale }: Scattered, ty: Type) -> Vec<Value> {
+        let component = |lane| {
+            let base = self.builder.offset(base, i64::from(lane) * i64::from(ty.scalar.bytes()));
+            self.builder.emit(Op::Gather { scale }, &[base, indices, self.mask], ty.with_lanes(self.width))
+        };
+        (0..ty.lanes).map(component).collect()
+    }
+
+    fn scatter(&mut self, Scattered { base, indices, scale }: Scattered, components: &[Value]) {
+        for (&component, lane) in components.iter().zip(0..) {
+            let base = self.builder.offset(base, lane * i64::from(self.builder.ty(component).scalar.bytes()));
+            self.builder.emit(Op::Scatter { scale }, &[base, indices, component, self.mask], Type::VOID);
+        }
+    }
+
+    /// Tests at run time whether the addresses have the stride that they are likely to have.
+    fn guessing(
+        &mut self,
+        Scattered { base, indices, scale }: Scattered,
+        guess: Option<i64>,
+        if_right: impl FnOnce(&mut Self, Value, i64) -> Vec<Value>,
+        otherwise: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let Some(stride) = guess.filter(|stride| stride % i64::from(scale) == 0) else { return otherwise(self) };
+        let builder = &mut self.builder;
+        let (first_index, scalar) = (builder.extract(indices, 0), builder.ty(indices).scalar);
+        let spread = builder.splat(first_index, self.width);
+        let steps = steps(builder, scalar, stride / i64::from(scale), self.width);
+        let expected = builder.binary(BinaryOp::Add, spread, steps);
+        let as_expected = builder.compare(Condition::Eq, indices, expected);
+        let is_right = builder.emit(Op::All, &[as_expected], Type::BOOL);
+        let [right, wrong, after] = [(); 3].map(|()| builder.add_block());
+        builder.branch(is_right, right, wrong);
+
+        builder.switch_to(right);
+        let op = if scalar == Scalar::I32 { Op::Element { scale } } else { Op::PtrAdd };
+        let first = builder.emit(op, &[base, first_index], builder.ty(base));
+        let results = if_right(self, first, stride);
+        self.builder.jump(Edge::new(after, &results));
+        self.builder.switch_to(wrong);
+        let results = otherwise(self);
+        self.builder.jump(Edge::new(after, &results));
+        self.builder.switch_to(after);
+        let function = &mut *self.builder.function;
+        results.iter().map(|&result| function.add_param(after, function.ty(result))).collect()
+    }
+}

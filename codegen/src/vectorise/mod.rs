@@ -1,0 +1,57 @@
+//! Turns a function of one work-item into a function of a bundle, with a lane for each.
+//!
+//! [`control`] finds where lanes part ways, [`linearise`] replaces those branches by masks, and [`widen`] gives each
+//! value the form that its [`Shape`] calls for.
+
+pub mod control;
+mod each_lane;
+mod likely;
+mod linearise;
+mod memory;
+mod shape;
+mod transpose;
+mod widen;
+pub mod width;
+
+use ferrocl_ir::{Builder, Function, Scalar, Type, Value};
+pub use shape::{Scope, Shape, Sources};
+
+use crate::group::Bundles;
+use crate::optimise::{Facts, scalarise};
+
+pub const MAX_WIDTH: u16 = 64;
+
+/// In the result, a varying parameter is a vector and any other is that of the first lane. `active` is the parameter,
+/// if any, that says which lanes exist; the first always does. The scalar function is used up.
+pub fn across_work_items(
+    function: &mut Function,
+    params: Vec<Shape>,
+    active: Option<Value>,
+    bundles: Bundles,
+    facts: Facts,
+) -> Function {
+    let sources = Sources { params, scope: Scope::Bundle(bundles.dimension), bounds: facts.bounds };
+    run(function, &sources, active, bundles.width, facts)
+}
+
+/// Applies a function of scalars to each lane of those arguments that are vectors.
+pub fn across_lanes(mut function: Function, args: impl Iterator<Item = Type>, lanes: u16, facts: Facts) -> Function {
+    let params = args.map(|ty| if ty.is_vector() { Shape::Varying } else { Shape::Uniform }).collect();
+    run(&mut function, &Sources { params, scope: Scope::Bundle(0), bounds: facts.bounds }, None, lanes, facts)
+}
+
+fn run(function: &mut Function, sources: &Sources, active: Option<Value>, width: u16, facts: Facts) -> Function {
+    scalarise::run(function);
+    let control = control::Control::analyse(function, sources);
+    linearise::run(function, &control, active);
+    let widened = widen::run(function, sources, width);
+    facts.verify(&widened, "widening");
+    widened
+}
+
+/// The constant vector `0, stride, 2 * stride, …`.
+pub fn steps(builder: &mut Builder, scalar: Scalar, stride: i64, width: u16) -> Value {
+    let lanes: Vec<Value> =
+        (0..width).map(|lane| builder.int(scalar.into(), stride.wrapping_mul(lane.into()))).collect();
+    builder.build(&lanes)
+}

@@ -1,0 +1,38 @@
+//! Converts between work-items' vectors, one after another as in memory, and a vector for each component.
+//! Even counts go by halving, since every vector unit has those two shuffles.
+
+use ferrocl_ir::{Builder, Value};
+
+pub fn deinterleave(builder: &mut Builder, all: Value, count: u16) -> Vec<Value> {
+    if count == 1 {
+        return vec![all];
+    }
+    let (lanes, ways) = (builder.ty(all).lanes, if count.is_multiple_of(2) { 2 } else { count });
+    let part = |first| {
+        let picked = builder.shuffle(all, all, &(first..lanes).step_by(ways.into()).collect::<Vec<_>>());
+        deinterleave(builder, picked, count / ways)
+    };
+    let parts: Vec<Vec<Value>> = (0..ways).map(part).collect();
+    (0..count).map(|component| parts[usize::from(component % ways)][usize::from(component / ways)]).collect()
+}
+
+pub fn interleave(builder: &mut Builder, components: &[Value]) -> Value {
+    let (count, width) = (components.len() as u16, builder.ty(components[0]).lanes);
+    if count == 1 {
+        return components[0];
+    }
+    if !count.is_power_of_two() {
+        let padded_count = count.next_power_of_two();
+        let mut padded = components.to_vec();
+        padded.resize(padded_count.into(), components[0]);
+        let all = interleave(builder, &padded);
+        let wanted = (0..padded_count * width).filter(|index| index % padded_count < count);
+        return builder.shuffle(all, all, &wanted.collect::<Vec<_>>());
+    }
+    let [even, odd] = [0, 1].map(|first| {
+        let half: Vec<Value> = components[first..].iter().step_by(2).copied().collect();
+        interleave(builder, &half)
+    });
+    let half = count / 2 * width;
+    builder.shuffle(even, odd, &(0..half).flat_map(|lane| [lane, half + lane]).collect::<Vec<_>>())
+}

@@ -1,0 +1,159 @@
+//! Chooses how many work-items share a bundle.
+
+use cranelift_entity::SecondaryMap;
+use ferrocl_ir::{Block, Function, Op, Space, Terminator, Value};
+
+use super::control::Control;
+use super::{MAX_WIDTH, Scope, Shape, Sources, likely};
+use crate::analysis::loops::Nest;
+use crate::analysis::{incoming, uses};
+use crate::backend::Backend;
+use crate::optimise::Facts;
+use crate::{Cpu, CpuLevel, Variant};
+
+/// A back end's vector registers.
+#[derive(Clone, Copy)]
+pub struct Registers {
+    bytes: u32,
+    count: u32,
+}
+
+impl Registers {
+    pub fn of(backend: Backend, cpu: Cpu) -> Self {
+        match (backend, cpu.level()) {
+            _ if !cpu.has_simd() => Self { bytes: 4, count: 16 },
+            (Backend::Wide, CpuLevel::Avx512) => Self { bytes: 64, count: 32 },
+            (Backend::Wide, CpuLevel::Avx2) => Self { bytes: 32, count: 16 },
+            _ => Self { bytes: 16, count: 16 },
+        }
+    }
+
+    /// How many 32-bit values one holds.
+    fn lanes(self) -> u16 {
+        self.bytes as u16 / 4
+    }
+}
+
+/// How often a block is taken to run.
+fn weight(nest: &Nest, block: Block) -> f64 {
+    12f64.powi(nest.depth(block).min(6) as i32)
+}
+
+/// A kernel runs one work-item at a time if it might wait for another one, or if its own vectors fill the registers.
+pub fn may_bundle(function: &Function, registers: Registers) -> bool {
+    let nest = Nest::new(function);
+    let (mut in_wide_vectors, mut otherwise) = (0.0, 0.0);
+    for &block in &nest.flow.order {
+        for &instruction in &function.blocks[block].instructions {
+            let ty = function.ty(instruction);
+            let is_wide = ty.lanes == 16 || ty.lanes >= 8 && 2 * ty.bytes() >= registers.bytes;
+            let cost = match function.op(instruction) {
+                Op::Call(_) => 20.0,
+                op if op.is_lanewise() || op.is_plain_read() => 1.0,
+                _ => 0.0,
+            };
+            let total = if is_wide { &mut in_wide_vectors } else { &mut otherwise };
+            *total += cost * f64::from(ty.lanes) * weight(&nest, block);
+        }
+    }
+    registers.lanes() > 1 && in_wide_vectors <= otherwise && !may_spin(function, &nest)
+}
+
+/// Whether a loop's course may depend on what another work-item writes meanwhile. In lockstep, the lane that holds a
+/// lock would never get to release it.
+fn may_spin(function: &Function, nest: &Nest) -> bool {
+    let is_private = |access: Value| function.ty(function.args(access)[0]).space() == Some(Space::Private);
+    let mut observed = SecondaryMap::<Value, bool>::new();
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for &block in nest.flow.order.iter().filter(|&&block| nest.depth(block) > 0) {
+            let data = &function.blocks[block];
+            for (index, &param) in data.params.iter().enumerate() {
+                let depends = incoming(function, &nest.flow, block, index).any(|(_, arg)| observed[arg]);
+                changed |= std::mem::replace(&mut observed[param], depends) != depends;
+            }
+            for &instruction in &data.instructions {
+                let depends = function.args(instruction).iter().any(|&arg| observed[arg]);
+                observed[instruction] = match function.op(instruction) {
+                    Op::Atomic(_) | Op::CompareExchange => true,
+                    Op::Load { volatile: true } if !is_private(instruction) => true,
+                    // What goes into private memory is not followed further.
+                    Op::Store { .. } if depends && is_private(instruction) => return true,
+                    _ => depends,
+                };
+            }
+            if matches!(data.terminator, Terminator::Branch(condition, _) if observed[condition]) {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+/// The width for a kernel whose vectors are split, or 1 if bundling would slow it down.
+pub fn choose(function: &Function, variant: &Variant, registers: Registers, facts: Facts) -> u16 {
+    if let Some(width) = std::env::var("FERROCL_WIDTH").ok().and_then(|w| w.parse().ok()) {
+        return width;
+    }
+    let dimension = variant.lane_dimension();
+    let row = variant.exact_local_size().map_or(MAX_WIDTH.into(), |sizes| sizes[usize::from(dimension)]);
+    let widest = row.min(MAX_WIDTH.into()).next_power_of_two() as u16;
+    let mut function = function.clone();
+    let sources = Sources { params: Vec::new(), scope: Scope::Bundle(dimension), bounds: facts.bounds };
+    let control = Control::analyse(&mut function, &sources);
+
+    let mut width = (registers.lanes() * interleaving(&function, &control, registers)).min(widest);
+    // A narrower bundle that divides the row wastes no lanes.
+    while width > registers.lanes() && !row.is_multiple_of(width.into()) {
+        width /= 2;
+    }
+    let occupancy = row as f64 / row.next_multiple_of(width.into()) as f64;
+    if speedup(&function, &control, width, registers) * occupancy > 1.0 { width } else { 1 }
+}
+
+/// How many registers each 32-bit value should span. More hide latency, until values no longer fit.
+fn interleaving(function: &Function, control: &Control, registers: Registers) -> u16 {
+    const TEMPORARIES: u32 = 3;
+    let nest = &control.nest;
+    let work = |&block: &Block| weight(nest, block) * function.blocks[block].instructions.len() as f64;
+    let hottest = nest.flow.order.iter().max_by(|a, b| work(a).total_cmp(&work(b)));
+    let Some(this) = hottest.and_then(|&block| nest.innermost(block)) else { return 2 };
+
+    let data = &nest.loops[this];
+    let used = data.blocks.iter().flat_map(|&block| uses(function, block));
+    let invariants = used.filter(|&value| !nest.contains(this, control.homes[value]));
+    let resident = invariants.chain(function.blocks[data.header].params.iter().copied());
+    let mut resident: Vec<Value> = resident.filter(|&value| control.shapes[value] == Shape::Varying).collect();
+    resident.sort_unstable();
+    resident.dedup();
+    let pressure = resident.iter().map(|&value| function.ty(value).bytes().div_ceil(4)).sum::<u32>() + TEMPORARIES;
+    // A wider bundle waits longer for its slowest lane.
+    let most = if control.is_divergent_loop(this) && registers.lanes() > 4 { 2 } else { 4 };
+    1 << (registers.count / pressure).clamp(1, most).ilog2()
+}
+
+/// A rough ratio of the time for `width` work-items one by one to the time for a bundle.
+fn speedup(function: &Function, control: &Control, width: u16, registers: Registers) -> f64 {
+    let likely = likely::analyse(function, &control.nest.flow, &control.shapes);
+    let lanes = f64::from(width);
+    let (mut scalar, mut bundled) = (0.0, 0.0);
+    for &block in &control.nest.flow.order {
+        let idling = if control.is_in_divergent_loop(block) { 1.5 } else { 1.0 };
+        for &instruction in &function.blocks[block].instructions {
+            let (args, ty) = (function.args(instruction), function.ty(instruction));
+            let vector = f64::from((ty.bytes().max(1) * u32::from(width)).div_ceil(registers.bytes));
+            let is_scattered = |pointer: Value| likely[pointer].is_none_or(|stride| stride.unsigned_abs() > 64);
+            let cost = match function.op(instruction) {
+                _ if control.shapes[instruction] != Shape::Varying => 1.0,
+                Op::Load { .. } if is_scattered(args[0]) => 2.0 * lanes * f64::from(ty.lanes),
+                Op::Store { .. } if is_scattered(args[0]) => 3.0 * lanes * f64::from(function.ty(args[1]).lanes),
+                Op::Atomic(_) | Op::CompareExchange | Op::Host(_) => 8.0 * lanes,
+                Op::Call(_) => lanes,
+                _ => vector,
+            };
+            scalar += weight(&control.nest, block) * lanes;
+            bundled += weight(&control.nest, block) * idling * cost;
+        }
+    }
+    if bundled > 0.0 { scalar / bundled } else { 1.0 }
+}
