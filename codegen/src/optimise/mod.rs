@@ -13,6 +13,8 @@ pub mod reducible;
 pub mod scalarise;
 pub mod simplify;
 mod slots;
+#[cfg(test)]
+mod tests;
 pub mod tidy;
 pub mod trips;
 mod unroll;

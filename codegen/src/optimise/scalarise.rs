@@ -3,7 +3,7 @@
 //! Afterwards a vector exists only where memory or a call needs one: it is built just before a store or call, and taken
 //! apart just after a load or call.
 
-use ferrocl_ir::{Args, BinaryOp, Builder, CastOp, Function, Op, Scalar, Type, Value, ValueData};
+use ferrocl_ir::{Args, BinaryOp, Builder, CastOp, Function, Op, Scalar, Terminator, Type, Value, ValueData};
 use rustc_hash::FxHashMap;
 
 use super::dead;
@@ -29,6 +29,10 @@ pub fn run(function: &mut Function) {
     for block in blocks {
         let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
         let mut builder = Builder::at(function, block);
+        if let Terminator::Return(Some(result)) = &mut terminator {
+            let parts = components.of(&mut builder, *result);
+            *result = builder.build(&parts);
+        }
         for edge in terminator.edges_mut() {
             edge.args = edge.args.iter().flat_map(|&arg| components.of(&mut builder, arg)).collect();
         }
