@@ -33,6 +33,11 @@ pub fn compile(module: &Module, kernel: &Kernel, variant: &Variant, cpu: Cpu) ->
     if variant.specialise_arguments(&mut item) {
         callees.optimise(&mut item);
     }
+    if variant.is_hot() {
+        hoist::run(&mut item);
+        group::march::run(&mut item, facts.bounds);
+        simplify::run(&mut item, facts);
+    }
     let width = choose_width(&mut item, &callees, variant, Registers::of(backend, cpu), facts);
     let bundles = Bundles::new(variant, width);
     let item_cost = optimise::trips::bounded_cost(&mut item, facts.bounds);

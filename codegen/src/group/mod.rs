@@ -6,6 +6,7 @@
 pub mod barriers;
 pub mod driver;
 mod kept;
+pub mod march;
 pub mod private;
 pub mod region;
 mod splitter;

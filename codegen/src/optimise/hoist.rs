@@ -1,6 +1,6 @@
 //! Moves what does not change in a loop to the loop's preheader.
 
-use ferrocl_ir::{Block, Function, Value};
+use ferrocl_ir::{Block, Function, Op, Value};
 
 use crate::analysis::alias::{Place, Writes};
 use crate::analysis::homes;
@@ -15,6 +15,11 @@ pub fn run(function: &mut Function) {
     let mut homes = homes(function, &nest.flow);
     for (this, data) in nest.loops.iter() {
         let preheader = nest.preheader(this);
+        // What is hoisted past a barrier would have to be kept in memory.
+        let mut instructions = data.blocks.iter().flat_map(|&block| &function.blocks[block].instructions);
+        if instructions.any(|&instruction| *function.op(instruction) == Op::Barrier) {
+            continue;
+        }
         let writes = writes(function, &data.blocks);
         for &block in data.blocks.iter().filter(|&&block| nest.innermost(block) == Some(this)) {
             // A read that the loop might not reach might not be a valid one.

@@ -14,7 +14,7 @@ mod widen;
 pub mod width;
 
 use ferrocl_ir::{Builder, Function, Scalar, Type, Value};
-pub use shape::{Scope, Shape, Sources};
+pub use shape::{Scope, Shape, Sources, linear_stride};
 
 use crate::group::Bundles;
 use crate::optimise::{Facts, scalarise};

@@ -123,7 +123,7 @@ fn of_instruction(function: &Function, sources: &Sources, instruction: Value, sh
         (&Op::WorkItem(Query::LocalId | Query::GlobalId, dimension), Scope::Bundle(lanes)) if dimension == lanes => {
             Shape::Strided(1)
         }
-        (Op::Atomic(_) | Op::CompareExchange | Op::Call(_) | Op::Host(_), _) => Shape::Varying,
+        (Op::SlotAddress(_) | Op::Atomic(_) | Op::CompareExchange | Op::Call(_) | Op::Host(_), _) => Shape::Varying,
         (Op::Any, _) => Shape::Uniform,
         _ if args.iter().all(|&arg| shape(arg) == Shape::Uniform) => Shape::Uniform,
         _ => {
