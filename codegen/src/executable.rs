@@ -3,14 +3,14 @@
 
 use std::ops::Range;
 
-use ferrocl_ir::{HostCall, Query};
+use ferrocl_ir::{HostCall, Kernel, Module, Query};
 
-use crate::Launch;
+use crate::call_graph::CallGraph;
 use crate::code_memory::CodeMemory;
 use crate::globals::{Globals, PADDING};
-use crate::group::Bundles;
-use crate::group::private::PrivateMemory;
 use crate::interpret::Interpreted;
+use crate::pipeline::{self, Lowered, Plan};
+use crate::{Cpu, Error, Launch, Variant, backend};
 
 /// The runtime's services to a running kernel. They must not panic.
 pub trait Host: Sync {
@@ -36,14 +36,30 @@ pub(crate) fn host_entry() -> usize {
 type WorkGroupFunction =
     unsafe extern "C" fn(launch: *const u64, local: *mut u8, private: *mut u8, host: &&dyn Host, first: u64, end: u64);
 
-pub(crate) struct Native {
-    pub code: CodeMemory,
+/// Compiles one kernel of a linked module.
+pub fn compile(module: &Module, kernel: &Kernel, variant: &Variant, cpu: Cpu) -> Result<Executable, Error> {
+    let graph = CallGraph::new(module, kernel)?;
+    let globals = Globals::place(module, &graph)?;
+    let Some(backend) = variant.tier.backend() else {
+        return Ok(Executable { body: Body::Interpreted(Interpreted::new(module, kernel, cpu)), globals });
+    };
+    let Lowered { functions, mut table, plan } = pipeline::run(module, kernel, &graph, &globals, variant, cpu)?;
+    let codes = functions.into_iter().map(|function| backend::compile(function, backend, cpu));
+    let codes = codes.collect::<Result<Vec<_>, _>>()?;
+    let code = CodeMemory::new(&codes)?;
+    for (entry, index) in table.iter_mut().zip(1..codes.len()) {
+        *entry = code.address(index);
+    }
+    let frame_bytes = codes.iter().map(|code| code.frame_bytes).sum();
+    Ok(Executable { body: Body::Native(Native { code, _table: table, frame_bytes, plan }), globals })
+}
+
+struct Native {
+    code: CodeMemory,
     /// The code reads the addresses of its functions from here.
-    pub _table: Box<[usize]>,
-    pub frame_bytes: usize,
-    pub bundles: Bundles,
-    pub private: PrivateMemory,
-    pub item_cost: Option<u64>,
+    _table: Vec<usize>,
+    frame_bytes: usize,
+    plan: Plan,
 }
 
 enum Body {
@@ -61,14 +77,6 @@ impl Executable {
     /// Every arena starts at a multiple of this.
     pub const ARENA_ALIGNMENT: usize = 4096;
 
-    pub(crate) fn interpreted(interpreted: Interpreted, globals: Globals) -> Self {
-        Self { body: Body::Interpreted(interpreted), globals }
-    }
-
-    pub(crate) fn native(native: Native, globals: Globals) -> Self {
-        Self { body: Body::Native(native), globals }
-    }
-
     fn as_native(&self) -> Option<&Native> {
         match &self.body {
             Body::Native(native) => Some(native),
@@ -83,12 +91,12 @@ impl Executable {
 
     /// How many work-items share vector registers.
     pub fn width(&self) -> usize {
-        self.as_native().map_or(1, |native| native.bundles.width.into())
+        self.as_native().map_or(1, |native| native.plan.bundles.width.into())
     }
 
     /// The most instructions that one work-item runs, if that is known. Such a kernel cannot wait for anything.
     pub fn item_cost(&self) -> Option<u64> {
-        self.as_native()?.item_cost
+        self.as_native()?.plan.item_cost
     }
 
     /// The memory that one worker needs, unless no address space could hold it.
@@ -96,7 +104,7 @@ impl Executable {
         let local_size = launch.sizes(Query::LocalSize);
         let private_bytes = match &self.body {
             Body::Interpreted(interpreted) => interpreted.private_bytes(local_size),
-            Body::Native(native) => native.private.bytes(native.bundles.count(local_size)),
+            Body::Native(native) => native.plan.private.bytes(native.plan.bundles.count(local_size)),
         };
         self.private_offset(launch)?.checked_add(private_bytes?)?.checked_add(PADDING)
     }

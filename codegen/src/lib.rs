@@ -11,6 +11,7 @@ mod code_memory;
 mod cpu;
 mod edit;
 mod executable;
+mod explain;
 mod globals;
 mod group;
 mod interpret;
@@ -23,9 +24,9 @@ mod vectorise;
 
 pub use call_graph::Footprint;
 pub use cpu::{Cpu, CpuLevel};
-pub use executable::{Executable, Host};
+pub use executable::{Executable, Host, compile};
+pub use explain::{Explanation, Remark, Unbundled, explain};
 pub use launch::{Argument, Launch, NdRange};
-pub use pipeline::compile;
 pub use variant::{Tier, Variant};
 
 #[derive(Debug, thiserror::Error)]

@@ -4,6 +4,7 @@ use ferrocl_ir::{Function, Op, Query, Type};
 use smallvec::SmallVec;
 
 use crate::analysis::bounds::Bounds;
+use crate::backend::Backend;
 use crate::edit::{Rewrite, rewrite};
 use crate::optimise::addresses::SMALL_OBJECT_BYTES;
 use crate::vectorise::MAX_WIDTH;
@@ -21,6 +22,17 @@ pub enum Tier {
     Vector,
     /// Bundles of work-items in the host's widest vectors.
     Wide,
+}
+
+impl Tier {
+    pub(crate) fn backend(self) -> Option<Backend> {
+        match self {
+            Self::Interpret => None,
+            Self::Quick => Some(Backend::Quick),
+            Self::Vector => Some(Backend::Vector),
+            Self::Wide => Some(Backend::Wide),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,6 +3,7 @@
 pub mod alias;
 pub mod bounds;
 pub mod loops;
+pub mod spin;
 pub mod trace;
 
 use cranelift_entity::SecondaryMap;

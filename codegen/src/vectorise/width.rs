@@ -1,15 +1,13 @@
 //! Chooses how many work-items share a bundle.
 
-use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{Block, Function, Op, Space, Terminator, Value};
+use ferrocl_ir::{Block, Function, Op, Value};
 
 use super::control::Control;
 use super::{MAX_WIDTH, Scope, Shape, Sources, likely};
 use crate::analysis::loops::Nest;
-use crate::analysis::{incoming, uses};
-use crate::backend::Backend;
+use crate::analysis::uses;
 use crate::optimise::Facts;
-use crate::{Cpu, CpuLevel, Variant};
+use crate::{Cpu, CpuLevel, Tier, Variant};
 
 /// A back end's vector registers.
 #[derive(Clone, Copy)]
@@ -19,11 +17,11 @@ pub struct Registers {
 }
 
 impl Registers {
-    pub fn of(backend: Backend, cpu: Cpu) -> Self {
-        match (backend, cpu.level()) {
+    pub fn of(tier: Tier, cpu: Cpu) -> Self {
+        match (tier, cpu.level()) {
             _ if !cpu.has_simd() => Self { bytes: 4, count: 16 },
-            (Backend::Wide, CpuLevel::Avx512) => Self { bytes: 64, count: 32 },
-            (Backend::Wide, CpuLevel::Avx2) => Self { bytes: 32, count: 16 },
+            (Tier::Wide, CpuLevel::Avx512) => Self { bytes: 64, count: 32 },
+            (Tier::Wide, CpuLevel::Avx2) => Self { bytes: 32, count: 16 },
             _ => Self { bytes: 16, count: 16 },
         }
     }
@@ -39,8 +37,8 @@ fn weight(nest: &Nest, block: Block) -> f64 {
     12f64.powi(nest.depth(block).min(6) as i32)
 }
 
-/// A kernel runs one work-item at a time if it might wait for another one, or if its own vectors fill the registers.
-pub fn may_bundle(function: &Function, registers: Registers) -> bool {
+/// Whether most of a kernel's work is in vectors of its own that fill the registers.
+pub fn has_wide_vectors(function: &Function, registers: Registers) -> bool {
     let nest = Nest::new(function);
     let (mut in_wide_vectors, mut otherwise) = (0.0, 0.0);
     for &block in &nest.flow.order {
@@ -56,38 +54,7 @@ pub fn may_bundle(function: &Function, registers: Registers) -> bool {
             *total += cost * f64::from(ty.lanes) * weight(&nest, block);
         }
     }
-    registers.lanes() > 1 && in_wide_vectors <= otherwise && !may_spin(function, &nest)
-}
-
-/// Whether a loop's course may depend on what another work-item writes meanwhile. In lockstep, the lane that holds a
-/// lock would never get to release it.
-fn may_spin(function: &Function, nest: &Nest) -> bool {
-    let is_private = |access: Value| function.ty(function.args(access)[0]).space() == Some(Space::Private);
-    let mut observed = SecondaryMap::<Value, bool>::new();
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for &block in nest.flow.order.iter().filter(|&&block| nest.depth(block) > 0) {
-            let data = &function.blocks[block];
-            for (index, &param) in data.params.iter().enumerate() {
-                let depends = incoming(function, &nest.flow, block, index).any(|(_, arg)| observed[arg]);
-                changed |= std::mem::replace(&mut observed[param], depends) != depends;
-            }
-            for &instruction in &data.instructions {
-                let depends = function.args(instruction).iter().any(|&arg| observed[arg]);
-                observed[instruction] = match function.op(instruction) {
-                    Op::Atomic(_) | Op::CompareExchange => true,
-                    Op::Load { volatile: true } if !is_private(instruction) => true,
-                    // What goes into private memory is not followed further.
-                    Op::Store { .. } if depends && is_private(instruction) => return true,
-                    _ => depends,
-                };
-            }
-            if matches!(data.terminator, Terminator::Branch(condition, _) if observed[condition]) {
-                return true;
-            }
-        }
-    }
-    false
+    in_wide_vectors > otherwise
 }
 
 /// The width for a kernel whose vectors are split, or 1 if bundling would slow it down.
