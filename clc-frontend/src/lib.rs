@@ -1,10 +1,90 @@
-//! FerroCL's OpenCL C front end.
+//! FerroCL's OpenCL C front end: source in, IR and a build log out.
+//!
+//! The stages are [`preprocess`], [`syntax`], [`check`] and [`lower`]. Each runs only if those before it left something
+//! to work on, and lowering only if there is no error.
 
-pub mod builtins;
-pub mod diagnostics;
-pub mod lower;
-pub mod options;
-pub mod preprocess;
-pub mod source;
-pub mod token;
-pub mod types;
+mod builtins;
+mod check;
+mod diagnostics;
+mod literal;
+mod lower;
+mod options;
+mod preprocess;
+mod program;
+mod source;
+mod syntax;
+mod token;
+mod types;
+
+pub use diagnostics::Warnings;
+pub use options::{OptionError, Options, Stage, Version};
+pub use preprocess::{Device, Input};
+
+use check::{Parsed, Predeclared};
+use diagnostics::Diagnostics;
+use source::SourceMap;
+use syntax::Keywords;
+use token::{Symbols, Token};
+
+/// How deeply brackets, statements, expressions and types may nest.
+const NESTING_LIMIT: u32 = 1024;
+
+/// The stack that [`compile`] needs for source that nests to the limit.
+pub const STACK_SIZE: usize = 64 << 20;
+
+fn nesting_message(what: &str) -> String {
+    format!("{what} nest more deeply than the limit of {NESTING_LIMIT} levels")
+}
+
+pub struct Compilation {
+    /// Absent if the log has an error.
+    pub module: Option<ferrocl_ir::Module>,
+    /// Empty for a clean build.
+    pub log: String,
+    pub source: PreprocessedSource,
+}
+
+/// A translation unit with its macros expanded and its headers included.
+pub struct PreprocessedSource {
+    tokens: Vec<Token>,
+    sources: SourceMap,
+    symbols: Symbols,
+}
+
+impl PreprocessedSource {
+    /// Source that compiles to the same program, with no need of headers or macro options.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        preprocess::write_source(&self.tokens, &self.sources, &self.symbols)
+    }
+}
+
+/// Compiles one translation unit. Call it on a stack of [`STACK_SIZE`].
+pub fn compile(input: &Input) -> Compilation {
+    let (keywords, mut symbols) = Keywords::intern();
+    let predeclared = Predeclared::intern(&mut symbols, input.options.version);
+    let (mut sources, mut diagnostics) = (SourceMap::default(), Diagnostics::new(input.options.warnings));
+    let tokens = preprocess::preprocess(input, &mut sources, &mut symbols, &mut diagnostics);
+    let source = PreprocessedSource { tokens, sources, symbols };
+    let module = translate(input, &source, &keywords, &predeclared, &mut diagnostics);
+    Compilation { module, log: diagnostics.render(&source.sources), source }
+}
+
+fn translate(
+    input: &Input,
+    PreprocessedSource { tokens, sources, symbols }: &PreprocessedSource,
+    keywords: &Keywords,
+    predeclared: &Predeclared,
+    diagnostics: &mut Diagnostics,
+) -> Option<ferrocl_ir::Module> {
+    if diagnostics.has_errors() {
+        return None;
+    }
+    let (tree, pragmas) = syntax::parse(tokens, symbols, keywords, predeclared.names(), diagnostics)?;
+    let program =
+        check::check(Parsed { input, tokens, symbols, tree: &tree, pragmas: &pragmas }, predeclared, diagnostics);
+    if diagnostics.has_errors() {
+        return None;
+    }
+    let module = lower::lower(&program, tokens, sources, input.options.stage == Stage::Build, diagnostics);
+    (!diagnostics.has_errors()).then_some(module)
+}

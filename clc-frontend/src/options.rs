@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use crate::diagnostics::Warnings;
 
 /// The call that the options were given to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Stage {
+    #[default]
     Build,
     Compile,
     Link,
@@ -56,6 +57,7 @@ pub enum OptionError {
 /// Parsed options. An option that includes others sets their fields too.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
+    pub stage: Stage,
     pub macros: Vec<MacroOption>,
     pub include_directories: Vec<PathBuf>,
     pub version: Version,
@@ -77,7 +79,7 @@ pub struct Options {
 impl Options {
     pub fn parse(text: &str, stage: Stage) -> Result<Self, OptionError> {
         let mut words = shlex::split(text).ok_or_else(|| OptionError::Unterminated(text.to_owned()))?.into_iter();
-        let mut options = Self::default();
+        let mut options = Self { stage, ..Self::default() };
         while let Some(word) = words.next() {
             // A CRLF line ending leaves its first half on the word.
             let word = word.trim();

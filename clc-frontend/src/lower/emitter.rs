@@ -35,16 +35,6 @@ impl Emitter<'_> {
         self.types.ir_type(ty)
     }
 
-    /// Converts each lane as a cast does, and copies a scalar to each lane of a vector. Neither type is `bool`.
-    pub fn convert(&mut self, mut value: Value, from: Type, to: Type) -> Value {
-        if let (Some(from), Some(to)) = (from.element(), to.element())
-            && let Some(op) = from.cast_to(to)
-        {
-            value = self.builder.cast(op, value, to.ir());
-        }
-        if from.is_vector() { value } else { self.builder.splat(value, to.lanes().into()) }
-    }
-
     /// Calls a function of the built-in library, whose parameters and result are scalars or pointers. Given vectors,
     /// it is applied to each lane, and `result` is a vector too.
     pub fn call_library(&mut self, name: &str, arguments: &[Value], result: ir::Type) -> Value {
@@ -68,19 +58,5 @@ impl Emitter<'_> {
     ) -> Value {
         let function = self.linker.function(name, || ir::Function::declare(name, parameters, declared_result));
         self.builder.emit(Op::Call(function), arguments, result)
-    }
-
-    /// A pointer to a copy of these bytes in `constant` memory.
-    pub fn constant_bytes(&mut self, bytes: Vec<u8>) -> Value {
-        let global = self.linker.module.globals.push(ir::Global {
-            name: String::new(),
-            linkage: ir::Linkage::Internal,
-            space: ir::Space::Constant,
-            bytes: bytes.len() as u64,
-            align: 8,
-            data: Some(bytes),
-            relocations: Vec::new(),
-        });
-        self.builder.emit(Op::GlobalAddress(global), &[], ir::Type::pointer(ir::Space::Constant))
     }
 }

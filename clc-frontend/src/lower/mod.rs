@@ -1,5 +1,122 @@
-//! From the checked program to IR.
+//! From the checked program to IR. Only what another module or the host can reach is lowered.
 
+mod body;
 mod emitter;
 
-pub use emitter::{Emitter, Linker};
+use ferrocl_ir::{self as ir, Builder, Linkage};
+
+pub use emitter::Emitter;
+use emitter::Linker;
+
+use crate::diagnostics::Diagnostics;
+use crate::program::{Function, FunctionId, GlobalId, Program};
+use crate::source::SourceMap;
+use crate::syntax::tree::TokenId;
+use crate::token::Token;
+
+/// Lowers the kernels and all that they use. Unless the unit is the `whole_program`, whatever has external linkage is
+/// lowered too.
+pub fn lower(
+    program: &Program,
+    tokens: &[Token],
+    sources: &SourceMap,
+    whole_program: bool,
+    diagnostics: &mut Diagnostics,
+) -> ir::Module {
+    let mut linker = Linker::default();
+    let mut unit = Unit {
+        program,
+        tokens,
+        sources,
+        diagnostics,
+        functions: vec![None; program.functions.len()],
+        globals: vec![None; program.globals.len()],
+        waiting_functions: Vec::new(),
+        waiting_globals: Vec::new(),
+        values: vec![None; program.nodes.count()],
+    };
+    let is_exported = |linkage| !whole_program && linkage != Linkage::Internal;
+    for (index, function) in program.functions.iter().enumerate().filter(|(_, function)| function.body.is_some()) {
+        if function.kernel.is_some() || is_exported(function.linkage) {
+            let id = unit.function(FunctionId(index), &mut linker);
+            linker.module.kernels.extend(function.kernel.as_ref().map(|kernel| ir::Kernel {
+                name: function.name.clone(),
+                function: id,
+                parameters: kernel.parameters.clone(),
+                required_local_size: kernel.required_local_size,
+                attributes: kernel.attributes.join(" "),
+            }));
+        }
+    }
+    for (index, global) in program.globals.iter().enumerate() {
+        if global.data.is_some() && is_exported(global.linkage) {
+            unit.global(GlobalId(index as u32), &mut linker);
+        }
+    }
+    while let Some((function, id)) = unit.waiting_functions.pop() {
+        unit.define(function, id, &mut linker);
+    }
+    while let Some(id) = unit.waiting_globals.pop() {
+        for index in 0..linker.module.globals[id].relocations.len() {
+            let target = GlobalId(linker.module.globals[id].relocations[index].target.as_u32());
+            linker.module.globals[id].relocations[index].target = unit.global(target, &mut linker);
+        }
+    }
+    ir::Module { files: sources.file_names().to_vec(), ..linker.module }
+}
+
+struct Unit<'a> {
+    program: &'a Program,
+    tokens: &'a [Token],
+    sources: &'a SourceMap,
+    diagnostics: &'a mut Diagnostics,
+    /// What each function and global has become in the module.
+    functions: Vec<Option<ir::FunctionId>>,
+    globals: Vec<Option<ir::GlobalId>>,
+    /// Functions whose bodies, and globals whose relocations, are still to be lowered.
+    waiting_functions: Vec<(&'a Function, ir::FunctionId)>,
+    waiting_globals: Vec<ir::GlobalId>,
+    /// The value of each node that has been evaluated. A node belongs to one function.
+    values: Vec<Option<ir::Value>>,
+}
+
+impl Unit<'_> {
+    fn span(&self, at: TokenId) -> ir::Span {
+        self.sources.span(self.tokens[at.0 as usize].location)
+    }
+
+    fn declaration(&self, function: &Function) -> ir::Function {
+        let mut declaration = ir::Function::declare(&function.name, function.parameters.clone(), function.result);
+        declaration.linkage = if function.body.is_some() { function.linkage } else { Linkage::External };
+        declaration.inlining = function.inlining;
+        declaration.span = self.span(function.at);
+        declaration
+    }
+
+    fn function(&mut self, id: FunctionId, linker: &mut Linker) -> ir::FunctionId {
+        if let Some(lowered) = self.functions[id.0] {
+            return lowered;
+        }
+        let function = &self.program.functions[id.0];
+        let lowered = linker.function(&function.name, || self.declaration(function));
+        self.functions[id.0] = Some(lowered);
+        self.waiting_functions.push((function, lowered));
+        lowered
+    }
+
+    fn global(&mut self, id: GlobalId, linker: &mut Linker) -> ir::GlobalId {
+        *self.globals[id.0 as usize].get_or_insert_with(|| {
+            let lowered = linker.module.globals.push(self.program.globals[id.0 as usize].clone());
+            self.waiting_globals.push(lowered);
+            lowered
+        })
+    }
+
+    fn define(&mut self, function: &Function, id: ir::FunctionId, linker: &mut Linker) {
+        let Some(body) = &function.body else { return };
+        let mut definition = self.declaration(function);
+        let emitter = Emitter { builder: Builder::define(&mut definition), types: &self.program.types, linker };
+        body::lower(self, emitter, body);
+        linker.module.functions[id] = definition;
+    }
+}

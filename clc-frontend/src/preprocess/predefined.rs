@@ -38,7 +38,7 @@ pub(super) fn operator(name: &str) -> Option<Operator> {
 
 pub(super) fn has(category: Category, name: &str) -> bool {
     match category {
-        Category::Builtin => name == "__builtin_expect",
+        Category::Builtin => crate::check::EXTENSION_BUILTINS.contains(&name),
         Category::Attribute => matches!(
             name.trim_matches('_'),
             "aligned"

@@ -62,6 +62,11 @@ impl Type {
         }
     }
 
+    /// The type of one component of a vector, and any other type itself.
+    pub fn lane(self) -> Self {
+        self.element().map_or(self, Self::Scalar)
+    }
+
     /// Whether this is an integer scalar.
     pub fn is_integer(self) -> bool {
         matches!(self, Self::Scalar(scalar) if scalar.is_integer())
@@ -197,6 +202,39 @@ impl Types {
     pub fn pointee(&self, ty: Type) -> Option<Qualified> {
         match ty {
             Type::Pointer(id) => Some(self[id]),
+            _ => None,
+        }
+    }
+
+    /// The element type of an array of any number of dimensions, and any other type itself.
+    pub fn innermost(&self, mut ty: Type) -> Type {
+        while let Type::Array(id) = ty {
+            ty = self[id].element;
+        }
+        ty
+    }
+
+    /// How many pointer and array types lie between this type and one that is not derived.
+    pub fn derivations(&self, ty: Type) -> usize {
+        let inner = |&ty: &Type| match ty {
+            Type::Pointer(id) => Some(self[id].ty),
+            Type::Array(id) => Some(self[id].element),
+            _ => None,
+        };
+        std::iter::successors(inner(&ty), inner).count()
+    }
+
+    /// The more complete of two types, if they are compatible.
+    pub fn composite(&self, first: Type, second: Type) -> Option<Type> {
+        match (first, second) {
+            _ if first == second => Some(first),
+            (Type::Array(x), Type::Array(y)) if self[x].element == self[y].element => {
+                match (self[x].length, self[y].length) {
+                    (None, _) => Some(second),
+                    (_, None) => Some(first),
+                    _ => None,
+                }
+            }
             _ => None,
         }
     }

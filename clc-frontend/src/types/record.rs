@@ -1,6 +1,9 @@
 //! Structures and unions.
 
+use rustc_hash::FxHashMap;
+
 use super::Qualified;
+use crate::token::Symbol;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
@@ -16,6 +19,8 @@ pub enum RecordKind {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
+    /// Absent for an anonymous structure or union.
+    pub name: Option<Symbol>,
     pub ty: Qualified,
     pub offset: u64,
 }
@@ -26,6 +31,25 @@ pub struct Record {
     pub name: String,
     pub kind: RecordKind,
     pub fields: Vec<Field>,
+    /// The index of each member's field, or of the anonymous field that holds the member.
+    pub by_name: FxHashMap<Symbol, usize>,
     /// Absent until the definition ends.
     pub layout: Option<Layout>,
+}
+
+const UNNAMED: &str = "(unnamed)";
+
+impl Record {
+    pub fn incomplete(kind: RecordKind, tag: Option<&str>) -> Self {
+        let keyword = if kind == RecordKind::Struct { "struct" } else { "union" };
+        let name = format!("{keyword} {}", tag.unwrap_or(UNNAMED));
+        Self { name, kind, fields: Vec::new(), by_name: FxHashMap::default(), layout: None }
+    }
+
+    /// A type without a tag goes by the name of its first typedef.
+    pub fn name_after_typedef(&mut self, typedef: &str) {
+        if self.name.ends_with(UNNAMED) {
+            self.name = typedef.to_owned();
+        }
+    }
 }

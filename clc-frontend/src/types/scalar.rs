@@ -80,6 +80,17 @@ impl Scalar {
         matches!(self, Self::Char | Self::Short | Self::Int | Self::Long)
     }
 
+    /// The values of an integer type other than `bool`.
+    pub fn range(self) -> std::ops::Range<i128> {
+        let count = 1 << self.bits();
+        if self.is_signed() { -count / 2..count / 2 } else { 0..count }
+    }
+
+    /// The integer that these bits stand for.
+    pub fn number(self, bits: u64) -> i128 {
+        if self.is_signed() { self.ir().signed(bits).into() } else { (bits & self.ir().ones()).into() }
+    }
+
     /// The signed integer type of the same size.
     pub fn to_signed(self) -> Self {
         [Self::Char, Self::Short, Self::Int, Self::Long][self.size().ilog2() as usize]

@@ -1,0 +1,126 @@
+//! `__attribute__`. Those that mean nothing here are ignored, wherever they stand.
+
+use ferrocl_ir::{Inlining, Unroll};
+
+use super::{Checker, Result};
+use crate::syntax::tree::{Attribute, ExpressionId, ExpressionKind};
+use crate::types::{Type, VECTOR_LANES};
+
+/// What `aligned` without an argument means: the alignment of `long16`.
+const WIDEST_ALIGNMENT: u32 = 128;
+const ALIGNMENT_LIMIT: u32 = 4096;
+
+#[derive(Clone, Copy)]
+pub enum VectorSize {
+    Lanes(u64),
+    Bytes(u64),
+}
+
+#[derive(Clone, Default)]
+pub struct Attributes {
+    pub alignment: Option<u32>,
+    pub is_packed: bool,
+    pub is_overloadable: bool,
+    pub is_weak: bool,
+    pub inlining: Inlining,
+    pub unroll: Option<Unroll>,
+    pub vector_size: Option<VectorSize>,
+    pub required_local_size: Option<[u64; 3]>,
+    /// The attributes that only a kernel can have, as the host is told of them.
+    pub of_kernel: Vec<String>,
+}
+
+impl Checker<'_> {
+    pub(super) fn read_attributes(&mut self, list: &[Attribute], attributes: &mut Attributes) {
+        for attribute in list {
+            // A bad attribute is left out, and what it stands on is declared all the same.
+            _ = self.read_attribute(attribute, attributes);
+        }
+    }
+
+    fn read_attribute(&mut self, attribute: &Attribute, attributes: &mut Attributes) -> Result<()> {
+        let name = self.name(attribute.name.symbol);
+        let name = name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name);
+        match (name, &attribute.arguments[..]) {
+            ("packed", _) => attributes.is_packed = true,
+            ("overloadable", _) => attributes.is_overloadable = true,
+            ("weak", _) => attributes.is_weak = true,
+            ("always_inline", _) => attributes.inlining = Inlining::Always,
+            ("noinline", _) => attributes.inlining = Inlining::Never,
+            ("aligned", []) => attributes.alignment = attributes.alignment.max(Some(WIDEST_ALIGNMENT)),
+            ("aligned", &[bytes]) => {
+                let bytes = self.positive(bytes, "an alignment")?;
+                if !bytes.is_power_of_two() || bytes > ALIGNMENT_LIMIT.into() {
+                    return self
+                        .fail(format!("an alignment must be a power of two, up to the limit of {ALIGNMENT_LIMIT}"));
+                }
+                attributes.alignment = attributes.alignment.max(Some(bytes as u32));
+            }
+            ("opencl_unroll_hint", []) => attributes.unroll = Some(Unroll::Wanted),
+            ("opencl_unroll_hint", &[count]) => {
+                let is_one = self.positive(count, "an unroll factor")? == 1;
+                attributes.unroll = Some(if is_one { Unroll::Never } else { Unroll::Wanted });
+            }
+            ("ext_vector_type", &[lanes]) => {
+                attributes.vector_size = Some(VectorSize::Lanes(self.positive(lanes, "a vector's size")?));
+            }
+            ("vector_size", &[bytes]) => {
+                attributes.vector_size = Some(VectorSize::Bytes(self.positive(bytes, "a vector's size")?));
+            }
+            ("reqd_work_group_size" | "work_group_size_hint", &[x, y, z]) => {
+                let [x, y, z] = [x, y, z].map(|size| self.positive(size, "a work-group size"));
+                let [x, y, z] = [x?, y?, z?];
+                if name == "reqd_work_group_size" {
+                    attributes.required_local_size = Some([x, y, z]);
+                }
+                attributes.of_kernel.push(format!("{name}({x},{y},{z})"));
+            }
+            ("vec_type_hint", &[hint]) => {
+                let ExpressionKind::Type(hint) = &self.unit.tree[hint].kind else {
+                    return self.fail_at(attribute.name.at, "'vec_type_hint' takes a type");
+                };
+                let hint = self.type_name(hint)?.ty;
+                if hint.element().is_none() || hint == Type::BOOL {
+                    return self.fail_with("'vec_type_hint' takes a scalar or vector type, not {}", hint);
+                }
+                attributes.of_kernel.push(format!("{name}({})", self.types.spell(hint)));
+            }
+            (
+                "aligned"
+                | "opencl_unroll_hint"
+                | "ext_vector_type"
+                | "vector_size"
+                | "reqd_work_group_size"
+                | "work_group_size_hint"
+                | "vec_type_hint",
+                _,
+            ) => {
+                return self.fail_at(attribute.name.at, format!("wrong number of arguments for the attribute '{name}'"));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn positive(&mut self, expression: ExpressionId, what: &str) -> Result<u64> {
+        match u64::try_from(self.integer_constant(expression, what)?) {
+            Ok(number @ 1..) => Ok(number),
+            _ => self.fail(format!("{what} must be greater than zero")),
+        }
+    }
+
+    /// The type that `ext_vector_type` or `vector_size` makes of `element`.
+    pub(super) fn vector_of(&mut self, element: Type, size: VectorSize) -> Result<Type> {
+        let (Type::Scalar(scalar), false) = (element, element == Type::BOOL) else {
+            return self.fail_with("a vector cannot have components of type {}", element);
+        };
+        let fits = |&lanes: &u8| match size {
+            VectorSize::Lanes(wanted) => u64::from(lanes) == wanted,
+            VectorSize::Bytes(wanted) => u64::from(u32::from(lanes) * scalar.size()) == wanted,
+        };
+        match VECTOR_LANES.into_iter().find(fits) {
+            Some(lanes) => Ok(Type::Vector(scalar, lanes)),
+            None => self.fail("a vector must have 2, 3, 4, 8 or 16 components"),
+        }
+    }
+}

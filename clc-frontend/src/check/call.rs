@@ -1,0 +1,157 @@
+//! Calls of the program's own functions and of built-ins.
+
+use smallvec::SmallVec;
+
+use super::scope::Binding;
+use super::{Checker, Operand, Reported, Result};
+use crate::builtins::{self, Builtin, Overload};
+use crate::program::{Action, FunctionId, NodeId};
+use crate::syntax::tree::{ExpressionId, ExpressionKind, Name, TokenId};
+use crate::types::Type;
+
+/// Checked arguments, each with its place.
+type Arguments = [(Operand, TokenId)];
+
+/// How well an argument suits a parameter of an `overloadable` function. Less is better.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Exact,
+    Promotion,
+    Conversion,
+    Splat,
+    Dubious,
+}
+
+impl Checker<'_> {
+    pub(super) fn call(&mut self, callee: ExpressionId, arguments: &[ExpressionId]) -> Result<Operand> {
+        let at = self.unit.tree[callee].at;
+        let &ExpressionKind::Identifier(symbol) = self.without_parentheses(callee) else {
+            return self.fail_at(at, "only a function can be called");
+        };
+        let name = Name { symbol, at };
+        let is_declared = match self.names.get(symbol) {
+            Some(Binding::Function) => true,
+            Some(Binding::Invalid) => return Err(Reported),
+            Some(_) => return self.fail_at(at, format!("'{}' is not a function here", self.name(symbol))),
+            None => false,
+        };
+        let (text, input) = (self.name(symbol), self.unit.input);
+        let builtin = *self.builtins.entry(symbol).or_insert_with(|| builtins::find(text, input));
+        if !is_declared && builtin.is_none() {
+            self.focus(at);
+            return self.extension(text, arguments).unwrap_or_else(|| Err(self.undeclared(name, "function")));
+        }
+        let argument = |&argument: &ExpressionId| Ok((self.value(argument)?, self.unit.tree[argument].at));
+        let arguments = arguments.iter().map(argument).collect::<Result<SmallVec<[_; 4]>>>()?;
+        self.focus(at);
+        match (self.overloads.get(&symbol).map(Vec::as_slice).filter(|_| is_declared), builtin) {
+            (Some(&[only]), _) if !self.signatures[only.0].is_overloadable => self.call_function(only, &arguments),
+            (None, Some(builtin)) => {
+                let overload = self.resolve_builtin(builtin, &arguments).map_err(|message| self.error(message))?;
+                self.call_builtin(text, overload, &arguments)
+            }
+            _ => self.call_overloaded(name, builtin, &arguments),
+        }
+    }
+
+    fn resolve_builtin(&mut self, builtin: Builtin, arguments: &Arguments) -> std::result::Result<Overload, String> {
+        let types: SmallVec<[Type; 4]> = arguments.iter().map(|(argument, _)| argument.ty).collect();
+        builtins::resolve(builtin, &types, &mut self.types)
+    }
+
+    fn call_builtin(&mut self, name: &str, overload: Overload, arguments: &Arguments) -> Result<Operand> {
+        let (operands, ty) = (self.pass(arguments, &overload.parameters)?, overload.result);
+        if name.starts_with("as_")
+            && let Some(node) = self.nodes.reinterpret_constant(operands[0], self.types.ir_type(ty))
+        {
+            return Ok(Operand { node, ty });
+        }
+        let node = self.nodes.add(Action::Builtin(Box::new(overload)), &operands, self.types.ir_type(ty));
+        Ok(Operand { node, ty })
+    }
+
+    /// Converts arguments to their parameters' types. The callee gets a copy of an aggregate.
+    fn pass(&mut self, arguments: &Arguments, parameters: &[Type]) -> Result<SmallVec<[NodeId; 4]>> {
+        let call = self.nodes.at;
+        let pass = |(&(argument, at), &ty): (&(Operand, TokenId), &Type)| {
+            self.focus(at);
+            let node = self.convert(argument, ty)?;
+            if ty.is_aggregate() { self.spill(Operand { node, ty }) } else { Ok(node) }
+        };
+        let operands = arguments.iter().zip(parameters).map(pass).collect();
+        self.focus(call);
+        operands
+    }
+
+    fn call_function(&mut self, function: FunctionId, arguments: &Arguments) -> Result<Operand> {
+        let prototype = &self.types[self.signatures[function.0].prototype];
+        let (parameters, ty) = (SmallVec::<[Type; 8]>::from_slice(&prototype.parameters), prototype.result);
+        if parameters.len() != arguments.len() {
+            let (name, wanted) = (self.name(self.signatures[function.0].name), parameters.len());
+            let plural = if wanted == 1 { "" } else { "s" };
+            self.error(format!("'{name}' takes {wanted} argument{plural}, but is given {}", arguments.len()));
+            self.note(self.functions[function.0].at, "it is declared here");
+            return Err(Reported);
+        }
+        let mut operands = self.pass(arguments, &parameters)?;
+        let result = ty.is_aggregate().then(|| self.temporary(ty)).transpose()?;
+        operands.insert_many(0, result);
+        self.frame.calls.push((function, self.nodes.at));
+        let call = self.nodes.add(Action::Call(function), &operands, self.functions[function.0].result);
+        Ok(Operand { node: result.map_or(call, |result| self.nodes.sequence(&[call, result])), ty })
+    }
+
+    /// Calls the one candidate that suits each argument at least as well as any other does.
+    fn call_overloaded(&mut self, name: Name, builtin: Option<Builtin>, arguments: &Arguments) -> Result<Operand> {
+        let builtin = builtin.and_then(|builtin| self.resolve_builtin(builtin, arguments).ok());
+        let own = self.overloads[&name.symbol]
+            .iter()
+            .map(|&function| (Some(function), &self.types[self.signatures[function.0].prototype].parameters[..]));
+        let candidates = own.chain(builtin.iter().map(|overload| (None, &overload.parameters[..])));
+        let rate = |(function, parameters): (_, &[Type])| {
+            let fits = arguments.iter().zip(parameters).map(|(&(argument, _), &ty)| self.fit(argument, ty));
+            Some((function, fits.collect::<Option<Vec<_>>>().filter(|_| parameters.len() == arguments.len())?))
+        };
+        let viable: Vec<_> = candidates.filter_map(rate).collect();
+        let beats = |(function, fits): &(Option<FunctionId>, Vec<Fit>),
+                     (rival, rival_fits): &(Option<FunctionId>, Vec<Fit>)| {
+            let is_no_worse = fits.iter().zip(rival_fits).all(|(own, other)| own <= other);
+            is_no_worse && (fits != rival_fits || function == rival || rival.is_none())
+        };
+        let best = viable.iter().find(|candidate| viable.iter().all(|rival| beats(candidate, rival)));
+        let text = self.name(name.symbol);
+        match (best.map(|&(function, _)| function), builtin) {
+            (Some(Some(function)), _) => self.call_function(function, arguments),
+            (Some(None), Some(overload)) => self.call_builtin(text, overload, arguments),
+            _ => {
+                let types: Vec<_> = arguments.iter().map(|(argument, _)| argument.ty).collect();
+                let count = if viable.is_empty() { "no" } else { "more than one" };
+                self.fail(format!(
+                    "{count} overload of '{text}' fits the arguments ({})",
+                    self.types.spell_list(&types)
+                ))
+            }
+        }
+    }
+
+    fn fit(&self, argument: Operand, parameter: Type) -> Option<Fit> {
+        Some(match (argument.ty, parameter) {
+            (given, wanted) if given == wanted => Fit::Exact,
+            (Type::Scalar(given), Type::Scalar(wanted)) => {
+                let widens_float = given.is_float() && wanted > given;
+                if given.promoted() == wanted || widens_float { Fit::Promotion } else { Fit::Conversion }
+            }
+            (Type::Scalar(_), Type::Vector(..)) => Fit::Splat,
+            (_, Type::Pointer(_) | Type::Event) if self.is_null_pointer(argument) => Fit::Conversion,
+            (given, Type::Sampler) if given.is_integer() => Fit::Conversion,
+            (Type::Pointer(_), Type::BOOL) => Fit::Splat,
+            (Type::Pointer(given), Type::Pointer(wanted)) => match (self.types[given], self.types[wanted]) {
+                (given, wanted) if given.space() != wanted.space() => return None,
+                (given, wanted) if self.pointer_hazard(given, wanted).is_some() => Fit::Dubious,
+                (given, wanted) if given.ty == wanted.ty => Fit::Promotion,
+                _ => Fit::Conversion,
+            },
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,71 @@
+//! GNU C's `__builtin_` forms that the checker resolves itself, since they take types or give constants.
+
+use super::expression::Term;
+use super::place::Place;
+use super::{Checker, Operand, Result};
+use crate::syntax::tree::{ExpressionId, ExpressionKind, Name, Suffix};
+use crate::types::Type;
+
+/// The names for which `__has_builtin` is true.
+pub const EXTENSION_BUILTINS: [&str; 7] = [
+    "__builtin_assume",
+    "__builtin_choose_expr",
+    "__builtin_constant_p",
+    "__builtin_expect",
+    "__builtin_offsetof",
+    "__builtin_types_compatible_p",
+    "__builtin_unreachable",
+];
+
+impl Checker<'_> {
+    /// Checks a call, if `name` is one of these forms.
+    pub(super) fn extension(&mut self, name: &str, arguments: &[ExpressionId]) -> Option<Result<Operand>> {
+        EXTENSION_BUILTINS.contains(&name).then(|| match (&name["__builtin_".len()..], arguments) {
+            ("unreachable", []) => Ok(self.void()),
+            ("assume", &[condition]) => self.type_of(condition).map(|_| self.void()),
+            ("expect", &[value, expected]) => {
+                let value = self.converted(value, Type::LONG)?;
+                self.type_of(expected)?;
+                Ok(Operand { node: value, ty: Type::LONG })
+            }
+            ("constant_p", &[value]) => {
+                let node = self.value(value)?.node;
+                Ok(self.constant(Type::INT, self.nodes.as_lanes(node).is_some().into()))
+            }
+            ("choose_expr", &[condition, if_true, if_false]) => {
+                let is_true = self.integer_constant(condition, "the condition")? != 0;
+                self.value(if is_true { if_true } else { if_false })
+            }
+            ("types_compatible_p", &[first, second]) => {
+                let (first, second) = (self.type_of(first)?.ty, self.type_of(second)?.ty);
+                Ok(self.constant(Type::INT, self.types.composite(first, second).is_some().into()))
+            }
+            ("offsetof", &[ty, member]) => {
+                let object = Place::whole(self.constant(Type::SIZE, 0).node, self.type_of(ty)?);
+                match self.designated_member(Term::Place(object), member)? {
+                    Term::Place(Place { address, swizzle: None, .. }) if self.nodes.as_constant(address).is_some() => {
+                        Ok(Operand { node: address, ty: Type::SIZE })
+                    }
+                    _ => self.fail("this member's offset is not a constant"),
+                }
+            }
+            _ => self.fail(format!("wrong number of arguments for '{name}'")),
+        })
+    }
+
+    /// Follows a designator such as `a.b[2]` into an object.
+    fn designated_member(&mut self, object: Term, id: ExpressionId) -> Result<Term> {
+        let at = self.unit.tree[id].at;
+        self.nested(at, "designators", |checker| match checker.unit.tree[id].kind {
+            ExpressionKind::Identifier(symbol) => checker.member_of(object, Name { symbol, at }),
+            ExpressionKind::Postfix(base, Suffix::Member(name)) => {
+                checker.designated_member(object, base).and_then(|base| checker.member_of(base, name))
+            }
+            ExpressionKind::Postfix(base, Suffix::Index(index)) => {
+                let (base, index) = (checker.designated_member(object, base)?, checker.value(index)?);
+                checker.subscript(base, index)
+            }
+            _ => checker.fail_at(at, "expected the name of a member"),
+        })
+    }
+}

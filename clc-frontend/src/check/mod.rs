@@ -1,0 +1,189 @@
+//! Checks a syntax tree against the rules of OpenCL C, and turns it into a [`Program`].
+//!
+//! An error is reported where it is found, and ends the checking of its expression or declarator by way of
+//! [`Reported`]. The statements around it are still checked.
+
+mod attribute;
+mod call;
+mod conditional;
+mod conversion;
+mod declarator;
+mod expression;
+mod extension;
+mod function;
+mod initializer;
+mod kernel;
+mod literal;
+mod operator;
+mod place;
+mod recursion;
+mod scope;
+mod specifiers;
+mod statement;
+mod switch;
+mod tagged;
+mod variable;
+mod vector;
+
+use ferrocl_ir as ir;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use extension::EXTENSION_BUILTINS;
+pub use scope::Predeclared;
+use scope::{Binding, Scoped, Tag};
+
+use crate::builtins::Builtin;
+use crate::diagnostics::Diagnostics;
+use crate::preprocess::Input;
+use crate::program::{Function, FunctionId, GlobalId, NodeId, Nodes, Program};
+use crate::syntax::Pragmas;
+use crate::syntax::tree::{TokenId, Tree};
+use crate::token::{Symbol, Symbols, Token};
+use crate::types::{Layout, Qualified, Type, Types};
+use crate::{NESTING_LIMIT, nesting_message};
+
+/// A parsed translation unit.
+#[derive(Clone, Copy)]
+pub struct Parsed<'a> {
+    pub input: &'a Input<'a>,
+    pub tokens: &'a [Token],
+    pub symbols: &'a Symbols,
+    pub tree: &'a Tree,
+    pub pragmas: &'a Pragmas,
+}
+
+/// The program is complete only if no error was reported.
+pub fn check(unit: Parsed, predeclared: &Predeclared, diagnostics: &mut Diagnostics) -> Program {
+    let mut checker = Checker {
+        unit,
+        diagnostics,
+        types: Types::default(),
+        nodes: Nodes::default(),
+        functions: Vec::new(),
+        globals: Vec::new(),
+        names: predeclared.scope(),
+        tags: Scoped::default(),
+        signatures: Vec::new(),
+        overloads: FxHashMap::default(),
+        linked_variables: FxHashMap::default(),
+        builtins: FxHashMap::default(),
+        skipped_names: FxHashSet::default(),
+        constant_bytes: 0,
+        frame: statement::Frame::default(),
+        depth: 0,
+    };
+    checker.in_scope(|checker| unit.tree.externals.iter().for_each(|&external| checker.statement(external)));
+    checker.check_calls();
+    let Checker { types, nodes, functions, globals, .. } = checker;
+    Program { types, nodes, functions, globals }
+}
+
+/// Proof that an error is in the log.
+#[derive(Clone, Copy, Debug)]
+struct Reported;
+
+type Result<T> = std::result::Result<T, Reported>;
+
+/// The value of an expression. That of a structure or union is its address.
+#[derive(Clone, Copy)]
+struct Operand {
+    node: NodeId,
+    ty: Type,
+}
+
+struct Checker<'a> {
+    unit: Parsed<'a>,
+    diagnostics: &'a mut Diagnostics,
+    types: Types,
+    nodes: Nodes,
+    functions: Vec<Function>,
+    globals: Vec<ir::Global>,
+    names: Scoped<Binding>,
+    tags: Scoped<Tag>,
+    /// One for each function.
+    signatures: Vec<function::Signature>,
+    /// The functions, and the variables with linkage, that each name has been declared as in any scope.
+    overloads: FxHashMap<Symbol, Vec<FunctionId>>,
+    linked_variables: FxHashMap<Symbol, (GlobalId, Qualified)>,
+    builtins: FxHashMap<Symbol, Option<Builtin>>,
+    /// Names that a syntax error may have kept from being declared.
+    skipped_names: FxHashSet<Symbol>,
+    /// The size of all initialized data so far.
+    constant_bytes: u64,
+    frame: statement::Frame,
+    depth: u32,
+}
+
+impl<'a> Checker<'a> {
+    /// Sets the place of the diagnostics and nodes that follow.
+    fn focus(&mut self, at: TokenId) {
+        self.nodes.at = at;
+    }
+
+    fn token(&self, at: TokenId) -> &'a Token {
+        &self.unit.tokens[at.0 as usize]
+    }
+
+    fn name(&self, symbol: Symbol) -> &'a str {
+        self.unit.symbols.name(symbol)
+    }
+
+    fn error(&mut self, message: impl Into<String>) -> Reported {
+        self.diagnostics.error(self.token(self.nodes.at).location, message);
+        Reported
+    }
+
+    fn fail<T>(&mut self, message: impl Into<String>) -> Result<T> {
+        Err(self.error(message))
+    }
+
+    fn fail_at<T>(&mut self, at: TokenId, message: impl Into<String>) -> Result<T> {
+        self.focus(at);
+        self.fail(message)
+    }
+
+    /// Fails with a message in which `{}` stands for a type.
+    fn fail_with<T>(&mut self, message: &str, ty: impl Into<Qualified>) -> Result<T> {
+        self.fail(message.replacen("{}", &format!("'{}'", self.types.spell(ty)), 1))
+    }
+
+    fn warn(&mut self, message: impl Into<String>) {
+        self.diagnostics.warning(self.token(self.nodes.at).location, message);
+    }
+
+    fn note(&mut self, at: TokenId, message: impl Into<String>) {
+        self.diagnostics.note(self.token(at).location, message);
+    }
+
+    /// Runs one level of recursion.
+    fn nested<T>(&mut self, at: TokenId, what: &str, check: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth >= NESTING_LIMIT {
+            return self.fail_at(at, nesting_message(what));
+        }
+        self.depth += 1;
+        let result = check(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn in_scope<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = (self.names.open(), self.tags.open());
+        let result = check(self);
+        self.names.close(outer.0);
+        self.tags.close(outer.1);
+        result
+    }
+
+    /// The layout of a type that has to be complete here.
+    fn layout(&mut self, ty: Type) -> Result<Layout> {
+        self.types.layout(ty).map_or_else(|| self.fail_with("the type {} is incomplete: its size is not known", ty), Ok)
+    }
+
+    fn constant(&mut self, ty: Type, bits: u64) -> Operand {
+        Operand { node: self.nodes.constant(self.types.ir_type(ty), bits), ty }
+    }
+
+    fn void(&mut self) -> Operand {
+        Operand { node: self.nodes.nothing(), ty: Type::Void }
+    }
+}

@@ -1,0 +1,263 @@
+//! Objects in memory: naming their parts, reading them, assigning to them and taking their addresses.
+
+use ferrocl_ir as ir;
+use smallvec::SmallVec;
+
+use super::expression::Term;
+use super::vector::Swizzle;
+use super::{Checker, Operand, Reported, Result};
+use crate::program::{Action, Home, Lanes, NodeId};
+use crate::syntax::tree::{BinaryOperator, Name};
+use crate::types::{Field, Qualified, Space, Type};
+
+/// An lvalue.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub address: NodeId,
+    pub object: Qualified,
+    /// The components that are meant, if the object is a vector and not meant as a whole.
+    pub swizzle: Option<Swizzle>,
+}
+
+impl Place {
+    pub fn whole(address: NodeId, object: Qualified) -> Self {
+        Self { address, object, swizzle: None }
+    }
+
+    pub fn ty(self) -> Type {
+        self.swizzle.map_or(self.object.ty, |swizzle| swizzle.apply_to(self.object.ty))
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn address_of(&mut self, home: Home) -> NodeId {
+        let (action, space) = match home {
+            Home::Local(local) => (Action::Local(local), Space::Private),
+            Home::Parameter(index) => (Action::Parameter(index), Space::Private),
+            Home::Global(global) => (Action::Global(global, 0), self.globals[global.0 as usize].space),
+        };
+        self.nodes.add(action, &[], ir::Type::pointer(space))
+    }
+
+    /// Notes that the object at this address may be written.
+    pub(super) fn expose(&mut self, address: NodeId) {
+        if let Some(local) = self.nodes.variable_at(address) {
+            self.local(local).may_be_written = true;
+        }
+    }
+
+    /// The address of a new private object.
+    pub(super) fn temporary(&mut self, ty: Type) -> Result<NodeId> {
+        let layout = self.layout(ty)?;
+        let local = self.add_local(layout);
+        Ok(self.address_of(Home::Local(local)))
+    }
+
+    /// The address of a private copy of a value.
+    pub(super) fn spill(&mut self, value: Operand) -> Result<NodeId> {
+        let copy = self.temporary(value.ty)?;
+        let store = self.store(copy, value, false);
+        Ok(self.nodes.sequence(&[store, copy]))
+    }
+
+    pub(super) fn store(&mut self, address: NodeId, value: Operand, is_volatile: bool) -> NodeId {
+        if value.ty.is_aggregate() {
+            self.nodes.copy(address, value.node, self.types.size(value.ty))
+        } else {
+            self.nodes.store(address, value.node, is_volatile)
+        }
+    }
+
+    /// The value of a term. An array gives a pointer to its first element.
+    pub(super) fn read(&mut self, term: Term) -> Result<Operand> {
+        let place = match term {
+            Term::Value(operand) => return Ok(operand),
+            Term::Place(place) => place,
+        };
+        let Place { address, object, swizzle } = place;
+        let node = match (object.ty, swizzle) {
+            (Type::Array(id), _) => {
+                return self.address(Term::Place(Place::whole(address, object.with_type(self.types[id].element))));
+            }
+            (Type::Void, _) => address,
+            (Type::Record(_), _) => self.layout(object.ty).map(|_| address)?,
+            (_, Some(swizzle)) => return self.read_components(place, swizzle),
+            (ty, None) => {
+                let (ir_type, is_volatile) = (self.types.ir_type(ty), object.qualifiers.is_volatile);
+                match self.known_value(address, ty).filter(|_| !is_volatile) {
+                    Some(lanes) => self.nodes.constant_lanes(ir_type, &lanes),
+                    None => self.nodes.load(ir_type, address, is_volatile),
+                }
+            }
+        };
+        Ok(Operand { node, ty: object.ty })
+    }
+
+    /// The value at an address, if it is a constant's.
+    fn known_value(&self, address: NodeId, ty: Type) -> Option<Lanes> {
+        match self.nodes[address].action {
+            Action::Local(local) => {
+                let (known_type, lanes) = self.frame.known_values.get(&local.0)?;
+                (*known_type == ty).then(|| lanes.clone())
+            }
+            Action::Global(global, offset) if self.globals[global.0 as usize].relocations.is_empty() => {
+                let size = ty.element()?.size() as usize;
+                let data = self.data_at(global, offset, self.types.size(ty))?;
+                let byte = |index: usize| data.get(index).map_or(0, |&byte| u64::from(byte));
+                let lane = |lane: usize| (0..size).map(|index| byte(lane * size + index) << (8 * index)).sum();
+                Some((0..ty.lanes().into()).map(lane).collect())
+            }
+            _ => None,
+        }
+    }
+
+    /// The `&` operator.
+    pub(super) fn address(&mut self, term: Term) -> Result<Operand> {
+        match term {
+            Term::Value(value) => {
+                self.fail_with("cannot take the address of a value of type {} that is not an lvalue", value.ty)
+            }
+            Term::Place(Place { swizzle: Some(_), .. }) => self.fail("cannot take the address of a vector's component"),
+            Term::Place(place) if matches!(place.object.ty, Type::Image(..) | Type::Sampler) => {
+                self.fail("cannot take the address of an image or a sampler")
+            }
+            Term::Place(Place { address, object, .. }) => {
+                self.expose(address);
+                Ok(Operand { node: address, ty: self.types.pointer_to(object) })
+            }
+        }
+    }
+
+    pub(super) fn dereference(&mut self, pointer: Operand) -> Result<Term> {
+        match self.types.pointee(pointer.ty) {
+            Some(object) => Ok(Term::Place(Place::whole(pointer.node, object))),
+            None => self.fail_with("only a pointer can be dereferenced, and this is {}", pointer.ty),
+        }
+    }
+
+    pub(super) fn subscript(&mut self, base: Term, index: Operand) -> Result<Term> {
+        let base = match base {
+            // Indexing an array does not hand out its address.
+            Term::Place(Place { address, object: object @ Qualified { ty: Type::Array(id), .. }, .. }) => {
+                Operand { node: address, ty: self.types.pointer_to(object.with_type(self.types[id].element)) }
+            }
+            Term::Place(place) if place.ty().is_vector() => return self.subscript_vector(base, place.ty(), index),
+            Term::Value(value) if value.ty.is_vector() => return self.subscript_vector(base, value.ty, index),
+            _ => self.read(base)?,
+        };
+        let (pointer, index) = if index.ty.is_pointer() { (index, base) } else { (base, index) };
+        if !pointer.ty.is_pointer() {
+            return self.fail_with("only an array, a pointer or a vector can be indexed, and this is {}", pointer.ty);
+        }
+        if !index.ty.is_integer() {
+            return self.fail_with("an index must be an integer, not {}", index.ty);
+        }
+        let element = self.move_pointer(pointer, index, false)?;
+        self.dereference(element)
+    }
+
+    /// The fields that lead to a member, through any anonymous structures and unions, each with its index.
+    pub(super) fn member_path(&mut self, ty: Type, name: Name) -> Result<SmallVec<[(usize, Field); 2]>> {
+        let mut path = SmallVec::new();
+        let mut outer = ty;
+        while let Type::Record(id) = outer
+            && let Some(&index) = self.types[id].by_name.get(&name.symbol)
+        {
+            let field = self.types[id].fields[index];
+            path.push((index, field));
+            if field.name.is_some() {
+                return Ok(path);
+            }
+            outer = field.ty.ty;
+        }
+        self.focus(name.at);
+        let hint = if ty.is_pointer() { "; was '->' meant?" } else { "" };
+        match ty {
+            Type::Record(id) if self.types[id].layout.is_none() => {
+                self.fail_with("{} is incomplete, and has no members", ty)
+            }
+            Type::Record(_) if self.skipped_names.contains(&name.symbol) => Err(Reported),
+            _ => self.fail_with(&format!("{{}} has no member named '{}'{hint}", self.name(name.symbol)), ty),
+        }
+    }
+
+    pub(super) fn member_of(&mut self, base: Term, name: Name) -> Result<Term> {
+        let Place { address, mut object, .. } = match base {
+            Term::Place(place) if place.object.ty.is_vector() => return self.select_components(base, place.ty(), name),
+            Term::Value(value) if value.ty.is_vector() => return self.select_components(base, value.ty, name),
+            Term::Place(place) => place,
+            Term::Value(Operand { node, ty }) => {
+                Place::whole(node, Qualified::in_space(ty, self.nodes[node].ty.space().unwrap_or(Space::Private)))
+            }
+        };
+        let mut offset = 0;
+        for (_, field) in self.member_path(object.ty, name)? {
+            offset += field.offset;
+            object.ty = field.ty.ty;
+            object.qualifiers.is_const |= field.ty.qualifiers.is_const;
+            object.qualifiers.is_volatile |= field.ty.qualifiers.is_volatile;
+        }
+        let member = Term::Place(Place::whole(self.nodes.offset(address, offset), object));
+        match (base, object.ty) {
+            (Term::Place(_), _) | (_, Type::Array(_)) => Ok(member),
+            (Term::Value(_), _) => self.read(member).map(Term::Value),
+        }
+    }
+
+    fn assignable(&mut self, target: Term) -> Result<Place> {
+        let Term::Place(place) = target else { return self.fail("this is not an lvalue, so it cannot be assigned to") };
+        match place.object.ty {
+            Type::Array(_) | Type::Void | Type::Image(..) | Type::Sampler => {
+                self.fail_with("cannot assign to an object of type {}", place.object.ty)
+            }
+            _ if place.object.space() == Space::Constant => {
+                self.fail("cannot write to the 'constant' address space, which is read-only")
+            }
+            _ if place.object.qualifiers.is_const => {
+                self.fail_with("cannot assign to an object of type {}", place.object)
+            }
+            _ if place.swizzle.is_some_and(Swizzle::has_repeats) => {
+                self.fail("cannot assign to the same component twice")
+            }
+            _ => {
+                self.layout(place.object.ty)?;
+                self.expose(place.address);
+                Ok(place)
+            }
+        }
+    }
+
+    fn write(&mut self, place: Place, node: NodeId) -> NodeId {
+        match place.swizzle {
+            Some(swizzle) => self.write_components(place, swizzle, node),
+            None => self.store(place.address, Operand { node, ty: place.ty() }, place.object.qualifiers.is_volatile),
+        }
+    }
+
+    /// `=` or, with an operator, a compound assignment. The right operand is evaluated first.
+    pub(super) fn assign(&mut self, target: Term, operator: Option<BinaryOperator>, right: Operand) -> Result<Operand> {
+        let place = self.assignable(target)?;
+        let ty = place.ty();
+        let value = match operator {
+            Some(operator) => self.read(target).and_then(|old| self.binary(operator, old, right))?,
+            None => right,
+        };
+        let value = self.convert(value, ty)?;
+        let store = self.write(place, value);
+        Ok(Operand { node: self.nodes.sequence(&[right.node, store, value]), ty })
+    }
+
+    /// `++` and `--`.
+    pub(super) fn step_by_one(&mut self, target: Term, operator: BinaryOperator, gives_old: bool) -> Result<Operand> {
+        let place = self.assignable(target)?;
+        let old = self.read(target)?;
+        if !old.ty.is_pointer() && old.ty.element().is_none() {
+            return self.fail_with("cannot increment or decrement {}", old.ty);
+        }
+        let one = self.constant(Type::INT, 1);
+        let new = self.binary(operator, old, one)?;
+        let new = self.convert(new, old.ty)?;
+        let store = self.write(place, new);
+        Ok(Operand { node: self.nodes.sequence(&[store, if gives_old { old.node } else { new }]), ty: old.ty })
+    }
+}

@@ -1,0 +1,224 @@
+//! Declarations, and the variables that they define in each address space.
+
+use ferrocl_ir::{self as ir, Linkage};
+
+use super::declarator::Declared;
+use super::scope::Binding;
+use super::specifiers::Specified;
+use super::{Checker, Result};
+use crate::program::{GlobalId, Home, Local, LocalId, Step};
+use crate::syntax::tree::{Declaration, Declarator, Derivation, ExpressionId, Name, Storage};
+use crate::types::{Keyword, Layout, Qualified, Space, Type};
+
+impl Declared {
+    /// The layout of the variable, whose type has the layout `natural`.
+    fn layout(&self, natural: Layout) -> Layout {
+        let asked = self.attributes.alignment.max(self.type_alignment).unwrap_or(1);
+        Layout { alignment: natural.alignment.max(asked), ..natural }
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn declaration(&mut self, declaration: &Declaration) {
+        let specified = self.specifiers(&declaration.specifiers, declaration.declarators.is_empty());
+        for (declarator, initializer) in &declaration.declarators {
+            let outcome = specified.as_ref().map_err(|&reported| reported);
+            if outcome.and_then(|specified| self.declare(specified, declarator, *initializer)).is_err()
+                && let Some(symbol) = declarator.name
+            {
+                self.names.set(symbol, Binding::Invalid);
+            }
+        }
+    }
+
+    fn declare(&mut self, specified: &Specified, declarator: &Declarator, value: Option<ExpressionId>) -> Result<()> {
+        let name = self.required_name(declarator)?;
+        let is_variadic = declarator.derivations.iter().any(|(_, derived)| matches!(derived, Derivation::Variadic));
+        if is_variadic && self.name(name.symbol) == "printf" {
+            return Ok(());
+        }
+        let declared = self.declarator(specified, declarator)?;
+        let is_function = matches!(declared.ty.ty, Type::Function(_));
+        let is_typedef = specified.storage == Some(Storage::Typedef);
+        if value.is_some() && (is_function || is_typedef) {
+            return self.fail("only a variable can have an initializer");
+        }
+        if is_typedef {
+            if let Type::Record(id) = declared.ty.ty {
+                let alias = self.name(name.symbol);
+                self.types.record_mut(id).name_after_typedef(alias);
+            }
+            let alignment = declared.attributes.alignment.or(declared.type_alignment);
+            return self.bind(name, Binding::Typedef { ty: declared.ty, alignment });
+        }
+        if is_function {
+            return self.declare_function(name, specified, &declared).map(drop);
+        }
+        if specified.is_kernel || specified.is_inline {
+            return self.fail("only a function can be 'kernel' or 'inline'");
+        }
+        self.variable(name, specified.storage, &declared, value)
+    }
+
+    fn variable(
+        &mut self,
+        name: Name,
+        storage: Option<Storage>,
+        declared: &Declared,
+        value: Option<ExpressionId>,
+    ) -> Result<()> {
+        let ty = declared.ty;
+        let at_program_scope = self.frame.function.is_none();
+        let is_static = at_program_scope || storage.is_some();
+        match (self.types.innermost(ty.ty), ty.space()) {
+            (Type::Image(..), _) => self.fail("an image can only be a function's parameter"),
+            (Type::Sampler, Space::Global | Space::Local) => self.fail("a sampler cannot be 'global' or 'local'"),
+            (Type::Sampler, space) if is_static || space == Space::Constant => self.constant_sampler(name, ty, value),
+            (Type::Event, space) if is_static || space != Space::Private => {
+                self.fail("an event can only be a private variable in a function")
+            }
+            (_, Space::Constant) => {
+                let linkage = match storage {
+                    Some(Storage::Extern) => Some(Linkage::External),
+                    Some(_) if at_program_scope => Some(Linkage::Internal),
+                    None if at_program_scope => Some(Linkage::External),
+                    Some(_) => None,
+                    None => self.require_kernel_scope(Space::Constant).map(|()| None)?,
+                };
+                if value.is_none() && storage != Some(Storage::Extern) {
+                    return self.fail("a variable in 'constant' memory needs an initializer");
+                }
+                self.constant_variable(name, linkage, declared, value)
+            }
+            _ if at_program_scope => self.fail("a variable at program scope must be in the 'constant' address space"),
+            _ if is_static => self.fail("a 'static' or 'extern' variable must be in the 'constant' address space"),
+            (_, Space::Global) => self.fail("a variable in a function cannot be 'global'; was a pointer meant?"),
+            (_, Space::Local) if value.is_some() => {
+                self.fail("a variable in 'local' memory cannot have an initializer")
+            }
+            (_, Space::Local) => {
+                self.require_kernel_scope(Space::Local)?;
+                let layout = declared.layout(self.layout(ty.ty)?);
+                let global = self.add_global(self.name(name.symbol), Space::Local, layout);
+                self.globals[global.0 as usize].data = Some(Vec::new());
+                self.bind(name, Binding::Variable(Home::Global(global), ty))
+            }
+            (_, Space::Private) => self.private_variable(name, declared, value),
+        }
+    }
+
+    fn require_kernel_scope(&mut self, space: Space) -> Result<()> {
+        if self.frame.function.is_none_or(|function| self.functions[function.0].kernel.is_none()) {
+            return self.fail(format!("only a kernel can declare a variable in '{}' memory", space.name()));
+        }
+        if self.frame.block_depth > 0 && space == Space::Local {
+            return self.fail("a variable in 'local' memory must be declared in the kernel's outermost block");
+        }
+        Ok(())
+    }
+
+    fn constant_sampler(&mut self, name: Name, ty: Qualified, value: Option<ExpressionId>) -> Result<()> {
+        let (Some(value), true) = (value, ty.qualifiers.is_const || ty.space() == Space::Constant) else {
+            return self.fail("this sampler must be 'const' or 'constant', and have an initializer");
+        };
+        let value = self.converted(value, Type::Sampler)?;
+        match self.nodes.as_constant(value) {
+            Some(bits) => self.bind(name, Binding::Constant(Type::Sampler, bits)),
+            None => self.fail("the initializer of this sampler is not a constant"),
+        }
+    }
+
+    /// Adds a variable with internal linkage and no data yet.
+    pub(super) fn add_global(&mut self, name: &str, space: Space, layout: Layout) -> GlobalId {
+        self.globals.push(ir::Global {
+            name: name.to_owned(),
+            linkage: Linkage::Internal,
+            space,
+            bytes: layout.size,
+            align: layout.alignment,
+            data: None,
+            relocations: Vec::new(),
+        });
+        GlobalId(self.globals.len() as u32 - 1)
+    }
+
+    fn constant_variable(
+        &mut self,
+        name: Name,
+        linkage: Option<Linkage>,
+        declared: &Declared,
+        value: Option<ExpressionId>,
+    ) -> Result<()> {
+        let mut ty = declared.ty;
+        let id = match linkage.and(self.linked_variables.get(&name.symbol).copied()) {
+            Some((id, earlier)) => {
+                let Some(composite) = self.types.composite(earlier.ty, ty.ty) else {
+                    return self.fail_with("this variable was declared before with the type {}", earlier);
+                };
+                if value.is_some() && self.globals[id.0 as usize].data.is_some() {
+                    return self.fail(format!("redefinition of '{}'", self.name(name.symbol)));
+                }
+                ty.ty = composite;
+                id
+            }
+            None => {
+                let id = self.add_global(self.name(name.symbol), Space::Constant, Layout { size: 0, alignment: 1 });
+                self.globals[id.0 as usize].linkage = linkage.unwrap_or(Linkage::Internal);
+                id
+            }
+        };
+        self.bind(name, Binding::Variable(Home::Global(id), ty))?;
+        if let Some(value) = value {
+            let node_count = self.nodes.count();
+            let initializer = self.initializer(&mut ty.ty, value)?;
+            self.define_data(id, &initializer)?;
+            self.nodes.truncate(node_count);
+            self.names.set(name.symbol, Binding::Variable(Home::Global(id), ty));
+        }
+        if let Some(layout) = self.types.layout(ty.ty).map(|natural| declared.layout(natural)) {
+            let global = &mut self.globals[id.0 as usize];
+            (global.bytes, global.align) = (layout.size, global.align.max(layout.alignment));
+        }
+        if linkage.is_some() {
+            self.linked_variables.insert(name.symbol, (id, ty));
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_local(&mut self, layout: Layout) -> LocalId {
+        let locals = &mut self.frame.body.locals;
+        locals.push(Local { layout, original: None, may_be_written: false });
+        LocalId(locals.len() as u32 - 1)
+    }
+
+    pub(super) fn local(&mut self, id: LocalId) -> &mut Local {
+        &mut self.frame.body.locals[id.0 as usize]
+    }
+
+    fn private_variable(&mut self, name: Name, declared: &Declared, value: Option<ExpressionId>) -> Result<()> {
+        let mut ty = declared.ty;
+        let id = self.add_local(Layout { size: 0, alignment: 1 });
+        self.bind(name, Binding::Variable(Home::Local(id), ty))?;
+        // A fault in the initializer leaves a variable of a complete type usable.
+        let initializer = value.map(|value| self.initializer(&mut ty.ty, value)).transpose();
+        if ty != declared.ty {
+            self.names.set(name.symbol, Binding::Variable(Home::Local(id), ty));
+        }
+        let initializer = initializer.or_else(|reported| self.types.layout(ty.ty).map(|_| None).ok_or(reported))?;
+        self.focus(name.at);
+        self.local(id).layout = declared.layout(self.layout(ty.ty)?);
+        let Some(initializer) = initializer else { return Ok(()) };
+        if let Some(table) = self.share_table(self.name(name.symbol), id, ty.ty, &initializer)? {
+            self.local(id).original = Some(Home::Global(table));
+            self.step(Step::Initialize(id, name.at));
+            return Ok(());
+        }
+        if ty.qualifiers.is_const && !ty.qualifiers.is_volatile && !ty.ty.is_aggregate() {
+            let lanes = initializer.only_value().and_then(|value| self.nodes.as_lanes(value));
+            self.frame.known_values.extend(lanes.map(|lanes| (id.0, (ty.ty, lanes))));
+        }
+        let stores = self.initialize(id, ty, &initializer);
+        self.step(Step::Evaluate(stores));
+        Ok(())
+    }
+}

@@ -1,0 +1,236 @@
+//! Lowers one function. Chains of operators are followed with explicit stacks, so only brackets deepen the recursion.
+
+use ferrocl_ir::{self as ir, Block, Edge, Op, Space, Type, Value};
+use smallvec::SmallVec;
+
+use super::{Emitter, Unit};
+use crate::program::{Action, Body, Home, LabelId, LocalId, Node, NodeId, Nodes, Step};
+use crate::{NESTING_LIMIT, builtins, nesting_message};
+
+pub(super) fn lower(unit: &mut Unit, emitter: Emitter, body: &Body) {
+    let mut lowering = Lowering {
+        nodes: &unit.program.nodes,
+        unit,
+        emitter,
+        body,
+        slots: vec![None; body.locals.len()],
+        labels: vec![None; body.label_count as usize],
+        waiting: Vec::new(),
+        depth: 0,
+    };
+    lowering.steps(&body.steps);
+}
+
+struct Lowering<'a, 'u, 'e> {
+    unit: &'a mut Unit<'u>,
+    emitter: Emitter<'e>,
+    nodes: &'u Nodes,
+    body: &'a Body,
+    slots: Vec<Option<ir::Slot>>,
+    labels: Vec<Option<Block>>,
+    /// Nodes being evaluated, each with the number of its operands that have been.
+    waiting: Vec<(NodeId, usize)>,
+    depth: u32,
+}
+
+impl Lowering<'_, '_, '_> {
+    fn steps(&mut self, steps: &[Step]) {
+        for step in steps {
+            // What follows a jump goes into a block that nothing leads to, up to the next label.
+            if self.emitter.builder.is_terminated() && !matches!(step, Step::Label(_) | Step::Loop(..)) {
+                if let Step::Goto(_) = step {
+                    continue;
+                }
+                self.emitter.builder.block = self.emitter.builder.add_block();
+            }
+            self.step(step);
+        }
+    }
+
+    fn step(&mut self, step: &Step) {
+        match *step {
+            Step::Evaluate(node) => drop(self.value(node)),
+            Step::Initialize(local, at) => {
+                self.emitter.builder.span = self.unit.span(at);
+                self.initialize(local);
+            }
+            Step::Label(label) => self.enter(label),
+            Step::Loop(label, unroll) => {
+                self.enter(label);
+                let builder = &mut self.emitter.builder;
+                builder.function.blocks[builder.block].unroll = unroll;
+            }
+            Step::Goto(label) => {
+                let block = self.block(label);
+                self.emitter.builder.jump(block);
+            }
+            Step::Branch(condition, if_true, if_false) => {
+                let targets = [self.block(if_true), self.block(if_false)];
+                self.branch(condition, targets);
+            }
+            Step::Switch(node, ref cases, default) => {
+                let value = self.value(node);
+                let cases: Vec<_> = cases.iter().map(|&(case, label)| (case, self.block(label))).collect();
+                let default = self.block(default);
+                self.emitter.builder.switch(value, &cases, default);
+            }
+            Step::Return(node) => {
+                let value = node.map(|node| self.value(node));
+                self.emitter.builder.ret(value);
+            }
+        }
+    }
+
+    fn block(&mut self, label: LabelId) -> Block {
+        *self.labels[label.0 as usize].get_or_insert_with(|| self.emitter.builder.add_block())
+    }
+
+    fn enter(&mut self, label: LabelId) {
+        let block = self.block(label);
+        if !self.emitter.builder.is_terminated() {
+            self.emitter.builder.jump(block);
+        }
+        self.emitter.builder.switch_to(block);
+    }
+
+    fn initialize(&mut self, id: LocalId) {
+        let local = &self.body.locals[id.0 as usize];
+        if let Some(original) = local.original.filter(|_| local.may_be_written) {
+            let addresses = [self.address(Home::Local(id)), self.address(original)];
+            self.emitter.builder.emit(Op::Copy { bytes: local.layout.size }, &addresses, Type::VOID);
+        }
+    }
+
+    fn address(&mut self, home: Home) -> Value {
+        let builder = &mut self.emitter.builder;
+        match home {
+            Home::Parameter(index) => builder.param(index as usize),
+            Home::Global(id) => {
+                let space: Space = self.unit.program.globals[id.0 as usize].space;
+                let global = self.unit.global(id, self.emitter.linker);
+                builder.emit(Op::GlobalAddress(global), &[], Type::pointer(space))
+            }
+            Home::Local(id) => {
+                let local = &self.body.locals[id.0 as usize];
+                if let Some(original) = local.original.filter(|_| !local.may_be_written) {
+                    return self.address(original);
+                }
+                let add_slot = || builder.function.add_slot(local.layout.size, local.layout.alignment);
+                let slot = *self.slots[id.0 as usize].get_or_insert_with(add_slot);
+                builder.slot_address(slot)
+            }
+        }
+    }
+
+    /// Ends the current block by going to the first target if `condition` is true, and else to the second.
+    fn branch(&mut self, condition: NodeId, targets: [Block; 2]) {
+        let mut tests: SmallVec<[_; 4]> = SmallVec::from_slice(&[(self.emitter.builder.block, condition, targets)]);
+        while let Some((block, condition, targets)) = tests.pop() {
+            self.emitter.builder.switch_to(block);
+            let node = &self.nodes[condition];
+            if let Some(truth) = self.nodes.as_constant(condition) {
+                self.emitter.builder.jump(targets[usize::from(truth == 0)]);
+            } else if let (Action::Choose, None) = (&node.action, self.unit.values[condition.index()]) {
+                let [if_false, if_true] = [2, 1].map(|arm| match self.nodes.as_constant(node.operands[arm]) {
+                    Some(truth) => targets[usize::from(truth == 0)],
+                    None => {
+                        let arm_block = self.emitter.builder.add_block();
+                        tests.push((arm_block, node.operands[arm], targets));
+                        arm_block
+                    }
+                });
+                tests.push((block, node.operands[0], [if_true, if_false]));
+            } else {
+                let value = self.value(condition);
+                self.emitter.builder.branch(value, targets[0], targets[1]);
+            }
+        }
+    }
+
+    fn choose(&mut self, mut id: NodeId) -> Value {
+        let (ty, join) = (self.nodes[id].ty, self.emitter.builder.add_block());
+        let deliver = |lowering: &mut Self, node: NodeId| {
+            let value = [lowering.value(node)];
+            lowering.emitter.builder.jump(Edge::new(join, if ty == Type::VOID { &[] } else { &value }));
+        };
+        while let Node { action: Action::Choose, operands, .. } = &self.nodes[id] {
+            let arms = [self.emitter.builder.add_block(), self.emitter.builder.add_block()];
+            self.branch(operands[0], arms);
+            self.emitter.builder.switch_to(arms[0]);
+            deliver(self, operands[1]);
+            self.emitter.builder.switch_to(arms[1]);
+            id = operands[2];
+        }
+        deliver(self, id);
+        self.emitter.builder.switch_to(join);
+        if ty == Type::VOID { self.nothing() } else { self.emitter.builder.function.add_param(join, ty) }
+    }
+
+    /// Stands for the result of what has none. No instruction uses it.
+    fn nothing(&mut self) -> Value {
+        self.emitter.builder.function.undef(Type::I32)
+    }
+
+    fn value(&mut self, root: NodeId) -> Value {
+        if self.depth > NESTING_LIMIT {
+            let location = self.unit.tokens[self.nodes[root].at.0 as usize].location;
+            self.unit.diagnostics.error(location, nesting_message("expressions"));
+            return self.nothing();
+        }
+        self.depth += 1;
+        let outer = self.waiting.len();
+        self.waiting.push((root, 0));
+        while let Some((id, evaluated)) = self.waiting[outer..].last_mut() {
+            let (id, node) = (*id, &self.nodes[*id]);
+            if self.unit.values[id.index()].is_some() {
+                self.waiting.pop();
+            } else if *evaluated < node.operands.len() && !matches!(node.action, Action::Choose) {
+                *evaluated += 1;
+                let operand = node.operands[*evaluated - 1];
+                self.waiting.push((operand, 0));
+            } else {
+                self.unit.values[id.index()] = Some(self.emit(id));
+            }
+        }
+        self.depth -= 1;
+        self.unit.values[root.index()].expect("the loop ends once the root has its value")
+    }
+
+    /// Emits a node whose operands have been evaluated.
+    fn emit(&mut self, id: NodeId) -> Value {
+        let node = &self.nodes[id];
+        let operands: ir::Args = node.operands.iter().filter_map(|operand| self.unit.values[operand.index()]).collect();
+        if !matches!(node.action, Action::Op(Op::Const(_)) | Action::Sequence) {
+            self.emitter.builder.span = self.unit.span(node.at);
+        }
+        let builder = &mut self.emitter.builder;
+        match node.action {
+            Action::Op(Op::Const(bits)) => builder.constant(node.ty, bits),
+            // A variable's original may be in another address space than the variable.
+            Action::Op(Op::PtrAdd) => builder.ptr_add(operands[0], operands[1]),
+            Action::Op(ref op) => builder.emit(op.clone(), &operands, node.ty),
+            Action::Parameter(index) => builder.param(index as usize),
+            Action::Local(local) => self.address(Home::Local(local)),
+            Action::Global(global, offset) => {
+                let address = self.address(Home::Global(global));
+                self.emitter.builder.offset(address, offset)
+            }
+            Action::Call(function) => {
+                let function = self.unit.function(function, self.emitter.linker);
+                builder.emit(Op::Call(function), &operands, node.ty)
+            }
+            Action::Builtin(ref overload) => {
+                builtins::lower(overload, &operands, &mut self.emitter).unwrap_or_else(|| self.nothing())
+            }
+            Action::Sequence => operands.last().copied().unwrap_or_else(|| self.nothing()),
+            Action::Choose => self.choose(id),
+            Action::Steps(ref steps) => {
+                self.steps(steps);
+                if self.emitter.builder.is_terminated() {
+                    self.emitter.builder.block = self.emitter.builder.add_block();
+                }
+                self.nothing()
+            }
+        }
+    }
+}

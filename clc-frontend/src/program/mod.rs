@@ -1,0 +1,95 @@
+//! A checked program: what the checker hands to lowering.
+//!
+//! Nothing of C is left in it. Types are resolved, every conversion is explicit, constants are folded, and statements
+//! have become labels and jumps. It is cheap to make, so that functions which nothing calls cost little.
+
+mod nodes;
+
+use ferrocl_ir as ir;
+
+pub use nodes::{Action, Lanes, Node, NodeId, Nodes};
+
+use crate::syntax::tree::TokenId;
+use crate::types::{Layout, Types};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FunctionId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GlobalId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LocalId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LabelId(pub u32);
+
+pub struct Program {
+    pub types: Types,
+    pub nodes: Nodes,
+    pub functions: Vec<Function>,
+    /// The targets of their relocations index this same list.
+    pub globals: Vec<ir::Global>,
+}
+
+pub struct Function {
+    /// With the parameter types, if the function is `overloadable`.
+    pub name: String,
+    pub at: TokenId,
+    /// An aggregate result is written through an extra first parameter.
+    pub parameters: Vec<ir::Type>,
+    pub result: ir::Type,
+    pub linkage: ir::Linkage,
+    pub inlining: ir::Inlining,
+    pub kernel: Option<Kernel>,
+    pub body: Option<Body>,
+}
+
+/// What the host can ask about a kernel.
+#[derive(Default)]
+pub struct Kernel {
+    pub parameters: Vec<ir::Parameter>,
+    pub required_local_size: Option<[u64; 3]>,
+    pub attributes: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Body {
+    pub locals: Vec<Local>,
+    pub label_count: u32,
+    pub steps: Vec<Step>,
+}
+
+/// A private variable or a temporary.
+pub struct Local {
+    pub layout: Layout,
+    /// Memory that holds its first value and is shared with other work-items. If the variable is never written,
+    /// that memory stands in for it.
+    pub original: Option<Home>,
+    /// Whether it is assigned to, or its address taken.
+    pub may_be_written: bool,
+}
+
+/// Where a variable is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    Local(LocalId),
+    Global(GlobalId),
+    /// Where this parameter points.
+    Parameter(u32),
+}
+
+/// Control passes from each step to the next, unless the step says otherwise.
+pub enum Step {
+    Evaluate(NodeId),
+    /// Copies a variable's `original` into it.
+    Initialize(LocalId, TokenId),
+    Label(LabelId),
+    /// A label that heads a loop.
+    Loop(LabelId, ir::Unroll),
+    Goto(LabelId),
+    /// Goes to the first label if the `Bool` is true, and else to the second.
+    Branch(NodeId, LabelId, LabelId),
+    Switch(NodeId, Box<[(u64, LabelId)]>, LabelId),
+    Return(Option<NodeId>),
+}
