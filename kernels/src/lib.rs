@@ -2,7 +2,7 @@
 
 use ferrocl_ir::Archive;
 
-static LIBRARY: Archive = Archive::EMPTY;
+static LIBRARY: Archive = Archive::new(include_bytes!(concat!(env!("OUT_DIR"), "/library.archive")));
 
 /// The math and image functions that built-ins call, compiled from `library/`.
 pub fn library() -> &'static Archive<'static> {
