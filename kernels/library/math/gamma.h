@@ -28,7 +28,9 @@ real BUILT_IN(tgamma)(real x) {
     real reflected_series = reflection / (capped * series);
     real large = extended_exp(exponent, negative ? reflected_series : series);
 
-    return negative & (trunc(x) == x) ? REAL_NAN : a < 2 ? small : large;
+    // Rounding makes the smaller factorials exact.
+    real result = a < 2 ? small : large, factorial = rint(result), at_integer = negative ? REAL_NAN : factorial;
+    return trunc(x) == x ? at_integer : result;
 }
 
 real BUILT_IN(lgamma)(real x) {
