@@ -1,0 +1,37 @@
+//! What the specification says that a device must answer for the optional features that it does not have.
+
+use crate::context::Context;
+use crate::handle::Object;
+use crate::prelude::*;
+
+pub(crate) const SHARED_VIRTUAL_MEMORY: &str = "shared virtual memory";
+pub(crate) const INTERMEDIATE_LANGUAGES: &str = "intermediate languages";
+pub(crate) const PROGRAM_DESTRUCTORS: &str = "destructors of program-scope variables";
+
+fn unsupported(feature: &str) -> ferrocl::Error {
+    error!(InvalidOperation, "the device does not support {feature}")
+}
+
+/// Checks the object, and then refuses.
+pub(crate) fn feature<T: Object>(object: *mut c_void, feature: &str) -> Result<*mut c_void> {
+    Handle::<T>::get(object)?;
+    Err(unsupported(feature))
+}
+
+pub(crate) fn command(feature: &str) -> Result<()> {
+    Err(unsupported(feature))
+}
+
+pub(crate) fn default_device_queue(context: cl_context, device: cl_device_id) -> Result<()> {
+    Handle::<Context>::get(context)?.devices.member(device)?;
+    Err(unsupported("on-device queues"))
+}
+
+pub(crate) fn pipe_info() -> Result<Answer> {
+    Err(error!(InvalidMemObject, "there are no pipes"))
+}
+
+pub(crate) fn built_in_kernels(context: cl_context, devices: List<cl_device_id>) -> Result<cl_program> {
+    Handle::<Context>::get(context)?.devices.members(devices.required("device list")?)?;
+    Err(error!(InvalidValue, "the device has no built-in kernels"))
+}

@@ -1,0 +1,156 @@
+//! What the device says of itself.
+
+use ferrocl::internal::limits::*;
+
+use crate::device::Device;
+use crate::platform;
+use crate::prelude::*;
+use crate::queue::HOST_QUEUE_PROPERTIES;
+
+const FLOATING_POINT: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
+const DIRECTED_ROUNDING: cl_device_fp_config = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
+const ATOMICS: cl_device_atomic_capabilities = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
+const OPENCL_C_VERSIONS: [(u32, u32); 4] = [(1, 0), (1, 1), (1, 2), (3, 0)];
+
+pub(crate) fn info(device: cl_device_id, name: cl_device_info) -> Result<Answer> {
+    let device = Handle::<Device>::get(device)?;
+    let groups = [identity, partitioning, execution, memory, arithmetic, images, absent_features];
+    groups.into_iter().find_map(|group: Group| group(&device, name)).ok_or_else(|| unknown_query(name))
+}
+
+type Group = fn(&Handle<Device>, cl_device_info) -> Option<Answer>;
+
+fn identity(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
+    Some(match name {
+        CL_DEVICE_TYPE => Answer::ulong(CL_DEVICE_TYPE_CPU),
+        CL_DEVICE_PLATFORM => Answer::pointer(platform::handle()),
+        CL_DEVICE_NAME => Answer::text(device.inner.name()),
+        CL_DEVICE_VENDOR => Answer::text(platform::NAME),
+        // FerroCL has neither a PCI nor a Khronos vendor ID, and borrows no one else's.
+        CL_DEVICE_VENDOR_ID => Answer::uint(0),
+        CL_DEVICE_PROFILE => Answer::text(platform::PROFILE),
+        CL_DEVICE_VERSION => Answer::text(platform::VERSION),
+        CL_DEVICE_NUMERIC_VERSION => Answer::uint(platform::NUMERIC_VERSION),
+        CL_DRIVER_VERSION => Answer::text(env!("CARGO_PKG_VERSION")),
+        // This is the newest version that the device has in full, which for OpenCL 3.0 without 2.0's features is 1.2.
+        CL_DEVICE_OPENCL_C_VERSION => Answer::text("OpenCL C 1.2 FerroCL"),
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => Answer::names_and_versions(
+            OPENCL_C_VERSIONS.map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0))),
+        ),
+        CL_DEVICE_OPENCL_C_FEATURES => {
+            Answer::names_and_versions(FEATURES.iter().map(|&name| (name, make_version(3, 0, 0))))
+        }
+        CL_DEVICE_EXTENSIONS => platform::extension_names(),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => platform::extension_versions(),
+        // The form is prescribed, and the date is none: no result has been submitted to Khronos.
+        CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Answer::text("v0000-01-01-00"),
+        CL_DEVICE_AVAILABLE | CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => Answer::flag(true),
+        _ => return None,
+    })
+}
+
+fn partitioning(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
+    Some(match name {
+        CL_DEVICE_MAX_COMPUTE_UNITS | CL_DEVICE_PARTITION_MAX_SUB_DEVICES => {
+            Answer::uint(device.inner.compute_units() as cl_uint)
+        }
+        CL_DEVICE_PARTITION_PROPERTIES => Answer::array(&[CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS]),
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Answer::ulong(0),
+        CL_DEVICE_PARTITION_TYPE => Answer::array(if device.scheme.is_empty() { &[0] } else { &device.scheme }),
+        CL_DEVICE_PARENT_DEVICE => Answer::handle(device.parent.as_ref()),
+        CL_DEVICE_REFERENCE_COUNT => Answer::uint(if device.parent.is_some() { device.reference_count() } else { 1 }),
+        _ => return None,
+    })
+}
+
+fn execution(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
+    Some(match name {
+        CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Answer::uint(3),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => Answer::array(&[MAX_WORK_GROUP_SIZE; 3]),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => Answer::size(MAX_WORK_GROUP_SIZE),
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Answer::size(PREFERRED_WORK_GROUP_MULTIPLE),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => Answer::uint(device.inner.clock_megahertz().unwrap_or(0)),
+        CL_DEVICE_MAX_PARAMETER_SIZE => Answer::size(MAX_PARAMETER_SIZE),
+        CL_DEVICE_EXECUTION_CAPABILITIES => Answer::ulong(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => Answer::ulong(HOST_QUEUE_PROPERTIES),
+        CL_DEVICE_PROFILING_TIMER_RESOLUTION => Answer::size(1),
+        CL_DEVICE_PRINTF_BUFFER_SIZE => Answer::size(PRINTF_BUFFER_SIZE),
+        CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Answer::flag(true),
+        _ => return None,
+    })
+}
+
+fn memory(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
+    let bytes = |size: usize| Answer::ulong(size as cl_ulong);
+    Some(match name {
+        CL_DEVICE_GLOBAL_MEM_SIZE => bytes(device.inner.global_memory_size()),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE => bytes(device.inner.max_allocation_size()),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => bytes(CONSTANT_BUFFER_SIZE.min(device.inner.max_allocation_size())),
+        CL_DEVICE_MAX_CONSTANT_ARGS => Answer::uint(64),
+        CL_DEVICE_LOCAL_MEM_TYPE => Answer::uint(CL_GLOBAL),
+        CL_DEVICE_LOCAL_MEM_SIZE => bytes(LOCAL_MEMORY_SIZE),
+        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => Answer::uint(CL_READ_WRITE_CACHE),
+        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => Answer::uint(64),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => bytes(device.inner.cache_size().unwrap_or(0)),
+        CL_DEVICE_MEM_BASE_ADDR_ALIGN => Answer::uint(8 * MEMORY_ALIGNMENT as cl_uint),
+        CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => Answer::uint(MEMORY_ALIGNMENT as cl_uint),
+        CL_DEVICE_ADDRESS_BITS => Answer::uint(usize::BITS),
+        CL_DEVICE_ENDIAN_LITTLE | CL_DEVICE_HOST_UNIFIED_MEMORY => Answer::flag(true),
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT => Answer::flag(false),
+        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Answer::ulong(ATOMICS),
+        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => Answer::ulong(ATOMICS | CL_DEVICE_ATOMIC_ORDER_ACQ_REL),
+        // Zero means the natural alignment of each type.
+        CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT..=CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => Answer::uint(0),
+        _ => return None,
+    })
+}
+
+fn arithmetic(_: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
+    Some(match name {
+        CL_DEVICE_HALF_FP_CONFIG => Answer::ulong(FLOATING_POINT),
+        CL_DEVICE_SINGLE_FP_CONFIG => Answer::ulong(FLOATING_POINT | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        CL_DEVICE_DOUBLE_FP_CONFIG => Answer::ulong(FLOATING_POINT | DIRECTED_ROUNDING),
+        // Kernels are vectorised across work-items, so they are best written for scalars.
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => Answer::uint(1),
+        _ => return None,
+    })
+}
+
+fn images(_: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
+    Some(match name {
+        CL_DEVICE_IMAGE_SUPPORT => Answer::flag(false),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS
+        | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
+        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
+        | CL_DEVICE_MAX_SAMPLERS
+        | CL_DEVICE_IMAGE_PITCH_ALIGNMENT
+        | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => Answer::uint(0),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH..=CL_DEVICE_IMAGE3D_MAX_DEPTH
+        | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
+        | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => Answer::size(0),
+        _ => return None,
+    })
+}
+
+/// Each is zero, false or empty, in the type that the query has.
+fn absent_features(_: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
+    Some(match name {
+        CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => Answer::text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_ILS_WITH_VERSION => Answer::empty(),
+        CL_DEVICE_SVM_CAPABILITIES | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => {
+            Answer::ulong(0)
+        }
+        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => Answer::size(0),
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE..=CL_DEVICE_MAX_ON_DEVICE_EVENTS
+        | CL_DEVICE_MAX_PIPE_ARGS..=CL_DEVICE_PIPE_MAX_PACKET_SIZE
+        | CL_DEVICE_MAX_NUM_SUB_GROUPS => Answer::uint(0),
+        CL_DEVICE_PIPE_SUPPORT
+        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
+        | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
+        | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
+        | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => Answer::flag(false),
+        _ => return None,
+    })
+}

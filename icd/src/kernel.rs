@@ -1,0 +1,179 @@
+//! Kernel objects: a kernel of a program, and the arguments that have been set for it.
+
+use std::sync::{Arc, Mutex};
+
+use ferrocl::internal::{Access, Argument, Arguments, ParameterKind, Space, limits};
+
+use crate::device::Device;
+use crate::memory::buffer;
+use crate::prelude::*;
+use crate::program::{Executables, Program};
+
+pub(crate) struct Kernel {
+    pub arguments: Mutex<Arguments>,
+    /// The kernel as built for each of the program's devices. All have the same parameters as `first`.
+    by_device: Vec<Option<runtime::Kernel>>,
+    first: runtime::Kernel,
+    attachment: Arc<()>,
+    pub program: Handle<Program>,
+}
+object!(Kernel, "kernel", InvalidKernel);
+
+impl Kernel {
+    fn new(program: &Handle<Program>, executables: &Executables, first: runtime::Kernel) -> Result<Handle<Self>> {
+        let name = first.name();
+        let kinds =
+            |kernel: &runtime::Kernel| kernel.signature().parameters.iter().map(|each| each.kind).collect::<Vec<_>>();
+        let counterpart = |executable: &runtime::Program| {
+            let kernel = executable.kernel(name).ok().filter(|kernel| kinds(kernel) == kinds(&first));
+            kernel.ok_or_else(|| error!(InvalidKernelDefinition, "kernel `{name}` is not the same on all devices"))
+        };
+        let by_device = executables.by_device.iter().map(|executable| executable.as_ref().map(counterpart).transpose());
+        Handle::new(Self {
+            arguments: Mutex::new(Arguments::new(&first)),
+            by_device: by_device.collect::<Result<_>>()?,
+            first,
+            attachment: executables.attachment.clone(),
+            program: program.clone(),
+        })
+    }
+
+    pub fn on(&self, device: &Handle<Device>) -> Result<&runtime::Kernel> {
+        let kernel = self.program.devices.position(device).and_then(|index| self.by_device[index].as_ref());
+        kernel.ok_or_else(|| error!(InvalidProgramExecutable, "the program has not been built for the queue's device"))
+    }
+}
+
+pub(crate) fn create(program: cl_program, name: Option<&[u8]>) -> Result<Handle<Kernel>> {
+    let program = Handle::<Program>::get(program)?;
+    let name = name.ok_or_else(|| error!(InvalidValue, "the kernel's name is null"))?;
+    let executables = program.executables()?;
+    Kernel::new(&program, &executables, executables.first.kernel(&String::from_utf8_lossy(name))?)
+}
+
+pub(crate) fn create_all(program: cl_program, kernels: OutList<cl_kernel>, count: Out<cl_uint>) -> Result<()> {
+    let program = Handle::<Program>::get(program)?;
+    let executables = program.executables()?;
+    let created = executables.first.kernels().map(|kernel| Kernel::new(&program, &executables, kernel));
+    // Kernels that differ between devices are passed over.
+    let created = created
+        .filter(|kernel| !kernel.as_ref().is_err_and(|error| error.code() == ErrorCode::InvalidKernelDefinition));
+    let created = created.collect::<Result<Vec<_>>>()?;
+    kernels.require_room(created.len())?;
+    count.set(created.len() as cl_uint);
+    kernels.fill(created.into_iter().map(Handle::retain));
+    Ok(())
+}
+
+pub(crate) fn clone(kernel: cl_kernel) -> Result<Handle<Kernel>> {
+    let Kernel { arguments, by_device, first, attachment, program } = &*Handle::get(kernel)?;
+    Handle::new(Kernel {
+        arguments: Mutex::new(lock(arguments).clone()),
+        by_device: by_device.clone(),
+        first: first.clone(),
+        attachment: attachment.clone(),
+        program: program.clone(),
+    })
+}
+
+pub(crate) fn set_argument(kernel: cl_kernel, index: cl_uint, size: usize, value: Option<&[u8]>) -> Result<()> {
+    let kernel = Handle::<Kernel>::get(kernel)?;
+    let parameter = kernel.first.parameter(index as usize)?;
+    let name = &parameter.name;
+    // A null value stands for a null handle.
+    let handle = || {
+        ensure!(size == size_of::<cl_mem>(), InvalidArgSize, "`{name}` takes a handle, and not {size} bytes");
+        Ok(value.and_then(<[u8]>::first_chunk).map_or(0, |&bytes| usize::from_ne_bytes(bytes)) as *mut c_void)
+    };
+    let argument = match parameter.kind {
+        ParameterKind::Value { .. } | ParameterKind::Aggregate { .. } => {
+            Argument::Bytes(value.ok_or_else(|| error!(InvalidArgValue, "the value of `{name}` is null"))?.into())
+        }
+        ParameterKind::Pointer(Space::Local) => {
+            ensure!(value.is_none(), InvalidArgValue, "`{name}` points to local memory, so its value must be null");
+            Argument::Local(size)
+        }
+        ParameterKind::Pointer(_) => match handle()? {
+            null if null.is_null() => Argument::NullPointer,
+            buffer => Argument::Buffer(buffer::get_in(&kernel.program.context, buffer)?.memory.downgrade()),
+        },
+        ParameterKind::Image(..) => return handle().and(crate::image::no_image()).map(drop),
+        ParameterKind::Sampler => return handle().and(crate::image::no_sampler()).map(drop),
+    };
+    lock(&kernel.arguments).set(&kernel.first, index as usize, argument)
+}
+
+pub(crate) fn info(kernel: cl_kernel, name: cl_kernel_info) -> Result<Answer> {
+    let kernel = Handle::<Kernel>::get(kernel)?;
+    let signature = kernel.first.signature();
+    Ok(match name {
+        CL_KERNEL_FUNCTION_NAME => Answer::text(&signature.name),
+        CL_KERNEL_NUM_ARGS => Answer::uint(signature.parameters.len() as cl_uint),
+        CL_KERNEL_REFERENCE_COUNT => Answer::uint(kernel.reference_count()),
+        CL_KERNEL_CONTEXT => Answer::handle(&kernel.program.context),
+        CL_KERNEL_PROGRAM => Answer::handle(&kernel.program),
+        CL_KERNEL_ATTRIBUTES => Answer::text(&signature.attributes),
+        _ => return Err(unknown_query(name)),
+    })
+}
+
+/// The answers are there with or without `-cl-kernel-arg-info`.
+pub(crate) fn argument_info(kernel: cl_kernel, index: cl_uint, name: cl_kernel_arg_info) -> Result<Answer> {
+    let kernel = Handle::<Kernel>::get(kernel)?;
+    let parameter = kernel.first.parameter(index as usize)?;
+    Ok(match name {
+        CL_KERNEL_ARG_NAME => Answer::text(&parameter.name),
+        CL_KERNEL_ARG_TYPE_NAME => Answer::text(&parameter.type_name),
+        CL_KERNEL_ARG_ADDRESS_QUALIFIER => Answer::uint(match parameter.kind {
+            ParameterKind::Pointer(Space::Global) | ParameterKind::Image(..) => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+            ParameterKind::Pointer(Space::Constant) => CL_KERNEL_ARG_ADDRESS_CONSTANT,
+            ParameterKind::Pointer(Space::Local) => CL_KERNEL_ARG_ADDRESS_LOCAL,
+            _ => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+        }),
+        CL_KERNEL_ARG_ACCESS_QUALIFIER => Answer::uint(match parameter.kind {
+            ParameterKind::Image(_, Access::ReadOnly) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+            ParameterKind::Image(_, Access::WriteOnly) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+            ParameterKind::Image(_, Access::ReadWrite) => CL_KERNEL_ARG_ACCESS_READ_WRITE,
+            _ => CL_KERNEL_ARG_ACCESS_NONE,
+        }),
+        CL_KERNEL_ARG_TYPE_QUALIFIER => {
+            let bits = [
+                (parameter.qualifiers.is_const, CL_KERNEL_ARG_TYPE_CONST),
+                (parameter.qualifiers.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
+                (parameter.qualifiers.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
+            ];
+            Answer::ulong(bits.into_iter().filter_map(|(is_set, bit)| is_set.then_some(cl_ulong::from(bit))).sum())
+        }
+        _ => return Err(unknown_query(name)),
+    })
+}
+
+pub(crate) fn work_group_info(
+    kernel: cl_kernel,
+    device: cl_device_id,
+    name: cl_kernel_work_group_info,
+) -> Result<Answer> {
+    let kernel = Handle::<Kernel>::get(kernel)?;
+    let built = if device.is_null() {
+        ensure!(
+            kernel.by_device.iter().flatten().count() == 1,
+            InvalidDevice,
+            "the device is null, and the kernel has several"
+        );
+        &kernel.first
+    } else {
+        let built = kernel.by_device[kernel.program.devices.index(device)?].as_ref();
+        built.ok_or_else(|| error!(InvalidDevice, "the kernel has not been built for the device"))?
+    };
+    Ok(match name {
+        CL_KERNEL_WORK_GROUP_SIZE => Answer::size(built.max_work_group_size()),
+        CL_KERNEL_COMPILE_WORK_GROUP_SIZE => Answer::array(&built.required_local_size().unwrap_or_default()),
+        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Answer::size(limits::PREFERRED_WORK_GROUP_MULTIPLE),
+        CL_KERNEL_LOCAL_MEM_SIZE => Answer::ulong(built.local_memory_size(&lock(&kernel.arguments)) as cl_ulong),
+        CL_KERNEL_PRIVATE_MEM_SIZE => Answer::ulong(built.private_memory_size() as cl_ulong),
+        CL_KERNEL_GLOBAL_WORK_SIZE => {
+            return Err(error!(InvalidValue, "only a built-in kernel has a global work size"));
+        }
+        _ => return Err(unknown_query(name)),
+    })
+}

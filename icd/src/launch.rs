@@ -1,0 +1,53 @@
+//! Enqueuing kernels.
+
+use ferrocl::internal::{Command, NdRange};
+
+use crate::abi::NativeKernel;
+use crate::kernel::Kernel;
+use crate::memory::buffer;
+use crate::prelude::*;
+use crate::queue::{Queue, Request};
+
+fn kernel_for(queue: &Queue, kernel: cl_kernel) -> Result<Handle<Kernel>> {
+    let kernel = Handle::<Kernel>::get(kernel)?;
+    queue.context.require_same(&kernel.program.context, "kernel")?;
+    Ok(kernel)
+}
+
+#[allow(unsafe_code)]
+fn launch(request: Request, kind: cl_command_type, kernel: cl_kernel, range: Result<NdRange>) -> Result<()> {
+    let (kernel, device) = (kernel_for(&request.queue, kernel)?, &request.queue.device);
+    // SAFETY: what a kernel does with its arguments is the application's responsibility.
+    let command = unsafe { kernel.on(device)?.launch(&device.inner, &lock(&kernel.arguments), &range?) }?;
+    request.submit(kind, command)
+}
+
+pub(crate) fn nd_range(request: Request, kernel: cl_kernel, range: Result<NdRange>) -> Result<()> {
+    launch(request, CL_COMMAND_NDRANGE_KERNEL, kernel, range)
+}
+
+pub(crate) fn task(request: Request, kernel: cl_kernel) -> Result<()> {
+    let range = NdRange::empty(1).map(|range| NdRange { global: [1; 3], local: Some([1; 3]), ..range });
+    launch(request, CL_COMMAND_TASK, kernel, range)
+}
+
+pub(crate) fn native(request: Request, kernel: NativeKernel, buffers: List<cl_mem>) -> Result<()> {
+    let memory = |&buffer: &cl_mem| Ok(buffer::get_in(&request.queue.context, buffer)?.memory.clone());
+    let buffers = buffers.optional("list of memory objects", ErrorCode::InvalidValue)?;
+    let buffers = buffers.iter().map(memory).collect::<Result<Vec<_>>>()?;
+    request.submit(CL_COMMAND_NATIVE_KERNEL, Command::native(move || kernel.call(&buffers)))
+}
+
+pub(crate) fn suggest_local_size(
+    queue: cl_command_queue,
+    kernel: cl_kernel,
+    range: Result<NdRange>,
+    local: OutList<usize>,
+) -> Result<()> {
+    let queue = Handle::<Queue>::get(queue)?;
+    let (kernel, range) = (kernel_for(&queue, kernel)?, range?);
+    ensure!(!range.global.contains(&0), InvalidGlobalWorkSize, "the global size is null or empty");
+    ensure!(local.is_wanted(), InvalidValue, "the place for the local size is null");
+    local.fill(kernel.on(&queue.device)?.local_size(&queue.device.inner, &range)?);
+    Ok(())
+}

@@ -1,0 +1,112 @@
+//! Memory objects: what buffers and images have in common.
+
+pub(crate) mod buffer;
+pub(crate) mod flags;
+pub(crate) mod map;
+pub(crate) mod transfer;
+
+use ferrocl::internal::{Command, Memory, Region};
+
+use crate::abi::{HostPointer, ObjectCallback};
+use crate::context::Context;
+use crate::prelude::*;
+use crate::queue::Request;
+use flags::Flags;
+use map::Mappings;
+
+pub(crate) struct MemoryObject {
+    pub memory: Memory,
+    pub flags: Flags,
+    /// The object whose memory this one shares.
+    pub parent: Option<Handle<MemoryObject>>,
+    pub context: Handle<Context>,
+    properties: Vec<cl_mem_properties>,
+    mappings: Mappings,
+}
+object!(MemoryObject, "memory object", InvalidMemObject);
+
+impl MemoryObject {
+    pub fn new(
+        context: Handle<Context>,
+        memory: Memory,
+        flags: Flags,
+        properties: &[cl_mem_properties],
+    ) -> Result<Self> {
+        if let [name, _, ..] = properties {
+            return Err(error!(InvalidProperty, "{name:#x} is not a supported property of memory objects"));
+        }
+        // Commands can keep the memory after its handle is gone, and the context must outlive that too.
+        let owner = context.clone();
+        memory.destructors().push(move || drop(owner));
+        Ok(Self {
+            memory,
+            flags,
+            parent: None,
+            context,
+            properties: properties.to_vec(),
+            mappings: Mappings::default(),
+        })
+    }
+
+    /// Any memory object that the request's queue can use.
+    pub fn for_request(request: &Request, object: cl_mem) -> Result<Handle<Self>> {
+        let object = Handle::<Self>::get(object)?;
+        request.queue.context.require_same(&object.context, "memory object")?;
+        Ok(object)
+    }
+
+    /// Where a sub-buffer starts in its buffer.
+    fn offset(&self) -> usize {
+        self.parent.as_ref().map_or(0, |parent| self.memory.address().addr() - parent.memory.address().addr())
+    }
+}
+
+/// The memory of a new object: the application's own, a copy of it, or zeros, as the flags say.
+pub(crate) fn allocate(context: &Context, flags: Flags, size: usize, host: HostPointer) -> Result<Memory> {
+    flags.check_host_pointer(host)?;
+    let device = context.device();
+    if flags.has(CL_MEM_USE_HOST_PTR) {
+        device.check_allocation_size(size)?;
+        return host.memory(size);
+    }
+    let memory = Memory::new(device, size)?;
+    if flags.has(CL_MEM_COPY_HOST_PTR) {
+        let copy = Command::copy(Region::whole(host.memory(size)?), Region::whole(memory.clone()));
+        runtime::Queue::new(device, Default::default()).run(copy, &[])?;
+    }
+    Ok(memory)
+}
+
+pub(crate) fn on_destroy(object: cl_mem, callback: Result<ObjectCallback>) -> Result<()> {
+    let (address, object, callback) = (object.addr(), Handle::<MemoryObject>::get(object)?, callback?);
+    object.memory.destructors().push(move || callback.call(address));
+    Ok(())
+}
+
+pub(crate) fn migrate(request: Request, objects: List<cl_mem>, flags: cl_mem_migration_flags) -> Result<()> {
+    for &object in objects.required("list of memory objects")? {
+        MemoryObject::for_request(&request, object)?;
+    }
+    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    ensure!(flags & !known == 0, InvalidValue, "{flags:#x} are not migration flags");
+    request.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::NOTHING)
+}
+
+pub(crate) fn info(object: cl_mem, name: cl_mem_info) -> Result<Answer> {
+    let object = Handle::<MemoryObject>::get(object)?;
+    Ok(match name {
+        CL_MEM_TYPE => Answer::uint(CL_MEM_OBJECT_BUFFER),
+        CL_MEM_FLAGS => Answer::ulong(object.flags.bits()),
+        CL_MEM_SIZE => Answer::size(object.memory.size()),
+        CL_MEM_HOST_PTR if object.flags.has(CL_MEM_USE_HOST_PTR) => Answer::pointer(object.memory.address().cast()),
+        CL_MEM_HOST_PTR => Answer::pointer(std::ptr::null_mut()),
+        CL_MEM_MAP_COUNT => Answer::uint(object.mappings.count()),
+        CL_MEM_REFERENCE_COUNT => Answer::uint(object.reference_count()),
+        CL_MEM_CONTEXT => Answer::handle(&object.context),
+        CL_MEM_ASSOCIATED_MEMOBJECT => Answer::handle(object.parent.as_ref()),
+        CL_MEM_OFFSET => Answer::size(object.offset()),
+        CL_MEM_USES_SVM_POINTER => Answer::flag(false),
+        CL_MEM_PROPERTIES => Answer::array(&object.properties),
+        _ => return Err(unknown_query(name)),
+    })
+}

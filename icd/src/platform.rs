@@ -1,0 +1,77 @@
+//! The one platform, and the settings of this process.
+
+use std::sync::OnceLock;
+
+use ferrocl::Config;
+
+use crate::abi::{Header, print_error};
+use crate::prelude::*;
+
+pub(crate) const NAME: &str = "FerroCL";
+pub(crate) const PROFILE: &str = "FULL_PROFILE";
+pub(crate) const VERSION: &str = concat!("OpenCL 3.0 FerroCL ", env!("CARGO_PKG_VERSION"));
+pub(crate) const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
+
+static PLATFORM: Header = Header::new();
+
+pub(crate) fn handle() -> cl_platform_id {
+    (&raw const PLATFORM).cast_mut().cast()
+}
+
+pub(crate) fn check(platform: cl_platform_id) -> Result<()> {
+    ensure!(platform == handle(), InvalidPlatform, "{platform:p} is not FerroCL's platform");
+    Ok(())
+}
+
+/// Reads the environment once. A bad setting is printed whatever the others say, since it leaves us with no device.
+pub(crate) fn config() -> Result<&'static Config> {
+    static CONFIG: OnceLock<Result<Config>> = OnceLock::new();
+    let config = CONFIG.get_or_init(|| Config::from_env().inspect_err(|error| print_error(&error.to_string())));
+    config.as_ref().map_err(Clone::clone)
+}
+
+/// The protocol of `clGetPlatformIDs` and `clGetDeviceIDs`, which each list one thing.
+pub(crate) fn list_one(
+    find: impl FnOnce() -> Result<*mut c_void>,
+    list: OutList<*mut c_void>,
+    count: Out<cl_uint>,
+) -> Result<()> {
+    list.require_room(1)?;
+    ensure!(list.is_wanted() || count.is_wanted(), InvalidValue, "both the list and its count are null");
+    let found = find();
+    count.set(found.is_ok().into());
+    list.fill([found?]);
+    Ok(())
+}
+
+pub(crate) fn get_ids(platforms: OutList<cl_platform_id>, count: Out<cl_uint>) -> Result<()> {
+    list_one(|| Ok(handle()), platforms, count)
+}
+
+/// The platform and its one device have the same extensions.
+fn extensions() -> impl Iterator<Item = &'static str> {
+    ["cl_khr_icd"].iter().chain(runtime::limits::EXTENSIONS).copied()
+}
+
+pub(crate) fn extension_names() -> Answer {
+    Answer::text(extensions().collect::<Vec<_>>().join(" "))
+}
+
+pub(crate) fn extension_versions() -> Answer {
+    Answer::names_and_versions(extensions().map(|name| (name, make_version(1, 0, 0))))
+}
+
+pub(crate) fn info(platform: cl_platform_id, name: cl_platform_info) -> Result<Answer> {
+    check(platform)?;
+    Ok(match name {
+        CL_PLATFORM_PROFILE => Answer::text(PROFILE),
+        CL_PLATFORM_VERSION => Answer::text(VERSION),
+        CL_PLATFORM_NUMERIC_VERSION => Answer::uint(NUMERIC_VERSION),
+        CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => Answer::text(NAME),
+        CL_PLATFORM_EXTENSIONS => extension_names(),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => extension_versions(),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => Answer::ulong(1),
+        CL_PLATFORM_ICD_SUFFIX_KHR => Answer::text("FERRO"),
+        _ => return Err(unknown_query(name)),
+    })
+}

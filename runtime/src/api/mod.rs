@@ -1,0 +1,57 @@
+//! The public API: typed, and safe but for the launch. Each type is a thin layer over the untyped object model.
+
+mod buffer;
+mod launch;
+mod program;
+mod queue;
+
+use std::fmt;
+
+pub use buffer::{Buffer, Element};
+pub use launch::{Argument, Launch, Local};
+pub use program::{Kernel, Program};
+pub use queue::{Event, Queue};
+
+use crate::{Config, internal};
+
+/// The processors of this machine, with a pool of threads that starts on first use. Clones share the pool.
+#[derive(Clone)]
+pub struct Device(internal::Device);
+
+impl Device {
+    /// A device with the given settings. It reads no environment variable: for that, pass [`Config::from_env`].
+    pub fn new(config: Config) -> Self {
+        Self(internal::Device::new(config))
+    }
+
+    /// The settings that the device was made with.
+    pub fn config(&self) -> &Config {
+        self.0.config()
+    }
+
+    /// A name for people to read, which includes the processor's model.
+    pub fn name(&self) -> String {
+        self.0.name()
+    }
+
+    /// How many threads work on a launch.
+    pub fn compute_units(&self) -> usize {
+        self.0.compute_units()
+    }
+
+    /// How many bytes all buffers together may take. One buffer may take half of that.
+    pub fn memory_size(&self) -> usize {
+        self.0.global_memory_size()
+    }
+
+    /// The OpenCL extensions that kernels can use.
+    pub fn extensions(&self) -> impl Iterator<Item = &str> {
+        internal::limits::EXTENSIONS.iter().copied()
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Device").field(self.config()).finish()
+    }
+}

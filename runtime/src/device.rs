@@ -1,0 +1,121 @@
+//! The device: its settings, its share of the machine, and its threads.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use crate::config::MAX_THREADS;
+use crate::internal::{ensure, error};
+use crate::os::{self, ProcessLocal, machine};
+use crate::{Config, Result};
+
+/// Native kernels and callbacks run on workers, and expect as much stack as a main thread has.
+pub(crate) const WORKER_STACK_SIZE: usize = 8 << 20;
+
+/// The whole device or a partition of it. Partitions share threads and memory, and differ only in how many threads
+/// may work on one command.
+#[derive(Clone)]
+pub struct Device {
+    root: Arc<Root>,
+    compute_units: usize,
+}
+
+struct Root {
+    config: Config,
+    threads: usize,
+    memory_size: usize,
+    memory_used: AtomicUsize,
+    pool: ProcessLocal<OnceLock<rayon::ThreadPool>>,
+}
+
+impl Device {
+    /// Starts no thread.
+    pub fn new(config: Config) -> Self {
+        let threads = config.threads.map_or_else(machine::processors, usize::from).min(MAX_THREADS);
+        // The rest is left to the application, whose own copies of its data live in the same memory.
+        let memory_size = config.memory.unwrap_or_else(|| (machine::memory() / 4 * 3) & !0xf_ffff);
+        let root = Root { config, threads, memory_size, memory_used: AtomicUsize::new(0), pool: ProcessLocal::new() };
+        Self { root: Arc::new(root), compute_units: threads }
+    }
+
+    pub fn partition(&self, compute_units: usize) -> Self {
+        Self { root: self.root.clone(), compute_units }
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.root.config
+    }
+
+    pub fn compute_units(&self) -> usize {
+        self.compute_units
+    }
+
+    pub fn global_memory_size(&self) -> usize {
+        self.root.memory_size
+    }
+
+    pub fn max_allocation_size(&self) -> usize {
+        self.root.memory_size / 2
+    }
+
+    /// Programs put this in file names, so it holds no character that is special in a path or a shell.
+    pub fn name(&self) -> String {
+        let model = machine::processor_field("model name").unwrap_or_else(|| std::env::consts::ARCH.into());
+        let model = model.replace("(R)", "").replace("(TM)", "");
+        let words = model.split(|c: char| !c.is_ascii_alphanumeric() && !"-._".contains(c)).filter(|w| !w.is_empty());
+        ["FerroCL", "on"].into_iter().chain(words).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn clock_megahertz(&self) -> Option<u32> {
+        machine::processor_field("cpu MHz")?.split('.').next()?.parse().ok()
+    }
+
+    pub fn cache_size(&self) -> Option<usize> {
+        machine::cache_size()
+    }
+
+    pub fn check_allocation_size(&self, size: usize) -> Result<()> {
+        let largest = self.max_allocation_size();
+        ensure!(size <= largest, InvalidBufferSize, "{size} bytes exceed the largest allocation, {largest} bytes");
+        Ok(())
+    }
+
+    /// Counts `size` bytes against global memory. Linux promises more than it has, and would kill the process later.
+    pub(crate) fn reserve_memory(&self, size: usize) -> Result<Reservation> {
+        let Root { memory_size, memory_used, .. } = &*self.root;
+        self.check_allocation_size(size)?;
+        let add = |used: usize| Some(used + size).filter(|total| total <= memory_size);
+        memory_used.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).map_err(|used| {
+            error!(MemObjectAllocationFailure, "no room for {size} bytes: {used} of {memory_size} are in use")
+        })?;
+        Ok(Reservation { root: self.root.clone(), size })
+    }
+
+    /// The worker threads, which start on first use in each process.
+    pub(crate) fn pool(&self) -> Result<&rayon::ThreadPool> {
+        let pool = self.root.pool.get();
+        if let Some(pool) = pool.get() {
+            return Ok(pool);
+        }
+        let builder = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.root.threads)
+            .stack_size(WORKER_STACK_SIZE)
+            .thread_name(|index| format!("ferrocl-{index}"))
+            // Without a handler, rayon would abort the application.
+            .panic_handler(drop);
+        let started = os::with_signals_blocked(|| builder.build())
+            .map_err(|cause| error!(OutOfResources, "cannot start {} worker threads: {cause}", self.root.threads))?;
+        Ok(pool.get_or_init(|| started))
+    }
+}
+
+/// A part of global memory, which is given back on drop.
+pub(crate) struct Reservation {
+    root: Arc<Root>,
+    size: usize,
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.root.memory_used.fetch_sub(self.size, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,279 @@
+//! A node of the graph: its status, its edges and its callbacks.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
+
+use smallvec::SmallVec;
+
+use super::{Demand, Origin, Work};
+use crate::ErrorCode::ExecStatusErrorForEventsInWaitList as Inherited;
+use crate::device::Device;
+use crate::internal::{error, lock};
+use crate::{Error, Result, os};
+
+/// How far a command has got. A command that fails is `Finished` too, with an error as its outcome.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    /// It has unmet dependencies.
+    #[default]
+    Queued,
+    /// It is ready to run.
+    Submitted,
+    Running,
+    Finished,
+}
+
+/// When a command reached each [`Status`], in that order.
+pub type Times = [u64; 4];
+
+/// Why one command comes after another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dependence {
+    /// It was given the other's event, and fails if the other does.
+    WaitList,
+    /// It stands behind the other in a queue, and runs however the other ends.
+    QueueOrder,
+}
+
+type Callback = Box<dyn FnOnce(Result<()>) + Send>;
+/// Commands that have just become ready, which the holder of the list must run or dispatch.
+pub(super) type Ready = SmallVec<[Event; 2]>;
+
+thread_local! {
+    pub(super) static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
+}
+
+#[derive(Clone)]
+pub struct Event(pub(super) Arc<Node>);
+
+pub(super) struct Node {
+    pub origin: Arc<Origin>,
+    pub demand: Demand,
+    /// Set once the command has finished and its callbacks have returned.
+    pub settled: AtomicBool,
+    pub on_settled: Condvar,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    pub status: Status,
+    pub error: Option<Error>,
+    pub work: Option<Arc<dyn Work>>,
+    /// The number of threads in `work`.
+    pub runners: usize,
+    /// Whether a runner has left, which it does only when there is nothing more to claim.
+    pub drained: bool,
+    /// Whether the pool has been asked to start the command.
+    pub dispatched: bool,
+    pub has_sleepers: bool,
+    /// Only waiting threads follow these. They are weak, so that a finished chain is not kept, or dropped recursively.
+    pub predecessors: SmallVec<[Weak<Node>; 1]>,
+    unmet: usize,
+    successors: SmallVec<[(Event, Dependence); 1]>,
+    callbacks: Vec<(Status, Callback)>,
+    times: Option<Times>,
+}
+
+impl State {
+    /// Whether the command is one that some thread must run, and may now. A user event never is.
+    pub(super) fn is_runnable(&self) -> bool {
+        self.unmet == 0 && !self.drained
+    }
+
+    pub(super) fn awaits_application(&self) -> bool {
+        self.unmet > 0 && self.status == Status::Submitted
+    }
+
+    fn inherit(&mut self, error: &Option<Error>, dependence: Dependence) {
+        if let (Some(error), None, Dependence::WaitList) = (error, &self.error, dependence) {
+            // The cause is wrapped once, however long the chain.
+            self.error = Some(match error.code() {
+                Inherited => error.clone(),
+                _ => Error::new(Inherited, format_args!("a command in the wait list failed: {error}")),
+            });
+        }
+    }
+
+    fn outcome(&self) -> Result<()> {
+        self.error.clone().filter(|_| self.status == Status::Finished).map_or(Ok(()), Err)
+    }
+
+    /// Moves on to `status`, and returns the callbacks that are due, to be run once the lock is released.
+    fn advance(&mut self, status: Status) -> Due {
+        self.status = status;
+        if let Some(times) = &mut self.times {
+            times[status as usize] = os::now();
+        }
+        // A command that is bound to fail never counts as having started: all its callbacks get the error.
+        let is_due = |at| at <= status && (self.error.is_none() || status == Status::Finished);
+        let callbacks = self.callbacks.extract_if(.., |(at, _)| is_due(*at)).map(|(_, callback)| callback).collect();
+        Due { callbacks, outcome: self.outcome() }
+    }
+}
+
+#[must_use]
+struct Due {
+    callbacks: Vec<Callback>,
+    outcome: Result<()>,
+}
+
+impl Due {
+    fn run(self) {
+        for callback in self.callbacks {
+            let outer = IN_CALLBACK.replace(true);
+            callback(self.outcome.clone());
+            IN_CALLBACK.set(outer);
+        }
+    }
+}
+
+impl Event {
+    /// A command that stays queued until [`Self::release`], so that its dependencies can be added.
+    pub(crate) fn held(origin: Arc<Origin>, work: Option<Arc<dyn Work>>, profiled: bool) -> Self {
+        let demand = work.as_ref().map_or(Demand::Brief, |work| work.demand());
+        let state = State { work, unmet: 1, times: profiled.then(|| [os::now(); 4]), ..State::default() };
+        let (settled, on_settled) = (AtomicBool::new(false), Condvar::new());
+        Self(Arc::new(Node { origin, demand, settled, on_settled, state: Mutex::new(state) }))
+    }
+
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+        lock(&self.0.state)
+    }
+
+    pub(crate) fn is_settled(&self) -> bool {
+        self.0.settled.load(Ordering::Acquire)
+    }
+
+    /// The status, or the error of a command that has finished with one.
+    pub fn status(&self) -> Result<Status> {
+        let state = self.state();
+        state.outcome().map(|()| state.status)
+    }
+
+    /// Known once a command on a profiling queue has succeeded.
+    pub fn times(&self) -> Option<Times> {
+        let state = self.state();
+        state.times.filter(|_| state.status == Status::Finished && state.error.is_none())
+    }
+
+    /// Calls `callback`, with no lock held, when the command reaches `status` or fails.
+    pub fn on(&self, status: Status, callback: impl FnOnce(Result<()>) + Send + 'static) {
+        let mut state = self.state();
+        if state.status < status {
+            return state.callbacks.push((status, Box::new(callback)));
+        }
+        let due = Due { callbacks: vec![Box::new(callback)], outcome: state.outcome() };
+        drop(state);
+        self.outside_callbacks(|| due.run());
+    }
+
+    /// Runs `action` now, or on a worker if this thread is in a callback: callbacks that set off further callbacks,
+    /// round after round, must not nest.
+    fn outside_callbacks(&self, action: impl FnOnce() + Send + 'static) {
+        match IN_CALLBACK.get().then(|| self.0.origin.device.pool()) {
+            Some(Ok(pool)) => pool.spawn(action),
+            _ => action(),
+        }
+    }
+
+    /// Makes this held command wait for `earlier`. Locks are only ever nested from earlier commands to later ones.
+    pub(crate) fn depend_on(&self, earlier: &Self, dependence: Dependence) {
+        if dependence == Dependence::QueueOrder && earlier.is_settled() {
+            return;
+        }
+        let (mut earlier_state, mut state) = (earlier.state(), self.state());
+        if earlier_state.status == Status::Finished {
+            return state.inherit(&earlier_state.error, dependence);
+        }
+        state.unmet += 1;
+        state.predecessors.push(Arc::downgrade(&earlier.0));
+        earlier_state.successors.push((self.clone(), dependence));
+    }
+
+    /// Counts one dependency as met, and returns whether that made the command ready.
+    pub(super) fn meet(&self, error: &Option<Error>, dependence: Dependence) -> bool {
+        let mut state = self.state();
+        state.inherit(error, dependence);
+        state.unmet -= 1;
+        let ready = state.unmet == 0;
+        if ready {
+            state.predecessors = SmallVec::new();
+            Self::announce(state, Status::Submitted);
+        }
+        ready
+    }
+
+    pub(super) fn announce(mut state: MutexGuard<'_, State>, status: Status) {
+        let due = state.advance(status);
+        drop(state);
+        due.run();
+    }
+
+    /// Finishes the command, and settles it.
+    pub(super) fn finish(&self) -> Ready {
+        let mut state = self.state();
+        let due = state.advance(Status::Finished);
+        self.settle(state, due)
+    }
+
+    /// Runs the last callbacks, and only then lets waiting threads and successors go on, as applications assume.
+    fn settle<'a>(&'a self, mut state: MutexGuard<'a, State>, due: Due) -> Ready {
+        if !due.callbacks.is_empty() {
+            drop(state);
+            due.run();
+            state = self.state();
+        }
+        self.0.settled.store(true, Ordering::Release);
+        let (successors, error) = (std::mem::take(&mut state.successors), state.error.clone());
+        let has_sleepers = state.has_sleepers;
+        drop(state);
+        if has_sleepers {
+            self.0.on_settled.notify_all();
+        }
+        successors.into_iter().filter_map(|(next, dependence)| next.meet(&error, dependence).then_some(next)).collect()
+    }
+}
+
+/// An event that the application finishes. If it is dropped first it fails, so that nothing waits for ever.
+pub struct UserEvent(Event);
+
+impl UserEvent {
+    pub fn new(device: &Device) -> Self {
+        let event = Event::held(Arc::new(Origin::new(device)), None, false);
+        event.state().status = Status::Submitted;
+        Self(event)
+    }
+
+    pub fn event(&self) -> &Event {
+        &self.0
+    }
+
+    /// Only the first call has any effect.
+    pub fn finish(&self, outcome: Result<()>) {
+        let mut state = self.0.state();
+        if state.status == Status::Finished {
+            return;
+        }
+        state.error = outcome.err();
+        let due = state.advance(Status::Finished);
+        drop(state);
+        let event = self.0.clone();
+        let has_callbacks = !due.callbacks.is_empty();
+        let settle = move || Event::dispatch(event.settle(event.state(), due));
+        if has_callbacks {
+            self.0.outside_callbacks(settle);
+        } else {
+            settle();
+        }
+    }
+}
+
+impl Drop for UserEvent {
+    fn drop(&mut self) {
+        if self.0.state().status != Status::Finished {
+            self.finish(Err(error!(ExecStatusErrorForEventsInWaitList, "a user event was released before it was set")));
+        }
+    }
+}

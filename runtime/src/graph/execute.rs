@@ -1,0 +1,116 @@
+//! Running ready commands: on the thread that enqueues them, on workers, and on threads that wait.
+
+use super::event::{Event, Ready, Status};
+use super::{Demand, Dependence};
+use crate::internal::{contain_panic, lock};
+
+/// What the thread that enqueues a command does next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Caller {
+    Returns,
+    /// It waits for the command, and so can run it without waking a worker.
+    Waits,
+}
+
+impl Event {
+    /// Lets a held command go, now that it has all its dependencies.
+    pub(crate) fn release(&self, caller: Caller) {
+        if !self.meet(&None, Dependence::QueueOrder) {
+            return;
+        }
+        match (self.0.demand, caller) {
+            (Demand::Brief, _) | (Demand::Threads(_), Caller::Waits) => Self::dispatch(self.take_part()),
+            _ => Self::dispatch(Ready::from_iter([self.clone()])),
+        }
+    }
+
+    /// Asks the pool to start these commands.
+    pub(super) fn dispatch(mut ready: Ready) {
+        let mut next = 0;
+        while let Some(event) = ready.get(next).cloned() {
+            next += 1;
+            match event.0.origin.device.pool() {
+                Ok(pool) => {
+                    event.state().dispatched = true;
+                    let event = event.clone();
+                    pool.spawn(move || event.work_on());
+                }
+                Err(error) => {
+                    lock(&event.0.origin.fault).get_or_insert_with(|| error.clone());
+                    event.state().error.get_or_insert(error);
+                    ready.extend(event.take_part());
+                }
+            }
+        }
+    }
+
+    /// A worker's task. It goes on to a command that this one makes ready, while the data is still in its cache.
+    fn work_on(mut self) {
+        self.state().dispatched = false;
+        loop {
+            let mut ready = self.take_part();
+            if ready.is_empty() {
+                return;
+            }
+            self = ready.remove(0);
+            Self::dispatch(ready);
+        }
+    }
+
+    /// The most threads that may be in the command's work at once.
+    fn seats(&self) -> usize {
+        match self.0.demand {
+            Demand::Brief => 1,
+            Demand::Threads(most) | Demand::Workers(most) => most.clamp(1, self.0.origin.device.compute_units()),
+        }
+    }
+
+    /// Works on the command if it is ready and has a free seat. The last thread to leave finishes it.
+    pub(super) fn take_part(&self) -> Ready {
+        let mut state = self.state();
+        if !state.is_runnable() || state.runners == self.seats() {
+            return Ready::new();
+        }
+        state.runners += 1;
+        let work = state.work.clone().filter(|_| state.error.is_none());
+        if state.status == Status::Submitted {
+            // A task that was to start the command, and has been overtaken, will come as a helper.
+            let helpers = (self.seats() - 1).saturating_sub(state.dispatched.into());
+            Self::announce(state, Status::Running);
+            if work.is_some() {
+                self.invite(helpers);
+            }
+        } else {
+            drop(state);
+        }
+
+        let outcome = work.map_or(Ok(()), |work| contain_panic(|| work.run()));
+
+        if let Err(error) = &outcome {
+            lock(&self.0.origin.fault).get_or_insert_with(|| error.clone());
+        }
+        let mut state = self.state();
+        state.error = state.error.take().or(outcome.err());
+        state.drained = true;
+        state.runners -= 1;
+        if state.runners > 0 {
+            return Ready::new();
+        }
+        // Letting go of the work may run the application's destructor callbacks.
+        let work = state.work.take();
+        drop(state);
+        drop(work);
+        self.finish()
+    }
+
+    /// If there are no workers to be had, the threads that are already here do all the work.
+    fn invite(&self, helpers: usize) {
+        if helpers > 0
+            && let Ok(pool) = self.0.origin.device.pool()
+        {
+            for event in std::iter::repeat_n(self.clone(), helpers) {
+                pool.spawn(move || event.work_on());
+            }
+        }
+    }
+}

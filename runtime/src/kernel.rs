@@ -1,0 +1,131 @@
+//! Kernels, and the arguments that are checked against their parameters.
+
+use ferrocl_codegen::Footprint;
+use ferrocl_ir::{Parameter, ParameterKind, Space};
+use smallvec::SmallVec;
+
+use crate::Result;
+use crate::internal::{ensure, error};
+use crate::launch::Variants;
+use crate::limits::{MAX_PRIVATE_MEMORY_PER_GROUP, MAX_WORK_GROUP_SIZE};
+use crate::memory::WeakMemory;
+use crate::program::Program;
+
+/// What a program keeps for each of its kernels. The native code is freed with it.
+pub(crate) struct Entry {
+    pub footprint: Footprint,
+    pub variants: Variants,
+}
+
+impl Entry {
+    pub fn new(footprint: Footprint) -> Self {
+        Self { footprint, variants: Variants::default() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Kernel {
+    pub(crate) program: Program,
+    index: usize,
+}
+
+impl Kernel {
+    pub(crate) fn new(program: Program, index: usize) -> Self {
+        Self { program, index }
+    }
+
+    pub(crate) fn entry(&self) -> &Entry {
+        self.program.entry(self.index)
+    }
+
+    pub fn signature(&self) -> &ferrocl_ir::Kernel {
+        &self.program.module().kernels[self.index]
+    }
+
+    pub fn name(&self) -> &str {
+        &self.signature().name
+    }
+
+    pub fn parameter(&self, index: usize) -> Result<&Parameter> {
+        let ferrocl_ir::Kernel { name, parameters, .. } = self.signature();
+        parameters.get(index).ok_or_else(|| {
+            error!(
+                InvalidArgIndex,
+                "kernel `{name}` has {} parameters, so there is no argument {index}",
+                parameters.len()
+            )
+        })
+    }
+
+    pub fn required_local_size(&self) -> Option<[usize; 3]> {
+        self.signature().required_local_size.map(|size| size.map(|length| length as usize))
+    }
+
+    /// Per work-item, in bytes.
+    pub fn private_memory_size(&self) -> usize {
+        self.entry().footprint.private_bytes as usize
+    }
+
+    /// Per work-group, in bytes: the kernel's own variables, and the arguments that have been set.
+    pub fn local_memory_size(&self, arguments: &Arguments) -> usize {
+        let sizes =
+            arguments.0.iter().map(|argument| if let Some(Argument::Local(size)) = argument { *size } else { 0 });
+        sizes.fold(self.entry().footprint.local_bytes as usize, usize::saturating_add)
+    }
+
+    pub fn max_work_group_size(&self) -> usize {
+        (MAX_PRIVATE_MEMORY_PER_GROUP / self.private_memory_size().max(1)).clamp(1, MAX_WORK_GROUP_SIZE)
+    }
+}
+
+#[derive(Clone)]
+pub enum Argument {
+    /// A scalar, a vector or a structure.
+    Bytes(SmallVec<[u8; 16]>),
+    /// Setting an argument does not keep its buffer alive. Enqueuing the kernel does.
+    Buffer(WeakMemory),
+    NullPointer,
+    /// This many bytes of local memory.
+    Local(usize),
+}
+
+/// A kernel's arguments, each of which suits its parameter or has not been set.
+#[derive(Clone)]
+pub struct Arguments(pub(crate) Vec<Option<Argument>>);
+
+impl Arguments {
+    pub fn new(kernel: &Kernel) -> Self {
+        Self(vec![None; kernel.signature().parameters.len()])
+    }
+
+    pub fn set(&mut self, kernel: &Kernel, index: usize, argument: Argument) -> Result<()> {
+        let Parameter { name, type_name, kind, .. } = kernel.parameter(index)?;
+        match (*kind, &argument) {
+            (ParameterKind::Value { bytes } | ParameterKind::Aggregate { bytes, .. }, Argument::Bytes(value)) => {
+                let given = value.len();
+                ensure!(
+                    given == bytes as usize,
+                    InvalidArgSize,
+                    "`{type_name} {name}` takes {bytes} bytes, not {given}"
+                );
+            }
+            (ParameterKind::Pointer(Space::Local), &Argument::Local(size)) => {
+                ensure!(size > 0, InvalidArgSize, "`{name}` cannot point to 0 bytes of local memory");
+            }
+            (ParameterKind::Pointer(Space::Global | Space::Constant), Argument::Buffer(_) | Argument::NullPointer) => {}
+            _ => return Err(error!(InvalidArgValue, "`{type_name} {name}` takes {}", expected(*kind))),
+        }
+        self.0[index] = Some(argument);
+        Ok(())
+    }
+}
+
+fn expected(kind: ParameterKind) -> &'static str {
+    match kind {
+        ParameterKind::Value { .. } | ParameterKind::Aggregate { .. } => "a value",
+        ParameterKind::Pointer(Space::Local) => "local memory",
+        ParameterKind::Pointer(_) => "a buffer",
+        ParameterKind::Image(..) => "an image",
+        ParameterKind::Sampler => "a sampler",
+    }
+}

@@ -1,0 +1,211 @@
+//! Launching a kernel: turning its arguments and range into a command, and running that command's work-groups.
+#![allow(unsafe_code)]
+
+mod arena;
+mod output;
+mod range;
+mod variants;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use ferrocl_codegen::{self as codegen, Executable, Variant};
+use smallvec::SmallVec;
+
+pub use range::NdRange;
+pub(crate) use variants::Variants;
+
+use crate::device::{Device, WORKER_STACK_SIZE};
+use crate::graph::{Cursor, Demand, Work};
+use crate::internal::{ensure, error};
+use crate::kernel::{Argument, Arguments, Kernel};
+use crate::limits::LOCAL_MEMORY_SIZE;
+use crate::memory::Memory;
+use crate::queue::Command;
+use crate::{Result, Tier, os};
+use arena::Arena;
+use output::Output;
+use variants::Selection;
+
+/// The largest frame that runs on a thread of the application, whose stack may be tiny.
+const SMALL_FRAME: usize = 24 << 10;
+/// A launch that provably runs no more instructions than this is over sooner than a worker could be woken.
+const BRIEF_INSTRUCTIONS: u64 = 100_000;
+/// The nanoseconds that a batch of work-groups should take: long enough to make claiming it free.
+const BATCH_TIME: u64 = 100_000;
+
+type Buffers = SmallVec<[Memory; 4]>;
+
+impl Kernel {
+    /// Checks the launch, and compiles the kernel if it must.
+    ///
+    /// # Safety
+    ///
+    /// When the command runs, the kernel must stay within its memory, and nothing may race with its accesses.
+    pub unsafe fn launch(&self, device: &Device, arguments: &Arguments, range: &NdRange) -> Result<Command> {
+        let mut buffers = Buffers::new();
+        let bound = self.bind(arguments, &mut buffers)?;
+        let work_items = range.work_items()? as u64;
+        let given = range.local.or(self.required_local_size());
+        given.map_or(Ok(()), |local| self.check_local_size(range, local))?;
+        if work_items == 0 {
+            return Ok(Command::NOTHING);
+        }
+        let local_memory = self.local_memory_size(arguments);
+        ensure!(
+            local_memory <= LOCAL_MEMORY_SIZE,
+            OutOfResources,
+            "kernel `{}` needs {local_memory} bytes of local memory, and the device has {LOCAL_MEMORY_SIZE}",
+            self.name()
+        );
+
+        let (footprint, units) = (&self.entry().footprint, device.compute_units());
+        // A size that was tuned for a GPU is replaced, unless the kernel could tell or its groups wait for each other.
+        let binding = given.filter(|_| footprint.observes_groups || footprint.synchronises);
+        let local = binding.unwrap_or_else(|| self.choose_local_size(units, range.global));
+        self.check_private_memory(local)?;
+
+        let wide = |sizes: [usize; 3]| sizes.map(|size| size as u64);
+        let range = codegen::NdRange {
+            work_dim: range.dimensions as u32,
+            global_offset: wide(range.offset),
+            global_size: wide(range.global),
+            local_size: wide(local),
+        };
+        let groups = range.group_count() as usize;
+        let threads = units.min(groups);
+        let Selection { code, upgrade } =
+            self.select(work_items / threads as u64, |tier| Variant::new(tier, footprint, &range, &bound))?;
+        let bundles = (groups as u64).saturating_mul(local.iter().product::<usize>().div_ceil(code.width()) as u64);
+        let cost = code.item_cost().filter(|_| !footprint.calls_host).map(|cost| cost.saturating_mul(bundles));
+        let is_brief = cost.is_some_and(|cost| cost <= BRIEF_INSTRUCTIONS);
+        let demand = match code.frame_bytes() {
+            ..=SMALL_FRAME if is_brief => Demand::Brief,
+            ..=SMALL_FRAME => Demand::Threads(threads),
+            frame if frame <= WORKER_STACK_SIZE / 2 => Demand::Workers(threads),
+            frame => return Err(error!(OutOfResources, "kernel `{}` needs {frame} bytes of stack", self.name())),
+        };
+        Ok(Command::new(Launch {
+            kernel: self.clone(),
+            parameters: codegen::Launch::new(&range, &bound),
+            code,
+            upgrade: upgrade.map(|variant| Upgrade { variant, is_claimed: false.into(), code: OnceLock::new() }),
+            cursor: Cursor::new(groups),
+            threads: if is_brief { 1 } else { threads },
+            demand,
+            output: Output::default(),
+            _buffers: buffers,
+        }))
+    }
+
+    /// The arguments as the compiled code takes them. `buffers` keeps alive all that they point to.
+    fn bind<'a>(
+        &self,
+        arguments: &'a Arguments,
+        buffers: &mut Buffers,
+    ) -> Result<SmallVec<[codegen::Argument<'a>; 8]>> {
+        let kernel = self.name();
+        let bind = |(argument, parameter): (&'a Option<Argument>, &ferrocl_ir::Parameter)| {
+            let name = &parameter.name;
+            Ok(match argument {
+                None => {
+                    return Err(error!(InvalidKernelArgs, "argument `{name}` of kernel `{kernel}` has not been set"));
+                }
+                Some(Argument::Bytes(bytes)) => codegen::Argument::Bytes(bytes),
+                Some(Argument::NullPointer) => codegen::Argument::Buffer { address: 0, bytes: 0 },
+                Some(Argument::Local(bytes)) => codegen::Argument::Local { bytes: *bytes },
+                Some(Argument::Buffer(buffer)) => {
+                    let released =
+                        || error!(InvalidMemObject, "the buffer for `{name}` of kernel `{kernel}` has been released");
+                    let buffer = buffer.upgrade().ok_or_else(released)?;
+                    let (address, bytes) = (buffer.address().expose_provenance(), buffer.size());
+                    buffers.push(buffer);
+                    codegen::Argument::Buffer { address, bytes }
+                }
+            })
+        };
+        arguments.0.iter().zip(&self.signature().parameters).map(bind).collect()
+    }
+}
+
+struct Launch {
+    kernel: Kernel,
+    parameters: codegen::Launch,
+    code: Arc<Executable>,
+    upgrade: Option<Upgrade>,
+    cursor: Cursor,
+    threads: usize,
+    demand: Demand,
+    output: Output,
+    _buffers: Buffers,
+}
+
+/// A move to faster code between batches. One thread compiles it while the others go on with what they have.
+struct Upgrade {
+    variant: Variant,
+    is_claimed: AtomicBool,
+    code: OnceLock<Arc<Executable>>,
+}
+
+impl Launch {
+    /// The best code that this thread has the stack for.
+    fn best_code(&self) -> Option<&Executable> {
+        let room = if rayon::current_thread_index().is_some() { WORKER_STACK_SIZE / 2 } else { SMALL_FRAME };
+        self.upgrade.as_ref()?.code.get().filter(|code| code.frame_bytes() <= room).map(Arc::as_ref)
+    }
+
+    fn run_groups(&self, code: &Executable, groups: Range<usize>, arena: &mut Arena) -> Result<()> {
+        let size = code.arena_bytes(&self.parameters);
+        let arena = arena.reserve(size.ok_or_else(|| error!(OutOfResources, "a work-group needs too much memory"))?)?;
+        let groups = groups.start as u64..groups.end as u64;
+        // SAFETY: the code was compiled for this launch, whose buffers are held, and the arena is large enough and this
+        // thread's own. The caller of `Kernel::launch` answers for what the kernel does.
+        os::with_default_float_environment(|| unsafe { code.run(&self.parameters, groups, arena, &self.output) });
+        Ok(())
+    }
+
+    /// Accounts for `elapsed` nanoseconds on the quick tier, at `pace` nanoseconds a group.
+    fn consider_upgrade(&self, upgrade: &Upgrade, elapsed: u64, pace: u64) {
+        if upgrade.is_claimed.load(Ordering::Relaxed) {
+            return;
+        }
+        self.kernel.add_debt(elapsed);
+        let remaining = self.cursor.remaining();
+        if remaining > 0
+            && self.kernel.pays_to_upgrade(pace.saturating_mul(remaining as u64) / self.threads as u64)
+            && !upgrade.is_claimed.swap(true, Ordering::Relaxed)
+            // If the faster tier fails, the quick one still gives the result.
+            && let Ok(code) = self.kernel.code(Tier::Auto, &upgrade.variant)
+        {
+            upgrade.code.get_or_init(|| code);
+        }
+    }
+}
+
+impl Work for Launch {
+    fn demand(&self) -> Demand {
+        self.demand
+    }
+
+    fn run(&self) -> Result<()> {
+        let mut arena = Arena::default();
+        if self.threads == 1 && self.upgrade.is_none() {
+            return self.cursor.claim(usize::MAX).map_or(Ok(()), |all| self.run_groups(&self.code, all, &mut arena));
+        }
+        let mut batch = 1;
+        while let Some(groups) = self.cursor.claim(batch) {
+            let (count, start, upgraded) = (groups.len(), os::now(), self.best_code());
+            self.run_groups(upgraded.unwrap_or(&self.code), groups, &mut arena)?;
+            let elapsed = os::now() - start;
+            let pace = (elapsed / count as u64).max(1);
+            if let Some(upgrade) = &self.upgrade {
+                self.consider_upgrade(upgrade, elapsed, pace);
+            }
+            // Batches grow gradually, as later groups may be slower, and shrink at the end so that threads end together.
+            let share = if self.threads == 1 { usize::MAX } else { self.cursor.remaining() / (2 * self.threads) };
+            batch = ((BATCH_TIME / pace) as usize).min(8 * count).min(share).max(1);
+        }
+        Ok(())
+    }
+}

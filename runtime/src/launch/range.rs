@@ -1,0 +1,167 @@
+//! The index space of a launch: checking it, and choosing a local size that feeds all cores and all lanes.
+
+use crate::Result;
+use crate::device::Device;
+use crate::internal::{ensure, error};
+use crate::kernel::Kernel;
+use crate::limits::{MAX_PRIVATE_MEMORY_PER_GROUP, MAX_WORK_GROUP_SIZE, PREFERRED_WORK_GROUP_MULTIPLE as ROW};
+
+/// A group this large hides the cost of starting it.
+const LARGE_GROUP: usize = 2048;
+/// The most that GPUs choose. Kernels that look at their group often size their arrays for no more.
+const PORTABLE_GROUP: usize = 256;
+/// Rows shorter than this leave most of a vector register empty.
+const SHORT_ROW: usize = 16;
+/// Enough groups for the compute units to finish together, though the groups take unequal times.
+const GROUPS_PER_UNIT: usize = 16;
+
+/// Dimensions that a launch does not have are of size 1, at offset 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NdRange {
+    pub dimensions: usize,
+    pub offset: [usize; 3],
+    pub global: [usize; 3],
+    /// `None` leaves the choice to the runtime.
+    pub local: Option<[usize; 3]>,
+}
+
+impl NdRange {
+    /// A range with no work-items.
+    pub fn empty(dimensions: usize) -> Result<Self> {
+        ensure!(
+            (1..=3).contains(&dimensions),
+            InvalidWorkDimension,
+            "a launch has 1, 2 or 3 dimensions, not {dimensions}"
+        );
+        Ok(Self { dimensions, offset: [0; 3], global: [0, 1, 1], local: None })
+    }
+
+    /// Extends sizes or offsets to three dimensions.
+    pub fn pad(given: &[usize], filler: usize) -> [usize; 3] {
+        std::array::from_fn(|dimension| given.get(dimension).copied().unwrap_or(filler))
+    }
+
+    pub(super) fn work_items(&self) -> Result<usize> {
+        let Self { offset, global, .. } = self;
+        let overflows = (0..3).find(|&dimension| offset[dimension].checked_add(global[dimension]).is_none());
+        if let Some(dimension) = overflows {
+            return Err(error!(
+                InvalidGlobalOffset,
+                "the offset and the global size overflow in dimension {dimension}"
+            ));
+        }
+        let count = global.iter().try_fold(1usize, |count, &size| count.checked_mul(size));
+        count
+            .ok_or_else(|| error!(InvalidGlobalWorkSize, "the global size {global:?} has too many work-items to count"))
+    }
+}
+
+impl Kernel {
+    /// The local size that a launch has, as far as the application can tell.
+    pub fn local_size(&self, device: &Device, range: &NdRange) -> Result<[usize; 3]> {
+        range.work_items()?;
+        match range.local.or(self.required_local_size()) {
+            Some(local) => self.check_local_size(range, local).map(|()| local),
+            None => Ok(self.choose_local_size(device.compute_units(), range.global)),
+        }
+    }
+
+    pub(super) fn check_local_size(&self, range: &NdRange, local: [usize; 3]) -> Result<()> {
+        let (name, most) = (self.name(), MAX_WORK_GROUP_SIZE);
+        if let Some(required) = self.required_local_size() {
+            ensure!(
+                local == required,
+                InvalidWorkGroupSize,
+                "kernel `{name}` requires local size {required:?}, not {local:?}"
+            );
+        }
+        for (dimension, size) in local.into_iter().enumerate() {
+            ensure!(size <= most, InvalidWorkItemSize, "local size {size} exceeds {most} in dimension {dimension}");
+        }
+        let size: usize = local.iter().product();
+        ensure!(
+            (1..=most).contains(&size),
+            InvalidWorkGroupSize,
+            "a work-group has from 1 to {most} work-items, not {size}"
+        );
+        for (dimension, (global, local)) in range.global.into_iter().zip(local).enumerate() {
+            ensure!(
+                global.is_multiple_of(local),
+                InvalidWorkGroupSize,
+                "local size {local} does not divide global size {global} in dimension {dimension}"
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_private_memory(&self, local: [usize; 3]) -> Result<()> {
+        let (size, each) = (local.iter().product::<usize>(), self.private_memory_size());
+        ensure!(
+            each.saturating_mul(size) <= MAX_PRIVATE_MEMORY_PER_GROUP,
+            OutOfResources,
+            "{size} work-items with {each} bytes of private memory each exceed {MAX_PRIVATE_MEMORY_PER_GROUP} per work-group"
+        );
+        Ok(())
+    }
+
+    pub(super) fn choose_local_size(&self, units: usize, global: [usize; 3]) -> [usize; 3] {
+        let footprint = &self.entry().footprint;
+        let preferred = if footprint.observes_groups { PORTABLE_GROUP } else { LARGE_GROUP };
+        choose(global, units, preferred, self.max_work_group_size())
+    }
+}
+
+/// A local size that divides `global`, with at most `limit` work-items, and at most `preferred` unless rows would then
+/// be short.
+fn choose(global: [usize; 3], units: usize, preferred: usize, limit: usize) -> [usize; 3] {
+    let items: usize = global.iter().product();
+    let even_share = if units == 1 { items } else { items / (units * GROUPS_PER_UNIT) };
+    let least = if items >= units * ROW { ROW } else { SHORT_ROW };
+    // Sizes that are powers of two recur, and so does the code that is specialised for them.
+    let target = even_share.clamp(least, preferred).next_power_of_two().min(limit);
+
+    // With more than one row to a group, neighbours in the second dimension meet in the cache.
+    let longest = if global[1] > 1 { target.min(4 * ROW) } else { target };
+    let full_rows = (1..=longest / ROW).rev().map(|rows| rows * ROW).find(|&size| global[0].is_multiple_of(size));
+    let mut x = full_rows.unwrap_or_else(|| largest_divisor(global[0], longest));
+    if x < SHORT_ROW {
+        x = (longest + 1..=limit.min(global[0])).find(|&size| global[0].is_multiple_of(size)).unwrap_or(x);
+    }
+    let y = largest_divisor(global[1], target / x);
+    [x, y, largest_divisor(global[2], target / (x * y))]
+}
+
+fn largest_divisor(number: usize, at_most: usize) -> usize {
+    (2..=at_most.min(number)).rev().find(|&divisor| number.is_multiple_of(divisor)).unwrap_or(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn groups_have_long_rows_and_are_many() {
+        let choose = |global| choose(global, 2, LARGE_GROUP, MAX_WORK_GROUP_SIZE);
+        assert_eq!(choose([1 << 24, 1, 1]), [2048, 1, 1]);
+        assert_eq!(choose([256, 1, 1]), [64, 1, 1]);
+        assert_eq!(choose([32, 1, 1]), [16, 1, 1]);
+        assert_eq!(choose([1920, 1080, 1]), [192, 10, 1]);
+        assert_eq!(choose([1009, 1013, 1]), [1009, 1, 1]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_choice_is_always_a_valid_local_size(
+            global in [1..20_000usize, 1..300, 1..9], units in 1..70usize, limit in 1..=MAX_WORK_GROUP_SIZE,
+        ) {
+            let local = choose(global, units, LARGE_GROUP, limit);
+            prop_assert!(local.iter().product::<usize>() <= limit);
+            prop_assert!(global.iter().zip(local).all(|(global, local)| global % local == 0));
+        }
+    }
+}

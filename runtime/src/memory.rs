@@ -1,0 +1,117 @@
+//! Device memory: the bytes behind a buffer or an image. Host and device share it, so mapping never copies.
+#![allow(unsafe_code)]
+
+use std::sync::{Arc, Mutex, Weak};
+
+use crate::Result;
+use crate::device::{Device, Reservation};
+use crate::internal::{ensure, error, lock};
+use crate::os::Allocation;
+
+/// A shared range of bytes. Rust references to them are never made, since kernels change them at any time.
+#[derive(Clone)]
+pub struct Memory(Arc<Block>);
+
+/// A hold on [`Memory`] that does not keep it alive.
+#[derive(Clone)]
+pub struct WeakMemory(Weak<Block>);
+
+struct Block {
+    start: *mut u8,
+    size: usize,
+    destructors: Destructors,
+    _owner: Owner,
+}
+
+// SAFETY: `start` is only an address here. Those who access the bytes answer for the order in which they do.
+unsafe impl Send for Block {}
+// SAFETY: as above.
+unsafe impl Sync for Block {}
+
+/// What keeps the bytes valid.
+enum Owner {
+    Device { _allocation: Allocation, _reservation: Reservation },
+    Parent { _memory: Memory },
+    Application,
+}
+
+impl Memory {
+    /// Allocates `size` bytes, all zero.
+    pub fn new(device: &Device, size: usize) -> Result<Self> {
+        let reservation = device.reserve_memory(size)?;
+        let allocation = Allocation::zeroed(size)
+            .ok_or_else(|| error!(MemObjectAllocationFailure, "the system refused to allocate {size} bytes"))?;
+        Ok(Self::owned_by(
+            allocation.start(),
+            size,
+            Owner::Device { _allocation: allocation, _reservation: reservation },
+        ))
+    }
+
+    /// Uses the application's own bytes, however they are aligned.
+    ///
+    /// # Safety
+    ///
+    /// The bytes must be valid for every access that commands make to them, until those commands have finished.
+    pub unsafe fn borrowed(start: *mut u8, size: usize) -> Self {
+        Self::owned_by(start, size, Owner::Application)
+    }
+
+    fn owned_by(start: *mut u8, size: usize, owner: Owner) -> Self {
+        Self(Arc::new(Block { start, size, destructors: Destructors::default(), _owner: owner }))
+    }
+
+    /// The same bytes from `offset` on, as a memory object with a life and destructors of its own.
+    pub fn slice(&self, offset: usize, size: usize) -> Result<Self> {
+        let start = self.address_of(offset, size)?;
+        Ok(Self::owned_by(start, size, Owner::Parent { _memory: self.clone() }))
+    }
+
+    /// Where the `size` bytes at `offset` begin, if they are in bounds.
+    pub fn address_of(&self, offset: usize, size: usize) -> Result<*mut u8> {
+        let length = self.size();
+        let in_bounds = offset <= length && size <= length - offset;
+        ensure!(in_bounds, InvalidValue, "{size} bytes at offset {offset} do not fit in an object of {length} bytes");
+        Ok(self.address().wrapping_add(offset))
+    }
+
+    pub fn address(&self) -> *mut u8 {
+        self.0.start
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.size
+    }
+
+    /// What runs when no object or command uses the memory any more, just before it is freed.
+    pub fn destructors(&self) -> &Destructors {
+        &self.0.destructors
+    }
+
+    pub fn downgrade(&self) -> WeakMemory {
+        WeakMemory(Arc::downgrade(&self.0))
+    }
+}
+
+impl WeakMemory {
+    pub(crate) fn upgrade(&self) -> Option<Memory> {
+        self.0.upgrade().map(Memory)
+    }
+}
+
+/// Callbacks that run on drop, the newest first.
+#[derive(Default)]
+pub struct Destructors(Mutex<Vec<Box<dyn FnOnce() + Send>>>);
+
+impl Destructors {
+    pub fn push(&self, destructor: impl FnOnce() + Send + 'static) {
+        lock(&self.0).push(Box::new(destructor));
+    }
+}
+
+impl Drop for Destructors {
+    fn drop(&mut self) {
+        let destructors = std::mem::take(&mut *lock(&self.0));
+        destructors.into_iter().rev().for_each(|destructor| destructor());
+    }
+}

@@ -1,0 +1,77 @@
+//! The processors and memory that this process may use, as Linux describes them.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+/// Follows the affinity mask and the cgroup's quota.
+pub(crate) fn processors() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// The machine's memory in bytes, or the cgroup's limit if that is less.
+pub(crate) fn memory() -> usize {
+    // SAFETY: `sysconf` takes any name.
+    let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    let membership = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    cgroup_memory_limit(Path::new("/sys/fs/cgroup"), &membership).map_or(physical, |limit| limit.min(physical))
+}
+
+/// The tightest limit on the process's group and its ancestors, in either version of the hierarchy.
+fn cgroup_memory_limit(mount: &Path, membership: &str) -> Option<usize> {
+    let limit_in = |line: &str| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
+        let (root, file) = match controllers {
+            "" => (mount.to_owned(), "memory.max"),
+            "memory" => (mount.join("memory"), "memory.limit_in_bytes"),
+            _ => return None,
+        };
+        let limit = |group: &Path| fs::read_to_string(root.join(group).join(file)).ok()?.trim().parse().ok();
+        Path::new(group.trim_start_matches('/')).ancestors().filter_map(limit).min()
+    };
+    membership.lines().filter_map(limit_in).min()
+}
+
+/// A field of the first processor in `/proc/cpuinfo`. The rest of that file is slow to read on a large machine.
+pub(crate) fn processor_field(name: &str) -> Option<String> {
+    let lines = BufReader::new(File::open("/proc/cpuinfo").ok()?).lines().map_while(Result::ok);
+    lines.take_while(|line| !line.is_empty()).find_map(|line| {
+        let (key, value) = line.split_once(':')?;
+        (key.trim() == name).then(|| value.trim().to_owned())
+    })
+}
+
+/// The size in bytes of the last level of cache.
+pub(crate) fn cache_size() -> Option<usize> {
+    let size = |index| fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index{index}/size")).ok();
+    (0..).map_while(size).filter_map(|size| size.trim().strip_suffix('K')?.parse().ok()).max().map(|k: usize| k << 10)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn limit(files: &[(&str, &str)], membership: &str) -> Option<usize> {
+        let mount = tempfile::tempdir().unwrap();
+        for (name, text) in files {
+            let path = mount.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
+        cgroup_memory_limit(mount.path(), membership)
+    }
+
+    #[test]
+    fn the_tightest_ancestor_sets_the_memory_limit() {
+        let files = [("a/memory.max", "1000\n"), ("a/b/memory.max", "max\n"), ("a/b/c/memory.max", "2000\n")];
+        assert_eq!(limit(&files, "0::/a/b/c\n"), Some(1000));
+        assert_eq!(limit(&files, "0::/\n"), None);
+    }
+
+    #[test]
+    fn a_container_sees_its_own_group_at_the_root() {
+        assert_eq!(limit(&[("memory.max", "3000\n")], "0::/\n"), Some(3000));
+        let membership = "5:cpu,cpuacct:/docker/1\n4:memory:/docker/1\n";
+        assert_eq!(limit(&[("memory/memory.limit_in_bytes", "4000\n")], membership), Some(4000));
+    }
+}

@@ -1,0 +1,66 @@
+//! What the runtime needs from the operating system and the processor, behind safe interfaces.
+#![allow(unsafe_code)]
+
+mod float;
+mod fork;
+pub(crate) mod machine;
+mod pages;
+
+use std::mem::MaybeUninit;
+use std::thread;
+
+pub use float::with_default_float_environment;
+pub use fork::ProcessLocal;
+pub(crate) use pages::Allocation;
+
+use crate::Result;
+use crate::internal::{contain_panic, error};
+
+/// The clock of profiling times and of both timers, in nanoseconds.
+pub fn now() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is valid for writing.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// Runs `spawn` so that the threads it starts never receive the signals that the application is waiting for.
+pub(crate) fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
+    let (mut blocked, mut previous) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: `sigfillset` initialises `blocked`, and `pthread_sigmask` initialises `previous`.
+    unsafe {
+        libc::sigfillset(blocked.as_mut_ptr());
+        // A fault in a kernel must still reach the application's crash handler, and a profiler its samples.
+        for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGPROF] {
+            libc::sigdelset(blocked.as_mut_ptr(), signal);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, blocked.as_ptr(), previous.as_mut_ptr());
+    }
+    let result = spawn();
+    // SAFETY: `previous` was initialised above.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, previous.as_ptr(), std::ptr::null_mut()) };
+    result
+}
+
+/// Runs a stage of the compiler on a stack of its own, since the caller's may be tiny.
+pub(crate) fn on_compiler_stack<T: Send>(compile: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().name("ferrocl-compile".into()).stack_size(ferrocl_clc::STACK_SIZE);
+        let run = || contain_panic(|| with_default_float_environment(compile));
+        let thread = with_signals_blocked(|| builder.spawn_scoped(scope, run))
+            .map_err(|cause| error!(OutOfHostMemory, "cannot start the compiler's thread: {cause}"))?;
+        thread.join().expect("panics are contained")
+    })
+}
+
+/// Writes to C's standard output, which keeps the text in order with what the application prints there.
+pub(crate) fn print(text: &[u8]) {
+    unsafe extern "C" {
+        static stdout: *mut libc::FILE;
+    }
+    // SAFETY: the C library keeps `stdout` valid and locks it, and `text` has the given length.
+    unsafe {
+        libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
+        libc::fflush(stdout);
+    }
+}

@@ -1,0 +1,69 @@
+//! Zeroed memory that is committed as it is touched, and whose allocation can fail without ending the process.
+
+use std::ptr::{self, NonNull};
+
+use crate::limits::MEMORY_ALIGNMENT;
+
+/// From this size up, memory comes straight from the kernel, which zeroes it lazily.
+const MAP_FROM: usize = 128 << 10;
+const HUGE_PAGE: usize = 2 << 20;
+/// Kernels written for GPUs stray a little past either end of a buffer, and get away with it there.
+const HEAP_PADDING: usize = 2 * MEMORY_ALIGNMENT;
+const MAP_PADDING: usize = 16 << 10;
+
+pub(crate) struct Allocation {
+    block: NonNull<u8>,
+    /// The length of the mapping, or `None` for a block on the C heap.
+    mapped: Option<usize>,
+}
+
+// SAFETY: an allocation is only the ownership of its block, which any thread may free.
+unsafe impl Send for Allocation {}
+// SAFETY: sharing one gives nothing but an address.
+unsafe impl Sync for Allocation {}
+
+impl Allocation {
+    pub(crate) fn zeroed(size: usize) -> Option<Self> {
+        if size < MAP_FROM {
+            // SAFETY: `calloc` takes any size.
+            let block = unsafe { libc::calloc(size + 2 * HEAP_PADDING + MEMORY_ALIGNMENT, 1) };
+            return Some(Self { block: NonNull::new(block.cast())?, mapped: None });
+        }
+        Self::mapped(size)
+    }
+
+    /// Starts on a multiple of 4096.
+    pub(crate) fn mapped(size: usize) -> Option<Self> {
+        let length = size.checked_add(2 * MAP_PADDING)?;
+        let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: a new anonymous mapping aliases nothing.
+        let block = unsafe { libc::mmap(ptr::null_mut(), length, protection, flags, -1, 0) };
+        if block == libc::MAP_FAILED {
+            return None;
+        }
+        if size >= HUGE_PAGE {
+            // SAFETY: this is advice on our own mapping, and changes none of its contents.
+            unsafe { libc::madvise(block, length, libc::MADV_HUGEPAGE) };
+        }
+        Some(Self { block: NonNull::new(block.cast())?, mapped: Some(length) })
+    }
+
+    /// The first usable byte, which is aligned to `MEMORY_ALIGNMENT`.
+    pub(crate) fn start(&self) -> *mut u8 {
+        let padding = if self.mapped.is_some() { MAP_PADDING } else { HEAP_PADDING };
+        self.block.as_ptr().map_addr(|block| (block + padding).next_multiple_of(MEMORY_ALIGNMENT))
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let block = self.block.as_ptr().cast();
+        // SAFETY: the block is ours, and goes back the way that it came.
+        unsafe {
+            match self.mapped {
+                Some(length) => _ = libc::munmap(block, length),
+                None => libc::free(block),
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Program binaries. Applications store them, so every later release must load what this one writes.
+//!
+//! | Bytes | Hold |
+//! |---|---|
+//! | 8 | `FERROCL` and a NUL |
+//! | 4 | the version of the format, little-endian |
+//! | 4 | the CRC-32 of all that follows, little-endian |
+//! | the rest | a [`Container`] in postcard's wire format |
+//!
+//! The container's preprocessed sources are durable. Its IR is a short cut, taken only by the build that wrote it.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use ferrocl_clc::{Options, Stage};
+use ferrocl_ir::Module;
+use serde::{Deserialize, Serialize};
+
+use super::{Program, ProgramKind, Session, Unit, UnitSource};
+use crate::device::Device;
+use crate::internal::{ensure, error};
+use crate::os::on_compiler_stack;
+use crate::{ErrorCode, Result};
+
+const MAGIC: &[u8; 8] = b"FERROCL\0";
+const VERSION: u32 = 1;
+const BUILD: &str = env!("BUILD_FINGERPRINT");
+/// A binary stores its kind as an index into this.
+const KINDS: [ProgramKind; 3] = [ProgramKind::Object, ProgramKind::Library, ProgramKind::Executable];
+
+/// Version 1. Its fields are frozen, and its enum may only gain variants at the end.
+#[derive(Serialize, Deserialize)]
+struct Container<'a> {
+    kind: u8,
+    #[serde(borrow)]
+    units: Vec<StoredUnit<'a>>,
+    build: &'a str,
+    ir: &'a [u8],
+}
+
+#[derive(Serialize, Deserialize)]
+enum StoredUnit<'a> {
+    OpenClC {
+        #[serde(borrow)]
+        source: Cow<'a, [u8]>,
+        options: &'a str,
+    },
+}
+
+impl Unit {
+    fn store(&self) -> StoredUnit<'_> {
+        let source = match &self.source {
+            UnitSource::Tokens(tokens) => tokens.to_bytes().into(),
+            UnitSource::Text(text) => text.into(),
+        };
+        StoredUnit::OpenClC { source, options: &self.options }
+    }
+}
+
+impl Program {
+    pub fn binary(&self) -> Arc<[u8]> {
+        self.0.binary.get_or_init(|| self.encode().into()).clone()
+    }
+
+    fn encode(&self) -> Vec<u8> {
+        let kind = KINDS.iter().position(|&kind| kind == self.kind()).expect("every kind is listed") as u8;
+        let units = self.0.units.iter().map(|unit| unit.store()).collect();
+        let container = Container { kind, units, build: BUILD, ir: &self.module().to_bytes() };
+        let body = postcard::to_stdvec(&container).expect("every length is known");
+        [&MAGIC[..], &VERSION.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body].concat()
+    }
+
+    pub fn from_binary(device: &Device, binary: &[u8]) -> Result<Self> {
+        let container = open(binary)?;
+        let kind = *KINDS.get(usize::from(container.kind)).ok_or_else(|| malformed("its kind is unknown"))?;
+        let unit = |StoredUnit::OpenClC { source, options }: &StoredUnit| {
+            Arc::new(Unit { source: UnitSource::Text(source.to_vec()), options: options.to_string() })
+        };
+        let units = container.units.iter().map(unit).collect();
+        let mut session = Session { device, failure: ErrorCode::InvalidBinary, log: String::new() };
+        on_compiler_stack(|| {
+            if container.build == BUILD {
+                let module = Module::from_bytes(container.ir).map_err(malformed)?;
+                ferrocl_ir::verify(&module).map_err(malformed)?;
+                return session.finish(kind, module, units);
+            }
+            let modules =
+                container.units.iter().map(|unit| recompile(&mut session, unit)).collect::<Result<Vec<_>>>()?;
+            session.link(kind, &modules.iter().collect::<Vec<_>>(), units)
+        })
+    }
+}
+
+fn recompile(session: &mut Session, StoredUnit::OpenClC { source, options }: &StoredUnit) -> Result<Module> {
+    let options = Options::parse(options, Stage::Compile).map_err(malformed)?;
+    // A warning that is new in this release must not fail a binary that was made with `-Werror`.
+    let options = Options { warnings: ferrocl_clc::Warnings::Ignore, ..options };
+    Ok(session.compile(source, &[], &options)?.0)
+}
+
+fn malformed(cause: impl std::fmt::Display) -> crate::Error {
+    error!(InvalidBinary, "the binary is malformed: {cause}")
+}
+
+fn open(binary: &[u8]) -> Result<Container<'_>> {
+    fn word(bytes: &[u8]) -> Result<(u32, &[u8])> {
+        let (word, rest) = bytes.split_first_chunk().ok_or_else(|| malformed("it ends within its header"))?;
+        Ok((u32::from_le_bytes(*word), rest))
+    }
+    let rest = binary.strip_prefix(MAGIC).ok_or_else(|| error!(InvalidBinary, "the binary was not made by FerroCL"))?;
+    let (version, rest) = word(rest)?;
+    ensure!(
+        version == VERSION,
+        InvalidBinary,
+        "the binary has format {version}, and this release knows only {VERSION}"
+    );
+    let (checksum, body) = word(rest)?;
+    ensure!(checksum == crc32fast::hash(body), InvalidBinary, "the binary has been truncated or altered");
+    postcard::from_bytes(body).map_err(malformed)
+}

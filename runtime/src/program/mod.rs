@@ -1,0 +1,195 @@
+//! Programs: compiled objects, libraries and executables. A program never changes, and each build makes a new one.
+//!
+//! A build goes as far as linked IR, and so finds every error. Native code waits for a kernel's first launch.
+
+mod binary;
+
+use std::sync::{Arc, OnceLock};
+
+use ferrocl_clc::{Options, PreprocessedSource, Stage};
+use ferrocl_codegen::Footprint;
+use ferrocl_ir::Module;
+
+use crate::device::Device;
+use crate::internal::{ensure, error};
+use crate::kernel::{Entry, Kernel};
+use crate::os::on_compiler_stack;
+use crate::{Error, ErrorCode, Result, limits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProgramKind {
+    Object,
+    Library,
+    Executable,
+}
+
+#[derive(Clone)]
+pub struct Program(Arc<Contents>);
+
+struct Contents {
+    device: Device,
+    kind: ProgramKind,
+    units: Vec<Arc<Unit>>,
+    module: Module,
+    /// One for each of the module's kernels, if it is executable.
+    entries: Vec<Entry>,
+    binary: OnceLock<Arc<[u8]>>,
+}
+
+/// All that it takes to compile one source file again, in this release or a later one.
+struct Unit {
+    source: UnitSource,
+    options: String,
+}
+
+enum UnitSource {
+    /// Most programs are never asked for their binary, so the text is written out only then.
+    Tokens(PreprocessedSource),
+    Text(Vec<u8>),
+}
+
+/// The outcome of a build, a compilation or a link.
+#[derive(Clone)]
+pub struct Built {
+    pub program: Result<Program>,
+    /// Empty if all went well and there was nothing to warn of.
+    pub log: String,
+}
+
+/// A call to the compiler, as it is under way.
+struct Session<'a> {
+    device: &'a Device,
+    /// What the call returns if the program is at fault.
+    failure: ErrorCode,
+    log: String,
+}
+
+impl Session<'_> {
+    /// Parses the options, and does the work on the compiler's stack.
+    fn run(
+        device: &Device,
+        stage: Stage,
+        options: &str,
+        work: impl FnOnce(&mut Session, Options) -> Result<Program> + Send,
+    ) -> Built {
+        let (bad_options, failure) = match stage {
+            Stage::Build => (ErrorCode::InvalidBuildOptions, ErrorCode::BuildProgramFailure),
+            Stage::Compile => (ErrorCode::InvalidCompilerOptions, ErrorCode::CompileProgramFailure),
+            Stage::Link => (ErrorCode::InvalidLinkerOptions, ErrorCode::LinkProgramFailure),
+        };
+        let mut session = Session { device, failure, log: String::new() };
+        let options = Options::parse(options, stage).map_err(|cause| Error::new(bad_options, cause));
+        let program = options.and_then(|options| on_compiler_stack(|| work(&mut session, options)));
+        match &program {
+            Err(error) if error.code() != failure => session.note(error),
+            _ => {}
+        }
+        Built { program, log: session.log }
+    }
+
+    fn note(&mut self, error: &impl std::fmt::Display) {
+        self.log += &format!("error: {error}\n");
+    }
+
+    fn fail(&mut self, cause: impl std::fmt::Display) -> Error {
+        self.note(&cause);
+        Error::new(self.failure, cause)
+    }
+
+    fn compile(&mut self, source: &[u8], headers: &[(&str, &[u8])], options: &Options) -> Result<(Module, UnitSource)> {
+        let device = &ferrocl_clc::Device { extensions: limits::EXTENSIONS, features: limits::FEATURES };
+        let compilation = ferrocl_clc::compile(&ferrocl_clc::Input { source, headers, options, device });
+        self.log += &compilation.log;
+        let module = compilation.module.ok_or_else(|| Error::new(self.failure, first_error(&compilation.log)))?;
+        Ok((module, UnitSource::Tokens(compilation.source)))
+    }
+
+    fn link(&mut self, kind: ProgramKind, modules: &[&Module], units: Vec<Arc<Unit>>) -> Result<Program> {
+        let module = match kind {
+            ProgramKind::Executable => ferrocl_ir::link_executable(modules, ferrocl_kernels::library()),
+            ProgramKind::Object | ProgramKind::Library => ferrocl_ir::link_library(modules),
+        };
+        let module = module.map_err(|cause| self.fail(cause))?;
+        self.finish(kind, module, units)
+    }
+
+    fn finish(&mut self, kind: ProgramKind, module: Module, units: Vec<Arc<Unit>>) -> Result<Program> {
+        let kernels = module.kernels.iter().filter(|_| kind == ProgramKind::Executable);
+        let entries = kernels.map(|kernel| Footprint::of(&module, kernel).map(Entry::new)).collect::<Result<_, _>>();
+        let (device, entries) = (self.device.clone(), entries.map_err(|cause| self.fail(cause))?);
+        Ok(Program(Arc::new(Contents { device, kind, units, module, entries, binary: OnceLock::new() })))
+    }
+}
+
+/// The first error of a log and its place, on one line.
+fn first_error(log: &str) -> String {
+    let lines = log.lines().skip_while(|line| !line.contains("error"));
+    let mut lines = lines.map(str::trim);
+    let message = lines.next().unwrap_or("the source has errors").trim_start_matches("error: ");
+    match lines.next().and_then(|line| line.strip_prefix("--> ")) {
+        Some(place) => format!("{place}: {message}"),
+        None => message.to_owned(),
+    }
+}
+
+impl Program {
+    pub fn build(device: &Device, source: &[u8], options: &str) -> Built {
+        Session::run(device, Stage::Build, options, |session, parsed| {
+            let (module, source) = session.compile(source, &[], &parsed)?;
+            session.link(ProgramKind::Executable, &[&module], vec![Arc::new(Unit { source, options: options.into() })])
+        })
+    }
+
+    /// `headers` are names that `#include` can use, with their text.
+    pub fn compile(device: &Device, source: &[u8], headers: &[(&str, &[u8])], options: &str) -> Built {
+        Session::run(device, Stage::Compile, options, |session, parsed| {
+            let (module, source) = session.compile(source, headers, &parsed)?;
+            session.finish(ProgramKind::Object, module, vec![Arc::new(Unit { source, options: options.into() })])
+        })
+    }
+
+    pub fn link(device: &Device, inputs: &[Self], options: &str) -> Built {
+        Session::run(device, Stage::Link, options, |session, options| {
+            let kind = if options.create_library { ProgramKind::Library } else { ProgramKind::Executable };
+            let modules: Vec<_> = inputs.iter().map(Self::module).collect();
+            session.link(kind, &modules, inputs.iter().flat_map(|input| input.0.units.clone()).collect())
+        })
+    }
+
+    /// Builds a program that was loaded from a binary. The options must be valid, but come too late to change it.
+    pub fn make_executable(&self, options: &str) -> Built {
+        if self.kind() == ProgramKind::Executable && Options::parse(options, Stage::Build).is_ok() {
+            return Built { program: Ok(self.clone()), log: String::new() };
+        }
+        Session::run(self.device(), Stage::Build, options, |session, _| {
+            session.link(ProgramKind::Executable, &[self.module()], self.0.units.clone())
+        })
+    }
+
+    pub fn kind(&self) -> ProgramKind {
+        self.0.kind
+    }
+
+    pub fn kernels(&self) -> impl Iterator<Item = Kernel> {
+        (0..self.0.entries.len()).map(|index| Kernel::new(self.clone(), index))
+    }
+
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        ensure!(self.kind() == ProgramKind::Executable, InvalidProgramExecutable, "the program has not been linked");
+        let index = self.module().kernels.iter().position(|kernel| kernel.name == name);
+        let index = index.ok_or_else(|| error!(InvalidKernelName, "the program has no kernel named `{name}`"))?;
+        Ok(Kernel::new(self.clone(), index))
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    pub(crate) fn module(&self) -> &Module {
+        &self.0.module
+    }
+
+    pub(crate) fn entry(&self, index: usize) -> &Entry {
+        &self.0.entries[index]
+    }
+}

@@ -1,0 +1,184 @@
+//! Commands, and the queues that put them in order. A queue only adds edges to the graph.
+
+use std::sync::{Arc, Mutex};
+
+use smallvec::SmallVec;
+
+use crate::Result;
+use crate::device::Device;
+use crate::graph::{Caller, Demand, Dependence, Event, Origin, Work};
+use crate::internal::lock;
+use crate::memory::Memory;
+use crate::transfer::{Region, Transfer};
+
+/// Something to enqueue, with all that it uses.
+pub struct Command {
+    work: Option<Arc<dyn Work>>,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Ordinary,
+    /// With an empty wait list, it waits for all earlier commands.
+    Marker,
+    /// A marker that all later commands wait for.
+    Barrier,
+}
+
+impl Command {
+    /// Takes its turn and does nothing, which is all that mapping or migrating shared memory needs.
+    pub const NOTHING: Self = Self { work: None, kind: Kind::Ordinary };
+    pub const MARKER: Self = Self { work: None, kind: Kind::Marker };
+    pub const BARRIER: Self = Self { work: None, kind: Kind::Barrier };
+
+    pub(crate) fn new(work: impl Work + 'static) -> Self {
+        Self { work: Some(Arc::new(work)), kind: Kind::Ordinary }
+    }
+
+    /// The regions must hold the same number of bytes, which are matched in order.
+    pub fn copy(source: Region, destination: Region) -> Self {
+        Self::new(Transfer::copy(source, destination))
+    }
+
+    pub fn fill(pattern: &[u8], destination: Region) -> Result<Self> {
+        Transfer::fill(pattern, destination).map(Self::new)
+    }
+
+    /// Does nothing, but keeps the memory alive until its turn has come.
+    pub fn holding(memory: Memory) -> Self {
+        Self::new(Hold { _memory: memory })
+    }
+
+    /// Calls `function` on a worker.
+    pub fn native(function: impl FnOnce() + Send + 'static) -> Self {
+        Self::new(Native(Mutex::new(Some(function))))
+    }
+}
+
+struct Hold {
+    _memory: Memory,
+}
+
+impl Work for Hold {
+    fn demand(&self) -> Demand {
+        Demand::Brief
+    }
+
+    fn run(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+struct Native<F>(Mutex<Option<F>>);
+
+impl<F: FnOnce() + Send> Work for Native<F> {
+    fn demand(&self) -> Demand {
+        Demand::Workers(1)
+    }
+
+    fn run(&self) -> Result<()> {
+        let function = lock(&self.0).take();
+        function.expect("there is one runner")();
+        Ok(())
+    }
+}
+
+/// How a queue treats the commands that are enqueued from now on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct QueueMode {
+    pub out_of_order: bool,
+    pub profiling: bool,
+}
+
+pub struct Queue {
+    origin: Arc<Origin>,
+    order: Mutex<Order>,
+}
+
+/// The commands that later ones may have to wait for. In an in-order queue, every command is a barrier.
+#[derive(Default)]
+struct Order {
+    mode: QueueMode,
+    barrier: Option<Event>,
+    /// The commands that no barrier or marker waits for.
+    uncovered: Vec<Event>,
+}
+
+impl Order {
+    fn add(&mut self, event: &Event, kind: Kind, has_wait_list: bool) {
+        let in_order = !self.mode.out_of_order;
+        if let Some(barrier) = &self.barrier {
+            event.depend_on(barrier, Dependence::QueueOrder);
+        }
+        if in_order || kind != Kind::Ordinary && !has_wait_list {
+            self.uncovered.drain(..).for_each(|earlier| event.depend_on(&earlier, Dependence::QueueOrder));
+        }
+        if in_order || kind == Kind::Barrier {
+            self.barrier = Some(event.clone());
+            return;
+        }
+        // Pruning only when the list is full, and then leaving as much room again, keeps the cost per command constant.
+        if self.uncovered.len() == self.uncovered.capacity() {
+            self.uncovered.retain(|earlier| !earlier.is_settled());
+            self.uncovered.reserve(self.uncovered.len());
+        }
+        self.uncovered.push(event.clone());
+    }
+}
+
+impl Queue {
+    pub fn new(device: &Device, mode: QueueMode) -> Self {
+        Self { origin: Arc::new(Origin::new(device)), order: Mutex::new(Order { mode, ..Order::default() }) }
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.origin.device
+    }
+
+    pub fn mode(&self) -> QueueMode {
+        lock(&self.order).mode
+    }
+
+    pub fn set_mode(&self, mode: QueueMode) {
+        lock(&self.order).mode = mode;
+    }
+
+    /// The command starts as soon as the queue's order and `wait_list` allow, and fails if one in `wait_list` does.
+    pub fn enqueue(&self, command: Command, wait_list: &[Event]) -> Event {
+        self.submit(command, wait_list, Caller::Returns)
+    }
+
+    /// Enqueues the command and waits for it.
+    pub fn run(&self, command: Command, wait_list: &[Event]) -> Result<Event> {
+        let event = self.submit(command, wait_list, Caller::Waits);
+        let outcome = event.wait();
+        outcome.and(self.take_fault()).map(|()| event)
+    }
+
+    /// Waits for every command that has been enqueued.
+    pub fn finish(&self) -> Result<()> {
+        let order = lock(&self.order);
+        let pending = order.barrier.iter().chain(&order.uncovered).filter(|event| !event.is_settled());
+        let pending: SmallVec<[Event; 1]> = pending.cloned().collect();
+        drop(order);
+        // A command that failed because of its wait list says so through its own event.
+        pending.iter().for_each(|event| _ = event.wait());
+        self.take_fault()
+    }
+
+    /// Most applications never look at a kernel's event, so the next call that waits tells them if it could not run.
+    fn take_fault(&self) -> Result<()> {
+        lock(&self.origin.fault).take().map_or(Ok(()), Err)
+    }
+
+    fn submit(&self, command: Command, wait_list: &[Event], caller: Caller) -> Event {
+        let mut order = lock(&self.order);
+        let event = Event::held(self.origin.clone(), command.work, order.mode.profiling);
+        wait_list.iter().for_each(|earlier| event.depend_on(earlier, Dependence::WaitList));
+        order.add(&event, command.kind, !wait_list.is_empty());
+        drop(order);
+        event.release(caller);
+        event
+    }
+}
