@@ -16,6 +16,8 @@ mod printf;
 mod relational;
 mod signature;
 mod suffix;
+#[cfg(test)]
+mod tests;
 mod work_item;
 
 use ferrocl_ir::Value;
