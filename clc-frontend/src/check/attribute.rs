@@ -95,7 +95,8 @@ impl Checker<'_> {
                 | "vec_type_hint",
                 _,
             ) => {
-                return self.fail_at(attribute.name.at, format!("wrong number of arguments for the attribute '{name}'"));
+                return self
+                    .fail_at(attribute.name.at, format!("wrong number of arguments for the attribute '{name}'"));
             }
             _ => {}
         }

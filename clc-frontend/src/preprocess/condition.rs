@@ -1,8 +1,10 @@
 //! Evaluates the expression of an `#if` or `#elif`, in 64-bit arithmetic.
 
 use super::{Limit, Preprocessor, Punctuator, Result};
+use crate::literal::{self, Number};
 use crate::source::Location;
 use crate::token::{Symbols, Token, TokenKind};
+use crate::types::Scalar;
 
 impl Preprocessor<'_> {
     pub(super) fn evaluate_condition(&mut self, line: &[Token], directive: Location) -> Result<bool> {
@@ -128,7 +130,7 @@ impl Evaluator<'_> {
                     _ => value,
                 });
             }
-            TokenKind::Identifier(_) => Some(false.into()),
+            TokenKind::Identifier(name) => Some((self.symbols.bytes(name) == b"true").into()),
             TokenKind::Number(text) => integer(self.symbols.name(text)),
             TokenKind::Character(text) => character(self.symbols.bytes(text)),
             _ => None,
@@ -185,27 +187,10 @@ fn binary(operator: Punctuator, left: Value, right: Value) -> Value {
 }
 
 fn integer(text: &str) -> Option<Value> {
-    let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);
-    let bits = match digits.split_at_checked(2) {
-        Some(("0x" | "0X", digits)) => u64::from_str_radix(digits, 16),
-        Some(("0b" | "0B", digits)) => u64::from_str_radix(digits, 2),
-        _ => u64::from_str_radix(digits, if digits.starts_with('0') { 8 } else { 10 }),
-    };
-    bits.ok().map(|bits| Value { bits, unsigned: text.contains(['u', 'U']) || bits > i64::MAX as u64 })
+    let Number { bits, .. } = literal::number(text, Scalar::Double).ok().filter(|number| number.ty.is_integer())?;
+    Some(Value { bits, unsigned: text.contains(['u', 'U']) || bits > i64::MAX as u64 })
 }
 
 fn character(spelling: &[u8]) -> Option<Value> {
-    let number = |digits, radix| u32::from_str_radix(std::str::from_utf8(digits).ok()?, radix).ok();
-    let wide = spelling.starts_with(b"L");
-    let code = match &spelling[1 + usize::from(wide)..spelling.len() - 1] {
-        [byte] => u32::from(*byte),
-        [b'\\', b'x', digits @ ..] => number(digits, 16)?,
-        [b'\\', digits @ ..] if digits[0].is_ascii_digit() => number(digits, 8)?,
-        // These seven escapes stand for the consecutive codes from 7.
-        [b'\\', escape] => {
-            b"abtnvfr".iter().position(|name| name == escape).map_or((*escape).into(), |at| at as u32 + 7)
-        }
-        _ => return None,
-    };
-    Some(Value { bits: if wide { code.into() } else { code as i8 as u64 }, unsigned: false })
+    literal::character(spelling).ok().map(|number| Value { bits: number.bits as i32 as u64, unsigned: false })
 }

@@ -195,8 +195,7 @@ fn fixed(name: &str) -> Option<&'static str> {
         "CL_VERSION_1_1" => "110",
         "CL_VERSION_1_2" => "120",
         "CL_VERSION_2_0" => "200",
-        "__FERROCL__" | "__ENDIAN_LITTLE__" | "__STDC__" | "true" => "1",
-        "false" => "0",
+        "__FERROCL__" | "__ENDIAN_LITTLE__" | "__STDC__" => "1",
         "__STDC_VERSION__" => "199901L",
         // Builds are reproducible, and C99 allows any valid date where the real one is not available.
         "__DATE__" => "\"Jan  1 1970\"",
