@@ -1,6 +1,7 @@
 //! Chooses how many work-items share a bundle.
 
 use ferrocl_ir::{Block, Function, Op, Value};
+use rustc_hash::FxHashSet;
 
 use super::control::Control;
 use super::{MAX_WIDTH, Scope, Shape, Sources, likely};
@@ -80,23 +81,38 @@ pub fn choose(function: &Function, variant: &Variant, registers: Registers, fact
 
 /// How many registers each 32-bit value should span. More hide latency, until values no longer fit.
 fn interleaving(function: &Function, control: &Control, registers: Registers) -> u16 {
-    const TEMPORARIES: u32 = 3;
     let nest = &control.nest;
     let work = |&block: &Block| weight(nest, block) * function.blocks[block].instructions.len() as f64;
     let hottest = nest.flow.order.iter().max_by(|a, b| work(a).total_cmp(&work(b)));
-    let Some(this) = hottest.and_then(|&block| nest.innermost(block)) else { return 2 };
-
-    let data = &nest.loops[this];
-    let used = data.blocks.iter().flat_map(|&block| uses(function, block));
-    let invariants = used.filter(|&value| !nest.contains(this, control.homes[value]));
-    let resident = invariants.chain(function.blocks[data.header].params.iter().copied());
-    let mut resident: Vec<Value> = resident.filter(|&value| control.shapes[value] == Shape::Varying).collect();
-    resident.sort_unstable();
-    resident.dedup();
-    let pressure = resident.iter().map(|&value| function.ty(value).bytes().div_ceil(4)).sum::<u32>() + TEMPORARIES;
+    let hot_loop = hottest.and_then(|&block| nest.innermost(block));
+    let blocks = hot_loop.map_or(&nest.flow.order, |this| &nest.loops[this].blocks);
     // A wider bundle waits longer for its slowest lane.
-    let most = if control.is_divergent_loop(this) && registers.lanes() > 4 { 2 } else { 4 };
-    1 << (registers.count / pressure).clamp(1, most).ilog2()
+    let most =
+        if hot_loop.is_some_and(|this| control.is_divergent_loop(this)) && registers.lanes() > 4 { 2 } else { 4 };
+    // One register is left for what the back end needs in passing.
+    1 << (registers.count / (pressure(function, control, blocks) + 1)).clamp(1, most).ilog2()
+}
+
+/// The most 32-bit words of varying values that are live at once, were these blocks to repeat in this order.
+fn pressure(function: &Function, control: &Control, blocks: &[Block]) -> u32 {
+    let words = |value: Value| match (control.shapes[value], function.ty(value)) {
+        (Shape::Varying, ty) if !ty.scalar.is_pointer() => ty.bytes().div_ceil(4),
+        _ => 0,
+    };
+    let inside: FxHashSet<Block> = blocks.iter().copied().collect();
+    let used = blocks.iter().flat_map(|&block| uses(function, block));
+    let mut live: FxHashSet<Value> = used.filter(|&value| !inside.contains(&control.homes[value])).collect();
+    let mut now: u32 = live.iter().map(|&value| words(value)).sum();
+    let mut most = now;
+    for data in blocks.iter().rev().map(|&block| &function.blocks[block]) {
+        now += data.terminator.uses().filter(|&value| live.insert(value)).map(words).sum::<u32>();
+        for &value in data.instructions.iter().rev().chain(&data.params) {
+            most = most.max(now);
+            now -= if live.remove(&value) { words(value) } else { 0 };
+            now += function.args(value).iter().copied().filter(|&arg| live.insert(arg)).map(words).sum::<u32>();
+        }
+    }
+    most
 }
 
 /// A rough ratio of the time for `width` work-items one by one to the time for a bundle.
