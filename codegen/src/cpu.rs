@@ -17,6 +17,7 @@ pub struct Cpu {
     level: CpuLevel,
     simd: bool,
     fma: bool,
+    avx512_extras: bool,
 }
 
 impl Cpu {
@@ -34,23 +35,37 @@ impl Cpu {
             (true, _) => CpuLevel::Avx2,
             _ => CpuLevel::Baseline,
         };
-        Self { level, simd: v2, fma: v3 }
+        Self { level, simd: v2, fma: v3, avx512_extras: v4 && has!("avx512vbmi" "avx512vpopcntdq" "avx512bitalg") }
     }
 
     /// Everything that the host has.
     #[cfg(not(target_arch = "x86_64"))]
     pub fn host() -> Self {
-        Self { level: CpuLevel::Baseline, simd: cfg!(target_arch = "aarch64"), fma: true }
+        Self { level: CpuLevel::Baseline, simd: cfg!(target_arch = "aarch64"), fma: true, avx512_extras: false }
     }
 
     /// The features that are within a level.
     pub fn capped(self, cap: CpuLevel) -> Self {
-        if cap < self.level { Self { level: cap, fma: cap > CpuLevel::Baseline, ..self } } else { self }
+        if cap < self.level {
+            Self { level: cap, fma: cap > CpuLevel::Baseline, avx512_extras: false, ..self }
+        } else {
+            self
+        }
     }
 
     #[cfg(test)]
     pub fn without_simd(self) -> Self {
         Self { simd: false, ..self }
+    }
+
+    #[cfg(test)]
+    pub fn without_avx512_extras(self) -> Self {
+        Self { avx512_extras: false, ..self }
+    }
+
+    /// Whether AVX-512 can also permute bytes and count set bits: VBMI, VPOPCNTDQ and BITALG.
+    pub fn has_avx512_extras(self) -> bool {
+        self.avx512_extras
     }
 
     pub fn level(self) -> CpuLevel {

@@ -23,8 +23,10 @@ fn run<const N: usize>(launch: Launch<N>) -> Result<(), (ErrorCode, String)> {
 #[test]
 fn mistakes_in_arguments_name_the_parameter() {
     let device = device(Tier::Auto);
-    let (queue, scale) = (Queue::new(&device), kernel(&device, "kernel void scale(global float4 *points, float by) {}"));
-    let (floats, integers) = (Buffer::<[f32; 4]>::zeroed(&device, 1).unwrap(), Buffer::<i32>::zeroed(&device, 4).unwrap());
+    let (queue, scale) =
+        (Queue::new(&device), kernel(&device, "kernel void scale(global float4 *points, float by) {}"));
+    let (floats, integers) =
+        (Buffer::<[f32; 4]>::zeroed(&device, 1).unwrap(), Buffer::<i32>::zeroed(&device, 4).unwrap());
     let launch = || queue.launch(&scale, [1]);
     let cases = [
         (launch().arg(&floats), ErrorCode::InvalidKernelArgs, "argument `by` of kernel `scale` has not been set"),
@@ -68,7 +70,8 @@ fn every_tier_takes_structures_slices_and_offsets_from_a_binary() {
     let binary = Program::build(&device(Tier::Auto), source, "").unwrap().binary();
     for tier in [Tier::Interpret, Tier::Quick, Tier::Vector, Tier::Wide] {
         let device = device(tier);
-        let (queue, apply) = (Queue::new(&device), Program::from_binary(&device, &binary).unwrap().kernel("apply").unwrap());
+        let (queue, apply) =
+            (Queue::new(&device), Program::from_binary(&device, &binary).unwrap().kernel("apply").unwrap());
         let (x, mut y, line) = ([1, 2, 3], [0; 3], Line { slope: 10, intercept: 5 });
         run(queue.launch(&apply, [2]).offset([1]).arg(&mut y[..]).arg(&x[..]).arg(line)).unwrap();
         assert_eq!(y, [0, 25, 35], "{tier}");
@@ -104,7 +107,8 @@ fn stirred(rounds: u32) -> u32 {
 #[test]
 fn a_kernel_moves_up_within_a_long_launch() {
     let device = device(Tier::Auto);
-    let (queue, stir, values) = (Queue::new(&device), kernel(&device, STIR), Buffer::<u32>::zeroed(&device, 4096).unwrap());
+    let (queue, stir, values) =
+        (Queue::new(&device), kernel(&device, STIR), Buffer::<u32>::zeroed(&device, 4096).unwrap());
     assert_eq!(stir.tier(), None);
     run(queue.launch(&stir, [4096]).arg(&values).arg(50_000u32)).unwrap();
     assert!(matches!(stir.tier(), Some(Tier::Vector | Tier::Wide)));
@@ -114,7 +118,8 @@ fn a_kernel_moves_up_within_a_long_launch() {
 #[test]
 fn a_kernel_moves_up_after_many_short_launches() {
     let device = device(Tier::Auto);
-    let (queue, stir, values) = (Queue::new(&device), kernel(&device, STIR), Buffer::<u32>::zeroed(&device, 16).unwrap());
+    let (queue, stir, values) =
+        (Queue::new(&device), kernel(&device, STIR), Buffer::<u32>::zeroed(&device, 16).unwrap());
     let launch = || run(queue.launch(&stir, [16]).arg(&values).arg(100u32)).unwrap();
     launch();
     assert_eq!(stir.tier(), Some(Tier::Quick));

@@ -4,6 +4,8 @@ mod cranelift;
 mod legalise;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "wide")]
+mod wide;
 
 use ferrocl_ir::Function;
 
@@ -47,6 +49,10 @@ pub fn compile(function: Function, backend: Backend, cpu: Cpu) -> Result<Code, B
     let slot_bytes = function.slots.values().map(|slot| slot.bytes.saturating_add(slot.align.into()));
     if slot_bytes.fold(0, u64::saturating_add) > MOST_SLOT_BYTES {
         return Err(BackendError::TooLarge);
+    }
+    #[cfg(feature = "wide")]
+    if backend == Backend::Wide && cpu.level() > crate::cpu::CpuLevel::Baseline {
+        return wide::compile(function, cpu);
     }
     cranelift::compile(function, backend, cpu)
 }

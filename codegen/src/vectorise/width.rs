@@ -21,8 +21,8 @@ impl Registers {
     pub fn of(tier: Tier, cpu: Cpu) -> Self {
         match (tier, cpu.level()) {
             _ if !cpu.has_simd() => Self { bytes: 4, count: 16 },
-            (Tier::Wide, CpuLevel::Avx512) => Self { bytes: 64, count: 32 },
-            (Tier::Wide, CpuLevel::Avx2) => Self { bytes: 32, count: 16 },
+            (Tier::Wide, CpuLevel::Avx512) if cfg!(feature = "wide") => Self { bytes: 64, count: 32 },
+            (Tier::Wide, CpuLevel::Avx2) if cfg!(feature = "wide") => Self { bytes: 32, count: 16 },
             _ => Self { bytes: 16, count: 16 },
         }
     }

@@ -7,7 +7,7 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context};
-use ferrocl_ir::{BinaryOp, CastOp, Function, Op, Scalar, UnaryOp};
+use ferrocl_ir::{BinaryOp, CastOp, Condition, Function, Op, Scalar, UnaryOp};
 
 use super::legalise::{Operation, Target, legalise};
 use super::{Backend, BackendError, Code};
@@ -73,6 +73,7 @@ fn has(cpu: Cpu, operation: &Operation) -> bool {
         Op::Binary(Shl | LShr | AShr) => !vector || uniform_operand,
         Op::Binary(Mul) => !vector || from != I8,
         Op::Binary(SMin | SMax | UMin | UMax) => !vector || from != I64,
+        Op::Compare(Condition::Ne | Condition::SLe | Condition::ULt | Condition::ULe) => !(vector && IS_X86),
         Op::Cast(FloatConvert) => from != F16 && to != F16,
         Op::Cast(SignedToFloat) => from == I32 || (from == I64 && !vector),
         Op::Cast(UnsignedToFloat) => from == I64 && !vector,

@@ -6,10 +6,9 @@ use ferrocl_ir::{CastOp, Op, Scalar, Type, Value, ValueData};
 
 use super::IS_X86;
 use super::translate::{Translator, register_type, vector_of};
-use crate::backend::legalise::{coarsen, constant_bytes, float_extreme, shuffled_bytes};
-
-/// An operand of a shuffle and one of its bytes or lanes, unless any will do.
-type Pick = Option<(usize, usize)>;
+use crate::backend::legalise::{
+    Pick, coarsen, constant_bytes, float_extreme, interleaved_byte, interleaving, shuffled_bytes,
+};
 
 impl Translator<'_> {
     pub fn vector_instruction(&mut self, value: Value) -> Option<clif::Value> {
@@ -174,11 +173,8 @@ impl Translator<'_> {
 /// Fills in the free bytes of a shuffle so that it is one instruction where it can be: an interleaving, or a shuffle
 /// of 32-bit lanes that takes each half from one operand.
 fn complete(picks: &[Pick]) -> Vec<(usize, usize)> {
-    for (size, half) in [8, 4, 2, 1].into_iter().flat_map(|size| [(size, 0), (size, 8)]) {
-        let interleaved = (0..16).map(|at| (at / size % 2, half + at / (2 * size) * size + at % size));
-        if interleaved.clone().zip(picks).all(|(candidate, pick)| pick.is_none_or(|pick| pick == candidate)) {
-            return interleaved.collect();
-        }
+    if let Some((size, high)) = interleaving(picks) {
+        return (0..16).map(|at| interleaved_byte(size, high, at)).collect();
     }
     match coarsen(picks, 4) {
         Some(words) => (0..16)

@@ -65,12 +65,18 @@ impl Expander<'_> {
             (Op::MaskedLoad | Op::MaskedStore | Op::Gather { .. } | Op::Scatter { .. }, _) => {
                 self.masked_access(op, args, ty)
             }
+            (&Op::Atomic(atomic), &[pointer, x]) if !self.has(op, args, ty) => {
+                Some(self.compare_exchange_loop(atomic.update()?, pointer, x))
+            }
             (Op::CallAddress, _) if args.iter().any(|&arg| self.ty(arg).scalar.bits() < 32) => {
                 let args: Args = args.iter().map(|&arg| self.resize(arg, Scalar::I64, false)).collect();
                 Some(self.emit(Op::CallAddress, &args, ty))
             }
             (Op::Cast(CastOp::Bitcast), &[x]) => {
                 (self.target.register_bytes == 0 && self.ty(x).lanes != ty.lanes).then(|| self.through_memory(x, ty))
+            }
+            (Op::Binary(BinaryOp::Xor), &[x, y]) if self.builder.function.as_constant(y) == Some(from.ones()) => {
+                complement_of(self.builder.function, x)
             }
             (Op::Select, &[condition, x, y]) => self.simpler_select(condition, x, y),
             _ if from == Scalar::Bool => self.mask_operation(op, args, ty),

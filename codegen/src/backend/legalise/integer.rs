@@ -1,7 +1,7 @@
 //! Formulas for the integer operations that a target lacks.
 
 use ferrocl_ir::BinaryOp::{self, *};
-use ferrocl_ir::{CastOp, Condition, Op, Scalar, Type, UnaryOp, Value};
+use ferrocl_ir::{CastOp, Condition, Op, Scalar, Type, UnaryOp, Value, eval};
 
 use super::expand::Expander;
 use super::int_of_bits;
@@ -47,11 +47,22 @@ impl Expander<'_> {
                 let flipped = self.binary(Xor, x, sign);
                 self.binary(Sub, flipped, sign)
             }
+            (&Op::Binary(op @ (Shl | LShr)), &[x, count])
+                if let Some(count) = self.builder.function.as_constant(count)
+                    && bits == 8
+                    && ty.lanes.is_multiple_of(2) =>
+            {
+                let pairs = self.builder.bitcast(x, Type::new(Scalar::I16, ty.lanes / 2));
+                let shifted = self.binary_with(op, pairs, (count % 8) as i64);
+                let shifted = self.builder.bitcast(shifted, ty);
+                self.binary_with(And, shifted, eval::binary(op, Scalar::I8, 0xff, count) as i64)
+            }
             (&Op::Binary(op @ (Shl | LShr | AShr)), &[x, count]) if bits < 32 => {
                 let count = self.binary_with(And, count, (bits - 1).into());
                 self.in_wider_lanes(op, x, count)
             }
             (&Op::Binary(op), &[x, y]) if bits < 32 => self.in_wider_lanes(op, x, y),
+            (&Op::Compare(condition), &[x, y]) if self.stays_vector(ty) => self.by_equal_or_less(condition, x, y)?,
             (&Op::Compare(condition), &[x, y]) if bits < 32 => {
                 let signed = matches!(condition, Condition::SLt | Condition::SLe);
                 let [x, y] = [x, y].map(|x| self.resize(x, Scalar::I32, signed));
@@ -59,6 +70,26 @@ impl Expander<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// A complement is often free, since a select or a conjunction absorbs it.
+    fn by_equal_or_less(&mut self, condition: Condition, x: Value, y: Value) -> Option<Value> {
+        let ty = self.ty(x);
+        let opposite = match condition {
+            Condition::Ne => self.compare(Condition::Eq, x, y),
+            Condition::SLe => self.compare(Condition::SLt, y, x),
+            Condition::ULe => self.compare(Condition::ULt, y, x),
+            Condition::ULt if self.has(&Op::Binary(UMin), &[x, y], ty) => {
+                let least = self.binary(UMin, x, y);
+                self.compare(Condition::Eq, least, y)
+            }
+            Condition::ULt => {
+                let [x, y] = [x, y].map(|x| self.binary_with(Xor, x, 1 << (ty.scalar.bits() - 1)));
+                return Some(self.compare(Condition::SLt, x, y));
+            }
+            _ => return None,
+        };
+        Some(self.not(opposite))
     }
 
     fn in_wider_lanes(&mut self, op: BinaryOp, x: Value, y: Value) -> Value {

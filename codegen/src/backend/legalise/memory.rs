@@ -1,6 +1,6 @@
-//! Addresses, and masked, gathered and scattered accesses on targets that lack them.
+//! Addresses, and atomic, masked, gathered and scattered accesses on targets that lack them.
 
-use ferrocl_ir::BinaryOp::{Add, And, Or, Shl, Sub};
+use ferrocl_ir::BinaryOp::{self, Add, And, Or, Shl, Sub};
 use ferrocl_ir::{Block, Condition, Edge, Op, Scalar, Slot, Type, UnaryOp, Value};
 
 use super::expand::Expander;
@@ -39,6 +39,21 @@ impl Expander<'_> {
     pub fn through_memory(&mut self, x: Value, to: Type) -> Value {
         let copy = self.spill(Scratch::Data, x);
         self.builder.load(to, copy)
+    }
+
+    pub fn compare_exchange_loop(&mut self, update: BinaryOp, pointer: Value, x: Value) -> Value {
+        let (ty, attempt, done) = (self.ty(x), self.builder.add_block(), self.builder.add_block());
+        let guess = self.builder.load(ty, pointer);
+        self.builder.jump(Edge::new(attempt, &[guess]));
+
+        self.builder.switch_to(attempt);
+        let expected = self.builder.function.add_param(attempt, ty);
+        let new = self.binary(update, expected, x);
+        let old = self.builder.emit(Op::CompareExchange, &[pointer, expected, new], ty);
+        let failed = self.compare(Condition::Ne, old, expected);
+        self.builder.branch(failed, Edge::new(attempt, &[old]), done);
+        self.builder.switch_to(done);
+        old
     }
 
     pub fn masked_access(&mut self, op: &Op, args: &[Value], ty: Type) -> Option<Value> {

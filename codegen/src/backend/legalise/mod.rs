@@ -38,8 +38,8 @@ pub struct Target {
     pub mask_registers: bool,
     /// The greatest alignment that a slot can have.
     pub stack_alignment: u32,
-    /// Whether the back end emits an operation itself. It is asked about arithmetic, comparisons, conversions and
-    /// masked accesses, but not about `Bool` or the arithmetic of halves.
+    /// Whether the back end emits an operation itself. It is asked about arithmetic, comparisons, conversions,
+    /// atomics and masked accesses, but not about `Bool` or the arithmetic of halves.
     pub has: fn(Cpu, &Operation) -> bool,
 }
 
@@ -113,8 +113,11 @@ pub fn float_extreme(function: &Function, condition: Value, x: Value, y: Value) 
     }
 }
 
-/// Where each byte of a `Shuffle`'s result comes from: the operand's position, and the byte in it.
-pub fn shuffled_bytes(function: &Function, lanes: &[u16], first: Value) -> Vec<Option<(usize, usize)>> {
+/// An operand of a shuffle and one of its bytes or lanes, unless any will do.
+pub type Pick = Option<(usize, usize)>;
+
+/// Where each byte of a `Shuffle`'s result comes from.
+pub fn shuffled_bytes(function: &Function, lanes: &[u16], first: Value) -> Vec<Pick> {
     let ty = function.ty(first);
     let size = ty.scalar.bytes() as usize;
     let source = |lane: u16| if lane < ty.lanes { (0, usize::from(lane)) } else { (1, usize::from(lane - ty.lanes)) };
@@ -123,14 +126,26 @@ pub fn shuffled_bytes(function: &Function, lanes: &[u16], first: Value) -> Vec<O
 }
 
 /// The same shuffle in lanes `factor` times as wide, if it moves such lanes whole.
-pub fn coarsen(picks: &[Option<(usize, usize)>], factor: usize) -> Option<Vec<Option<(usize, usize)>>> {
-    let wide_pick = |group: &[Option<(usize, usize)>]| {
+pub fn coarsen(picks: &[Pick], factor: usize) -> Option<Vec<Pick>> {
+    let wide_pick = |group: &[Pick]| {
         let Some(&(side, lane)) = group.iter().flatten().next() else { return Some(None) };
         let first = lane / factor * factor;
         let whole = group.iter().zip(first..).all(|(pick, lane)| pick.is_none_or(|pick| pick == (side, lane)));
         whole.then_some(Some((side, lane / factor)))
     };
     picks.chunks(factor).map(wide_pick).collect()
+}
+
+/// Byte `at` of the 16 that interleave the low or high halves of two operands, in lanes of `size` bytes.
+pub fn interleaved_byte(size: usize, high: bool, at: usize) -> (usize, usize) {
+    (at / size % 2, 8 * usize::from(high) + at / (2 * size) * size + at % size)
+}
+
+/// The lane size and the half, if a shuffle of 16 bytes interleaves.
+pub fn interleaving(picks: &[Pick]) -> Option<(usize, bool)> {
+    [8, 4, 2, 1].into_iter().flat_map(|size| [(size, false), (size, true)]).find(|&(size, high)| {
+        picks.iter().enumerate().all(|(at, pick)| pick.is_none_or(|pick| pick == interleaved_byte(size, high, at)))
+    })
 }
 
 fn int_of_bits(bits: u32) -> Scalar {

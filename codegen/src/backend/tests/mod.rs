@@ -30,6 +30,7 @@ fn targets() -> Vec<(Backend, Cpu)> {
         (Backend::Quick, avx2),
         (Backend::Vector, avx512),
         (Backend::Wide, avx2),
+        (Backend::Wide, avx512.without_avx512_extras()),
         (Backend::Wide, avx512),
     ];
     targets.dedup();
