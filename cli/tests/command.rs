@@ -1,0 +1,97 @@
+//! The `ferrocl` command, as a user runs it.
+
+use std::fs;
+use std::io::Cursor;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+use tempfile::TempDir;
+
+/// The command in a folder of its own, with the driver at a path relative to it.
+struct Installation {
+    folder: TempDir,
+    command: PathBuf,
+}
+
+impl Installation {
+    fn new(driver: Option<&str>) -> Self {
+        let folder = tempfile::Builder::new().prefix("with spaces").tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let command = folder.path().join("bin/ferrocl");
+        ["bin", "lib"].iter().for_each(|name| fs::create_dir(folder.path().join(name)).unwrap());
+        fs::hard_link(env!("CARGO_BIN_EXE_ferrocl"), &command).unwrap();
+        if let Some(place) = driver {
+            let built = std::env::current_exe().unwrap().with_file_name("libferrocl_icd.so");
+            fs::hard_link(built, folder.path().join(place).join("libferrocl_icd.so")).unwrap();
+        }
+        Self { folder, command }
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&self.command);
+        command.args(arguments).current_dir(self.folder.path());
+        command
+    }
+
+    fn run(&self, arguments: &[&str]) -> Output {
+        self.command(arguments).output().unwrap()
+    }
+}
+
+#[track_caller]
+fn printed(output: Output) -> String {
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[track_caller]
+fn assert_fails(output: Output, status: i32, cause: &str) {
+    assert_eq!(output.status.code(), Some(status));
+    assert!(String::from_utf8_lossy(&output.stderr).contains(cause), "{output:?}");
+}
+
+#[test]
+fn a_program_sees_only_this_platform() {
+    for place in ["bin", "lib"] {
+        let listing = printed(Installation::new(Some(place)).run(&["run", "--", "clinfo", "--list"]));
+        let platforms: Vec<_> = listing.lines().filter(|line| line.starts_with("Platform")).collect();
+        assert_eq!(platforms, ["Platform #0: FerroCL"]);
+    }
+}
+
+#[test]
+fn a_program_keeps_its_arguments_and_its_fate() {
+    let ferrocl = Installation::new(Some("bin"));
+    assert_eq!(printed(ferrocl.run(&["run", "printf", "[%s]", "--help", "a $b", "--", ""])), "[--help][a $b][--][]");
+    assert_eq!(ferrocl.run(&["run", "--", "sh", "-c", "exit 42"]).status.code(), Some(42));
+    assert_eq!(ferrocl.run(&["run", "--", "sh", "-c", "kill -TERM $$"]).status.signal(), Some(15));
+}
+
+#[test]
+fn run_says_why_it_cannot_start() {
+    let ferrocl = Installation::new(Some("bin"));
+    assert_fails(ferrocl.run(&["run", "--", "./absent"]), 127, "cannot run ./absent");
+    assert_fails(ferrocl.run(&["run", "--", "./lib"]), 126, "cannot run ./lib");
+    assert_fails(ferrocl.run(&["run"]), 2, "PROGRAM");
+    assert_fails(ferrocl.command(&["run", "true"]).env("FERROCL_TIER", "fast").output().unwrap(), 1, "FERROCL_TIER");
+    assert_fails(Installation::new(None).run(&["run", "true"]), 1, "bin/libferrocl_icd.so");
+}
+
+#[test]
+fn the_demo_draws_the_same_picture_on_every_tier() {
+    let ferrocl = Installation::new(None);
+    let [quick, vector] = ["quick", "vector"].map(|tier| {
+        let report = printed(ferrocl.command(&["demo", "--width", "100"]).env("FERROCL_TIER", tier).output().unwrap());
+        assert!(report.lines().any(|line| line.split_whitespace().eq(["tier", tier])), "{report}");
+        fs::read(ferrocl.folder.path().join("julia.png")).unwrap()
+    });
+    assert!(quick == vector);
+    assert_eq!(png::Decoder::new(Cursor::new(quick)).read_info().unwrap().info().size(), (100, 56));
+}
+
+#[test]
+fn the_demo_says_what_is_wrong_with_its_options() {
+    let ferrocl = Installation::new(None);
+    assert_fails(ferrocl.run(&["demo", "--width", "16", "-o", "absent/a.png"]), 1, "cannot write absent/a.png");
+    assert_fails(ferrocl.run(&["demo", "--width", "0"]), 2, "--width");
+}
