@@ -3,7 +3,7 @@
 //! [`Client`] does the common things in a line each, [`cl!`] calls any function of the API, and [`in_own_process`] gives
 //! a test an environment of its own, such as another `FERROCL_TIER`.
 //!
-//! ```
+//! ```no_run
 //! use ferrocl_tests::Client;
 //!
 //! let client = Client::new();
