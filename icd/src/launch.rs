@@ -48,6 +48,6 @@ pub(crate) fn suggest_local_size(
     let (kernel, range) = (kernel_for(&queue, kernel)?, range?);
     ensure!(!range.global.contains(&0), InvalidGlobalWorkSize, "the global size is null or empty");
     ensure!(local.is_wanted(), InvalidValue, "the place for the local size is null");
-    local.fill(kernel.on(&queue.device)?.local_size(&queue.device.inner, &range)?);
+    local.fill(kernel.on(&queue.device)?.local_size(&queue.device.inner, &lock(&kernel.arguments), &range)?);
     Ok(())
 }

@@ -26,6 +26,7 @@ use crate::queue::Command;
 use crate::{Result, Tier, os};
 use arena::Arena;
 use output::Output;
+use range::Rows;
 use variants::Selection;
 
 /// The largest frame that runs on a thread of the application, whose stack may be tiny.
@@ -63,7 +64,8 @@ impl Kernel {
         let (footprint, units) = (&self.entry().footprint, device.compute_units());
         // A size that was tuned for a GPU is replaced, unless the kernel could tell or its groups wait for each other.
         let binding = given.filter(|_| footprint.observes_groups || footprint.synchronises);
-        let local = binding.unwrap_or_else(|| self.choose_local_size(units, range.global));
+        let rows = if footprint.observes_groups { Rows::Equal } else { Rows::LastMayBeShort };
+        let local = binding.unwrap_or_else(|| self.choose_local_size(units, range.global, rows));
         self.check_private_memory(local)?;
 
         let wide = |sizes: [usize; 3]| sizes.map(|size| size as u64);

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::device::Device;
 use crate::internal::{ensure, error};
-use crate::kernel::Kernel;
+use crate::kernel::{Arguments, Kernel};
 use crate::limits::{MAX_PRIVATE_MEMORY_PER_GROUP, MAX_WORK_GROUP_SIZE, PREFERRED_WORK_GROUP_MULTIPLE as ROW};
 
 /// A group this large hides the cost of starting it.
@@ -58,11 +58,12 @@ impl NdRange {
 
 impl Kernel {
     /// The local size that a launch has, as far as the application can tell.
-    pub fn local_size(&self, device: &Device, range: &NdRange) -> Result<[usize; 3]> {
+    pub fn local_size(&self, device: &Device, arguments: &Arguments, range: &NdRange) -> Result<[usize; 3]> {
+        self.bind(arguments, &mut Default::default())?;
         range.work_items()?;
         match range.local.or(self.required_local_size()) {
             Some(local) => self.check_local_size(range, local).map(|()| local),
-            None => Ok(self.choose_local_size(device.compute_units(), range.global)),
+            None => Ok(self.choose_local_size(device.compute_units(), range.global, Rows::Equal)),
         }
     }
 
@@ -104,16 +105,22 @@ impl Kernel {
         Ok(())
     }
 
-    pub(super) fn choose_local_size(&self, units: usize, global: [usize; 3]) -> [usize; 3] {
-        let footprint = &self.entry().footprint;
-        let preferred = if footprint.observes_groups { PORTABLE_GROUP } else { LARGE_GROUP };
-        choose(global, units, preferred, self.max_work_group_size())
+    pub(super) fn choose_local_size(&self, units: usize, global: [usize; 3], rows: Rows) -> [usize; 3] {
+        let preferred = if self.entry().footprint.observes_groups { PORTABLE_GROUP } else { LARGE_GROUP };
+        choose(global, units, preferred, self.max_work_group_size(), rows)
     }
 }
 
-/// A local size that divides `global`, with at most `limit` work-items, and at most `preferred` unless rows would then
-/// be short.
-fn choose(global: [usize; 3], units: usize, preferred: usize, limit: usize) -> [usize; 3] {
+/// Whether a local size must divide the global size in the first dimension, as it always must in the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Rows {
+    Equal,
+    /// Only for a kernel that cannot tell how its range is cut up.
+    LastMayBeShort,
+}
+
+/// A local size with at most `limit` work-items, and at most `preferred` unless rows would then be short.
+fn choose(global: [usize; 3], units: usize, preferred: usize, limit: usize, rows: Rows) -> [usize; 3] {
     let items: usize = global.iter().product();
     let even_share = if units == 1 { items } else { items / (units * GROUPS_PER_UNIT) };
     let least = if items >= units * ROW { ROW } else { SHORT_ROW };
@@ -123,10 +130,13 @@ fn choose(global: [usize; 3], units: usize, preferred: usize, limit: usize) -> [
     // With more than one row to a group, neighbours in the second dimension meet in the cache.
     let longest = if global[1] > 1 { target.min(4 * ROW) } else { target };
     let full_rows = (1..=longest / ROW).rev().map(|rows| rows * ROW).find(|&size| global[0].is_multiple_of(size));
-    let mut x = full_rows.unwrap_or_else(|| largest_divisor(global[0], longest));
-    if x < SHORT_ROW {
-        x = (longest + 1..=limit.min(global[0])).find(|&size| global[0].is_multiple_of(size)).unwrap_or(x);
-    }
+    let x = match rows {
+        Rows::LastMayBeShort => full_rows.filter(|&x| 2 * x > longest).unwrap_or(longest.min(global[0])),
+        Rows::Equal => match full_rows.unwrap_or_else(|| largest_divisor(global[0], longest)) {
+            long @ SHORT_ROW.. => long,
+            short => (longest + 1..=limit.min(global[0])).find(|&x| global[0].is_multiple_of(x)).unwrap_or(short),
+        },
+    };
     let y = largest_divisor(global[1], target / x);
     [x, y, largest_divisor(global[2], target / (x * y))]
 }
@@ -144,12 +154,22 @@ mod tests {
 
     #[test]
     fn groups_have_long_rows_and_are_many() {
-        let choose = |global| choose(global, 2, LARGE_GROUP, MAX_WORK_GROUP_SIZE);
+        let choose = |global| choose(global, 2, LARGE_GROUP, MAX_WORK_GROUP_SIZE, Rows::Equal);
         assert_eq!(choose([1 << 24, 1, 1]), [2048, 1, 1]);
         assert_eq!(choose([256, 1, 1]), [64, 1, 1]);
         assert_eq!(choose([32, 1, 1]), [16, 1, 1]);
         assert_eq!(choose([1920, 1080, 1]), [192, 10, 1]);
         assert_eq!(choose([1009, 1013, 1]), [1009, 1, 1]);
+    }
+
+    #[test]
+    fn a_prime_size_still_fills_the_lanes_if_the_last_row_may_be_short() {
+        let choose = |global| choose(global, 2, LARGE_GROUP, MAX_WORK_GROUP_SIZE, Rows::LastMayBeShort);
+        assert_eq!(choose([1_000_003, 1, 1]), [2048, 1, 1]);
+        assert_eq!(choose([64 * 10_007, 1, 1]), [2048, 1, 1]);
+        assert_eq!(choose([257, 1, 1]), [64, 1, 1]);
+        assert_eq!(choose([7, 1, 1]), [7, 1, 1]);
+        assert_eq!(choose([10_007, 1080, 1]), [256, 8, 1]);
     }
 
     proptest! {
@@ -159,9 +179,11 @@ mod tests {
         fn the_choice_is_always_a_valid_local_size(
             global in [1..20_000usize, 1..300, 1..9], units in 1..70usize, limit in 1..=MAX_WORK_GROUP_SIZE,
         ) {
-            let local = choose(global, units, LARGE_GROUP, limit);
-            prop_assert!(local.iter().product::<usize>() <= limit);
-            prop_assert!(global.iter().zip(local).all(|(global, local)| global % local == 0));
+            for (rows, first_exact) in [(Rows::Equal, 0), (Rows::LastMayBeShort, 1)] {
+                let local = choose(global, units, LARGE_GROUP, limit, rows);
+                prop_assert!((1..=limit).contains(&local.iter().product()));
+                prop_assert!((first_exact..3).all(|dimension| global[dimension] % local[dimension] == 0));
+            }
         }
     }
 }
