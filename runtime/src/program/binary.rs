@@ -82,7 +82,9 @@ impl Program {
             if container.build == BUILD {
                 let module = Module::from_bytes(container.ir).map_err(malformed)?;
                 ferrocl_ir::verify(&module).map_err(malformed)?;
-                return session.finish(kind, module, units);
+                let program = session.finish(kind, module, units)?;
+                program.0.binary.get_or_init(|| binary.into());
+                return Ok(program);
             }
             let modules =
                 container.units.iter().map(|unit| recompile(&mut session, unit)).collect::<Result<Vec<_>>>()?;

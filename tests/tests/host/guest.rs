@@ -1,0 +1,228 @@
+//! The driver as a guest in someone else's process. Each scenario has a process of its own.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use std::{fs, mem, thread};
+
+use crate::prelude::*;
+
+fn worker_threads() -> Vec<std::path::PathBuf> {
+    let tasks = fs::read_dir("/proc/self/task").unwrap().map(|task| task.unwrap().path());
+    tasks.filter(|task| fs::read_to_string(task.join("comm")).is_ok_and(|name| name.starts_with("ferrocl-"))).collect()
+}
+
+/// Runs a kernel that the calling thread takes no part in.
+fn run_on_a_worker(client: &Client) {
+    let flags = client.buffer(&[1, 0]);
+    let event = client.launch(&client.kernel(WAIT_FOR_HOST), &[&flags], &[1], None);
+    while status(&event) != CL_COMPLETE {
+        thread::yield_now();
+    }
+    assert_eq!(client.read(&flags), [1, 7]);
+}
+
+#[test]
+fn a_child_forked_amid_builds_and_launches_runs_kernels() {
+    in_own_process(&[], || {
+        let (client, stop) = (Client::new(), AtomicBool::new(false));
+        run_something(&client);
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                while !stop.load(Ordering::Relaxed) {
+                    run_something(&Client::new());
+                }
+            });
+            let outcomes = [(); 30].map(|()| {
+                let mut outcome = -1;
+                // SAFETY: the child uses only the driver and the allocator, and leaves without returning.
+                unsafe {
+                    let child = libc::fork();
+                    if child == 0 {
+                        libc::alarm(60);
+                        let run = || [&Client::new(), &client].into_iter().for_each(run_on_a_worker);
+                        libc::_exit(std::panic::catch_unwind(run).is_err().into());
+                    }
+                    libc::waitpid(child, &mut outcome, 0);
+                }
+                outcome
+            });
+            stop.store(true, Ordering::Relaxed);
+            assert_eq!(outcomes, [0; 30]);
+        });
+    });
+}
+
+#[test]
+fn the_process_exits_with_work_in_flight() {
+    in_own_process(&[], || {
+        let client = Client::new();
+        let (kernel, never) = (client.kernel(WAIT_FOR_HOST), client.zeroed::<i32>(2));
+        let events = [(); 3].map(|()| client.launch(&kernel, &[&never], &[64], Some(&[1])));
+        while status(&events[0]) != CL_RUNNING {
+            thread::yield_now();
+        }
+    });
+}
+
+#[test]
+fn a_static_destructor_launches_and_releases() {
+    static KEPT: Mutex<Option<Client>> = Mutex::new(None);
+    extern "C" fn destructor() {
+        run_something(&KEPT.lock().unwrap().take().unwrap());
+        println!("released");
+    }
+    let output = in_own_process(&[], || {
+        // SAFETY: the function may run at exit. It is registered first, so it runs after anything of the driver's.
+        unsafe { libc::atexit(destructor) };
+        run_something(KEPT.lock().unwrap().insert(Client::new()));
+    });
+    assert!(output.is_none_or(|output| output.stdout == b"released\n"));
+}
+
+#[test]
+fn the_library_is_used_without_a_loader_and_closed_with_work_in_flight() {
+    static FINISHED: AtomicBool = AtomicBool::new(false);
+    static CLOSED: AtomicBool = AtomicBool::new(false);
+    unsafe extern "C" fn outlast_the_library(_: *mut c_void) {
+        while !CLOSED.load(Ordering::Acquire) {
+            thread::yield_now();
+        }
+    }
+    in_own_process(&[], || {
+        unsafe extern "C" fn finish(_: *mut c_void) {
+            FINISHED.store(true, Ordering::Release);
+        }
+        let (driver, mut device) = (Library::open(driver_path()), null_mut());
+        assert_eq!(
+            cl!(driver => clGetDeviceIDs(null_mut(), CL_DEVICE_TYPE_CPU, 1, &mut device, null_mut())),
+            CL_SUCCESS
+        );
+        let context = cl!(driver => clCreateContext(null(), 1, &device, None, null_mut(), null_mut()));
+        let queue = cl!(driver => clCreateCommandQueue(context, device, 0, null_mut()));
+        assert_eq!(worker_threads().len(), 0, "threads start on first use");
+        for function in [outlast_the_library, finish] {
+            let (function, none) = (Some(function), null_mut());
+            let code = cl!(driver => clEnqueueNativeKernel(queue, function, none, 0, 0, null(), null_mut(), 0, null(), null_mut()));
+            assert_eq!(code, CL_SUCCESS);
+        }
+        drop(driver);
+        CLOSED.store(true, Ordering::Release);
+        while !FINISHED.load(Ordering::Acquire) {
+            thread::yield_now();
+        }
+    });
+}
+
+fn status_field(task: &std::path::Path, name: &str) -> String {
+    let status = fs::read_to_string(task.join("status")).unwrap();
+    status.lines().find_map(|line| line.strip_prefix(name)).unwrap().trim().to_owned()
+}
+
+#[test]
+fn signal_dispositions_are_unchanged_and_workers_take_no_signals() {
+    in_own_process(&[], || {
+        let dispositions = || {
+            // SAFETY: this only reads, into a structure for which zeros are valid.
+            let handler = |signal| unsafe {
+                let mut action: libc::sigaction = mem::zeroed();
+                libc::sigaction(signal, null(), &mut action);
+                (action.sa_sigaction, action.sa_flags)
+            };
+            (Vec::from_iter((1..=64).map(handler)), status_field("/proc/thread-self".as_ref(), "SigBlk:"))
+        };
+        let before = dispositions();
+        run_on_a_worker(&Client::new());
+        assert_eq!(dispositions(), before);
+        let blocked = |task: &std::path::PathBuf| u64::from_str_radix(&status_field(task, "SigBlk:"), 16).unwrap();
+        let masks = Vec::from_iter(worker_threads().iter().map(blocked));
+        assert!(!masks.is_empty() && masks.iter().all(|mask| mask & 1 << (libc::SIGINT - 1) != 0), "{masks:x?}");
+    });
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn kernels_ignore_the_callers_floating_point_environment_and_leave_it_alone() {
+    use std::arch::asm;
+    /// Flush to zero, round toward zero, subnormals are zero, every exception traps, and no flag is set.
+    const HOSTILE: u32 = 0x8000 | 0x6000 | 0x40;
+    in_own_process(&[], || {
+        let mut after = 0u32;
+        // SAFETY: the test does no arithmetic of its own on floating-point numbers from here on.
+        unsafe { asm!("ldmxcsr [{}]", in(reg) &HOSTILE) };
+        let client = Client::new();
+        let kernel = client.kernel(
+            "kernel void k(global float4 *x) {
+                global float4 *v = x + get_global_id(0);
+                *v = (float4)(v->x / 3.0f, v->y * 0.5f, v->x / v->z, 2.0f / 3.0f);
+            }",
+        );
+        // One launch for the calling thread, and one for the workers that it starts.
+        for items in [1, 1 << 18] {
+            let values = client.buffer(&vec![[1f32.to_bits(), 2, 0, 0]; items]);
+            client.launch(&kernel, &[&values], &[items], None);
+            assert!(client.read(&values) == vec![[0x3eaa_aaab, 1, 0x7f80_0000, 0x3f2a_aaab]; items]);
+        }
+        // SAFETY: this writes four bytes, to `after`.
+        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut after) };
+        assert_eq!(after, HOSTILE);
+    });
+}
+
+#[test]
+fn compute_units_follow_the_affinity_mask_unless_set() {
+    for (setting, expected) in [("", 1), ("3", 3)] {
+        in_own_process(&[("FERROCL_THREADS", setting)], || {
+            // SAFETY: zeros are an empty set, and the size is the set's.
+            unsafe {
+                let mut one: libc::cpu_set_t = mem::zeroed();
+                libc::CPU_SET(libc::sched_getcpu() as usize, &mut one);
+                assert_eq!(libc::sched_setaffinity(0, size_of_val(&one), &one), 0);
+            }
+            let client = Client::new();
+            assert_eq!(info!(cl_uint, clGetDeviceInfo(*client.device, CL_DEVICE_MAX_COMPUTE_UNITS)), expected);
+            run_something(&client);
+        });
+    }
+}
+
+#[test]
+fn an_idle_device_is_never_scheduled() {
+    in_own_process(&[], || {
+        let client = Client::new();
+        run_on_a_worker(&client);
+        let gate = client.user_event();
+        enqueue!(clEnqueueMarkerWithWaitList(*client.queue), [*gate]).unwrap();
+        let activity = || {
+            thread::sleep(Duration::from_millis(100));
+            let fields = |task: &_| ["State:", "voluntary_ctxt_switches:"].map(|name| status_field(task, name));
+            Vec::from_iter(worker_threads().iter().map(|task| fields(task)))
+        };
+        // Workers that spin or poll would keep this going until the alarm.
+        loop {
+            let (first, second) = (activity(), activity());
+            assert!(!first.is_empty());
+            if first == second && first.iter().all(|[state, _]| state.contains("sleeping")) {
+                break;
+            }
+        }
+    });
+}
+
+#[test]
+fn a_thread_with_a_small_stack_builds_and_launches() {
+    in_own_process(&[], || {
+        let work = || {
+            let client = Client::new();
+            let nested = format!("{}x[0]{}", "(1 + ".repeat(200), ")".repeat(200));
+            let kernel = client.kernel(format!(
+                "kernel void k(global int *x) {{ int big[1 << 16]; big[x[0]] = {nested}; x[0] = big[x[1]]; }}"
+            ));
+            let values = client.buffer(&[5, 5]);
+            client.launch(&kernel, &[&values], &[1], None);
+            assert_eq!(client.read(&values), [205, 5]);
+            run_something(&client);
+        };
+        thread::Builder::new().stack_size(128 << 10).spawn(work).unwrap().join().unwrap();
+    });
+}

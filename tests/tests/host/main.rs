@@ -1,0 +1,12 @@
+//! The host API, through the C ABI and the system's loader.
+#![allow(unsafe_code)]
+
+mod buffers;
+mod events;
+mod guest;
+mod handles;
+mod kernels;
+mod platform;
+mod prelude;
+mod programs;
+mod resources;

@@ -1,0 +1,190 @@
+//! The platform, devices, contexts, queues and settings.
+
+use std::ffi::{CStr, c_char};
+use std::sync::Mutex;
+
+use crate::prelude::*;
+
+fn count_devices(kind: cl_device_type) -> Result<cl_uint, cl_int> {
+    let mut count = 9;
+    match cl!(clGetDeviceIDs(Client::platform(), kind, 0, null_mut(), &mut count)) {
+        CL_SUCCESS => Ok(count),
+        code => Err(code),
+    }
+}
+
+#[test]
+fn the_one_device_is_a_cpu() {
+    for kind in
+        [CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_DEFAULT, CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU]
+    {
+        assert_eq!(count_devices(kind), Ok(1));
+    }
+    assert_eq!(count_devices(CL_DEVICE_TYPE_GPU), Err(CL_DEVICE_NOT_FOUND));
+    assert_eq!(count_devices(0), Err(CL_INVALID_DEVICE_TYPE));
+}
+
+#[test]
+fn the_platform_describes_itself() {
+    let text = |name| info!(str, clGetPlatformInfo(Client::platform(), name));
+    assert_eq!(
+        [CL_PLATFORM_PROFILE, CL_PLATFORM_NAME, CL_PLATFORM_VENDOR].map(text),
+        ["FULL_PROFILE", "FerroCL", "FerroCL"]
+    );
+    assert!(text(CL_PLATFORM_VERSION).starts_with("OpenCL 3.0 "));
+    assert!(text(CL_PLATFORM_EXTENSIONS).split(' ').any(|name| name == "cl_khr_icd"));
+}
+
+#[test]
+fn clinfo_has_every_query_answered() {
+    use_driver();
+    let output = std::process::Command::new("clinfo").arg("--raw").output().expect("clinfo is installed");
+    let text = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && text.contains("CL_DEVICE_TYPE_CPU"), "{text}");
+    let errors: Vec<_> =
+        text.lines().filter(|line| line.contains(": error ") || line.contains("size mismatch")).collect();
+    assert_eq!(errors, [""; 0]);
+}
+
+#[test]
+fn queries_refuse_short_room_and_other_vendors_names() {
+    let (client, mut room) = (Client::new(), [0u8; 7]);
+    let code = cl!(clGetDeviceInfo(*client.device, CL_DEVICE_TYPE, room.len(), room.as_mut_ptr().cast(), null_mut()));
+    assert_eq!((code, room), (CL_INVALID_VALUE, [0; 7]));
+    assert_eq!(info!([u8], clGetDeviceInfo(*client.device, CL_DEVICE_WARP_SIZE_NV)), Err(CL_INVALID_VALUE));
+}
+
+#[test]
+fn advertised_extensions_are_those_that_kernels_see() {
+    let client = Client::new();
+    let extensions = info!(str, clGetDeviceInfo(*client.device, CL_DEVICE_EXTENSIONS));
+    let check = |name| format!("#ifndef {name}\n#error {name}\n#endif\n");
+    client.build(extensions.split(' ').filter(|&name| name != "cl_khr_icd").map(check).collect::<String>(), "");
+}
+
+#[test]
+fn properties_are_checked_and_reported() {
+    let client = Client::new();
+    let context = |properties: &[isize]| {
+        made(|code| cl!(clCreateContext(properties.as_ptr(), 1, &*client.device, None, null_mut(), code)))
+            .map(Owned::context)
+    };
+    let platform = [CL_CONTEXT_PLATFORM, Client::platform() as isize, 0];
+    assert_eq!(
+        info!([isize], clGetContextInfo(*context(&platform).unwrap(), CL_CONTEXT_PROPERTIES)).unwrap(),
+        platform
+    );
+    assert_eq!(context(&[&platform[..2], &platform].concat()).err(), Some(CL_INVALID_PROPERTY));
+    assert_eq!(context(&[0x7777, 1, 0]).err(), Some(CL_INVALID_PROPERTY));
+
+    let queue = |flags| {
+        let properties = [CL_QUEUE_PROPERTIES.into(), flags, 0];
+        made(|code| cl!(clCreateCommandQueueWithProperties(*client.context, *client.device, properties.as_ptr(), code)))
+    };
+    let profiling = Owned::queue(queue(CL_QUEUE_PROFILING_ENABLE).unwrap());
+    assert_eq!(info!(u64, clGetCommandQueueInfo(*profiling, CL_QUEUE_PROPERTIES)), CL_QUEUE_PROFILING_ENABLE);
+    assert_eq!(queue(CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE), Err(CL_INVALID_QUEUE_PROPERTIES));
+    assert_eq!(queue(1 << 20), Err(CL_INVALID_VALUE));
+}
+
+fn partition(device: &Owned, scheme: &[isize]) -> Result<Vec<Owned>, cl_int> {
+    let (mut devices, mut count) = ([null_mut(); 8], 0);
+    match cl!(clCreateSubDevices(**device, scheme.as_ptr(), 8, devices.as_mut_ptr(), &mut count)) {
+        CL_SUCCESS => Ok(devices[..count as usize].iter().copied().map(Owned::device).collect()),
+        code => Err(code),
+    }
+}
+
+#[test]
+fn partitions_split_the_compute_units_and_share_a_context() {
+    in_own_process(&[("FERROCL_THREADS", "5")], || {
+        let root = Client::new().device;
+        let units = |parts: &[Owned]| -> Vec<_> {
+            parts.iter().map(|part| info!(cl_uint, clGetDeviceInfo(**part, CL_DEVICE_MAX_COMPUTE_UNITS))).collect()
+        };
+        assert_eq!(units(&partition(&root, &[CL_DEVICE_PARTITION_EQUALLY, 2, 0]).unwrap()), [2, 2]);
+        assert_eq!(partition(&root, &[CL_DEVICE_PARTITION_EQUALLY, 6, 0]).err(), Some(CL_DEVICE_PARTITION_FAILED));
+        let too_many = [CL_DEVICE_PARTITION_BY_COUNTS, 3, 3, 0, 0];
+        assert_eq!(partition(&root, &too_many).err(), Some(CL_INVALID_DEVICE_PARTITION_COUNT));
+
+        let scheme = [CL_DEVICE_PARTITION_BY_COUNTS, 1, 3, 0, 0];
+        let parts = partition(&root, &scheme).unwrap();
+        assert_eq!(units(&parts), [1, 3]);
+        assert_eq!(info!([isize], clGetDeviceInfo(*parts[1], CL_DEVICE_PARTITION_TYPE)).unwrap(), scheme);
+        let both = [*parts[0], *parts[1]];
+        let context = made(|code| cl!(clCreateContext(null(), 2, both.as_ptr(), None, null_mut(), code))).unwrap();
+        assert_eq!(cl!(clRetainContext(context)), CL_SUCCESS);
+        let clients: Vec<_> = parts.into_iter().map(|part| Client::in_context(Owned::context(context), part)).collect();
+
+        // Built for one device only, a kernel runs on that one only.
+        let (program, values) = (clients[0].source(INCREMENT), clients[0].zeroed::<i32>(1));
+        assert_eq!(cl!(clBuildProgram(*program, 1, &both[1], null(), None, null_mut())), CL_SUCCESS);
+        let kernel = clients[0].kernel_named(&program, "increment");
+        assert_eq!(clients[0].try_launch(&kernel, &[&values], &[1], None).err(), Some(CL_INVALID_PROGRAM_EXECUTABLE));
+        wait(&clients[1].launch(&kernel, &[&values], &[1], None));
+        assert_eq!(clients[0].read(&values), [1]);
+    });
+}
+
+const CAUSE: &str =
+    "clEnqueueNDRangeKernel: CL_INVALID_WORK_GROUP_SIZE: local size 48 does not divide global size 100 in dimension 0";
+
+fn launch_badly(client: &Client) {
+    let outcome = client.try_launch(&client.kernel(INCREMENT), &[&client.zeroed::<i32>(100)], &[100], Some(&[48]));
+    assert_eq!(outcome.err(), Some(CL_INVALID_WORK_GROUP_SIZE));
+}
+
+#[test]
+fn errors_are_logged_only_on_request() {
+    for (setting, expected) in [("errors", format!("ferrocl: {CAUSE}\n")), ("", String::new())] {
+        if let Some(output) = in_own_process(&[("FERROCL_LOG", setting)], || launch_badly(&Client::new())) {
+            assert_eq!(String::from_utf8_lossy(&output.stderr), expected);
+        }
+    }
+}
+
+#[test]
+fn the_context_callback_is_told_the_cause() {
+    static HEARD: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    unsafe extern "C" fn hear(message: *const c_char, _: *const c_void, _: usize, _: *mut c_void) {
+        // SAFETY: the message is a C string.
+        HEARD.lock().unwrap().push(unsafe { CStr::from_ptr(message) }.to_string_lossy().into());
+    }
+    let device = Client::new().device;
+    let context = made(|code| cl!(clCreateContext(null(), 1, &*device, Some(hear), null_mut(), code))).unwrap();
+    launch_badly(&Client::in_context(Owned::context(context), device));
+    assert_eq!(*HEARD.lock().unwrap(), [CAUSE]);
+}
+
+#[test]
+fn a_bad_setting_is_named_and_leaves_no_device() {
+    let no_device = || assert_eq!(count_devices(CL_DEVICE_TYPE_CPU), Err(CL_DEVICE_NOT_FOUND));
+    if let Some(output) = in_own_process(&[("FERROCL_TIER", "fast")], no_device) {
+        let expected = "ferrocl: FERROCL_TIER is \"fast\": expected one of auto, interpret, quick, vector, wide\n";
+        assert_eq!(String::from_utf8_lossy(&output.stderr), expected);
+    }
+}
+
+#[test]
+fn profiling_times_lie_between_two_readings_of_the_timer() {
+    let client = Client::new();
+    let now = || {
+        let (mut device, mut host) = (0, 0);
+        assert_eq!(cl!(clGetDeviceAndHostTimer(*client.device, &mut device, &mut host)), CL_SUCCESS);
+        device
+    };
+    let (queue, kernel, values) =
+        (client.queue_with(CL_QUEUE_PROFILING_ENABLE), client.kernel(INCREMENT), client.zeroed::<i32>(1));
+    let unprofiled = client.launch(&kernel, &[&values], &[1], None);
+    let mut times = vec![now()];
+    let event = enqueue!(clEnqueueTask(*queue, *kernel), [*unprofiled]).unwrap();
+    wait(&event);
+    let names = CL_PROFILING_COMMAND_QUEUED..=CL_PROFILING_COMMAND_COMPLETE;
+    times.extend(names.map(|name| info!(u64, clGetEventProfilingInfo(*event, name))));
+    times.push(now());
+    assert!(times.is_sorted() && times[3] < times[4], "{times:?}");
+    assert_eq!(
+        info!([u64], clGetEventProfilingInfo(*unprofiled, CL_PROFILING_COMMAND_END)),
+        Err(CL_PROFILING_INFO_NOT_AVAILABLE)
+    );
+}

@@ -1,0 +1,147 @@
+//! Shortages and restrictions, each of which must end in an error code or make no difference.
+
+use ferrocl_tests::soak::{Footprint, round};
+
+use crate::prelude::*;
+
+/// Makes a system call fail in this process whenever one of `bits` is set in the given argument.
+fn deny(call: libc::c_long, argument: u32, bits: libc::c_int) {
+    use libc::*;
+    let step = |code: u32, k, jt, jf| sock_filter { code: code as u16, jt, jf, k };
+    let mut filter = [
+        step(BPF_LD | BPF_W | BPF_ABS, 0, 0, 0),
+        step(BPF_JMP | BPF_JEQ | BPF_K, call as u32, 0, 3),
+        step(BPF_LD | BPF_W | BPF_ABS, 16 + 8 * argument, 0, 0),
+        step(BPF_JMP | BPF_JSET | BPF_K, bits as u32, 0, 1),
+        step(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES as u32, 0, 0),
+        step(BPF_RET | BPF_K, SECCOMP_RET_ALLOW, 0, 0),
+    ];
+    let program = sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
+    // SAFETY: the program is valid, and only restricts this process.
+    unsafe {
+        assert_eq!(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+        assert_eq!(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), 0);
+    }
+}
+
+/// Lets the address space grow by this much, and no more.
+fn limit_growth(bytes: u64) {
+    let pages: u64 = std::fs::read_to_string("/proc/self/statm").unwrap().split(' ').next().unwrap().parse().unwrap();
+    // SAFETY: neither call has preconditions.
+    unsafe {
+        let limit = pages * libc::sysconf(libc::_SC_PAGESIZE) as u64 + bytes;
+        assert_eq!(
+            libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: limit, rlim_max: libc::RLIM_INFINITY }),
+            0
+        );
+    }
+}
+
+#[test]
+fn it_needs_no_home_no_path_and_nothing_writable() {
+    in_own_process(&[], || {
+        use_driver();
+        for name in ["HOME", "PATH", "TMPDIR", "XDG_CACHE_HOME"] {
+            // SAFETY: no other thread of this process reads the environment.
+            unsafe { std::env::remove_var(name) };
+        }
+        deny(libc::SYS_openat, 2, libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT);
+        assert!(tempfile::tempfile().is_err());
+        run_something(&Client::new());
+    });
+}
+
+#[test]
+fn the_error_says_when_executable_memory_is_denied() {
+    let output = in_own_process(&[("FERROCL_LOG", "errors")], || {
+        let client = Client::new();
+        deny(libc::SYS_mprotect, 2, libc::PROT_EXEC);
+        deny(libc::SYS_mmap, 2, libc::PROT_EXEC);
+        let outcome = client.try_launch(&client.kernel(INCREMENT), &[&client.zeroed::<i32>(1)], &[1], None);
+        assert_eq!(outcome.err(), Some(CL_OUT_OF_RESOURCES));
+    });
+    if let Some(output) = output {
+        let log = String::from_utf8_lossy(&output.stderr);
+        assert!(log.contains("executable") && log.contains("denied"), "{log}");
+    }
+}
+
+/// Each work-item fills a private array of `WORDS`, and reads it back after a barrier.
+const LARGE_PRIVATE: &str = "kernel void k(global uint *x) {
+    uint big[WORDS], id = get_global_id(0);
+    for (uint i = 0; i < WORDS; i++) big[i] = i ^ id;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    x[id] = big[x[id]];
+}";
+
+fn large_private(client: &Client, words: usize) -> Kernel {
+    client.kernel_named(&client.build(LARGE_PRIVATE, &format!("-DWORDS={words}")), "k")
+}
+
+#[test]
+fn large_private_arrays_live_across_a_barrier_up_to_the_limit() {
+    in_own_process(&[], || {
+        let client = Client::new();
+        let values = client.buffer(&[65535u32; 512]);
+        client.launch(&large_private(&client, 1 << 16), &[&values], &[512], Some(&[256]));
+        assert_eq!(client.read(&values), Vec::from_iter((0..512).map(|id| 65535 ^ id)));
+
+        let huge = large_private(&client, 1 << 21);
+        assert!(info!(usize, clGetKernelWorkGroupInfo(*huge, null_mut(), CL_KERNEL_WORK_GROUP_SIZE)) <= 128);
+        assert_eq!(client.try_launch(&huge, &[&values], &[512], Some(&[256])).err(), Some(CL_OUT_OF_RESOURCES));
+    });
+}
+
+#[test]
+fn memory_that_the_system_refuses_is_an_error_code() {
+    in_own_process(&[("FERROCL_MEMORY", "4G"), ("FERROCL_THREADS", "2")], || {
+        let client = Client::new();
+        run_something(&client);
+        let (kernel, values) = (large_private(&client, 1 << 19), client.zeroed::<u32>(256));
+        limit_growth(400 << 20);
+        let buffer = made(|code| cl!(clCreateBuffer(*client.context, 0, 1 << 30, null_mut(), code)));
+        assert_eq!(buffer, Err(CL_MEM_OBJECT_ALLOCATION_FAILURE));
+
+        let event = client.launch(&kernel, &[&values], &[256], Some(&[256]));
+        assert_eq!([cl!(clFinish(*client.queue)), status(&event)], [CL_OUT_OF_RESOURCES; 2]);
+        run_something(&client);
+    });
+}
+
+#[test]
+fn threads_that_cannot_start_are_an_error_code() {
+    in_own_process(&[("FERROCL_THREADS", "64")], || {
+        let client = Client::new();
+        let (gate, values) = (client.user_event(), client.zeroed::<i32>(1));
+        let event = enqueue!(clEnqueueMigrateMemObjects(*client.queue, 1, &*values, 0), [*gate]).unwrap();
+        limit_growth(4 << 20);
+        assert_eq!(client.try_build(INCREMENT, "").unwrap_err().code, CL_OUT_OF_HOST_MEMORY);
+        set_status(&gate, CL_COMPLETE);
+        assert_eq!([cl!(clFinish(*client.queue)), status(&event)], [CL_OUT_OF_RESOURCES; 2]);
+    });
+}
+
+#[test]
+fn buffers_are_counted_against_global_memory() {
+    in_own_process(&[("FERROCL_MEMORY", "64M")], || {
+        let client = Client::new();
+        assert_eq!(info!(u64, clGetDeviceInfo(*client.device, CL_DEVICE_GLOBAL_MEM_SIZE)), 64 << 20);
+        let allocate =
+            || made(|code| cl!(clCreateBuffer(*client.context, 0, 32 << 20, null_mut(), code))).map(Owned::memory);
+        let (first, _second) = (allocate().unwrap(), allocate().unwrap());
+        assert_eq!(allocate().err(), Some(CL_MEM_OBJECT_ALLOCATION_FAILURE));
+        drop(first);
+        allocate().unwrap();
+    });
+}
+
+#[test]
+fn rounds_of_build_run_and_release_leave_the_process_level() {
+    in_own_process(&[("FERROCL_THREADS", "2")], || {
+        (0..Footprint::WARM_UP_ROUNDS).for_each(round);
+        let before = Footprint::now();
+        (0..1500).for_each(round);
+        let after = Footprint::now();
+        assert!(after.is_level_with(before), "{before:?} grew to {after:?}");
+    });
+}
