@@ -120,16 +120,17 @@ fn arithmetic(_: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
 
 fn images(_: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
     Some(match name {
-        CL_DEVICE_IMAGE_SUPPORT => Answer::flag(false),
+        CL_DEVICE_IMAGE_SUPPORT => Answer::flag(true),
+        // Only the total size of a kernel's parameters limits these.
         CL_DEVICE_MAX_READ_IMAGE_ARGS
         | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
         | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_SAMPLERS
-        | CL_DEVICE_IMAGE_PITCH_ALIGNMENT
-        | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => Answer::uint(0),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH..=CL_DEVICE_IMAGE3D_MAX_DEPTH
-        | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
-        | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => Answer::size(0),
+        | CL_DEVICE_MAX_SAMPLERS => Answer::uint(128),
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => Answer::uint(1),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => Answer::size(MAX_IMAGE2D_SIZE),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH..=CL_DEVICE_IMAGE3D_MAX_DEPTH => Answer::size(MAX_IMAGE3D_SIZE),
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => Answer::size(MAX_IMAGE_BUFFER_SIZE),
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => Answer::size(MAX_IMAGE_ARRAY_SIZE),
         _ => return None,
     })
 }

@@ -97,8 +97,8 @@ pub(crate) fn set_argument(kernel: cl_kernel, index: cl_uint, size: usize, value
             null if null.is_null() => Argument::NullPointer,
             buffer => Argument::Buffer(buffer::get_in(&kernel.program.context, buffer)?.memory.downgrade()),
         },
-        ParameterKind::Image(..) => return handle().and(crate::image::no_image()).map(drop),
-        ParameterKind::Sampler => return handle().and(crate::image::no_sampler()).map(drop),
+        ParameterKind::Image(_, access) => crate::image::argument(&kernel.program.context, handle()?, access)?,
+        ParameterKind::Sampler => crate::sampler::argument(&kernel.program.context, handle()?)?,
     };
     lock(&kernel.arguments).set(&kernel.first, index as usize, argument)
 }

@@ -18,6 +18,7 @@ mod memory;
 mod platform;
 mod program;
 mod queue;
+mod sampler;
 
 /// What nearly every module of entry points needs.
 mod prelude {

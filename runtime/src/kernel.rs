@@ -5,6 +5,7 @@ use ferrocl_ir::{Parameter, ParameterKind, Space};
 use smallvec::SmallVec;
 
 use crate::Result;
+use crate::image::{Sampler, WeakImage};
 use crate::internal::{ensure, error};
 use crate::launch::Variants;
 use crate::limits::{MAX_PRIVATE_MEMORY_PER_GROUP, MAX_WORK_GROUP_SIZE};
@@ -87,6 +88,8 @@ pub enum Argument {
     NullPointer,
     /// This many bytes of local memory.
     Local(usize),
+    Image(WeakImage),
+    Sampler(Sampler),
 }
 
 /// A kernel's arguments, each of which suits its parameter or has not been set.
@@ -113,6 +116,10 @@ impl Arguments {
                 ensure!(size > 0, InvalidArgSize, "`{name}` cannot point to 0 bytes of local memory");
             }
             (ParameterKind::Pointer(Space::Global | Space::Constant), Argument::Buffer(_) | Argument::NullPointer) => {}
+            (ParameterKind::Image(wanted, _), Argument::Image(image)) => {
+                ensure!(image.kind == wanted, InvalidArgValue, "`{type_name} {name}` takes another type of image");
+            }
+            (ParameterKind::Sampler, Argument::Sampler(_)) => {}
             _ => return Err(error!(InvalidArgValue, "`{type_name} {name}` takes {}", expected(*kind))),
         }
         self.0[index] = Some(argument);

@@ -22,6 +22,7 @@ mod config;
 mod device;
 mod error;
 mod graph;
+mod image;
 mod kernel;
 mod launch;
 mod limits;
@@ -48,6 +49,7 @@ pub mod internal {
     pub use crate::device::Device;
     pub use crate::error::contain_panic;
     pub use crate::graph::{Event, Status, UserEvent};
+    pub use crate::image::{Addressing, Filter, Format, Image, ImageKind, Layout, Sampler};
     pub use crate::kernel::{Argument, Arguments, Kernel};
     pub use crate::launch::NdRange;
     pub use crate::memory::{Destructors, Memory};

@@ -14,13 +14,21 @@ pub const MEMORY_ALIGNMENT: usize = 128;
 pub const MAX_PARAMETER_SIZE: usize = 4096;
 pub const PRINTF_BUFFER_SIZE: usize = 16 << 20;
 
+/// The most elements along an axis of a 1D or 2D image.
+pub const MAX_IMAGE2D_SIZE: usize = 1 << 16;
+pub const MAX_IMAGE3D_SIZE: usize = 1 << 12;
+pub const MAX_IMAGE_ARRAY_SIZE: usize = 1 << 12;
+pub const MAX_IMAGE_BUFFER_SIZE: usize = 1 << 28;
+
 /// The extensions that the device reports and the front end enables.
 pub const EXTENSIONS: &[&str] = &[
+    "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
     "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_global_int32_base_atomics",
     "cl_khr_global_int32_extended_atomics",
+    "cl_khr_image2d_from_buffer",
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
     "cl_khr_local_int32_base_atomics",
@@ -28,4 +36,11 @@ pub const EXTENSIONS: &[&str] = &[
 ];
 
 /// The optional features of OpenCL C 3.0 that the device reports and the front end enables.
-pub const FEATURES: &[&str] = &["__opencl_c_fp16", "__opencl_c_fp64", "__opencl_c_int64"];
+pub const FEATURES: &[&str] = &[
+    "__opencl_c_3d_image_writes",
+    "__opencl_c_fp16",
+    "__opencl_c_fp64",
+    "__opencl_c_images",
+    "__opencl_c_int64",
+    "__opencl_c_read_write_images",
+];

@@ -9,6 +9,7 @@ use std::slice;
 use ferrocl::Error;
 use ferrocl::internal::NdRange;
 
+use crate::image::transfer::Part;
 use crate::memory::transfer::Rectangle;
 use crate::prelude::*;
 
@@ -206,6 +207,12 @@ pub(super) unsafe fn rectangle(
 ) -> Result<Rectangle> {
     // SAFETY: see the module's header.
     unsafe { Rectangle::new(triple(origin)?, triple(region)?, row, slice) }
+}
+
+/// A box of an image's elements.
+pub(super) unsafe fn part(image: cl_mem, origin: *const usize, region: *const usize) -> Part {
+    // SAFETY: see the module's header.
+    unsafe { Part { image, origin: triple(origin), region: triple(region) } }
 }
 
 /// The range of a launch. A null global size is an empty one.

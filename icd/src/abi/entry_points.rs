@@ -14,7 +14,9 @@ use crate::handle::{release, retain};
 use crate::memory::{buffer, map, transfer};
 use crate::prelude::*;
 use crate::queue::Request;
-use crate::{absent, context, device, device_info, event, image, kernel, launch, memory, platform, program, queue};
+use crate::{
+    absent, context, device, device_info, event, image, kernel, launch, memory, platform, program, queue, sampler,
+};
 
 macro_rules! function {
     ($name:ident($($argument:ident: $type:ty),*) -> $result:ty = $body:expr) => {
@@ -137,8 +139,8 @@ entry_points! {
         clGetSupportedImageFormats(context: cl_context, flags: cl_mem_flags, kind: cl_mem_object_type,
             capacity: cl_uint, formats: *mut cl_image_format, count: *mut cl_uint)
             => image::supported_formats(context, flags, kind, out_list(capacity, formats), out(count));
-        clRetainSampler(sampler: cl_sampler) => image::no_sampler().map(drop);
-        clReleaseSampler(sampler: cl_sampler) => image::no_sampler().map(drop);
+        clRetainSampler(sampler: cl_sampler) => retain::<sampler::Sampler>(sampler);
+        clReleaseSampler(sampler: cl_sampler) => release::<sampler::Sampler>(sampler);
 
         clRetainProgram(program: cl_program) => retain::<program::Program>(program);
         clReleaseProgram(program: cl_program) => release::<program::Program>(program);
@@ -211,24 +213,27 @@ entry_points! {
 
         clCreateImage(context: cl_context, flags: cl_mem_flags, format: *const cl_image_format,
             description: *const cl_image_desc, pointer: *mut c_void)
-            => image::no_images::<context::Context>(context);
+            => image::create(context, &[], flags, read(format), read(description), host(pointer));
         clCreateImageWithProperties(context: cl_context, names: *const cl_mem_properties, flags: cl_mem_flags,
             format: *const cl_image_format, description: *const cl_image_desc, pointer: *mut c_void)
-            => image::no_images::<context::Context>(context);
+            => image::create(context, properties(names), flags, read(format), read(description), host(pointer));
         clCreateImage2D(context: cl_context, flags: cl_mem_flags, format: *const cl_image_format, width: usize,
             height: usize, row_pitch: usize, pointer: *mut c_void)
-            => image::no_images::<context::Context>(context);
+            => image::create_without_descriptor(context, flags, read(format),
+                (CL_MEM_OBJECT_IMAGE2D, [width, height, 1]), [row_pitch, 0], host(pointer));
         clCreateImage3D(context: cl_context, flags: cl_mem_flags, format: *const cl_image_format, width: usize,
             height: usize, depth: usize, row_pitch: usize, slice_pitch: usize, pointer: *mut c_void)
-            => image::no_images::<context::Context>(context);
+            => image::create_without_descriptor(context, flags, read(format),
+                (CL_MEM_OBJECT_IMAGE3D, [width, height, depth]), [row_pitch, slice_pitch], host(pointer));
         clEnqueueMapImage(queue: cl_command_queue, image: cl_mem, blocking: cl_bool, flags: cl_map_flags,
             origin: *const usize, region: *const usize, row_pitch: *mut usize, slice_pitch: *mut usize,
             count: cl_uint, events: *const cl_event, event: *mut cl_event)
-            => image::no_images::<queue::Queue>(queue);
+            => image::transfer::map(Request::new(queue, list(count, events), out(event))?.blocking(blocking),
+                part(image, origin, region), flags, [out(row_pitch), out(slice_pitch)]);
         clCreateSampler(context: cl_context, normalized: cl_bool, addressing: cl_addressing_mode, filter: cl_filter_mode)
-            => image::no_images::<context::Context>(context);
+            => sampler::create(context, sampler::Settings { normalized, addressing, filter });
         clCreateSamplerWithProperties(context: cl_context, names: *const cl_sampler_properties)
-            => image::no_images::<context::Context>(context);
+            => sampler::create_with_properties(context, properties(names));
 
         clCreateProgramWithSource(context: cl_context, count: cl_uint, strings: *mut *const c_char, lengths: *const usize)
             => program::create_with_source(context, texts(count, strings, lengths));
@@ -257,8 +262,8 @@ entry_points! {
         clGetContextInfo(context: cl_context) => context::info(context, name);
         clGetCommandQueueInfo(queue: cl_command_queue) => queue::info(queue, name);
         clGetMemObjectInfo(memory: cl_mem) => memory::info(memory, name);
-        clGetImageInfo(image: cl_mem) => image::no_image();
-        clGetSamplerInfo(sampler: cl_sampler) => image::no_sampler();
+        clGetImageInfo(image: cl_mem) => image::info(image, name);
+        clGetSamplerInfo(sampler: cl_sampler) => sampler::info(sampler, name);
         clGetPipeInfo(pipe: cl_mem) => absent::pipe_info();
         clGetProgramInfo(program: cl_program) => program::info(program, name);
         clGetProgramBuildInfo(program: cl_program, device: cl_device_id) => program::build_info(program, device, name);
@@ -299,21 +304,23 @@ entry_points! {
 
         clEnqueueReadImage(image: cl_mem, blocking: cl_bool, origin: *const usize, region: *const usize,
             row_pitch: usize, slice_pitch: usize, pointer: *mut c_void)
-            => absent::command("images");
+            => image::transfer::read(request.blocking(blocking), part(image, origin, region), host(pointer),
+                [row_pitch, slice_pitch]);
         clEnqueueWriteImage(image: cl_mem, blocking: cl_bool, origin: *const usize, region: *const usize,
             row_pitch: usize, slice_pitch: usize, pointer: *const c_void)
-            => absent::command("images");
+            => image::transfer::write(request.blocking(blocking), part(image, origin, region), host(pointer),
+                [row_pitch, slice_pitch]);
         clEnqueueFillImage(image: cl_mem, color: *const c_void, origin: *const usize, region: *const usize)
-            => absent::command("images");
+            => image::transfer::fill(request, part(image, origin, region), read(color.cast()));
         clEnqueueCopyImage(from: cl_mem, to: cl_mem, from_origin: *const usize, to_origin: *const usize,
             region: *const usize)
-            => absent::command("images");
+            => image::transfer::copy(request, part(from, from_origin, region), part(to, to_origin, region));
         clEnqueueCopyImageToBuffer(image: cl_mem, buffer: cl_mem, origin: *const usize, region: *const usize,
             offset: usize)
-            => absent::command("images");
+            => image::transfer::copy_to_buffer(request, part(image, origin, region), buffer, offset);
         clEnqueueCopyBufferToImage(buffer: cl_mem, image: cl_mem, offset: usize, origin: *const usize,
             region: *const usize)
-            => absent::command("images");
+            => image::transfer::copy_from_buffer(request, part(image, origin, region), buffer, offset);
 
         clEnqueueNDRangeKernel(kernel: cl_kernel, dimensions: cl_uint, offset: *const usize, global: *const usize,
             local: *const usize)

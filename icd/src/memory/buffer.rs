@@ -10,7 +10,9 @@ use crate::prelude::*;
 
 /// A buffer or sub-buffer, where no other kind of memory object will do.
 pub(crate) fn get(buffer: cl_mem) -> Result<Handle<MemoryObject>> {
-    Handle::get(buffer)
+    let object = Handle::<MemoryObject>::get(buffer)?;
+    ensure!(object.image.is_none(), InvalidMemObject, "the memory object is an image, not a buffer");
+    Ok(object)
 }
 
 /// A buffer or sub-buffer that may be used in `context`.

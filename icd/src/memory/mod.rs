@@ -5,7 +5,7 @@ pub(crate) mod flags;
 pub(crate) mod map;
 pub(crate) mod transfer;
 
-use ferrocl::internal::{Command, Memory, Region};
+use ferrocl::internal::{Command, Image, Memory, Region};
 
 use crate::abi::{HostPointer, ObjectCallback};
 use crate::context::Context;
@@ -17,6 +17,8 @@ use map::Mappings;
 pub(crate) struct MemoryObject {
     pub memory: Memory,
     pub flags: Flags,
+    /// `None` for a buffer.
+    pub image: Option<Image>,
     /// The object whose memory this one shares.
     pub parent: Option<Handle<MemoryObject>>,
     pub context: Handle<Context>,
@@ -41,6 +43,7 @@ impl MemoryObject {
         Ok(Self {
             memory,
             flags,
+            image: None,
             parent: None,
             context,
             properties: properties.to_vec(),
@@ -95,7 +98,7 @@ pub(crate) fn migrate(request: Request, objects: List<cl_mem>, flags: cl_mem_mig
 pub(crate) fn info(object: cl_mem, name: cl_mem_info) -> Result<Answer> {
     let object = Handle::<MemoryObject>::get(object)?;
     Ok(match name {
-        CL_MEM_TYPE => Answer::uint(CL_MEM_OBJECT_BUFFER),
+        CL_MEM_TYPE => Answer::uint(object.image.as_ref().map_or(CL_MEM_OBJECT_BUFFER, crate::image::object_type)),
         CL_MEM_FLAGS => Answer::ulong(object.flags.bits()),
         CL_MEM_SIZE => Answer::size(object.memory.size()),
         CL_MEM_HOST_PTR if object.flags.has(CL_MEM_USE_HOST_PTR) => Answer::pointer(object.memory.address().cast()),

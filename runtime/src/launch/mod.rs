@@ -21,7 +21,7 @@ use crate::graph::{Cursor, Demand, Work};
 use crate::internal::{ensure, error};
 use crate::kernel::{Argument, Arguments, Kernel};
 use crate::limits::LOCAL_MEMORY_SIZE;
-use crate::memory::Memory;
+use crate::memory::{Memory, WeakMemory};
 use crate::queue::Command;
 use crate::{Result, Tier, os};
 use arena::Arena;
@@ -110,19 +110,27 @@ impl Kernel {
         let kernel = self.name();
         let bind = |(argument, parameter): (&'a Option<Argument>, &ferrocl_ir::Parameter)| {
             let name = &parameter.name;
+            let mut hold = |memory: &WeakMemory| -> Result<_> {
+                let released = || error!(InvalidMemObject, "argument `{name}` of kernel `{kernel}` has been released");
+                let memory = memory.upgrade().ok_or_else(released)?;
+                let extent = (memory.address().expose_provenance(), memory.size());
+                buffers.push(memory);
+                Ok(extent)
+            };
             Ok(match argument {
                 None => {
                     return Err(error!(InvalidKernelArgs, "argument `{name}` of kernel `{kernel}` has not been set"));
                 }
                 Some(Argument::Bytes(bytes)) => codegen::Argument::Bytes(bytes),
+                Some(Argument::Image(image)) => {
+                    let (_, bytes) = hold(&image.memory)?;
+                    codegen::Argument::Image { descriptor: image.descriptor, format: image.format, bytes }
+                }
+                Some(Argument::Sampler(sampler)) => codegen::Argument::Sampler(sampler.bits()),
                 Some(Argument::NullPointer) => codegen::Argument::Buffer { address: 0, bytes: 0 },
                 Some(Argument::Local(bytes)) => codegen::Argument::Local { bytes: *bytes },
                 Some(Argument::Buffer(buffer)) => {
-                    let released =
-                        || error!(InvalidMemObject, "the buffer for `{name}` of kernel `{kernel}` has been released");
-                    let buffer = buffer.upgrade().ok_or_else(released)?;
-                    let (address, bytes) = (buffer.address().expose_provenance(), buffer.size());
-                    buffers.push(buffer);
+                    let (address, bytes) = hold(buffer)?;
                     codegen::Argument::Buffer { address, bytes }
                 }
             })
