@@ -2,6 +2,7 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
+use crate::limits::Limit;
 use crate::source::{Location, SourceMap};
 
 /// How many errors, and how many warnings, a log shows.
@@ -37,6 +38,8 @@ pub struct Diagnostics {
     warnings: usize,
     /// Whether the latest error or warning was kept, so that its notes are too.
     kept_latest: bool,
+    /// Whether a limit was passed. What is reported after that only follows from it.
+    is_abandoned: bool,
 }
 
 impl Diagnostics {
@@ -45,9 +48,21 @@ impl Diagnostics {
     }
 
     pub fn error(&mut self, location: Location, message: impl Into<String>) {
-        self.errors += 1;
-        self.kept_latest = self.errors <= SHOWN;
+        self.errors += usize::from(!self.is_abandoned);
+        self.kept_latest = !self.is_full();
         self.record(Level::ERROR, location, message);
+    }
+
+    /// Reports the error that ends the build.
+    #[cold]
+    pub fn exceeded(&mut self, location: Location, limit: Limit) {
+        self.error(location, limit.to_string());
+        self.is_abandoned = true;
+    }
+
+    /// Whether a warning would make any difference to the build, and so is worth wording.
+    pub fn wants_warnings(&self) -> bool {
+        self.policy != Warnings::Ignore && self.warnings <= SHOWN
     }
 
     pub fn warning(&mut self, location: Location, message: impl Into<String>) {
@@ -73,7 +88,7 @@ impl Diagnostics {
 
     /// Whether further errors would not be shown, so that the build may as well stop.
     pub fn is_full(&self) -> bool {
-        self.errors > SHOWN
+        self.errors > SHOWN || self.is_abandoned
     }
 
     /// The build log, which is empty if nothing was reported.

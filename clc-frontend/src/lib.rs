@@ -6,6 +6,7 @@
 mod builtins;
 mod check;
 mod diagnostics;
+mod limits;
 mod literal;
 mod lower;
 mod options;
@@ -13,6 +14,8 @@ mod preprocess;
 mod program;
 mod source;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod token;
 mod types;
 
@@ -26,15 +29,8 @@ use source::SourceMap;
 use syntax::Keywords;
 use token::{Symbols, Token};
 
-/// How deeply brackets, statements, expressions and types may nest.
-const NESTING_LIMIT: u32 = 1024;
-
 /// The stack that [`compile`] needs for source that nests to the limit.
 pub const STACK_SIZE: usize = 64 << 20;
-
-fn nesting_message(what: &str) -> String {
-    format!("{what} nest more deeply than the limit of {NESTING_LIMIT} levels")
-}
 
 pub struct Compilation {
     /// Absent if the log has an error.
@@ -79,12 +75,13 @@ fn translate(
     if diagnostics.has_errors() {
         return None;
     }
-    let (tree, pragmas) = syntax::parse(tokens, symbols, keywords, predeclared.names(), diagnostics)?;
-    let program =
-        check::check(Parsed { input, tokens, symbols, tree: &tree, pragmas: &pragmas }, predeclared, diagnostics);
+    let program = {
+        let (tree, pragmas) = &syntax::parse(tokens, symbols, keywords, predeclared.names(), diagnostics)?;
+        check::check(Parsed { input, tokens, symbols, tree, pragmas }, predeclared, diagnostics)
+    };
     if diagnostics.has_errors() {
         return None;
     }
     let module = lower::lower(&program, tokens, sources, input.options.stage == Stage::Build, diagnostics);
-    (!diagnostics.has_errors()).then_some(module)
+    module.filter(|_| !diagnostics.has_errors())
 }

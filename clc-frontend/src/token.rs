@@ -1,8 +1,10 @@
 //! Tokens, as the preprocessor hands them to the parser, and the interned text that they refer to.
 
-use std::sync::Arc;
+use std::hash::BuildHasher;
+use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 
 use crate::source::Location;
 
@@ -20,26 +22,44 @@ impl Symbol {
 /// The text of one build's symbols.
 #[derive(Default)]
 pub struct Symbols {
-    by_text: FxHashMap<Arc<[u8]>, Symbol>,
-    texts: Vec<Arc<[u8]>>,
+    by_text: HashTable<Symbol>,
+    texts: Texts,
+}
+
+/// Each symbol's text, end to end.
+#[derive(Default)]
+struct Texts {
+    bytes: Vec<u8>,
+    ranges: Vec<Range<u32>>,
+}
+
+impl Texts {
+    #[inline]
+    fn get(&self, symbol: Symbol) -> &[u8] {
+        let Range { start, end } = self.ranges[symbol.index()];
+        &self.bytes[start as usize..end as usize]
+    }
+
+    fn push(&mut self, text: &[u8]) -> Symbol {
+        let start = self.bytes.len() as u32;
+        self.bytes.extend_from_slice(text);
+        self.ranges.push(start..self.bytes.len() as u32);
+        Symbol(self.ranges.len() as u32 - 1)
+    }
 }
 
 impl Symbols {
     pub fn intern(&mut self, text: impl AsRef<[u8]>) -> Symbol {
-        let text = text.as_ref();
-        if let Some(&symbol) = self.by_text.get(text) {
-            return symbol;
-        }
-        let symbol = Symbol(self.texts.len() as u32);
-        let text: Arc<[u8]> = text.into();
-        self.texts.push(text.clone());
-        self.by_text.insert(text, symbol);
-        symbol
+        let (text, Self { by_text, texts }) = (text.as_ref(), self);
+        let hash = |text: &[u8]| FxBuildHasher.hash_one(text);
+        let entry = by_text.entry(hash(text), |&known| texts.get(known) == text, |&known| hash(texts.get(known)));
+        *entry.or_insert_with(|| texts.push(text)).get()
     }
 
     /// The exact spelling. That of a character constant or a string literal may not be UTF-8.
+    #[inline]
     pub fn bytes(&self, symbol: Symbol) -> &[u8] {
-        &self.texts[symbol.index()]
+        self.texts.get(symbol)
     }
 
     /// The spelling of an identifier or a number, which is always UTF-8.
@@ -84,6 +104,7 @@ pub enum TokenKind {
 }
 
 impl TokenKind {
+    #[inline]
     pub fn spelling(self, symbols: &Symbols) -> &[u8] {
         match self {
             Self::Identifier(symbol)

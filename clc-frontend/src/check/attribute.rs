@@ -3,12 +3,13 @@
 use ferrocl_ir::{Inlining, Unroll};
 
 use super::{Checker, Result};
+use crate::limits::Limit;
+use crate::program::KernelAttributes;
 use crate::syntax::tree::{Attribute, ExpressionId, ExpressionKind};
 use crate::types::{Type, VECTOR_LANES};
 
 /// What `aligned` without an argument means: the alignment of `long16`.
 const WIDEST_ALIGNMENT: u32 = 128;
-const ALIGNMENT_LIMIT: u32 = 4096;
 
 #[derive(Clone, Copy)]
 pub enum VectorSize {
@@ -26,8 +27,7 @@ pub struct Attributes {
     pub unroll: Option<Unroll>,
     pub vector_size: Option<VectorSize>,
     pub required_local_size: Option<[u64; 3]>,
-    /// The attributes that only a kernel can have, as the host is told of them.
-    pub of_kernel: Vec<String>,
+    pub of_kernel: KernelAttributes,
 }
 
 impl Checker<'_> {
@@ -48,14 +48,7 @@ impl Checker<'_> {
             ("always_inline", _) => attributes.inlining = Inlining::Always,
             ("noinline", _) => attributes.inlining = Inlining::Never,
             ("aligned", []) => attributes.alignment = attributes.alignment.max(Some(WIDEST_ALIGNMENT)),
-            ("aligned", &[bytes]) => {
-                let bytes = self.positive(bytes, "an alignment")?;
-                if !bytes.is_power_of_two() || bytes > ALIGNMENT_LIMIT.into() {
-                    return self
-                        .fail(format!("an alignment must be a power of two, up to the limit of {ALIGNMENT_LIMIT}"));
-                }
-                attributes.alignment = attributes.alignment.max(Some(bytes as u32));
-            }
+            ("aligned", &[bytes]) => self.align_as(bytes, attributes)?,
             ("opencl_unroll_hint", []) => attributes.unroll = Some(Unroll::Wanted),
             ("opencl_unroll_hint", &[count]) => {
                 let is_one = self.positive(count, "an unroll factor")? == 1;
@@ -73,7 +66,7 @@ impl Checker<'_> {
                 if name == "reqd_work_group_size" {
                     attributes.required_local_size = Some([x, y, z]);
                 }
-                attributes.of_kernel.push(format!("{name}({x},{y},{z})"));
+                attributes.of_kernel.set(name, format!("{x},{y},{z}"));
             }
             ("vec_type_hint", &[hint]) => {
                 let ExpressionKind::Type(hint) = &self.unit.tree[hint].kind else {
@@ -83,7 +76,7 @@ impl Checker<'_> {
                 if hint.element().is_none() || hint == Type::BOOL {
                     return self.fail_with("'vec_type_hint' takes a scalar or vector type, not {}", hint);
                 }
-                attributes.of_kernel.push(format!("{name}({})", self.types.spell(hint)));
+                attributes.of_kernel.set(name, self.types.spell(hint));
             }
             (
                 "aligned"
@@ -100,6 +93,20 @@ impl Checker<'_> {
             }
             _ => {}
         }
+        Ok(())
+    }
+
+    /// The operand is a number of bytes or a type.
+    pub(super) fn align_as(&mut self, operand: ExpressionId, attributes: &mut Attributes) -> Result<()> {
+        let bytes = match self.unit.tree[operand].kind {
+            ExpressionKind::Type(_) => self.alignment_of(operand)?.into(),
+            _ => self.positive(operand, "an alignment")?,
+        };
+        if !bytes.is_power_of_two() {
+            return self.fail("an alignment must be a power of two");
+        }
+        self.bound(Limit::ALIGNMENT, bytes)?;
+        attributes.alignment = attributes.alignment.max(Some(bytes as u32));
         Ok(())
     }
 

@@ -60,6 +60,7 @@ impl Checker<'_> {
     }
 
     fn call_builtin(&mut self, name: &str, overload: Overload, arguments: &Arguments) -> Result<Operand> {
+        self.require_builtin(name, &overload)?;
         let (operands, ty) = (self.pass(arguments, &overload.parameters)?, overload.result);
         if name.starts_with("as_")
             && let Some(node) = self.nodes.reinterpret_constant(operands[0], self.types.ir_type(ty))

@@ -18,7 +18,7 @@ impl Checker<'_> {
         }
         let mut result = self.value(id)?;
         for (at, condition, if_true) in arms.into_iter().rev() {
-            self.focus(at);
+            self.proceed_to(at)?;
             let arms = [if_true.unwrap_or(condition), result];
             result = match condition.ty {
                 Type::Vector(element, lanes) => self.select_lanes(condition.node, element, lanes, arms)?,

@@ -57,7 +57,7 @@ impl Checker<'_> {
         };
         let node = self.cast(operand, to)?.node;
         if let Some(hazard) = hazard {
-            self.warn(format!("converting '{}' to '{}' {hazard}", self.types.spell(from), self.types.spell(to)));
+            self.warn(|types| format!("converting '{}' to '{}' {hazard}", types.spell(from), types.spell(to)));
         }
         Ok(node)
     }
@@ -77,6 +77,7 @@ impl Checker<'_> {
 
     pub(super) fn cast(&mut self, operand: Operand, to: Type) -> Result<Operand> {
         let Operand { node, ty: from } = operand;
+        self.require_type(to)?;
         let node = match (from, to) {
             _ if from == to => node,
             // A `bool` sets all bits of a vector's components.

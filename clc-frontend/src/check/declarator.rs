@@ -2,14 +2,11 @@
 
 use super::attribute::Attributes;
 use super::specifiers::{Alias, Specified};
-use super::{Checker, Reported, Result};
+use super::{Checker, Result};
+use crate::limits::Limit;
 use crate::syntax::tree::{Declarator, Derivation, ExpressionId, Name, Specifier, SpecifierKind, TokenId, TypeName};
 use crate::token::Symbol;
 use crate::types::{Prototype, Qualified, Space, Type};
-
-pub const OBJECT_SIZE_LIMIT: u64 = 1 << 40;
-/// How many pointer and array types can be derived one from another.
-const DERIVATION_LIMIT: usize = 256;
 
 pub struct Declared {
     pub ty: Qualified,
@@ -45,22 +42,23 @@ impl Checker<'_> {
         Ok(())
     }
 
-    pub(super) fn too_large(&mut self) -> Reported {
-        self.error(format!("this type is larger than the limit of {OBJECT_SIZE_LIMIT} bytes for an object"))
-    }
-
     /// The type in a cast, `sizeof` or the like.
     pub(super) fn type_name(&mut self, type_name: &TypeName) -> Result<Qualified> {
+        Ok(self.declared_type(type_name)?.ty)
+    }
+
+    pub(super) fn declared_type(&mut self, type_name: &TypeName) -> Result<Declared> {
         let specified = self.specifiers(&type_name.specifiers, false)?;
         self.reject_storage(&specified, "a type name")?;
         if let Some(name) = type_name.declarator.name {
             return self.fail_at(type_name.declarator.at, format!("expected ')' before '{}'", self.name(name)));
         }
-        Ok(self.declarator(&specified, &type_name.declarator)?.ty)
+        self.declarator(&specified, &type_name.declarator)
     }
 
     /// Leaves the focus on the declared name.
     pub(super) fn declarator(&mut self, specified: &Specified, declarator: &Declarator) -> Result<Declared> {
+        self.spend(1)?;
         let mut declared = Declared {
             ty: specified.ty,
             attributes: specified.attributes.clone(),
@@ -74,10 +72,7 @@ impl Checker<'_> {
                 continue;
             }
             self.apply_vector_size(&mut declared)?;
-            if self.types.derivations(declared.ty.ty) >= DERIVATION_LIMIT {
-                return self
-                    .fail(format!("this type exceeds the limit of {DERIVATION_LIMIT} pointer and array levels"));
-            }
+            self.bound(Limit::DERIVATIONS, self.types.derivations(declared.ty.ty) + 1)?;
             match derivation {
                 Derivation::Pointer(modifiers) => self.derive_pointer(&mut declared, modifiers)?,
                 Derivation::Array(length) => declared.ty.ty = self.derive_array(declared.ty.ty, *length, *at)?,
@@ -112,7 +107,7 @@ impl Checker<'_> {
             match &modifier.kind {
                 SpecifierKind::Modifier(modifier) => self.qualify(&mut declared.ty.qualifiers, *modifier)?,
                 SpecifierKind::Attributes(list) => self.read_attributes(list, &mut declared.attributes),
-                _ => unreachable!("the grammar allows only modifiers after '*'"),
+                _ => return self.fail("only qualifiers can follow '*'"),
             }
         }
         Ok(())
@@ -133,9 +128,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn array_of(&mut self, element: Type, length: u64) -> Result<Type> {
-        if self.types.size(element).max(1).saturating_mul(length) > OBJECT_SIZE_LIMIT {
-            return Err(self.too_large());
-        }
+        self.bound(Limit::OBJECT_SIZE, self.types.size(element).max(1).saturating_mul(length))?;
         Ok(self.types.array_of(element, Some(length)))
     }
 
@@ -147,7 +140,7 @@ impl Checker<'_> {
         if declared.ty.space() != Space::Private {
             return self.fail("a function's result cannot have an address space");
         }
-        let parameter = |parameter| self.nested(at, "declarators", |checker| checker.parameter(parameter));
+        let parameter = |parameter| self.nested(at, |checker| checker.parameter(parameter));
         let mut parameters = list.iter().map(parameter).collect::<Result<Vec<_>>>()?;
         if let [Parameter { name: None, ty: Qualified { ty: Type::Void, .. }, .. }] = parameters[..] {
             parameters.clear();

@@ -7,7 +7,7 @@ use super::scope::Binding;
 use super::{Checker, Operand, Reported, Result};
 use crate::program::{Home, NodeId};
 use crate::syntax::tree::{ExpressionId, ExpressionKind, Name, Query, Range, Suffix, TokenId, TypeName, UnaryOperator};
-use crate::types::{Layout, Qualified, Scalar, Space, Type};
+use crate::types::{Qualified, Space, Type};
 
 /// A checked expression, before it is known whether its value or its address is wanted.
 #[derive(Clone, Copy)]
@@ -68,8 +68,7 @@ impl Checker<'_> {
     /// Leaves the focus on the expression.
     pub(super) fn term(&mut self, id: ExpressionId) -> Result<Term> {
         let at = self.unit.tree[id].at;
-        self.focus(at);
-        let term = self.nested(at, "expressions", |checker| checker.dispatch(id, at))?;
+        let term = self.nested(at, |checker| checker.dispatch(id, at))?;
         self.focus(at);
         Ok(term)
     }
@@ -80,7 +79,7 @@ impl Checker<'_> {
             ExpressionKind::Constant => self.literal(at)?,
             ExpressionKind::String(ref pieces) => {
                 let bytes = self.join_strings(pieces)?;
-                return Ok(self.string_object(bytes));
+                return self.string_object(bytes);
             }
             ExpressionKind::Parenthesized(inner) => return self.term(inner),
             ExpressionKind::Statements(block) => self.statement_expression(block)?,
@@ -93,6 +92,7 @@ impl Checker<'_> {
             ExpressionKind::Comma(..) => self.comma_chain(id)?,
             ExpressionKind::Assign(..) => self.assignment_chain(id)?,
             ExpressionKind::Conditional(..) => self.conditional_chain(id)?,
+            ExpressionKind::Generic(selector, ref choices) => return self.generic_selection(selector, choices, at),
             ExpressionKind::Type(_) => return self.fail("expected an expression, not a type"),
             ExpressionKind::Braces(_) => return self.fail("expected an expression, not a list in braces"),
         }))
@@ -111,7 +111,7 @@ impl Checker<'_> {
                 ("true", _) => Ok(Term::Value(self.constant(Type::BOOL, 1))),
                 ("false", _) => Ok(Term::Value(self.constant(Type::BOOL, 0))),
                 ("__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__", Some(function)) => {
-                    Ok(self.string_object(self.name(self.signatures[function.0].name).into()))
+                    self.string_object(self.name(self.signatures[function.0].name).into())
                 }
                 _ => Err(self.undeclared(name, "identifier")),
             },
@@ -175,7 +175,7 @@ impl Checker<'_> {
         }
         let mut value = self.value(id)?;
         for (operator, at, target) in targets.into_iter().rev() {
-            self.focus(at);
+            self.proceed_to(at)?;
             value = self.assign(target, operator, value)?;
         }
         Ok(value)
@@ -197,7 +197,7 @@ impl Checker<'_> {
             _ => self.term(id)?,
         };
         for (at, suffix) in suffixes.into_iter().rev() {
-            self.focus(at);
+            self.proceed_to(at)?;
             term = match *suffix {
                 Suffix::Index(index) => {
                     let index = self.value(index)?;
@@ -267,14 +267,14 @@ impl Checker<'_> {
             return self.fail("a compound literal in a function is private");
         }
         let local = self.add_local(layout);
-        let nodes = [self.initialize(local, object, &initializer), self.address_of(Home::Local(local))];
+        let nodes = [self.initialize(local, object, &initializer)?, self.address_of(Home::Local(local))];
         Ok(Term::Place(Place::whole(self.nodes.sequence(&nodes), object)))
     }
 
     /// The type of an operand that is not evaluated, and may itself be a type.
     pub(super) fn type_of(&mut self, operand: ExpressionId) -> Result<Qualified> {
         if let ExpressionKind::Type(ty) = &self.unit.tree[operand].kind {
-            return self.nested(self.unit.tree[operand].at, "types", |checker| checker.type_name(ty));
+            return self.nested(self.unit.tree[operand].at, |checker| checker.type_name(ty));
         }
         let call_count = self.frame.calls.len();
         let term = self.term(operand);
@@ -290,26 +290,30 @@ impl Checker<'_> {
         })
     }
 
+    pub(super) fn alignment_of(&mut self, operand: ExpressionId) -> Result<u32> {
+        let (ty, by_typedef) = match &self.unit.tree[operand].kind {
+            ExpressionKind::Type(ty) => {
+                let declared = self.nested(self.unit.tree[operand].at, |checker| checker.declared_type(ty))?;
+                (declared.ty, declared.type_alignment)
+            }
+            _ => (self.type_of(operand)?, None),
+        };
+        Ok(by_typedef.unwrap_or(self.layout(ty.ty)?.alignment))
+    }
+
     fn query(&mut self, query: Query, operand: ExpressionId, at: TokenId) -> Result<Operand> {
+        if query == Query::Alignment {
+            return self.alignment_of(operand).map(|bytes| self.constant(Type::SIZE, bytes.into()));
+        }
         let ty = self.type_of(operand)?.ty;
         self.focus(at);
         Ok(match query {
-            Query::Size if ty == Type::Void => self.constant(Type::SIZE, 1),
-            Query::Size => self.layout(ty).map(|layout| self.constant(Type::SIZE, layout.size))?,
-            Query::Alignment => self.layout(ty).map(|layout| self.constant(Type::SIZE, layout.alignment.into()))?,
             Query::VecStep if ty.element().is_none() && ty != Type::Void => {
                 return self.fail_with("'vec_step' needs a scalar or a vector, not {}", ty);
             }
             Query::VecStep => self.constant(Type::INT, ty.lanes().next_power_of_two().into()),
+            _ if ty == Type::Void => self.constant(Type::SIZE, 1),
+            _ => self.layout(ty).map(|layout| self.constant(Type::SIZE, layout.size))?,
         })
-    }
-
-    fn string_object(&mut self, mut bytes: Vec<u8>) -> Term {
-        bytes.push(0);
-        let ty = self.types.array_of(Type::Scalar(Scalar::Char), Some(bytes.len() as u64));
-        let layout = Layout { size: bytes.len() as u64, alignment: 1 };
-        let global = self.add_global("", Space::Constant, layout);
-        self.globals[global.0 as usize].data = Some(bytes);
-        Term::Place(Place::whole(self.address_of(Home::Global(global)), Qualified::in_space(ty, Space::Constant)))
     }
 }

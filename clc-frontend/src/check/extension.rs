@@ -1,9 +1,9 @@
-//! GNU C's `__builtin_` forms that the checker resolves itself, since they take types or give constants.
+//! C11's `_Generic`, and GNU C's `__builtin_` forms that take types or give constants.
 
 use super::expression::Term;
 use super::place::Place;
 use super::{Checker, Operand, Result};
-use crate::syntax::tree::{ExpressionId, ExpressionKind, Name, Suffix};
+use crate::syntax::tree::{Association, ExpressionId, ExpressionKind, Name, Suffix, TokenId};
 use crate::types::Type;
 
 /// The names for which `__has_builtin` is true.
@@ -21,7 +21,10 @@ impl Checker<'_> {
     /// Checks a call, if `name` is one of these forms.
     pub(super) fn extension(&mut self, name: &str, arguments: &[ExpressionId]) -> Option<Result<Operand>> {
         EXTENSION_BUILTINS.contains(&name).then(|| match (&name["__builtin_".len()..], arguments) {
-            ("unreachable", []) => Ok(self.void()),
+            ("unreachable", []) => {
+                self.frame.has_doubtful_paths = true;
+                Ok(self.void())
+            }
             ("assume", &[condition]) => self.type_of(condition).map(|_| self.void()),
             ("expect", &[value, expected]) => {
                 let value = self.converted(value, Type::LONG)?;
@@ -53,10 +56,34 @@ impl Checker<'_> {
         })
     }
 
+    pub(super) fn generic_selection(
+        &mut self,
+        selector: ExpressionId,
+        choices: &[Association],
+        at: TokenId,
+    ) -> Result<Term> {
+        let call_count = self.frame.calls.len();
+        let given = self.value(selector)?.ty;
+        self.frame.calls.truncate(call_count);
+        let (mut exact, mut default) = (None, None);
+        for choice in choices {
+            match choice.ty.map(|ty| self.type_of(ty)).transpose()? {
+                Some(wanted) if wanted == given.into() => exact = exact.or(Some(choice.value)),
+                Some(_) => {}
+                None => default = Some(choice.value),
+            }
+        }
+        self.focus(at);
+        match exact.or(default) {
+            Some(value) => self.term(value),
+            None => self.fail_with("'_Generic' has no choice for {}", given),
+        }
+    }
+
     /// Follows a designator such as `a.b[2]` into an object.
     fn designated_member(&mut self, object: Term, id: ExpressionId) -> Result<Term> {
         let at = self.unit.tree[id].at;
-        self.nested(at, "designators", |checker| match checker.unit.tree[id].kind {
+        self.nested(at, |checker| match checker.unit.tree[id].kind {
             ExpressionKind::Identifier(symbol) => checker.member_of(object, Name { symbol, at }),
             ExpressionKind::Postfix(base, Suffix::Member(name)) => {
                 checker.designated_member(object, base).and_then(|base| checker.member_of(base, name))

@@ -7,10 +7,14 @@ use super::scope::Binding;
 use super::specifiers::Specified;
 use super::statement::Frame;
 use super::{Checker, Reported, Result};
+use crate::limits::Limit;
 use crate::program::{Action, Function, FunctionId, Home, Step};
 use crate::syntax::tree::{Name, StatementId, Storage, TokenId, TypeName};
 use crate::token::Symbol;
 use crate::types::{PrototypeId, Type};
+
+/// What the declaration of a function counts as, by the memory that it takes.
+const FUNCTION_OPERATIONS: u64 = 8;
 
 /// What only the checker needs to know of a function.
 pub struct Signature {
@@ -29,6 +33,9 @@ impl Checker<'_> {
         declared: &Declared,
     ) -> Result<FunctionId> {
         let Type::Function(prototype) = declared.ty.ty else { return self.fail("expected ';' after this declarator") };
+        if self.name(name.symbol) == "main" {
+            return self.fail("a function cannot be called 'main'");
+        }
         let attributes = &declared.attributes;
         let is_static = specified.storage == Some(Storage::Static);
         // A plain `inline` definition serves the whole program, unless another unit has one too.
@@ -37,6 +44,8 @@ impl Checker<'_> {
             Some(id) => id,
             None => self.add_function(name, prototype, attributes.is_overloadable),
         };
+        self.bound(Limit::OVERLOADS, self.overloads[&name.symbol].len())?;
+        self.spend(FUNCTION_OPERATIONS + self.types[prototype].parameters.len() as u64)?;
         let function = &mut self.functions[id.0];
         function.linkage = match function.linkage {
             _ if is_static => Linkage::Internal,
@@ -48,8 +57,8 @@ impl Checker<'_> {
         }
         if specified.is_kernel || function.kernel.is_some() {
             self.declare_kernel(id, declared)?;
-        } else if let Some(attribute) = attributes.of_kernel.first() {
-            return self.fail(format!("only a kernel can have the attribute {attribute}"));
+        } else if let Some(attribute) = attributes.of_kernel.first_name() {
+            return self.fail(format!("only a kernel can have the attribute '{attribute}'"));
         }
         self.bind(name, Binding::Function).map(|()| id)
     }
@@ -154,6 +163,7 @@ impl Checker<'_> {
         self.focus(parameter.at);
         let ty = parameter.ty.ty;
         let layout = self.layout(ty)?;
+        self.require_type(ty)?;
         let Some(symbol) = parameter.name else { return Ok(()) };
         let home = if ty.is_aggregate() && self.functions[function.0].kernel.is_none() {
             Home::Parameter(index)

@@ -1,36 +1,28 @@
-//! Initializers: which value goes to which offset, and the stores or the constant data that follow from that.
+//! Initializers: which value goes to which offset.
 
-use ferrocl_ir::{self as ir, Op};
 use smallvec::SmallVec;
 
 use super::{Checker, Operand, Result};
-use crate::program::{Action, GlobalId, Home, LocalId, NodeId};
+use crate::program::NodeId;
 use crate::syntax::tree::{Designator, ExpressionId, ExpressionKind, Item, Range};
-use crate::types::{Qualified, RecordKind, Scalar, Space, Type};
-
-/// The size of all of a unit's initialized data.
-const CONSTANT_DATA_LIMIT: u64 = 256 << 20;
-/// How many values range designators can make in one initializer.
-const REPETITION_LIMIT: u64 = 1 << 22;
-/// A private array of constants is stored element by element up to this many, and else copied from a table.
-const STORED_CONSTANTS: usize = 4;
+use crate::types::{RecordKind, Scalar, Type};
 
 #[derive(Clone, Copy)]
-struct Entry {
-    offset: u64,
-    ty: Type,
+pub struct Entry {
+    pub offset: u64,
+    pub ty: Type,
     /// Without a value, the entry zeroes what earlier ones have set.
-    value: Option<NodeId>,
+    pub value: Option<NodeId>,
 }
 
 /// What an initializer sets, in order. All else is zero.
 #[derive(Default)]
 pub struct Initializer {
-    entries: SmallVec<[Entry; 1]>,
+    pub entries: SmallVec<[Entry; 1]>,
     /// Where the entry that reaches furthest ends.
-    end: u64,
+    pub end: u64,
     /// Whether some entry starts before the end of an earlier one.
-    is_unordered: bool,
+    pub is_unordered: bool,
 }
 
 impl Initializer {
@@ -85,11 +77,10 @@ impl Checker<'_> {
                 if offset < out.end {
                     out.push(Entry { offset, ty, value: None }, self.types.size(ty));
                 }
-                return self
-                    .nested(expression.at, "initializers", |checker| checker.fill_aggregate(ty, offset, items, out));
+                return self.nested(expression.at, |checker| checker.fill_aggregate(ty, offset, items, out));
             }
             (ExpressionKind::Braces(items), _) => {
-                self.nested(expression.at, "initializers", |checker| checker.braced_value(ty, items, value))?
+                self.nested(expression.at, |checker| checker.braced_value(ty, items, value))?
             }
             (_, Type::Array(_)) => {
                 return self.fail_at(expression.at, "an array must be initialized by a list in braces or a string");
@@ -137,16 +128,15 @@ impl Checker<'_> {
         let mut bytes = bytes?;
         let length = array.length.unwrap_or(bytes.len() as u64 + 1);
         if bytes.len() as u64 > length {
-            self.warn("this string is longer than the array that it initializes");
+            self.warn(|_| "this string is longer than the array that it initializes".into());
             bytes.truncate(length as usize);
         }
         if offset < out.end {
             out.push(Entry { offset, ty, value: None }, length);
         }
-        for (offset, byte) in (offset..).zip(bytes) {
-            let value = Some(self.constant(array.element, byte.into()).node);
-            out.push(Entry { offset, ty: array.element, value }, 1);
-        }
+        let size = bytes.len() as u64;
+        let (ty, value) = (self.types.array_of(array.element, Some(size)), Some(self.constant_bytes(bytes)?));
+        out.push(Entry { offset, ty, value }, size);
         Ok(Some(length))
     }
 
@@ -168,7 +158,7 @@ impl Checker<'_> {
             }
             self.focus(self.unit.tree[item.value].at);
             let Some((ty, offset)) = self.current(&path) else {
-                self.warn("excess values in this initializer are ignored");
+                self.warn(|_| "excess values in this initializer are ignored".into());
                 continue;
             };
             let first_entry = out.entries.len();
@@ -192,8 +182,10 @@ impl Checker<'_> {
         if !ty.is_aggregate() || matches!(self.unit.tree[value].kind, ExpressionKind::Braces(_)) {
             return self.fill(ty, offset, value, out).map(drop);
         }
-        let operand = self.value(value)?;
-        while ty.is_aggregate() && ty != operand.ty {
+        // A string is no object of its own if it fills an array.
+        let is_string = matches!(self.without_parentheses(value), ExpressionKind::String(_));
+        let operand = (!is_string).then(|| self.value(value)).transpose()?;
+        while ty.is_aggregate() && operand.is_none_or(|operand| operand.ty != ty) {
             if self.fill_from_string(ty, offset, value, out)?.is_some() {
                 return Ok(());
             }
@@ -201,6 +193,7 @@ impl Checker<'_> {
             (ty, offset) =
                 self.current(path).ok_or_else(|| self.error("an empty aggregate needs braces of its own"))?;
         }
+        let operand = operand.map_or_else(|| self.value(value), Ok)?;
         let value = Some(self.convert(operand, ty)?);
         out.push(Entry { offset, ty, value }, self.types.size(ty));
         Ok(())
@@ -210,9 +203,7 @@ impl Checker<'_> {
     fn repeat(&mut self, first: usize, repetitions: &[Repetition], out: &mut Initializer) -> Result<()> {
         for &Repetition { count, stride } in repetitions {
             let end = out.entries.len();
-            if count.saturating_mul((end - first) as u64).saturating_add(end as u64) > REPETITION_LIMIT {
-                return self.fail(format!("ranges exceed the limit of {REPETITION_LIMIT} values in one initializer"));
-            }
+            self.spend(count.saturating_mul((end - first) as u64))?;
             for index in first..end {
                 let entry = out.entries[index];
                 (1..=count).for_each(|back| out.push(Entry { offset: entry.offset - back * stride, ..entry }, 0));
@@ -289,103 +280,5 @@ impl Checker<'_> {
             (Ok(first), Ok(last)) if first <= last => Ok((first, last)),
             _ => self.fail("an index designator cannot be negative or an empty range"),
         }
-    }
-
-    /// The stores that initialize a private object.
-    pub(super) fn initialize(&mut self, local: LocalId, ty: Qualified, initializer: &Initializer) -> NodeId {
-        let address = self.address_of(Home::Local(local));
-        let zero = |checker: &mut Self, address, ty| {
-            checker.nodes.add(Action::Op(Op::Zero { bytes: checker.types.size(ty) }), &[address], ir::Type::VOID)
-        };
-        let mut stores = SmallVec::<[NodeId; 4]>::new();
-        let covered: u64 = initializer.entries.iter().map(|entry| self.types.size(entry.ty)).sum();
-        if initializer.is_unordered || covered < self.types.size(ty.ty) || initializer.entries.is_empty() {
-            stores.push(zero(self, address, ty.ty));
-        }
-        for entry in &initializer.entries {
-            let address = self.nodes.offset(address, entry.offset);
-            stores.push(match entry.value {
-                Some(node) => self.store(address, Operand { node, ty: entry.ty }, ty.qualifiers.is_volatile),
-                None => zero(self, address, entry.ty),
-            });
-        }
-        if let [only] = stores[..] { only } else { self.nodes.sequence(&stores) }
-    }
-
-    /// Makes a table in `constant` memory of a private object's initializer, if that is a long list of constants.
-    pub(super) fn share_table(
-        &mut self,
-        name: &str,
-        local: LocalId,
-        ty: Type,
-        initializer: &Initializer,
-    ) -> Result<Option<GlobalId>> {
-        let lanes = |entry: &Entry| entry.value.and_then(|value| self.nodes.as_lanes(value));
-        if !matches!(ty, Type::Array(_))
-            || initializer.entries.len() <= STORED_CONSTANTS
-            || !initializer.entries.iter().all(|entry| !entry.ty.is_aggregate() && lanes(entry).is_some())
-            || initializer.entries.iter().filter_map(lanes).flatten().all(|lane| lane == 0)
-        {
-            return Ok(None);
-        }
-        let layout = self.local(local).layout;
-        let table = self.add_global(name, Space::Constant, layout);
-        self.define_data(table, initializer)?;
-        Ok(Some(table))
-    }
-
-    /// Gives a variable in `constant` memory its bytes.
-    pub(super) fn define_data(&mut self, id: GlobalId, initializer: &Initializer) -> Result<()> {
-        self.constant_bytes += initializer.end;
-        if self.constant_bytes > CONSTANT_DATA_LIMIT {
-            return self.fail(format!("initialized data exceeds the limit of {CONSTANT_DATA_LIMIT} bytes"));
-        }
-        let mut data = vec![0; initializer.end as usize];
-        let mut pointers = std::collections::BTreeMap::new();
-        for &Entry { offset, ty, value } in &initializer.entries {
-            let size = self.types.size(ty);
-            let bytes = &mut data[offset as usize..][..size as usize];
-            if initializer.is_unordered {
-                bytes.fill(0);
-                pointers.extract_if(offset.saturating_sub(7)..offset + size, |_, _| true).for_each(drop);
-            }
-            let Some(value) = value else { continue };
-            match (&self.nodes[value].action, self.nodes.as_lanes(value)) {
-                (_, Some(lanes)) if !ty.is_aggregate() => {
-                    let lane_size = ty.element().map_or(size as usize, |element| element.size() as usize);
-                    for (target, lane) in bytes.chunks_mut(lane_size).zip(lanes) {
-                        target.copy_from_slice(&lane.to_le_bytes()[..lane_size]);
-                    }
-                }
-                (&Action::Global(source, start), _)
-                    if ty.is_aggregate() && self.data_at(source, start, size).is_some() =>
-                {
-                    let known = self.data_at(source, start, size).unwrap_or_default();
-                    bytes[..known.len()].copy_from_slice(known);
-                    let inside = |pointer: &&ir::Relocation| pointer.offset.wrapping_sub(start as u64) < size;
-                    for pointer in self.globals[source.0 as usize].relocations.iter().filter(inside) {
-                        pointers.insert(pointer.offset - start as u64 + offset, (pointer.target, pointer.addend));
-                    }
-                }
-                (&Action::Global(target, addend), _)
-                    if ty.is_pointer() && self.globals[target.0 as usize].space == Space::Constant =>
-                {
-                    pointers.insert(offset, (ir::GlobalId::from_u32(target.0), addend));
-                }
-                _ => return self.fail_at(self.nodes[value].at, "this initializer is not a compile-time constant"),
-            }
-        }
-        let global = &mut self.globals[id.0 as usize];
-        let relocation = |(offset, (target, addend))| ir::Relocation { offset, target, addend };
-        (global.data, global.relocations) = (Some(data), pointers.into_iter().map(relocation).collect());
-        Ok(())
-    }
-
-    /// Part of a defined `constant` variable. Bytes that are missing at the end are zero.
-    pub(super) fn data_at(&self, id: GlobalId, offset: i64, size: u64) -> Option<&[u8]> {
-        let global = &self.globals[id.0 as usize];
-        let start = u64::try_from(offset).ok().filter(|start| start + size <= global.bytes)?;
-        let data = global.data.as_deref().filter(|_| global.space == Space::Constant)?;
-        Some(&data[data.len().min(start as usize)..data.len().min((start + size) as usize)])
     }
 }

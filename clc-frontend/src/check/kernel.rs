@@ -21,8 +21,8 @@ impl Checker<'_> {
         if self.functions[id.0].linkage == Linkage::Internal {
             return self.fail("a kernel cannot be 'static'");
         }
-        if signature.is_overloadable || self.name(signature.name) == "main" {
-            return self.fail("a kernel cannot be 'overloadable', or be called 'main'");
+        if signature.is_overloadable {
+            return self.fail("a kernel cannot be 'overloadable'");
         }
         let function = &mut self.functions[id.0];
         if function.body.is_some() && function.kernel.is_none() {
@@ -30,11 +30,7 @@ impl Checker<'_> {
         }
         let kernel = function.kernel.get_or_insert_default();
         kernel.required_local_size = declared.attributes.required_local_size.or(kernel.required_local_size);
-        for attribute in &declared.attributes.of_kernel {
-            if !kernel.attributes.contains(attribute) {
-                kernel.attributes.push(attribute.clone());
-            }
-        }
+        kernel.attributes.merge(&declared.attributes.of_kernel);
         Ok(())
     }
 

@@ -1,22 +1,27 @@
 //! Constants and string literals in the program.
 
+use super::expression::Term;
+use super::place::Place;
 use super::{Checker, Operand, Result};
 use crate::literal::{self, Number};
+use crate::program::{Home, NodeId};
 use crate::syntax::tree::{ExpressionId, ExpressionKind, TokenId};
 use crate::token::TokenKind;
-use crate::types::{Scalar, Type};
+use crate::types::{Layout, Qualified, Scalar, Space, Type};
 
 impl Checker<'_> {
     pub(super) fn literal(&mut self, at: TokenId) -> Result<Operand> {
         let number = match self.token(at).kind {
             TokenKind::Number(text) => {
-                let is_single = self.unit.input.options.single_precision_constant;
+                let is_single = self.unit.input.options.single_precision_constant || !self.precisions.double;
                 literal::number(self.name(text), if is_single { Scalar::Float } else { Scalar::Double })
             }
             kind => literal::character(kind.spelling(self.unit.symbols)),
         };
         match number {
-            Ok(Number { ty, bits }) => Ok(self.constant(Type::Scalar(ty), bits)),
+            Ok(Number { ty, bits }) => {
+                self.require_type(Type::Scalar(ty)).map(|()| self.constant(Type::Scalar(ty), bits))
+            }
             Err(cause) => {
                 let text = String::from_utf8_lossy(self.token(at).kind.spelling(self.unit.symbols));
                 self.fail(format!("invalid constant {text}: {cause}"))
@@ -34,6 +39,21 @@ impl Checker<'_> {
             }
         }
         Ok(bytes)
+    }
+
+    /// The address of these bytes in `constant` memory.
+    pub(super) fn constant_bytes(&mut self, bytes: Vec<u8>) -> Result<NodeId> {
+        let size = bytes.len() as u64;
+        self.reserve_data(size)?;
+        let global = self.add_global("", Space::Constant, Layout { size, alignment: 1 });
+        self.globals[global.0 as usize].data = Some(bytes);
+        Ok(self.address_of(Home::Global(global)))
+    }
+
+    pub(super) fn string_object(&mut self, mut bytes: Vec<u8>) -> Result<Term> {
+        bytes.push(0);
+        let ty = self.types.array_of(Type::Scalar(Scalar::Char), Some(bytes.len() as u64));
+        Ok(Term::Place(Place::whole(self.constant_bytes(bytes)?, Qualified::in_space(ty, Space::Constant))))
     }
 
     /// The bytes of an expression that is a string literal.

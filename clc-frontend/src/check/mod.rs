@@ -7,6 +7,7 @@ mod attribute;
 mod call;
 mod conditional;
 mod conversion;
+mod data;
 mod declarator;
 mod expression;
 mod extension;
@@ -15,6 +16,7 @@ mod initializer;
 mod kernel;
 mod literal;
 mod operator;
+mod optional;
 mod place;
 mod recursion;
 mod scope;
@@ -34,13 +36,13 @@ use scope::{Binding, Scoped, Tag};
 
 use crate::builtins::Builtin;
 use crate::diagnostics::Diagnostics;
+use crate::limits::Limit;
 use crate::preprocess::Input;
 use crate::program::{Function, FunctionId, GlobalId, NodeId, Nodes, Program};
 use crate::syntax::Pragmas;
 use crate::syntax::tree::{TokenId, Tree};
 use crate::token::{Symbol, Symbols, Token};
 use crate::types::{Layout, Qualified, Type, Types};
-use crate::{NESTING_LIMIT, nesting_message};
 
 /// A parsed translation unit.
 #[derive(Clone, Copy)]
@@ -57,6 +59,7 @@ pub fn check(unit: Parsed, predeclared: &Predeclared, diagnostics: &mut Diagnost
     let mut checker = Checker {
         unit,
         diagnostics,
+        precisions: optional::Precisions::of(unit.input.device),
         types: Types::default(),
         nodes: Nodes::default(),
         functions: Vec::new(),
@@ -68,7 +71,8 @@ pub fn check(unit: Parsed, predeclared: &Predeclared, diagnostics: &mut Diagnost
         linked_variables: FxHashMap::default(),
         builtins: FxHashMap::default(),
         skipped_names: FxHashSet::default(),
-        constant_bytes: 0,
+        data_bytes: 0,
+        other_operations: 0,
         frame: statement::Frame::default(),
         depth: 0,
     };
@@ -94,6 +98,7 @@ struct Operand {
 struct Checker<'a> {
     unit: Parsed<'a>,
     diagnostics: &'a mut Diagnostics,
+    precisions: optional::Precisions,
     types: Types,
     nodes: Nodes,
     functions: Vec<Function>,
@@ -109,7 +114,9 @@ struct Checker<'a> {
     /// Names that a syntax error may have kept from being declared.
     skipped_names: FxHashSet<Symbol>,
     /// The size of all initialized data so far.
-    constant_bytes: u64,
+    data_bytes: u64,
+    /// What has cost about as much as a node, without being one.
+    other_operations: u64,
     frame: statement::Frame,
     depth: u32,
 }
@@ -147,19 +154,40 @@ impl<'a> Checker<'a> {
         self.fail(message.replacen("{}", &format!("'{}'", self.types.spell(ty)), 1))
     }
 
-    fn warn(&mut self, message: impl Into<String>) {
-        self.diagnostics.warning(self.token(self.nodes.at).location, message);
+    fn warn(&mut self, message: impl FnOnce(&Types) -> String) {
+        if self.diagnostics.wants_warnings() {
+            self.diagnostics.warning(self.token(self.nodes.at).location, message(&self.types));
+        }
     }
 
     fn note(&mut self, at: TokenId, message: impl Into<String>) {
         self.diagnostics.note(self.token(at).location, message);
     }
 
-    /// Runs one level of recursion.
-    fn nested<T>(&mut self, at: TokenId, what: &str, check: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth >= NESTING_LIMIT {
-            return self.fail_at(at, nesting_message(what));
+    fn bound(&mut self, limit: Limit, amount: impl TryInto<usize>) -> Result<()> {
+        if limit.allows(amount) {
+            return Ok(());
         }
+        self.diagnostics.exceeded(self.token(self.nodes.at).location, limit);
+        Err(Reported)
+    }
+
+    /// Accounts for work that makes no nodes, and fails once the program has become too large.
+    fn spend(&mut self, operations: u64) -> Result<()> {
+        self.other_operations = self.other_operations.saturating_add(operations);
+        self.bound(Limit::OPERATIONS, self.other_operations.saturating_add(self.nodes.count() as u64))
+    }
+
+    /// Moves the focus to the next thing to check, unless there is no point in going on.
+    fn proceed_to(&mut self, at: TokenId) -> Result<()> {
+        self.focus(at);
+        if self.diagnostics.is_full() { Err(Reported) } else { self.spend(0) }
+    }
+
+    /// Runs one level of recursion.
+    fn nested<T>(&mut self, at: TokenId, check: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.proceed_to(at)?;
+        self.bound(Limit::NESTING, self.depth + 1)?;
         self.depth += 1;
         let result = check(self);
         self.depth -= 1;

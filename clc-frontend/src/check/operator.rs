@@ -225,18 +225,16 @@ impl Checker<'_> {
             (Some(mut x), Some(y)) => {
                 let composite = self.types.composite(x.ty, y.ty);
                 if composite.is_none() && x.ty != Type::Void && y.ty != Type::Void {
-                    self.warn(format!(
-                        "the pointer types '{}' and '{}' differ",
-                        self.types.spell(left.ty),
-                        self.types.spell(right.ty)
-                    ));
+                    self.warn(|types| {
+                        format!("the pointer types '{}' and '{}' differ", types.spell(left.ty), types.spell(right.ty))
+                    });
                 }
                 x.qualifiers.is_const |= y.qualifiers.is_const;
                 x.qualifiers.is_volatile |= y.qualifiers.is_volatile;
                 Ok(self.types.pointer_to(x.with_type(composite.unwrap_or(Type::Void))))
             }
             _ if left.ty.is_integer() || right.ty.is_integer() => {
-                self.warn("a pointer is mixed with an integer");
+                self.warn(|_| "a pointer is mixed with an integer".into());
                 Ok(if left.ty.is_pointer() { left.ty } else { right.ty })
             }
             _ => self.invalid_operands(left, right, ""),

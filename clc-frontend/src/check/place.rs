@@ -83,6 +83,7 @@ impl Checker<'_> {
             (Type::Record(_), _) => self.layout(object.ty).map(|_| address)?,
             (_, Some(swizzle)) => return self.read_components(place, swizzle),
             (ty, None) => {
+                self.require_type(ty)?;
                 let (ir_type, is_volatile) = (self.types.ir_type(ty), object.qualifiers.is_volatile);
                 match self.known_value(address, ty).filter(|_| !is_volatile) {
                     Some(lanes) => self.nodes.constant_lanes(ir_type, &lanes),
@@ -215,6 +216,9 @@ impl Checker<'_> {
             }
             _ if place.object.qualifiers.is_const => {
                 self.fail_with("cannot assign to an object of type {}", place.object)
+            }
+            Type::Record(id) if self.types[id].has_const_member => {
+                self.fail_with("cannot assign to {}, which has a 'const' member", place.object.ty)
             }
             _ if place.swizzle.is_some_and(Swizzle::has_repeats) => {
                 self.fail("cannot assign to the same component twice")

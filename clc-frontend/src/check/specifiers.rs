@@ -70,6 +70,7 @@ impl Checker<'_> {
             match specifier.kind {
                 SpecifierKind::Word(word) => words.push(word),
                 SpecifierKind::Attributes(ref list) => self.read_attributes(list, &mut specified.attributes),
+                SpecifierKind::Alignment(operand) => self.align_as(operand, &mut specified.attributes)?,
                 SpecifierKind::Modifier(Modifier::Inline) => specified.is_inline = true,
                 SpecifierKind::Modifier(Modifier::Kernel) => specified.is_kernel = true,
                 SpecifierKind::Modifier(Modifier::Storage(storage)) => self.set_storage(&mut specified, storage),
@@ -111,6 +112,7 @@ impl Checker<'_> {
         if let Some(access) = access {
             specified.ty.ty = self.with_access(specified.ty.ty, access)?;
         }
+        self.require_named_type(specified.ty.ty)?;
         Ok(specified)
     }
 
@@ -122,17 +124,12 @@ impl Checker<'_> {
     }
 
     fn set_storage(&mut self, specified: &mut Specified, storage: Storage) {
-        if specified.storage.replace(storage).is_some_and(|old| old != storage) {
+        if let Storage::Auto | Storage::Register = storage {
+            self.error("OpenCL C has no 'auto' or 'register' storage class");
+        } else if specified.storage.replace(storage).is_some_and(|old| old != storage) {
             self.error("a declaration can have only one storage class");
-        }
-        match storage {
-            Storage::Auto | Storage::Register => {
-                self.error("OpenCL C has no 'auto' or 'register' storage class");
-            }
-            Storage::Static | Storage::Extern if self.unit.input.options.version < Version::V1_2 => {
-                self.error("'static' and 'extern' need OpenCL C 1.2 or later");
-            }
-            _ => {}
+        } else if storage != Storage::Typedef && self.unit.input.options.version < Version::V1_2 {
+            self.error("'static' and 'extern' need OpenCL C 1.2 or later");
         }
     }
 

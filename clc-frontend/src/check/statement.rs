@@ -23,6 +23,8 @@ pub struct Frame {
     pub known_values: FxHashMap<u32, (Type, Lanes)>,
     /// How many blocks lie between here and the function's own.
     pub block_depth: u32,
+    /// Whether the programmer may know of a path that it is never taken, as past a `switch` over all enumerators.
+    pub has_doubtful_paths: bool,
     pub switch: Option<Switch>,
     pub break_target: Option<LabelId>,
     continue_target: Option<LabelId>,
@@ -49,6 +51,7 @@ struct NamedLabel {
 
 impl Checker<'_> {
     pub(super) fn step(&mut self, step: Step) {
+        self.other_operations += u64::from(!matches!(step, Step::Evaluate(_)));
         self.frame.body.steps.push(step);
     }
 
@@ -60,6 +63,9 @@ impl Checker<'_> {
     pub(super) fn function_body(&mut self, name: Name, body: StatementId) {
         self.items(body).iter().for_each(|&item| self.statement(item));
         self.focus(name.at);
+        if self.frame.result != Some(Type::Void) && !self.frame.has_doubtful_paths {
+            self.step(Step::MissingReturn(name.at));
+        }
         // A function that runs off its end gives zero.
         let result = self.frame.result.filter(|&result| result != Type::Void && !result.is_aggregate());
         let result = result.map(|result| self.constant(result, 0).node);
@@ -75,10 +81,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn statement(&mut self, id: StatementId) {
-        if !self.diagnostics.is_full() {
-            // Checking goes on with the next statement.
-            _ = self.nested(self.unit.tree[id].at, "statements", |checker| checker.try_statement(id));
-        }
+        // Checking goes on with the next statement.
+        _ = self.nested(self.unit.tree[id].at, |checker| checker.try_statement(id));
     }
 
     fn try_statement(&mut self, mut id: StatementId) -> Result<()> {

@@ -31,6 +31,7 @@ impl Checker<'_> {
         self.focus(at);
         self.frame.break_target = outer_target;
         let Some(switch) = std::mem::replace(&mut self.frame.switch, outer_switch) else { return };
+        self.frame.has_doubtful_paths |= switch.default.is_none();
         self.step(Step::Goto(end));
         self.step(Step::Label(dispatch));
         let mut singles = Vec::new();
@@ -70,7 +71,7 @@ impl Checker<'_> {
         };
         let [first, last] = [first, last].map(|value| switch.ty.number(value as u64));
         if first > last {
-            self.warn("this range of cases is empty");
+            self.warn(|_| "this range of cases is empty".into());
         } else if let Some((&start, _)) = switch.cases.range(..=last).next_back().filter(|(_, (end, _))| *end >= first)
         {
             return self.fail(format!("duplicate case {}", start.max(first)));

@@ -3,9 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::attribute::Attributes;
-use super::declarator::{Declared, OBJECT_SIZE_LIMIT};
+use super::declarator::Declared;
 use super::scope::{Binding, Tag};
 use super::{Checker, Result};
+use crate::limits::Limit;
 use crate::syntax::tree::{Declaration, Declarator, Enumerator, Name, Specifier, SpecifierKind, Tagged, TokenId};
 use crate::token::Symbol;
 use crate::types::{Field, Layout, Record, RecordId, RecordKind, Scalar, Type};
@@ -19,6 +20,8 @@ struct Members {
     fields: Vec<Field>,
     by_name: FxHashMap<Symbol, usize>,
     layout: Layout,
+    depth: u32,
+    has_const_member: bool,
 }
 
 /// The first type that holds all values from `least` to `greatest`.
@@ -59,18 +62,21 @@ impl Checker<'_> {
             fields: Vec::new(),
             by_name: FxHashMap::default(),
             layout: Layout { size: 0, alignment: attributes.alignment.unwrap_or(1) },
+            depth: 1,
+            has_const_member: false,
         };
         for declaration in declarations {
-            if self.nested(at, "structures", |checker| checker.members(declaration, &mut members)).is_err() {
+            if self.nested(at, |checker| checker.members(declaration, &mut members)).is_err() {
                 self.skipped_names.extend(declaration.declarators.iter().filter_map(|(declarator, _)| declarator.name));
             }
         }
         if self.types[id].layout.is_some() {
             return self.fail_at(at, format!("redefinition of '{}'", self.types[id].name));
         }
-        let Members { fields, by_name, layout: Layout { size, alignment }, .. } = members;
+        let Members { fields, by_name, layout: Layout { size, alignment }, depth, has_const_member, .. } = members;
         let record = self.types.record_mut(id);
-        (record.fields, record.by_name) = (fields, by_name);
+        (record.fields, record.by_name, record.depth, record.has_const_member) =
+            (fields, by_name, depth, has_const_member);
         record.layout = Some(Layout { size: size.next_multiple_of(alignment.into()), alignment });
         Ok(Type::Record(id))
     }
@@ -133,8 +139,12 @@ impl Checker<'_> {
             RecordKind::Struct => members.layout.size.next_multiple_of(alignment.into()),
             RecordKind::Union => 0,
         };
-        if offset + natural.size > OBJECT_SIZE_LIMIT {
-            return Err(self.too_large());
+        self.bound(Limit::OBJECT_SIZE, offset + natural.size)?;
+        members.has_const_member |= ty.qualifiers.is_const;
+        if let Type::Record(inner) = self.types.innermost(ty.ty) {
+            members.has_const_member |= self.types[inner].has_const_member;
+            members.depth = members.depth.max(self.types[inner].depth + 1);
+            self.bound(Limit::NESTING, members.depth)?;
         }
         members.layout.size = members.layout.size.max(offset + natural.size);
         members.layout.alignment = members.layout.alignment.max(alignment);
@@ -143,6 +153,7 @@ impl Checker<'_> {
             (None, Type::Record(id)) => self.types[id].by_name.keys().copied().collect(),
             _ => name.into_iter().collect(),
         };
+        self.spend(names.len() as u64)?;
         match names.into_iter().find(|&name| members.by_name.insert(name, members.fields.len() - 1).is_some()) {
             Some(name) => self.fail(format!("duplicate member '{}'", self.name(name))),
             None => Ok(()),

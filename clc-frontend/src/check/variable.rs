@@ -10,6 +10,9 @@ use crate::program::{GlobalId, Home, Local, LocalId, Step};
 use crate::syntax::tree::{Declaration, Declarator, Derivation, ExpressionId, Name, Storage};
 use crate::types::{Keyword, Layout, Qualified, Space, Type};
 
+/// What a variable outside functions or a string counts as, by the memory that it takes.
+const GLOBAL_OPERATIONS: u64 = 2;
+
 impl Declared {
     /// The layout of the variable, whose type has the layout `natural`.
     fn layout(&self, natural: Layout) -> Layout {
@@ -68,6 +71,7 @@ impl Checker<'_> {
         value: Option<ExpressionId>,
     ) -> Result<()> {
         let ty = declared.ty;
+        self.require_type(self.types.innermost(ty.ty))?;
         let at_program_scope = self.frame.function.is_none();
         let is_static = at_program_scope || storage.is_some();
         match (self.types.innermost(ty.ty), ty.space()) {
@@ -130,6 +134,7 @@ impl Checker<'_> {
 
     /// Adds a variable with internal linkage and no data yet.
     pub(super) fn add_global(&mut self, name: &str, space: Space, layout: Layout) -> GlobalId {
+        self.other_operations += GLOBAL_OPERATIONS;
         self.globals.push(ir::Global {
             name: name.to_owned(),
             linkage: Linkage::Internal,
@@ -217,7 +222,7 @@ impl Checker<'_> {
             let lanes = initializer.only_value().and_then(|value| self.nodes.as_lanes(value));
             self.frame.known_values.extend(lanes.map(|lanes| (id.0, (ty.ty, lanes))));
         }
-        let stores = self.initialize(id, ty, &initializer);
+        let stores = self.initialize(id, ty, &initializer)?;
         self.step(Step::Evaluate(stores));
         Ok(())
     }

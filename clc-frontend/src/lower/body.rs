@@ -1,13 +1,15 @@
 //! Lowers one function. Chains of operators are followed with explicit stacks, so only brackets deepen the recursion.
 
-use ferrocl_ir::{self as ir, Block, Edge, Op, Space, Type, Value};
+use ferrocl_ir::{self as ir, Block, Edge, Flow, Op, Space, Type, Value};
 use smallvec::SmallVec;
 
-use super::{Emitter, Unit};
+use super::{Emitter, Exceeded, Result, Unit, size};
+use crate::builtins;
+use crate::limits::Limit;
 use crate::program::{Action, Body, Home, LabelId, LocalId, Node, NodeId, Nodes, Step};
-use crate::{NESTING_LIMIT, builtins, nesting_message};
+use crate::syntax::tree::TokenId;
 
-pub(super) fn lower(unit: &mut Unit, emitter: Emitter, body: &Body) {
+pub(super) fn lower(unit: &mut Unit, emitter: Emitter, body: &Body) -> Result<()> {
     let mut lowering = Lowering {
         nodes: &unit.program.nodes,
         unit,
@@ -17,8 +19,11 @@ pub(super) fn lower(unit: &mut Unit, emitter: Emitter, body: &Body) {
         labels: vec![None; body.label_count as usize],
         waiting: Vec::new(),
         depth: 0,
+        mistakes: Vec::new(),
     };
-    lowering.steps(&body.steps);
+    lowering.steps(&body.steps)?;
+    lowering.warn_of_mistakes();
+    Ok(())
 }
 
 struct Lowering<'a, 'u, 'e> {
@@ -30,26 +35,53 @@ struct Lowering<'a, 'u, 'e> {
     labels: Vec<Option<Block>>,
     /// Nodes being evaluated, each with the number of its operands that have been.
     waiting: Vec<(NodeId, usize)>,
-    depth: u32,
+    depth: usize,
+    /// Warnings that are given only if their block can be reached. Macros leave many a `N ? x / N : 0` behind.
+    mistakes: Vec<(Block, TokenId, &'static str)>,
 }
 
 impl Lowering<'_, '_, '_> {
-    fn steps(&mut self, steps: &[Step]) {
+    fn bound(&mut self, limit: Limit, amount: usize, at: TokenId) -> Result<()> {
+        if limit.allows(amount) {
+            return Ok(());
+        }
+        self.unit.diagnostics.exceeded(self.unit.location(at), limit);
+        Err(Exceeded)
+    }
+
+    fn note_mistake(&mut self, at: TokenId, message: &'static str) {
+        if self.unit.diagnostics.wants_warnings() {
+            self.mistakes.push((self.emitter.builder.block, at, message));
+        }
+    }
+
+    fn warn_of_mistakes(&mut self) {
+        if self.mistakes.is_empty() {
+            return;
+        }
+        let flow = Flow::new(self.emitter.builder.function);
+        for &(_, at, message) in self.mistakes.iter().filter(|&&(block, ..)| flow.is_reachable(block)) {
+            self.unit.diagnostics.warning(self.unit.location(at), message);
+        }
+    }
+
+    fn steps(&mut self, steps: &[Step]) -> Result<()> {
         for step in steps {
             // What follows a jump goes into a block that nothing leads to, up to the next label.
             if self.emitter.builder.is_terminated() && !matches!(step, Step::Label(_) | Step::Loop(..)) {
-                if let Step::Goto(_) = step {
+                if let Step::Goto(_) | Step::MissingReturn(_) = step {
                     continue;
                 }
                 self.emitter.builder.block = self.emitter.builder.add_block();
             }
-            self.step(step);
+            self.step(step)?;
         }
+        Ok(())
     }
 
-    fn step(&mut self, step: &Step) {
+    fn step(&mut self, step: &Step) -> Result<()> {
         match *step {
-            Step::Evaluate(node) => drop(self.value(node)),
+            Step::Evaluate(node) => drop(self.value(node)?),
             Step::Initialize(local, at) => {
                 self.emitter.builder.span = self.unit.span(at);
                 self.initialize(local);
@@ -66,19 +98,21 @@ impl Lowering<'_, '_, '_> {
             }
             Step::Branch(condition, if_true, if_false) => {
                 let targets = [self.block(if_true), self.block(if_false)];
-                self.branch(condition, targets);
+                self.branch(condition, targets)?;
             }
             Step::Switch(node, ref cases, default) => {
-                let value = self.value(node);
+                let value = self.value(node)?;
                 let cases: Vec<_> = cases.iter().map(|&(case, label)| (case, self.block(label))).collect();
                 let default = self.block(default);
                 self.emitter.builder.switch(value, &cases, default);
             }
             Step::Return(node) => {
-                let value = node.map(|node| self.value(node));
+                let value = node.map(|node| self.value(node)).transpose()?;
                 self.emitter.builder.ret(value);
             }
+            Step::MissingReturn(at) => self.note_mistake(at, "this function can end without returning a value"),
         }
+        Ok(())
     }
 
     fn block(&mut self, label: LabelId) -> Block {
@@ -123,7 +157,7 @@ impl Lowering<'_, '_, '_> {
     }
 
     /// Ends the current block by going to the first target if `condition` is true, and else to the second.
-    fn branch(&mut self, condition: NodeId, targets: [Block; 2]) {
+    fn branch(&mut self, condition: NodeId, targets: [Block; 2]) -> Result<()> {
         let mut tests: SmallVec<[_; 4]> = SmallVec::from_slice(&[(self.emitter.builder.block, condition, targets)]);
         while let Some((block, condition, targets)) = tests.pop() {
             self.emitter.builder.switch_to(block);
@@ -141,29 +175,31 @@ impl Lowering<'_, '_, '_> {
                 });
                 tests.push((block, node.operands[0], [if_true, if_false]));
             } else {
-                let value = self.value(condition);
+                let value = self.value(condition)?;
                 self.emitter.builder.branch(value, targets[0], targets[1]);
             }
         }
+        Ok(())
     }
 
-    fn choose(&mut self, mut id: NodeId) -> Value {
+    fn choose(&mut self, mut id: NodeId) -> Result<Value> {
         let (ty, join) = (self.nodes[id].ty, self.emitter.builder.add_block());
         let deliver = |lowering: &mut Self, node: NodeId| {
-            let value = [lowering.value(node)];
+            let value = [lowering.value(node)?];
             lowering.emitter.builder.jump(Edge::new(join, if ty == Type::VOID { &[] } else { &value }));
+            Ok(())
         };
         while let Node { action: Action::Choose, operands, .. } = &self.nodes[id] {
             let arms = [self.emitter.builder.add_block(), self.emitter.builder.add_block()];
-            self.branch(operands[0], arms);
+            self.branch(operands[0], arms)?;
             self.emitter.builder.switch_to(arms[0]);
-            deliver(self, operands[1]);
+            deliver(self, operands[1])?;
             self.emitter.builder.switch_to(arms[1]);
             id = operands[2];
         }
-        deliver(self, id);
+        deliver(self, id)?;
         self.emitter.builder.switch_to(join);
-        if ty == Type::VOID { self.nothing() } else { self.emitter.builder.function.add_param(join, ty) }
+        Ok(if ty == Type::VOID { self.nothing() } else { self.emitter.builder.function.add_param(join, ty) })
     }
 
     /// Stands for the result of what has none. No instruction uses it.
@@ -171,13 +207,9 @@ impl Lowering<'_, '_, '_> {
         self.emitter.builder.function.undef(Type::I32)
     }
 
-    fn value(&mut self, root: NodeId) -> Value {
-        if self.depth > NESTING_LIMIT {
-            let location = self.unit.tokens[self.nodes[root].at.0 as usize].location;
-            self.unit.diagnostics.error(location, nesting_message("expressions"));
-            return self.nothing();
-        }
+    fn value(&mut self, root: NodeId) -> Result<Value> {
         self.depth += 1;
+        self.bound(Limit::NESTING, self.depth, self.nodes[root].at)?;
         let outer = self.waiting.len();
         self.waiting.push((root, 0));
         while let Some((id, evaluated)) = self.waiting[outer..].last_mut() {
@@ -189,22 +221,26 @@ impl Lowering<'_, '_, '_> {
                 let operand = node.operands[*evaluated - 1];
                 self.waiting.push((operand, 0));
             } else {
-                self.unit.values[id.index()] = Some(self.emit(id));
+                self.unit.values[id.index()] = Some(self.emit(id)?);
+                self.bound(Limit::INSTRUCTIONS, self.unit.size + size(self.emitter.builder.function), node.at)?;
             }
         }
         self.depth -= 1;
-        self.unit.values[root.index()].expect("the loop ends once the root has its value")
+        Ok(self.unit.values[root.index()].expect("the loop ends once the root has its value"))
     }
 
     /// Emits a node whose operands have been evaluated.
-    fn emit(&mut self, id: NodeId) -> Value {
+    fn emit(&mut self, id: NodeId) -> Result<Value> {
         let node = &self.nodes[id];
         let operands: ir::Args = node.operands.iter().filter_map(|operand| self.unit.values[operand.index()]).collect();
         if !matches!(node.action, Action::Op(Op::Const(_)) | Action::Sequence) {
             self.emitter.builder.span = self.unit.span(node.at);
         }
+        if matches!(&node.action, Action::Op(op) if self.nodes.divides_by_zero(op, &node.operands)) {
+            self.note_mistake(node.at, "this divides by zero");
+        }
         let builder = &mut self.emitter.builder;
-        match node.action {
+        Ok(match node.action {
             Action::Op(Op::Const(bits)) => builder.constant(node.ty, bits),
             // A variable's original may be in another address space than the variable.
             Action::Op(Op::PtrAdd) => builder.ptr_add(operands[0], operands[1]),
@@ -223,14 +259,14 @@ impl Lowering<'_, '_, '_> {
                 builtins::lower(overload, &operands, &mut self.emitter).unwrap_or_else(|| self.nothing())
             }
             Action::Sequence => operands.last().copied().unwrap_or_else(|| self.nothing()),
-            Action::Choose => self.choose(id),
+            Action::Choose => self.choose(id)?,
             Action::Steps(ref steps) => {
-                self.steps(steps);
+                self.steps(steps)?;
                 if self.emitter.builder.is_terminated() {
                     self.emitter.builder.block = self.emitter.builder.add_block();
                 }
                 self.nothing()
             }
-        }
+        })
     }
 }

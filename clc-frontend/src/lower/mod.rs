@@ -3,6 +3,8 @@
 mod body;
 mod emitter;
 
+use std::collections::VecDeque;
+
 use ferrocl_ir::{self as ir, Builder, Linkage};
 
 pub use emitter::Emitter;
@@ -10,7 +12,7 @@ use emitter::Linker;
 
 use crate::diagnostics::Diagnostics;
 use crate::program::{Function, FunctionId, GlobalId, Program};
-use crate::source::SourceMap;
+use crate::source::{Location, SourceMap};
 use crate::syntax::tree::TokenId;
 use crate::token::Token;
 
@@ -22,7 +24,7 @@ pub fn lower(
     sources: &SourceMap,
     whole_program: bool,
     diagnostics: &mut Diagnostics,
-) -> ir::Module {
+) -> Option<ir::Module> {
     let mut linker = Linker::default();
     let mut unit = Unit {
         program,
@@ -31,9 +33,10 @@ pub fn lower(
         diagnostics,
         functions: vec![None; program.functions.len()],
         globals: vec![None; program.globals.len()],
-        waiting_functions: Vec::new(),
+        waiting_functions: VecDeque::new(),
         waiting_globals: Vec::new(),
         values: vec![None; program.nodes.count()],
+        size: 0,
     };
     let is_exported = |linkage| !whole_program && linkage != Linkage::Internal;
     for (index, function) in program.functions.iter().enumerate().filter(|(_, function)| function.body.is_some()) {
@@ -44,7 +47,7 @@ pub fn lower(
                 function: id,
                 parameters: kernel.parameters.clone(),
                 required_local_size: kernel.required_local_size,
-                attributes: kernel.attributes.join(" "),
+                attributes: kernel.attributes.spell(),
             }));
         }
     }
@@ -53,8 +56,9 @@ pub fn lower(
             unit.global(GlobalId(index as u32), &mut linker);
         }
     }
-    while let Some((function, id)) = unit.waiting_functions.pop() {
-        unit.define(function, id, &mut linker);
+    // The first functions are taken first, so that warnings come in the order of the source.
+    while let Some((function, id)) = unit.waiting_functions.pop_front() {
+        unit.define(function, id, &mut linker).ok()?;
     }
     while let Some(id) = unit.waiting_globals.pop() {
         for index in 0..linker.module.globals[id].relocations.len() {
@@ -62,7 +66,18 @@ pub fn lower(
             linker.module.globals[id].relocations[index].target = unit.global(target, &mut linker);
         }
     }
-    ir::Module { files: sources.file_names().to_vec(), ..linker.module }
+    Some(ir::Module { files: sources.file_names().to_vec(), ..linker.module })
+}
+
+/// Proof that the log says which limit was passed.
+struct Exceeded;
+
+type Result<T> = std::result::Result<T, Exceeded>;
+
+/// What a function counts towards the limit on instructions.
+fn size(function: &ir::Function) -> usize {
+    // A block takes the memory of two instructions.
+    function.values.len() + 2 * function.blocks.len()
 }
 
 struct Unit<'a> {
@@ -74,15 +89,21 @@ struct Unit<'a> {
     functions: Vec<Option<ir::FunctionId>>,
     globals: Vec<Option<ir::GlobalId>>,
     /// Functions whose bodies, and globals whose relocations, are still to be lowered.
-    waiting_functions: Vec<(&'a Function, ir::FunctionId)>,
+    waiting_functions: VecDeque<(&'a Function, ir::FunctionId)>,
     waiting_globals: Vec<ir::GlobalId>,
     /// The value of each node that has been evaluated. A node belongs to one function.
     values: Vec<Option<ir::Value>>,
+    /// The instructions and blocks of the functions that are complete.
+    size: usize,
 }
 
 impl Unit<'_> {
+    fn location(&self, at: TokenId) -> Location {
+        self.tokens[at.0 as usize].location
+    }
+
     fn span(&self, at: TokenId) -> ir::Span {
-        self.sources.span(self.tokens[at.0 as usize].location)
+        self.sources.span(self.location(at))
     }
 
     fn declaration(&self, function: &Function) -> ir::Function {
@@ -100,7 +121,7 @@ impl Unit<'_> {
         let function = &self.program.functions[id.0];
         let lowered = linker.function(&function.name, || self.declaration(function));
         self.functions[id.0] = Some(lowered);
-        self.waiting_functions.push((function, lowered));
+        self.waiting_functions.push_back((function, lowered));
         lowered
     }
 
@@ -112,11 +133,13 @@ impl Unit<'_> {
         })
     }
 
-    fn define(&mut self, function: &Function, id: ir::FunctionId, linker: &mut Linker) {
-        let Some(body) = &function.body else { return };
+    fn define(&mut self, function: &Function, id: ir::FunctionId, linker: &mut Linker) -> Result<()> {
+        let Some(body) = &function.body else { return Ok(()) };
         let mut definition = self.declaration(function);
         let emitter = Emitter { builder: Builder::define(&mut definition), types: &self.program.types, linker };
-        body::lower(self, emitter, body);
+        body::lower(self, emitter, body)?;
+        self.size += size(&definition);
         linker.module.functions[id] = definition;
+        Ok(())
     }
 }

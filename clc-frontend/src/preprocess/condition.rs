@@ -18,7 +18,7 @@ impl Preprocessor<'_> {
         });
         match outcome {
             Ok(value) => Ok(value.bits != 0),
-            Err(Failure::TooDeep) => Err(self.exceeded(Limit::NESTING, directive)),
+            Err(Failure::TooDeep) => Err(self.exceeded(Limit::MACRO_NESTING, directive)),
             Err(Failure::Malformed(location, message)) => self.error(location, message).map(|()| false),
         }
     }
@@ -77,7 +77,7 @@ impl Evaluator<'_> {
     /// An expression of operators that bind at least as tightly as `weakest`. Only a `live` one can divide by zero.
     fn expression(&mut self, weakest: u8, live: bool) -> Outcome {
         self.nesting += 1;
-        if self.nesting > Limit::NESTING.value {
+        if !Limit::MACRO_NESTING.allows(self.nesting) {
             return Err(Failure::TooDeep);
         }
         let mut left = self.operand(live)?;

@@ -2,7 +2,7 @@
 
 use super::include::{Guard, HeaderName, OpenFile};
 use super::lexer::Lexer;
-use super::{Preprocessor, Punctuator, Result};
+use super::{Limit, Preprocessor, Punctuator, Result};
 use crate::source::Location;
 use crate::token::{Symbol, Token, TokenKind};
 
@@ -64,10 +64,13 @@ impl Preprocessor<'_> {
         self.files.last_mut()?.lexer.next_in_line(self.symbols)
     }
 
-    fn rest_of_line(&mut self) -> Vec<Token> {
+    fn rest_of_line(&mut self) -> Result<Vec<Token>> {
         let mut line = Vec::with_capacity(32);
-        line.extend(std::iter::from_fn(|| self.next_in_line()));
-        line
+        while let Some(token) = self.next_in_line() {
+            line.push(token);
+            self.check(Limit::TOKENS, self.kept_tokens + line.len(), token.location)?;
+        }
+        Ok(line)
     }
 
     fn directive(&mut self, starts_file: bool) -> Result<()> {
@@ -77,10 +80,10 @@ impl Preprocessor<'_> {
         if name == "include"
             && let Some(path) = self.file().lexer.angled_name()
         {
-            self.rest_of_line();
+            self.rest_of_line()?;
             return self.include(&HeaderName { path: String::from_utf8_lossy(&path).into(), angled: true }, location);
         }
-        let line = self.rest_of_line();
+        let line = self.rest_of_line()?;
         match name.as_str() {
             "define" => self.define(&line, location),
             "undef" => self.undefine(&line, location),
@@ -174,12 +177,12 @@ impl Preprocessor<'_> {
                 b"if" | b"ifdef" | b"ifndef" => depth += 1,
                 b"endif" if depth > 0 => depth -= 1,
                 b"endif" => {
-                    self.rest_of_line();
+                    self.rest_of_line()?;
                     self.end_conditional();
                     break;
                 }
                 b"elif" | b"elifdef" | b"elifndef" | b"else" if depth == 0 => {
-                    let line = self.rest_of_line();
+                    let line = self.rest_of_line()?;
                     if self.start_group(&self.spell(&[word]), &line, word.location)? {
                         break;
                     }
@@ -199,6 +202,7 @@ impl Preprocessor<'_> {
             }
             _ => return self.error(location, "`#line` needs a line number, and may take a file name in quotes"),
         };
+        self.check(Limit::NAME_LENGTH, name.as_ref().map_or(0, String::len), location)?;
         let end = self.file().lexer.location();
         self.sources.mark_next_line(end, number, name.as_deref());
         Ok(())
@@ -206,7 +210,10 @@ impl Preprocessor<'_> {
 
     /// Obeys `_Pragma(literal)`.
     pub(super) fn pragma_operator(&mut self, literal: Symbol, location: Location) -> Result<()> {
-        let line = Lexer::tokens_of(&unquote(self.symbols.bytes(literal)), location, self.symbols);
+        let text = unquote(self.symbols.bytes(literal));
+        self.check(Limit::TOKENS, self.kept_tokens + text.len(), location)?;
+        self.charge(text.len(), location)?;
+        let line = Lexer::tokens_of(&text, location, self.symbols);
         self.pragma(&line, location)
     }
 
@@ -214,6 +221,10 @@ impl Preprocessor<'_> {
     fn pragma(&mut self, line: &[Token], location: Location) -> Result<()> {
         let Some((word, rest)) = line.split_first() else { return Ok(()) };
         let rest = match word.kind.spelling(self.symbols) {
+            b"OPENCL" if rest.first().is_some_and(|next| next.kind.spelling(self.symbols) == b"EXTENSION") => {
+                self.extension_pragma(&rest[1..]);
+                return Ok(());
+            }
             b"OPENCL" | b"STDC" => rest.to_vec(),
             b"pack" | b"unroll" | b"nounroll" => self.expand_list(rest, location)?,
             b"once" => {
@@ -226,6 +237,17 @@ impl Preprocessor<'_> {
         let tokens = [start, *word].into_iter().chain(rest).chain([end]);
         self.unread(tokens.map(|token| Token { painted: true, ..token }));
         Ok(())
+    }
+
+    /// Every extension of the device is always on, so this can only warn. It is no error, since programs enable
+    /// other vendors' extensions without asking, and then make no use of them.
+    fn extension_pragma(&mut self, operands: &[Token]) {
+        let [extension, _colon, behaviour] = operands else { return };
+        let name = self.spell(&[*extension]);
+        let is_known = name == "all" || self.input.device.extensions.contains(&name.as_str());
+        if !is_known && behaviour.kind.spelling(self.symbols) == b"enable" {
+            self.diagnostics.warning(extension.location, format!("the device does not have the extension `{name}`"));
+        }
     }
 }
 

@@ -15,6 +15,9 @@ use super::{Limit, Preprocessor, Punctuator, Result};
 use crate::source::Location;
 use crate::token::{Symbol, Token, TokenKind};
 
+/// Handling a token costs one step, and one more for this many bytes of its spelling.
+const BYTES_PER_STEP: usize = 16;
+
 #[derive(Default)]
 pub(super) struct State {
     /// The next token is the last.
@@ -26,6 +29,8 @@ pub(super) struct State {
     nesting: usize,
     /// Tokens copied and bytes pasted so far.
     work: usize,
+    /// The tokens in the arguments and replacements that are being worked on.
+    held: usize,
     /// Whether a macro that expanded to nothing had white space before it.
     owes_space: bool,
     counter: u32,
@@ -107,17 +112,18 @@ impl Preprocessor<'_> {
         let mut expanded = Vec::with_capacity(tokens.len());
         self.unread(tokens.iter().copied());
         self.expand_pending(tokens.len(), &mut expanded, location)?;
+        self.expansion.held -= expanded.len();
         Ok(expanded)
     }
 
     /// Expands the next `count` pending tokens as if nothing followed them.
     fn expand_pending(&mut self, count: usize, output: &mut Vec<Token>, location: Location) -> Result<()> {
         self.expansion.nesting += 1;
-        self.check(Limit::NESTING, self.expansion.nesting, location)?;
+        self.check(Limit::MACRO_NESTING, self.expansion.nesting, location)?;
         let outer_floor = self.expansion.floor.replace(self.expansion.pending.len() - count);
         let outer_active = self.expansion.active.len();
         while let Some(token) = self.next_expanded()? {
-            self.charge(1, location)?;
+            self.hold(token, location)?;
             output.push(token);
         }
         for (name, _) in self.expansion.active.drain(outer_active..) {
@@ -130,9 +136,24 @@ impl Preprocessor<'_> {
     }
 
     #[inline]
-    fn charge(&mut self, work: usize, location: Location) -> Result<()> {
+    pub(super) fn charge(&mut self, work: usize, location: Location) -> Result<()> {
         self.expansion.work += work;
         self.check(Limit::EXPANSION, self.expansion.work, location)
+    }
+
+    /// Fails unless there is room for this many tokens beside all that exist already.
+    #[inline]
+    fn need_room(&mut self, count: usize, location: Location) -> Result<()> {
+        let existing = self.kept_tokens + self.expansion.pending.len() + self.expansion.held;
+        self.check(Limit::TOKENS, existing + count, location)
+    }
+
+    /// Accounts for a token that joins an argument or an expanded list.
+    #[inline]
+    fn hold(&mut self, token: Token, location: Location) -> Result<()> {
+        self.charge(1 + token.kind.spelling(self.symbols).len() / BYTES_PER_STEP, location)?;
+        self.expansion.held += 1;
+        self.need_room(0, location)
     }
 
     /// Replaces an invocation that starts at `token`. Returns false if it is none, for want of a parenthesis.
@@ -152,6 +173,7 @@ impl Preprocessor<'_> {
             }
         }
         let mut replacement = self.substitute(definition, &mut arguments, token.location)?;
+        self.expansion.held -= arguments.tokens.len() + replacement.len();
         match replacement.first_mut() {
             Some(first) => first.spaced = token.spaced,
             None => self.expansion.owes_space = token.spaced,
@@ -171,19 +193,21 @@ impl Preprocessor<'_> {
             let Some(token) = self.next_unexpanded()? else {
                 return Err(self.fatal(name.location, format!("the arguments of `{}` never end", self.spell(&[name]))));
             };
-            self.charge(1, name.location)?;
             let takes_the_rest = parameters.variadic && written.len() + 1 == parameters.count;
             match token.kind {
                 TokenKind::Punctuator(Punctuator::RightParen) if depth == 0 => break,
                 TokenKind::Punctuator(Punctuator::Comma) if depth == 0 && !takes_the_rest => {
                     written.push(start..tokens.len());
                     start = tokens.len();
+                    self.charge(1, name.location)?;
+                    self.need_room(written.len(), name.location)?;
                     continue;
                 }
                 TokenKind::Punctuator(Punctuator::LeftParen) => depth += 1,
                 TokenKind::Punctuator(Punctuator::RightParen) => depth -= 1,
                 _ => {}
             }
+            self.hold(token, name.location)?;
             tokens.push(token);
         }
         if parameters.count > 0 || !tokens.is_empty() || !written.is_empty() {
@@ -198,7 +222,8 @@ impl Preprocessor<'_> {
 
     fn substitute(&mut self, definition: &Macro, arguments: &mut Arguments, location: Location) -> Result<Vec<Token>> {
         let mut output: Vec<Token> = Vec::with_capacity(definition.body.len() + arguments.tokens.len());
-        let rest = definition.parameters.filter(|list| list.variadic).map(|list| Role::Parameter(list.count - 1));
+        let rest =
+            definition.parameters.filter(|list| list.variadic).map(|list| Role::Parameter(list.count as u32 - 1));
         // Where the tokens that a `##` would extend begin. If there are none, its left operand was empty.
         let mut operand_start = 0;
         for (index, part) in definition.body.iter().enumerate() {
@@ -206,21 +231,24 @@ impl Preprocessor<'_> {
             let tokens = match part.role {
                 Role::Itself => std::slice::from_ref(&own),
                 Role::Stringified(parameter) => {
-                    own.kind = self.stringify(&arguments.tokens[arguments.written[parameter].clone()], location)?;
+                    let range = arguments.written[parameter as usize].clone();
+                    own.kind = self.stringify(&arguments.tokens[range], location)?;
                     std::slice::from_ref(&own)
                 }
                 Role::Parameter(parameter) => {
                     let beside_paste = part.pasted || definition.body.get(index + 1).is_some_and(|next| next.pasted);
                     let range = match beside_paste {
-                        true => arguments.written[parameter].clone(),
-                        false => self.expand_argument(arguments, parameter, location)?,
+                        true => arguments.written[parameter as usize].clone(),
+                        false => self.expand_argument(arguments, parameter as usize, location)?,
                     };
                     &arguments.tokens[range]
                 }
             };
             self.charge(tokens.len().max(1), location)?;
+            self.need_room(tokens.len(), location)?;
+            let earlier_length = output.len();
             if !part.pasted {
-                operand_start = output.len();
+                operand_start = earlier_length;
             }
             match (output[operand_start..].last_mut(), tokens.split_first()) {
                 // GNU's `, ## __VA_ARGS__` pastes nothing, and drops the comma if there are no more arguments.
@@ -238,6 +266,7 @@ impl Preprocessor<'_> {
                     output.extend_from_slice(others);
                 }
             }
+            self.expansion.held = self.expansion.held + output.len() - earlier_length;
         }
         Ok(output)
     }
@@ -356,6 +385,8 @@ impl Preprocessor<'_> {
             let message = format!("`{}` needs an operand in parentheses", self.spell(&[operator]));
             return Err(self.fatal(operator.location, message));
         }
-        Ok(self.collect_arguments(Parameters { count: 1, variadic: true }, operator)?.tokens)
+        let tokens = self.collect_arguments(Parameters { count: 1, variadic: true }, operator)?.tokens;
+        self.expansion.held -= tokens.len();
+        Ok(tokens)
     }
 }

@@ -48,10 +48,19 @@ pub(super) enum Guard {
     Macro(Symbol),
 }
 
-#[derive(Default)]
 pub(super) struct Headers {
+    /// The index of each embedded header, by its normal name.
+    embedded: FxHashMap<PathBuf, usize>,
     guards: FxHashMap<Origin, Guard>,
     searches: usize,
+}
+
+impl Headers {
+    pub(super) fn new(embedded: &[(&str, &[u8])]) -> Self {
+        // Of two headers with one name, the first counts.
+        let embedded = embedded.iter().enumerate().rev().map(|(index, (name, _))| (normalise(name.as_ref()), index));
+        Self { embedded: embedded.collect(), guards: FxHashMap::default(), searches: 0 }
+    }
 }
 
 pub(super) struct HeaderName {
@@ -114,10 +123,7 @@ impl Preprocessor<'_> {
     /// Looks beside the including file, among the embedded headers, in the `-I` directories and in the working
     /// directory, in that order.
     pub(super) fn find_header(&self, name: &HeaderName) -> Option<Origin> {
-        let embedded = |path: &Path| {
-            let path = normalise(path);
-            self.input.headers.iter().position(|(name, _)| normalise(name.as_ref()) == path).map(Origin::Embedded)
-        };
+        let embedded = |path: &Path| self.headers.embedded.get(&normalise(path)).copied().map(Origin::Embedded);
         // Reading a device or a pipe might never end.
         let on_disk = |path: PathBuf| path.is_file().then_some(Origin::Disk(path));
         let path = Path::new(&name.path);

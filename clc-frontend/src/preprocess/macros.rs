@@ -36,8 +36,8 @@ pub(super) struct Part {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
     Itself,
-    Parameter(usize),
-    Stringified(usize),
+    Parameter(u32),
+    Stringified(u32),
 }
 
 impl Macro {
@@ -128,6 +128,7 @@ impl Preprocessor<'_> {
 
     pub(super) fn define(&mut self, line: &[Token], directive: Location) -> Result<()> {
         let Some(name) = self.macro_name(line, directive)? else { return Ok(()) };
+        self.keep_tokens(line.len(), directive)?;
         let definition = match self.parse_macro(&line[1..], line[0].location) {
             Ok(definition) => definition,
             Err((location, message)) => return self.error(location, message),
@@ -157,7 +158,7 @@ impl Preprocessor<'_> {
             _ => None,
         };
         let parameter = |token: &Token| match token.kind {
-            TokenKind::Identifier(name) => names.get(&name).copied(),
+            TokenKind::Identifier(name) => names.get(&name).map(|&index| index as u32),
             _ => None,
         };
         let mut body = Vec::with_capacity(tokens.len());

@@ -17,6 +17,7 @@ mod write;
 pub use write::write_source;
 
 use crate::diagnostics::Diagnostics;
+use crate::limits::Limit;
 use crate::options::{MacroOption, Options};
 use crate::source::{Location, SourceMap};
 use crate::token::{Punctuator, Symbols, Token, TokenKind};
@@ -31,6 +32,12 @@ pub struct Device<'a> {
     pub extensions: &'a [&'a str],
     /// Such as `__opencl_c_images`.
     pub features: &'a [&'a str],
+}
+
+impl Device<'_> {
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.extensions.contains(&name) || self.features.contains(&name)
+    }
 }
 
 /// One translation unit.
@@ -56,28 +63,13 @@ pub fn preprocess(
         diagnostics,
         already_preprocessed: input.source.starts_with(PREPROCESSED_MARK.as_bytes()),
         files: Vec::new(),
-        headers: include::Headers::default(),
+        headers: include::Headers::new(input.headers),
         macros: macros::Table::default(),
         expansion: expand::State::default(),
+        kept_tokens: 0,
     };
     // A fatal error has been reported by the time it arrives here.
     preprocessor.run().unwrap_or_default()
-}
-
-/// A bound on preprocessing, set well above what real programs need.
-#[derive(Clone, Copy)]
-struct Limit {
-    value: usize,
-    of: &'static str,
-}
-
-impl Limit {
-    const SOURCE_SIZE: Self = Self { value: 64 << 20, of: "bytes of source, headers included" };
-    const INCLUDE_DEPTH: Self = Self { value: 200, of: "nested includes" };
-    const INCLUSIONS: Self = Self { value: 100_000, of: "included files" };
-    const NESTING: Self = Self { value: 256, of: "levels of nesting in macro arguments or in a condition" };
-    const EXPANSION: Self = Self { value: 1 << 25, of: "tokens of macro expansion" };
-    const TOKENS: Self = Self { value: 1 << 24, of: "tokens after preprocessing" };
 }
 
 /// An error, already reported, after which preprocessing stops.
@@ -96,6 +88,8 @@ struct Preprocessor<'a> {
     headers: include::Headers,
     macros: macros::Table,
     expansion: expand::State,
+    /// The tokens in the output and in macros' definitions.
+    kept_tokens: usize,
 }
 
 impl Preprocessor<'_> {
@@ -105,19 +99,32 @@ impl Preprocessor<'_> {
             self.open_text("<options>", directives_for(&self.input.options.macros).as_bytes())?;
         }
         let mut output = Vec::with_capacity(self.input.source.len() / 4);
+        let mut output_bytes = 0;
         while let Some(token) = self.next_expanded()? {
-            if let TokenKind::Stray(text) = token.kind {
-                let message = match self.symbols.bytes(text) {
+            let spelling = token.kind.spelling(self.symbols);
+            output_bytes += spelling.len();
+            if let TokenKind::Stray(_) = token.kind {
+                let message = match spelling {
                     [quote @ (b'"' | b'\''), ..] | [b'L', quote, ..] => format!("missing closing {}", *quote as char),
                     bytes => format!("stray `{}` in the program", bytes.escape_ascii()),
                 };
                 self.error(token.location, message)?;
-            } else {
-                output.push(token);
-                self.check(Limit::TOKENS, output.len(), token.location)?;
+                continue;
             }
+            if let TokenKind::Identifier(_) = token.kind {
+                self.check(Limit::NAME_LENGTH, spelling.len(), token.location)?;
+            }
+            self.check(Limit::PREPROCESSED_SIZE, output_bytes, token.location)?;
+            self.keep_tokens(1, token.location)?;
+            output.push(token);
         }
         Ok(output)
+    }
+
+    #[inline]
+    fn keep_tokens(&mut self, count: usize, location: Location) -> Result<()> {
+        self.kept_tokens += count;
+        self.check(Limit::TOKENS, self.kept_tokens, location)
     }
 
     /// Reports an error after which preprocessing goes on, unless the log is full.
@@ -133,12 +140,13 @@ impl Preprocessor<'_> {
 
     #[inline]
     fn check(&mut self, limit: Limit, amount: usize, location: Location) -> Result<()> {
-        if amount <= limit.value { Ok(()) } else { Err(self.exceeded(limit, location)) }
+        if limit.allows(amount) { Ok(()) } else { Err(self.exceeded(limit, location)) }
     }
 
     #[cold]
-    fn exceeded(&mut self, Limit { value, of }: Limit, location: Location) -> Fatal {
-        self.fatal(location, format!("the program exceeds the limit of {value} {of}"))
+    fn exceeded(&mut self, limit: Limit, location: Location) -> Fatal {
+        self.diagnostics.exceeded(location, limit);
+        Fatal
     }
 
     /// The tokens' text, with a space wherever there was white space between two of them.

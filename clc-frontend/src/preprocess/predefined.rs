@@ -217,7 +217,7 @@ fn fixed(name: &str) -> Option<&'static str> {
         "ULONG_MAX" => "0xffffffffffffffffUL",
 
         "INFINITY" | "HUGE_VALF" => "(1.0f / 0.0f)",
-        "HUGE_VAL" => "((double)(1.0f / 0.0f))",
+        "HUGE_VAL" => "(1.0 / 0.0)",
         "NAN" => "(0.0f / 0.0f)",
         "HALF_RADIX" | "FLT_RADIX" | "DBL_RADIX" => "2",
 

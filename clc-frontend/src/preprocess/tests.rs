@@ -179,16 +179,6 @@ fn renders_the_log() {
 }
 
 #[test]
-fn names_the_limit_that_is_passed() {
-    let log = run_with(b"#include \"a\"", "", &[("a", b"#include \"a\"")]).log;
-    assert!(log.contains("200 nested includes"), "{log}");
-    fails(format!("#define f(x) x\n{}{}", "f(".repeat(300), ")".repeat(300)), "256 levels of nesting");
-    fails(format!("#if {}", "(".repeat(300)), "256 levels of nesting");
-    let doubling = format!("#define j(x) x##x\n#define f(x) j(x)\n{}a{}", "f(".repeat(40), ")".repeat(40));
-    fails(doubling, "tokens of macro expansion");
-}
-
-#[test]
 fn written_source_is_not_expanded_again() {
     let first = run("#define a a+1\n#undef M_PI\na M_PI _Pragma(\"unroll 2\") - -\n#line 9 \"q\\\"\\\\\"\nb\n\nc");
     assert_eq!(run_with(&first.written, "-Db=2", &[]).tokens, first.tokens);

@@ -50,7 +50,31 @@ pub struct Function {
 pub struct Kernel {
     pub parameters: Vec<ir::Parameter>,
     pub required_local_size: Option<[u64; 3]>,
-    pub attributes: Vec<String>,
+    pub attributes: KernelAttributes,
+}
+
+/// The attributes that only a kernel can have, each with its arguments, in the order in which they were written.
+#[derive(Clone, Default)]
+pub struct KernelAttributes(Vec<(String, String)>);
+
+impl KernelAttributes {
+    pub fn set(&mut self, name: &str, arguments: String) {
+        self.0.retain(|(earlier, _)| earlier != name);
+        self.0.push((name.to_owned(), arguments));
+    }
+
+    pub fn merge(&mut self, later: &Self) {
+        later.0.iter().for_each(|(name, arguments)| self.set(name, arguments.clone()));
+    }
+
+    pub fn first_name(&self) -> Option<&str> {
+        self.0.first().map(|(name, _)| name.as_str())
+    }
+
+    /// As the host is told of them.
+    pub fn spell(&self) -> String {
+        self.0.iter().map(|(name, arguments)| format!("{name}({arguments})")).collect::<Vec<_>>().join(" ")
+    }
 }
 
 #[derive(Default)]
@@ -92,4 +116,6 @@ pub enum Step {
     Branch(NodeId, LabelId, LabelId),
     Switch(NodeId, Box<[(u64, LabelId)]>, LabelId),
     Return(Option<NodeId>),
+    /// The end of a function that should have returned a value before.
+    MissingReturn(TokenId),
 }

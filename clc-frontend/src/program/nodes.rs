@@ -135,11 +135,18 @@ impl Nodes {
     pub fn apply(&mut self, op: Op, operands: &[NodeId], ty: Type) -> NodeId {
         let may_be_constant = |&id: &NodeId| matches!(self[id].action, Action::Op(Op::Const(_) | Op::Build));
         if operands.iter().all(may_be_constant)
+            && !self.divides_by_zero(&op, operands)
             && let Some(lanes) = self.fold(&op, operands, ty)
         {
             return self.constant_lanes(ty, &lanes);
         }
         self.add(Action::Op(op), operands, ty)
+    }
+
+    /// Such a division has a value, but is no constant: it is kept, so that it can be warned of.
+    pub fn divides_by_zero(&self, op: &Op, operands: &[NodeId]) -> bool {
+        matches!(op, Op::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem))
+            && self.as_constant(operands[1]) == Some(0)
     }
 
     fn fold(&self, op: &Op, operands: &[NodeId], ty: Type) -> Option<Lanes> {

@@ -14,6 +14,9 @@ type ParseError = lalrpop_util::ParseError<TokenId, Terminal, (TokenId, String)>
 /// A syntax error within this many tokens of the last is taken to follow from it.
 const QUIET_TOKENS: u32 = 6;
 
+/// After this many errors, shown or not, parsing ends. A recovery takes time in proportion to the parser's stack.
+const MOST_RECOVERIES: u32 = 50;
+
 /// What can stand between two operands. All from `?` to `:` counts as one operator.
 #[derive(Clone, Copy, Debug)]
 pub enum Infix {
@@ -67,6 +70,7 @@ pub struct Builder<'a> {
     /// Operators, each with its left operand, whose right operand is not complete.
     pending: Vec<(ExpressionId, TokenId, Infix)>,
     quiet_until: TokenId,
+    recoveries: u32,
 }
 
 impl<'a> Builder<'a> {
@@ -78,7 +82,7 @@ impl<'a> Builder<'a> {
         diagnostics: &'a mut Diagnostics,
     ) -> Self {
         let (tree, pending) = (Tree::default(), Vec::new());
-        Self { tokens, symbols, keywords, typedefs, diagnostics, tree, pending, quiet_until: TokenId(0) }
+        Self { tokens, symbols, keywords, typedefs, diagnostics, tree, pending, quiet_until: TokenId(0), recoveries: 0 }
     }
 
     pub fn finish(self, externals: Vec<StatementId>) -> Tree {
@@ -163,10 +167,14 @@ impl<'a> Builder<'a> {
     }
 
     /// Reports an error after which the parser skipped the tokens from `start` to `end`.
-    pub fn recover(&mut self, start: TokenId, error: ParseError, end: TokenId) -> StatementId {
+    pub fn recover(&mut self, start: TokenId, error: ParseError, end: TokenId) -> Result<StatementId, ParseError> {
+        self.recoveries += 1;
+        if self.recoveries > MOST_RECOVERIES {
+            return Err(error);
+        }
         self.report(error);
         self.quiet_until = TokenId(end.0 + QUIET_TOKENS);
-        self.statement(start, StatementKind::Skipped(end))
+        Ok(self.statement(start, StatementKind::Skipped(end)))
     }
 
     pub fn report(&mut self, error: ParseError) {
@@ -196,6 +204,10 @@ impl<'a> Builder<'a> {
             if follows_name && expects(":") && expects(";") {
                 return (previous, format!("unknown type name '{}'", spell(previous)));
             }
+        }
+        // Only at program scope can a declaration start where a closing brace cannot stand.
+        if matches!(found, Terminal::RightBrace) && expects("assert") && !expects("constant") {
+            return (at, "this '}' closes nothing".into());
         }
         let wanted = [
             ("constant", "an expression"),

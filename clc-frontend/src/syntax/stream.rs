@@ -7,8 +7,8 @@ use super::pragmas::Pragmas;
 use super::terminal::Terminal;
 use super::tree::TokenId;
 use super::typedefs::Typedefs;
+use crate::limits::Limit;
 use crate::token::{Punctuator, Symbols, Token, TokenKind};
-use crate::{NESTING_LIMIT, nesting_message};
 
 pub struct Stream<'a> {
     tokens: &'a [Token],
@@ -93,7 +93,11 @@ impl<'a> Stream<'a> {
             }
             _ => return Ok(()),
         }
-        if typedefs.depth() + self.open_squares > NESTING_LIMIT { Err(nesting_message("brackets")) } else { Ok(()) }
+        if Limit::NESTING.allows(typedefs.depth() + self.open_squares) {
+            Ok(())
+        } else {
+            Err(Limit::NESTING.to_string())
+        }
     }
 }
 

@@ -55,7 +55,7 @@ pub enum ExpressionKind {
     /// A number or a character.
     Constant,
     /// Adjacent string literals.
-    String(Vec<TokenId>),
+    String(Box<[TokenId]>),
     Parenthesized(ExpressionId),
     /// A GNU statement expression.
     Statements(StatementId),
@@ -70,10 +70,18 @@ pub enum ExpressionKind {
     /// GNU C lets the middle operand be left out.
     Conditional(ExpressionId, Option<ExpressionId>, ExpressionId),
     Comma(ExpressionId, ExpressionId),
+    /// C11's `_Generic`.
+    Generic(ExpressionId, Box<[Association]>),
     /// A type as the operand of `sizeof`, an attribute or the like.
     Type(Box<TypeName>),
     /// An initializer list.
     Braces(Box<[Item]>),
+}
+
+pub struct Association {
+    /// Absent for `default`.
+    pub ty: Option<ExpressionId>,
+    pub value: ExpressionId,
 }
 
 pub enum Suffix {
@@ -170,6 +178,8 @@ pub struct Specifier {
 pub enum SpecifierKind {
     Modifier(Modifier),
     Attributes(Box<[Attribute]>),
+    /// C11's `_Alignas`.
+    Alignment(ExpressionId),
     Word(TypeWord),
     Typedef(Symbol),
     Typeof(ExpressionId),

@@ -35,6 +35,10 @@ pub struct Record {
     pub by_name: FxHashMap<Symbol, usize>,
     /// Absent until the definition ends.
     pub layout: Option<Layout>,
+    /// How many structures and unions lie one inside the other here, this one included.
+    pub depth: u32,
+    /// At any depth.
+    pub has_const_member: bool,
 }
 
 const UNNAMED: &str = "(unnamed)";
@@ -43,7 +47,15 @@ impl Record {
     pub fn incomplete(kind: RecordKind, tag: Option<&str>) -> Self {
         let keyword = if kind == RecordKind::Struct { "struct" } else { "union" };
         let name = format!("{keyword} {}", tag.unwrap_or(UNNAMED));
-        Self { name, kind, fields: Vec::new(), by_name: FxHashMap::default(), layout: None }
+        Self {
+            name,
+            kind,
+            fields: Vec::new(),
+            by_name: FxHashMap::default(),
+            layout: None,
+            depth: 1,
+            has_const_member: false,
+        }
     }
 
     /// A type without a tag goes by the name of its first typedef.

@@ -8,10 +8,9 @@ use ferrocl_ir::interpret::Sandbox;
 use ferrocl_ir::{Module, verify};
 
 use crate::options::{Options, Stage};
-use crate::preprocess::{Device, Input};
+use crate::preprocess::Input;
+use crate::tests::DEVICE;
 use crate::types::Scalar;
-
-const DEVICE: Device = Device { extensions: &["cl_khr_fp64", "cl_khr_fp16"], features: &["__opencl_c_images"] };
 
 /// The verified module, or the log if it is not empty.
 fn compile(source: &str, options: &str) -> Result<Module, String> {

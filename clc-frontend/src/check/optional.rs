@@ -1,0 +1,67 @@
+//! The types and built-ins that a device may lack.
+
+use super::{Checker, Result};
+use crate::builtins::Overload;
+use crate::preprocess::Device;
+use crate::types::{Access, ImageKind, Scalar, Type};
+
+/// The floating-point types beside `float`. They are asked after for every value, so they are looked up once.
+#[derive(Clone, Copy)]
+pub struct Precisions {
+    half: bool,
+    pub double: bool,
+}
+
+impl Precisions {
+    pub fn of(device: &Device) -> Self {
+        Self { half: device.has("cl_khr_fp16"), double: device.has("cl_khr_fp64") }
+    }
+}
+
+impl Checker<'_> {
+    fn require(&mut self, feature: &str, ty: Type) -> Result<()> {
+        if self.unit.input.device.has(feature) {
+            return Ok(());
+        }
+        self.fail_with(&format!("this use of {{}} needs '{feature}', which the device does not have"), ty)
+    }
+
+    /// Fails unless the device can hold values of this type.
+    pub(super) fn require_type(&mut self, ty: Type) -> Result<()> {
+        match ty {
+            Type::Scalar(Scalar::Half) | Type::Vector(Scalar::Half, _) if !self.precisions.half => {
+                self.require("cl_khr_fp16", ty)
+            }
+            Type::Scalar(Scalar::Double) | Type::Vector(Scalar::Double, _) if !self.precisions.double => {
+                self.require("cl_khr_fp64", ty)
+            }
+            Type::Image(kind, access) => {
+                self.require("__opencl_c_images", ty)?;
+                if access == Access::ReadWrite {
+                    self.require("__opencl_c_read_write_images", ty)?;
+                }
+                if kind == ImageKind::Image3d && access != Access::ReadOnly {
+                    self.require("cl_khr_3d_image_writes", ty)?;
+                }
+                Ok(())
+            }
+            Type::Sampler => self.require("__opencl_c_images", ty),
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails unless the type can be named. Any device can point to a `half`.
+    pub(super) fn require_named_type(&mut self, ty: Type) -> Result<()> {
+        if ty == Type::Scalar(Scalar::Half) { Ok(()) } else { self.require_type(ty) }
+    }
+
+    pub(super) fn require_builtin(&mut self, name: &str, overload: &Overload) -> Result<()> {
+        let object = overload.parameters.first().and_then(|&pointer| self.types.pointee(pointer));
+        if let Some(object) = object.filter(|object| name.starts_with("atom") && self.types.size(object.ty) == 8) {
+            let is_extended = ["_min", "_max", "_and", "_or", "_xor"].iter().any(|operation| name.contains(operation));
+            let extension = if is_extended { "cl_khr_int64_extended_atomics" } else { "cl_khr_int64_base_atomics" };
+            self.require(extension, object.ty)?;
+        }
+        self.require_type(overload.result)
+    }
+}

@@ -1,0 +1,1 @@
+#define FROM_SPACED_FOLDER 7
