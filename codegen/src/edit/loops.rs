@@ -13,15 +13,29 @@ pub fn canonicalise(function: &mut Function) -> Nest {
         let sources = nest.flow.predecessors(header).iter();
         let (latches, entries): (Vec<Block>, Vec<Block>) = sources.partition(|&&from| nest.is_back_edge(from, header));
         for group in [entries, latches] {
-            if !matches!(group[..], [only] if matches!(function.blocks[only].terminator, Terminator::Jump(_))) {
-                let forwarder = add_forwarder(function, header);
-                for from in group {
-                    redirect(function, from, header, forwarder);
-                }
-            }
+            funnel(function, &group, header);
         }
     }
     if function.blocks.len() == block_count { nest } else { Nest::new(function) }
+}
+
+/// Makes the edges from these blocks reach `header` through one jump.
+fn funnel(function: &mut Function, sources: &[Block], header: Block) {
+    let edges = sources.iter().flat_map(|&from| function.blocks[from].terminator.edges());
+    match (sources, &edges.filter(|edge| edge.block == header).collect::<Vec<_>>()[..]) {
+        (&[from], _) if matches!(function.blocks[from].terminator, Terminator::Jump(_)) => {}
+        // The jump takes over the arguments, where loop passes look for them.
+        (&[from], &[only]) => {
+            let (edge, jumper) = (only.clone(), function.add_block());
+            function.blocks[jumper].terminator = Terminator::Jump(edge);
+            let mut edges = function.blocks[from].terminator.edges_mut().iter_mut();
+            *edges.find(|edge| edge.block == header).expect("it was found before") = jumper.into();
+        }
+        _ => {
+            let forwarder = add_forwarder(function, header);
+            sources.iter().for_each(|&from| redirect(function, from, header, forwarder));
+        }
+    }
 }
 
 /// Builds a loop that runs `body` with an `I64` index from zero, in steps, while it is below `count`, which is not zero.
