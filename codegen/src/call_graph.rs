@@ -24,6 +24,7 @@ pub struct Footprint {
     pub instructions: u64,
     pub has_loops: bool,
     pub has_barriers: bool,
+    pub asks_global_size: bool,
     pub calls_host: bool,
     /// It has atomic or volatile accesses, through which it may wait for others.
     pub synchronises: bool,
@@ -110,6 +111,7 @@ impl CallGraph {
                     Op::WorkItem(Query::LocalId | Query::LocalSize | Query::GroupId | Query::NumGroups, _) => {
                         this.observes_groups = true;
                     }
+                    Op::WorkItem(Query::GlobalSize, _) => (this.asks_global_size, node.must_inline) = (true, true),
                     Op::WorkItem(..) => node.must_inline = true,
                     Op::GlobalAddress(global) => {
                         self.globals.insert(global);
@@ -140,6 +142,7 @@ impl Footprint {
         self.instructions = self.instructions.saturating_add(callee.instructions.saturating_mul(times.into()));
         self.has_loops |= callee.has_loops;
         self.has_barriers |= callee.has_barriers;
+        self.asks_global_size |= callee.asks_global_size;
         self.calls_host |= callee.calls_host;
         self.synchronises |= callee.synchronises;
         self.observes_groups |= callee.observes_groups;

@@ -30,6 +30,7 @@ impl Arena {
         let arena = at_hand.filter(|&(_, capacity)| capacity >= size).or_else(fresh);
         let arena =
             arena.ok_or_else(|| error!(OutOfResources, "the system refused {size} bytes for a work-group's memory"))?;
+        arena.0.commit_margins(size);
         Ok(self.0.insert(arena).0.start())
     }
 }

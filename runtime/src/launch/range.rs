@@ -106,8 +106,12 @@ impl Kernel {
     }
 
     pub(super) fn choose_local_size(&self, units: usize, global: [usize; 3], rows: Rows) -> [usize; 3] {
-        let preferred = if self.entry().footprint.observes_groups { PORTABLE_GROUP } else { LARGE_GROUP };
-        choose(global, units, preferred, self.max_work_group_size(), rows)
+        let footprint = &self.entry().footprint;
+        let preferred = if footprint.observes_groups { PORTABLE_GROUP } else { LARGE_GROUP };
+        // In a loop that strides by the global size, a larger group reads longer runs of memory.
+        let may_stride = footprint.has_loops && footprint.asks_global_size && global[1..] == [1, 1];
+        let groups_per_unit = if may_stride { 2 } else { GROUPS_PER_UNIT };
+        choose(global, units, groups_per_unit, preferred, self.max_work_group_size(), rows)
     }
 }
 
@@ -120,21 +124,26 @@ pub(super) enum Rows {
 }
 
 /// A local size with at most `limit` work-items, and at most `preferred` unless rows would then be short.
-fn choose(global: [usize; 3], units: usize, preferred: usize, limit: usize, rows: Rows) -> [usize; 3] {
+fn choose(
+    global: [usize; 3],
+    units: usize,
+    groups_per_unit: usize,
+    preferred: usize,
+    limit: usize,
+    rows: Rows,
+) -> [usize; 3] {
     let items: usize = global.iter().product();
-    let even_share = if units == 1 { items } else { items / (units * GROUPS_PER_UNIT) };
+    let even_share = if units == 1 { items } else { items / (units * groups_per_unit) };
     let least = if items >= units * ROW { ROW } else { SHORT_ROW };
     // Sizes that are powers of two recur, and so does the code that is specialised for them.
     let target = even_share.clamp(least, preferred).next_power_of_two().min(limit);
 
-    // With more than one row to a group, neighbours in the second dimension meet in the cache.
-    let longest = if global[1] > 1 { target.min(4 * ROW) } else { target };
-    let full_rows = (1..=longest / ROW).rev().map(|rows| rows * ROW).find(|&size| global[0].is_multiple_of(size));
+    let full_rows = (1..=target / ROW).rev().map(|rows| rows * ROW).find(|&size| global[0].is_multiple_of(size));
     let x = match rows {
-        Rows::LastMayBeShort => full_rows.filter(|&x| 2 * x > longest).unwrap_or(longest.min(global[0])),
-        Rows::Equal => match full_rows.unwrap_or_else(|| largest_divisor(global[0], longest)) {
+        Rows::LastMayBeShort => full_rows.filter(|&x| 2 * x > target).unwrap_or(target.min(global[0])),
+        Rows::Equal => match full_rows.unwrap_or_else(|| largest_divisor(global[0], target)) {
             long @ SHORT_ROW.. => long,
-            short => (longest + 1..=limit.min(global[0])).find(|&x| global[0].is_multiple_of(x)).unwrap_or(short),
+            short => (target + 1..=limit.min(global[0])).find(|&x| global[0].is_multiple_of(x)).unwrap_or(short),
         },
     };
     let y = largest_divisor(global[1], target / x);
@@ -154,22 +163,23 @@ mod tests {
 
     #[test]
     fn groups_have_long_rows_and_are_many() {
-        let choose = |global| choose(global, 2, LARGE_GROUP, MAX_WORK_GROUP_SIZE, Rows::Equal);
+        let choose = |global| choose(global, 2, GROUPS_PER_UNIT, LARGE_GROUP, MAX_WORK_GROUP_SIZE, Rows::Equal);
         assert_eq!(choose([1 << 24, 1, 1]), [2048, 1, 1]);
         assert_eq!(choose([256, 1, 1]), [64, 1, 1]);
         assert_eq!(choose([32, 1, 1]), [16, 1, 1]);
-        assert_eq!(choose([1920, 1080, 1]), [192, 10, 1]);
+        assert_eq!(choose([1920, 1080, 1]), [1920, 1, 1]);
         assert_eq!(choose([1009, 1013, 1]), [1009, 1, 1]);
     }
 
     #[test]
     fn a_prime_size_still_fills_the_lanes_if_the_last_row_may_be_short() {
-        let choose = |global| choose(global, 2, LARGE_GROUP, MAX_WORK_GROUP_SIZE, Rows::LastMayBeShort);
+        let choose =
+            |global| choose(global, 2, GROUPS_PER_UNIT, LARGE_GROUP, MAX_WORK_GROUP_SIZE, Rows::LastMayBeShort);
         assert_eq!(choose([1_000_003, 1, 1]), [2048, 1, 1]);
         assert_eq!(choose([64 * 10_007, 1, 1]), [2048, 1, 1]);
         assert_eq!(choose([257, 1, 1]), [64, 1, 1]);
         assert_eq!(choose([7, 1, 1]), [7, 1, 1]);
-        assert_eq!(choose([10_007, 1080, 1]), [256, 8, 1]);
+        assert_eq!(choose([10_007, 1080, 1]), [2048, 1, 1]);
     }
 
     proptest! {
@@ -180,7 +190,7 @@ mod tests {
             global in [1..20_000usize, 1..300, 1..9], units in 1..70usize, limit in 1..=MAX_WORK_GROUP_SIZE,
         ) {
             for (rows, first_exact) in [(Rows::Equal, 0), (Rows::LastMayBeShort, 1)] {
-                let local = choose(global, units, LARGE_GROUP, limit, rows);
+                let local = choose(global, units, GROUPS_PER_UNIT, LARGE_GROUP, limit, rows);
                 prop_assert!((1..=limit).contains(&local.iter().product()));
                 prop_assert!((first_exact..3).all(|dimension| global[dimension] % local[dimension] == 0));
             }

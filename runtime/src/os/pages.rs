@@ -1,6 +1,7 @@
 //! Zeroed memory that is committed as it is touched, and whose allocation can fail without ending the process.
 
 use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::limits::MEMORY_ALIGNMENT;
 
@@ -10,11 +11,13 @@ const HUGE_PAGE: usize = 2 << 20;
 /// Kernels written for GPUs stray a little past either end of a buffer, and get away with it there.
 const HEAP_PADDING: usize = 2 * MEMORY_ALIGNMENT;
 const MAP_PADDING: usize = 16 << 10;
+const STAGGER: usize = 5 * 256;
 
 pub(crate) struct Allocation {
     block: NonNull<u8>,
     /// The length of the mapping, or `None` for a block on the C heap.
     mapped: Option<usize>,
+    padding: usize,
 }
 
 // SAFETY: an allocation is only the ownership of its block, which any thread may free.
@@ -27,9 +30,14 @@ impl Allocation {
         if size < MAP_FROM {
             // SAFETY: `calloc` takes any size.
             let block = unsafe { libc::calloc(size + 2 * HEAP_PADDING + MEMORY_ALIGNMENT, 1) };
-            return Some(Self { block: NonNull::new(block.cast())?, mapped: None });
+            return Some(Self { block: NonNull::new(block.cast())?, mapped: None, padding: HEAP_PADDING });
         }
-        Self::mapped(size)
+        // Buffers that begin at the same place in their pages compete for cache sets, and a load from one seems to
+        // depend on a store to another.
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let mut allocation = Self::mapped(size)?;
+        allocation.padding += COUNT.fetch_add(1, Ordering::Relaxed) % 16 * STAGGER % 4096;
+        Some(allocation)
     }
 
     /// Starts on a multiple of 4096.
@@ -45,13 +53,24 @@ impl Allocation {
             // SAFETY: this is advice on our own mapping, and changes none of its contents.
             unsafe { libc::madvise(block, length, libc::MADV_HUGEPAGE) };
         }
-        Some(Self { block: NonNull::new(block.cast())?, mapped: Some(length) })
+        Some(Self { block: NonNull::new(block.cast())?, mapped: Some(length), padding: MAP_PADDING })
+    }
+
+    /// Commits the pages just outside the first `size` bytes of a mapping. A masked access whose inactive lanes hang
+    /// over into an absent page takes hundreds of cycles, each time.
+    pub(crate) fn commit_margins(&self, size: usize) {
+        const WIDEST_ACCESS: usize = 512;
+        let end = self.start().wrapping_add(size + WIDEST_ACCESS);
+        assert!(self.mapped.is_some_and(|length| end < self.block.as_ptr().wrapping_add(length)));
+        for margin in [self.start().wrapping_sub(1), end] {
+            // SAFETY: both are within the mapping.
+            unsafe { margin.read_volatile() };
+        }
     }
 
     /// The first usable byte, which is aligned to `MEMORY_ALIGNMENT`.
     pub(crate) fn start(&self) -> *mut u8 {
-        let padding = if self.mapped.is_some() { MAP_PADDING } else { HEAP_PADDING };
-        self.block.as_ptr().map_addr(|block| (block + padding).next_multiple_of(MEMORY_ALIGNMENT))
+        self.block.as_ptr().map_addr(|block| (block + self.padding).next_multiple_of(MEMORY_ALIGNMENT))
     }
 }
 
