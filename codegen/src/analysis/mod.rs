@@ -8,6 +8,7 @@ pub mod trace;
 
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{Block, Flow, Function, Value};
+use rustc_hash::FxHashSet;
 
 /// The block that defines each value. Constants count as defined in the entry.
 pub fn homes(function: &Function, flow: &Flow) -> SecondaryMap<Value, Block> {
@@ -49,4 +50,17 @@ pub fn incoming<'a>(
 /// The number of instructions and terminators in these blocks.
 pub fn size(function: &Function, blocks: impl IntoIterator<Item = Block>) -> usize {
     blocks.into_iter().map(|block| function.blocks[block].instructions.len() + 1).sum()
+}
+
+/// The blocks that can be reached from `entries` without going on from one of `stops`.
+pub fn reach(function: &Function, entries: &[Block], stops: &FxHashSet<Block>) -> Vec<Block> {
+    let (mut seen, mut pending, mut blocks) = (FxHashSet::default(), entries.to_vec(), Vec::new());
+    while let Some(block) = pending.pop() {
+        if seen.insert(block) {
+            blocks.push(block);
+            let edges = if stops.contains(&block) { &[] } else { function.blocks[block].terminator.edges() };
+            pending.extend(edges.iter().map(|edge| edge.block));
+        }
+    }
+    blocks
 }

@@ -11,7 +11,7 @@ use super::kept::Kept;
 use super::private::PrivateBlock;
 use super::region::{Input, Region};
 use super::splitter::Splitter;
-use crate::analysis::size;
+use crate::analysis::{reach, size};
 use crate::edit::{Rewrite, rewrite};
 use crate::optimise::Facts;
 use crate::vectorise::control::Control;
@@ -101,17 +101,4 @@ fn cohesion(function: &Function, control: &Control, barriers: &[Barrier]) -> Coh
         }
     }
     cohesion
-}
-
-/// The blocks that can be reached from `entries` without going on from one of `stops`.
-pub fn reach(function: &Function, entries: &[Block], stops: &FxHashSet<Block>) -> Vec<Block> {
-    let (mut seen, mut pending, mut blocks) = (FxHashSet::default(), entries.to_vec(), Vec::new());
-    while let Some(block) = pending.pop() {
-        if seen.insert(block) {
-            blocks.push(block);
-            let edges = if stops.contains(&block) { &[] } else { function.blocks[block].terminator.edges() };
-            pending.extend(edges.iter().map(|edge| edge.block));
-        }
-    }
-    blocks
 }

@@ -6,11 +6,11 @@ use ferrocl_ir::{Args, Block, Builder, Condition, Flow, Function, Space, Termina
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::FINISHED;
-use super::barriers::{Barrier, Cohesion, reach};
+use super::barriers::{Barrier, Cohesion};
 use super::kept::{Keeping, Kept};
 use super::private::PrivateBlock;
 use super::region::{Input, Region};
-use crate::analysis::homes;
+use crate::analysis::{homes, reach};
 use crate::edit::add_parameter;
 use crate::edit::clone::compact;
 use crate::edit::variables::{Variable, assign, reroute_uses};

@@ -35,7 +35,9 @@ pub fn run(function: &mut Function, small_buffers: bool) {
     rewrite(function, |builder, instruction| {
         let function = &*builder.function;
         match (function.op(instruction), function.args(instruction)) {
-            (Op::Load { .. } | Op::Store { .. }, &[pointer, ..]) if pass.is_derived(function, pointer) => {
+            (Op::Load { .. } | Op::Store { .. } | Op::Atomic(_) | Op::CompareExchange, &[pointer, ..])
+                if pass.is_derived(function, pointer) =>
+            {
                 builder.function.values[instruction].args[0] = pass.address(builder, pointer);
             }
             (Op::Select | Op::PtrAdd, _) if pass.is_derived(function, instruction) => pass.record(builder, instruction),

@@ -1,65 +1,120 @@
-//! Runs what has no vector form, such as a call or an atomic, in a loop over the active lanes in ascending order.
+//! Runs what has no vector form, such as a call or an atomic, for each active lane in ascending order.
 
-use ferrocl_ir::{Args, BinaryOp, Condition, Edge, Op, Type, UnaryOp, Value};
+use ferrocl_ir::{Args, AtomicOp, BinaryOp, Builder, Condition, Edge, Op, Scalar, Type, UnaryOp, Value};
 
+use super::memory::Scattered;
 use super::shape::Shape;
 use super::widen::Widener;
+use crate::edit::loops::repeat;
 use crate::lower::{in_memory, load_any, store_any};
 
+/// How many lanes of a full bundle one trip of the loop takes.
+const LANES_PER_TRIP: u16 = 4;
+
+/// Where the loop finds one lane's operand.
+enum Spilled {
+    Uniform(Value),
+    /// The stack memory of each component.
+    Components(Vec<Value>, Type),
+    /// An address whose `indices` are on the stack.
+    Address(Scattered, Type),
+}
+
 impl Widener<'_> {
-    /// The components of the result in each lane.
+    /// The components of the result in each lane, if it is used.
     pub fn each_lane(&mut self, instruction: Value) -> Vec<Value> {
         let data = &self.source.values[instruction];
-        let arg_rows: Vec<Vec<Value>> = data.args.iter().map(|&arg| self.spill(arg)).collect();
-        let result = data.ty.with_lanes(self.width);
-        let result_lanes = if data.ty == Type::VOID { 0 } else { data.ty.lanes };
-        let result_rows: Vec<Value> = (0..result_lanes).map(|_| self.row(result)).collect();
-
-        let (body, after) = (self.builder.add_block(), self.builder.add_block());
-        let active = self.builder.emit(Op::MaskBits, &[self.mask], Type::I64);
-        self.builder.jump(Edge::new(body, &[active]));
-        self.builder.switch_to(body);
-        let remaining = self.builder.function.add_param(body, Type::I64);
-        let lane = self.builder.unary(UnaryOp::Ctz, remaining);
-
-        let args: Args = data.args.iter().zip(&arg_rows).map(|(&arg, rows)| self.reload(arg, rows, lane)).collect();
-        let value = self.builder.emit(data.op.clone(), &args, data.ty);
-        for (&row, index) in result_rows.iter().zip(0..) {
-            let (place, component) = (self.place(row, lane, data.ty.lane()), self.builder.extract(value, index));
-            store_any(&mut self.builder, place, component);
+        let result_lanes = if self.used.contains(instruction) { data.ty.lanes } else { 0 };
+        if let (&Op::Atomic(op), &[pointer, operand], 0) = (&data.op, &data.args[..], result_lanes)
+            && self.shapes[pointer] == Shape::Uniform
+            && let Some(total) = self.combined(op, operand)
+        {
+            let pointer = self.scalar(pointer);
+            self.builder.emit(Op::Atomic(op), &[pointer, total], data.ty);
+            return Vec::new();
         }
 
+        let spilled: Vec<Spilled> = data.args.iter().map(|&arg| self.spill(arg)).collect();
+        let result = data.ty.with_lanes(self.width);
+        let result_rows: Vec<Value> = (0..result_lanes).map(|_| self.row(result)).collect();
+        self.for_active_lanes(|builder, lane| {
+            let args: Args = spilled.iter().map(|operand| operand.reload(builder, lane)).collect();
+            let value = builder.emit(data.op.clone(), &args, data.ty);
+            for (&row, index) in result_rows.iter().zip(0..) {
+                let (place, component) = (place(builder, row, lane, data.ty.lane()), builder.extract(value, index));
+                store_any(builder, place, component);
+            }
+        });
+        result_rows.iter().map(|&row| load_any(&mut self.builder, result, row)).collect()
+    }
+
+    /// The one operand with which an atomic has the effect of all the active lanes' operands.
+    fn combined(&mut self, op: AtomicOp, operand: Value) -> Option<Value> {
+        use BinaryOp::*;
+        let update = op.update().filter(|_| self.width.is_power_of_two())?;
+        let mut all = self.vector(operand);
+        let (builder, ty) = (&mut self.builder, self.source.ty(operand).with_lanes(self.width));
+        let neutral = match update {
+            And | UMin => u64::MAX,
+            SMin => ty.scalar.ones() >> 1,
+            SMax => !(ty.scalar.ones() >> 1),
+            _ => 0,
+        };
+        let neutral = builder.constant(ty, neutral);
+        all = builder.select(self.mask, all, neutral);
+        while let half @ 1.. = builder.ty(all).lanes / 2 {
+            let [low, high] = [0, half].map(|first| match half {
+                1 => builder.extract(all, first),
+                _ => builder.shuffle(all, all, &Vec::from_iter(first..first + half)),
+            });
+            all = builder.binary(if update == Sub { Add } else { update }, low, high);
+        }
+        Some(all)
+    }
+
+    fn for_active_lanes(&mut self, visit: impl Fn(&mut Builder, Value)) {
+        let is_full = self.is_full() && self.width.is_multiple_of(LANES_PER_TRIP);
         let builder = &mut self.builder;
+        if is_full {
+            let width = builder.int(Type::I64, self.width.into());
+            return repeat(builder, width, LANES_PER_TRIP.into(), |builder, first| {
+                for step in 0..LANES_PER_TRIP {
+                    let lane = builder.binary_with(BinaryOp::Add, first, step.into());
+                    visit(builder, lane);
+                }
+            });
+        }
+        let (body, after) = (builder.add_block(), builder.add_block());
+        let active = builder.emit(Op::MaskBits, &[self.mask], Type::I64);
+        builder.jump(Edge::new(body, &[active]));
+        builder.switch_to(body);
+        let remaining = builder.function.add_param(body, Type::I64);
+        let lane = builder.unary(UnaryOp::Ctz, remaining);
+        visit(builder, lane);
         let below = builder.binary_with(BinaryOp::Sub, remaining, 1);
         let rest = builder.binary(BinaryOp::And, remaining, below);
         let more = builder.compare_with(Condition::Ne, rest, 0);
         builder.branch(more, Edge::new(body, &[rest]), after);
         builder.switch_to(after);
-        result_rows.iter().map(|&row| load_any(builder, result, row)).collect()
     }
 
-    /// Stores each component of a value in a row of its own, unless the value is uniform.
-    fn spill(&mut self, value: Value) -> Vec<Value> {
-        let components = if self.shapes[value] == Shape::Uniform { Vec::new() } else { self.components(value) };
-        let spill = |component| {
-            let row = self.row(self.builder.ty(component));
-            store_any(&mut self.builder, row, component);
-            row
-        };
-        components.into_iter().map(spill).collect()
-    }
-
-    fn reload(&mut self, value: Value, rows: &[Value], lane: Value) -> Value {
-        if rows.is_empty() {
-            return self.scalar(value);
+    fn spill(&mut self, value: Value) -> Spilled {
+        let ty = self.source.ty(value);
+        if self.shapes[value] == Shape::Uniform {
+            return Spilled::Uniform(self.scalar(value));
         }
-        let ty = self.source.ty(value).lane();
-        let component = |&row: &Value| {
-            let place = self.place(row, lane, ty);
-            load_any(&mut self.builder, ty, place)
-        };
-        let components: Vec<Value> = rows.iter().map(component).collect();
-        self.builder.build(&components)
+        if ty.scalar.is_pointer() {
+            let addresses = self.scattered(value);
+            let index = self.builder.ty(addresses.indices).lane();
+            return Spilled::Address(Scattered { indices: self.in_row(addresses.indices), ..addresses }, index);
+        }
+        Spilled::Components(self.components(value).into_iter().map(|it| self.in_row(it)).collect(), ty.lane())
+    }
+
+    fn in_row(&mut self, vector: Value) -> Value {
+        let row = self.row(self.builder.ty(vector));
+        store_any(&mut self.builder, row, vector);
+        row
     }
 
     /// Stack memory for a vector.
@@ -67,9 +122,30 @@ impl Widener<'_> {
         let slot = self.builder.function.add_slot(in_memory(ty).bytes().into(), 16);
         self.builder.slot_address(slot)
     }
+}
 
-    fn place(&mut self, row: Value, lane: Value, ty: Type) -> Value {
-        let offset = self.builder.binary_with(BinaryOp::Mul, lane, in_memory(ty).bytes().into());
-        self.builder.ptr_add(row, offset)
+impl Spilled {
+    fn reload(&self, builder: &mut Builder, lane: Value) -> Value {
+        let mut load = |row, ty| {
+            let place = place(builder, row, lane, ty);
+            load_any(builder, ty, place)
+        };
+        match *self {
+            Self::Uniform(value) => value,
+            Self::Components(ref rows, ty) => {
+                let components: Vec<Value> = rows.iter().map(|&row| load(row, ty)).collect();
+                builder.build(&components)
+            }
+            Self::Address(Scattered { base, indices, scale }, ty) => {
+                let index = load(indices, ty);
+                let op = if ty.scalar == Scalar::I32 { Op::Element { scale } } else { Op::PtrAdd };
+                builder.emit(op, &[base, index], builder.ty(base))
+            }
+        }
     }
+}
+
+fn place(builder: &mut Builder, row: Value, lane: Value, ty: Type) -> Value {
+    let offset = builder.binary_with(BinaryOp::Mul, lane, in_memory(ty).bytes().into());
+    builder.ptr_add(row, offset)
 }

@@ -14,10 +14,22 @@ const MOST_SPACING: u16 = 4;
 
 /// Each lane's address is `base + scale * index`.
 #[derive(Clone, Copy)]
-struct Scattered {
-    base: Value,
-    indices: Value,
-    scale: u8,
+pub struct Scattered {
+    pub base: Value,
+    pub indices: Value,
+    pub scale: u8,
+}
+
+/// Whether lanes this many bytes apart need no gather or scatter.
+pub fn is_shuffled(stride: i64, ty: Type, is_store: bool) -> bool {
+    let is_dense = stride == ty.bytes().into() || stride == -i64::from(ty.bytes()) && !ty.is_vector();
+    is_dense || !is_store && spacing(stride, ty).is_some()
+}
+
+/// How many elements apart the lanes of a load are, if that is few.
+fn spacing(stride: i64, ty: Type) -> Option<u16> {
+    let (element, most) = (i64::from(ty.scalar.bytes()), MOST_SPACING.max(2 * ty.lanes - 1));
+    u16::try_from(stride / element).ok().filter(|&spacing| stride % element == 0 && spacing <= most)
 }
 
 impl Widener<'_> {
@@ -53,8 +65,7 @@ impl Widener<'_> {
 
     fn load_strided(&mut self, first: Value, stride: i64, ty: Type) -> Vec<Value> {
         let (element, width) = (i64::from(ty.scalar.bytes()), self.width);
-        let most_spacing = MOST_SPACING.max(ty.lanes.next_power_of_two());
-        match u16::try_from(stride / element).ok().filter(|&spacing| stride % element == 0 && spacing <= most_spacing) {
+        match spacing(stride, ty) {
             Some(0) => {
                 let spread = |lane| {
                     let place = self.builder.offset(first, element * i64::from(lane));
@@ -143,7 +154,7 @@ impl Widener<'_> {
         Scattered { base: first, indices, scale: 1 }
     }
 
-    fn scattered(&mut self, pointer: Value) -> Scattered {
+    pub fn scattered(&mut self, pointer: Value) -> Scattered {
         let source = self.source;
         let (variable, displacement) = split_offset(source, pointer);
         let (base, indices, scale) = match (source.op(variable), source.args(variable)) {

@@ -4,15 +4,19 @@
 //! value the form that its [`Shape`] calls for.
 
 pub mod control;
+mod cost;
 mod each_lane;
 mod likely;
 mod linearise;
 mod memory;
+mod records;
 mod shape;
 mod transpose;
+mod unanimous;
 mod widen;
 pub mod width;
 
+use control::Control;
 use ferrocl_ir::{Builder, Function, Scalar, Type, Value};
 pub use shape::{Scope, Shape, Sources, linear_stride};
 
@@ -20,6 +24,8 @@ use crate::group::Bundles;
 use crate::optimise::{Facts, scalarise};
 
 pub const MAX_WIDTH: u16 = 64;
+/// How many tests in one function get a copy of the code after them that has no mask.
+const MOST_UNMASKED: usize = 2;
 
 /// In the result, a varying parameter is a vector and any other is that of the first lane. `active` is the parameter,
 /// if any, that says which lanes exist; the first always does. The scalar function is used up.
@@ -42,7 +48,14 @@ pub fn across_lanes(mut function: Function, args: impl Iterator<Item = Type>, la
 
 fn run(function: &mut Function, sources: &Sources, active: Option<Value>, width: u16, facts: Facts) -> Function {
     scalarise::run(function);
-    let control = control::Control::analyse(function, sources);
+    let mut control = Control::analyse(function, sources);
+    if records::join(function, &control) {
+        control = Control::analyse(function, sources);
+    }
+    let mut settled = Vec::new();
+    while active.is_none() && settled.len() < MOST_UNMASKED && unanimous::split(function, &control, &mut settled) {
+        control = Control::analyse(function, sources);
+    }
     linearise::run(function, &control, active);
     let widened = widen::run(function, sources, width);
     facts.verify(&widened, "widening");

@@ -1,13 +1,14 @@
 //! Rebuilds a linearised function for a whole bundle. A varying value becomes a vector; a uniform or strided one stays
 //! the scalar of the first lane, and is spread out only where a vector is needed.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use ferrocl_ir::{Args, BinaryOp, Block, Builder, Edge, Flow, Function, Op, Scalar, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::likely::{self, LikelyStrides};
 use super::shape::{self, Lockstep, Shape, Shapes, Sources};
 use super::steps;
+use crate::analysis::uses;
 
 pub fn run(source: &Function, sources: &Sources, width: u16) -> Function {
     let flow = Flow::new(source);
@@ -28,11 +29,14 @@ pub fn run(source: &Function, sources: &Sources, width: u16) -> Function {
             values[param] = Some(function.add_param(blocks[block], form(param)));
         }
     }
+    let mut used = EntitySet::new();
+    used.extend(flow.order.iter().flat_map(|&block| uses(source, block)));
     let mask = function.constant(Type::BOOL.with_lanes(width), 1);
     let mut widener = Widener {
         source,
         likely: likely::analyse(source, &flow, &shapes),
         shapes: &shapes,
+        used,
         width,
         builder: Builder::at(&mut function, Function::ENTRY),
         values,
@@ -53,6 +57,7 @@ pub struct Widener<'a> {
     pub source: &'a Function,
     pub shapes: &'a Shapes,
     pub likely: LikelyStrides,
+    pub used: EntitySet<Value>,
     pub width: u16,
     pub builder: Builder<'a>,
     /// The lanes that the current instruction is for. At least one is active wherever memory is touched.

@@ -4,7 +4,8 @@ use ferrocl_ir::{Block, Function, Op, Value};
 use rustc_hash::FxHashSet;
 
 use super::control::Control;
-use super::{MAX_WIDTH, Scope, Shape, Sources, likely};
+use super::cost::{speedup, weight};
+use super::{MAX_WIDTH, Scope, Shape, Sources, records};
 use crate::analysis::loops::Nest;
 use crate::analysis::uses;
 use crate::optimise::Facts;
@@ -27,15 +28,15 @@ impl Registers {
         }
     }
 
+    /// The cost of an operation on this many bytes, in scalar ones. Processors have fewer units for wider registers.
+    pub(super) fn cost(self, bytes: u32) -> f64 {
+        f64::from(bytes.div_ceil(self.bytes)) * (1.0 + f64::from(self.bytes) / 64.0)
+    }
+
     /// How many 32-bit values one holds.
     fn lanes(self) -> u16 {
         self.bytes as u16 / 4
     }
-}
-
-/// How often a block is taken to run.
-fn weight(nest: &Nest, block: Block) -> f64 {
-    12f64.powi(nest.depth(block).min(6) as i32)
 }
 
 /// Whether most of a kernel's work is in vectors of its own that fill the registers.
@@ -68,7 +69,10 @@ pub fn choose(function: &Function, variant: &Variant, registers: Registers, fact
     let widest = row.min(MAX_WIDTH.into()).next_power_of_two() as u16;
     let mut function = function.clone();
     let sources = Sources { params: Vec::new(), scope: Scope::Bundle(dimension), bounds: facts.bounds };
-    let control = Control::analyse(&mut function, &sources);
+    let mut control = Control::analyse(&mut function, &sources);
+    if records::join(&mut function, &control) {
+        control = Control::analyse(&mut function, &sources);
+    }
 
     let mut width = (registers.lanes() * interleaving(&function, &control, registers)).min(widest);
     // A narrower bundle that divides the row wastes no lanes.
@@ -113,30 +117,4 @@ fn pressure(function: &Function, control: &Control, blocks: &[Block]) -> u32 {
         }
     }
     most
-}
-
-/// A rough ratio of the time for `width` work-items one by one to the time for a bundle.
-fn speedup(function: &Function, control: &Control, width: u16, registers: Registers) -> f64 {
-    let likely = likely::analyse(function, &control.nest.flow, &control.shapes);
-    let lanes = f64::from(width);
-    let (mut scalar, mut bundled) = (0.0, 0.0);
-    for &block in &control.nest.flow.order {
-        let idling = if control.is_in_divergent_loop(block) { 1.5 } else { 1.0 };
-        for &instruction in &function.blocks[block].instructions {
-            let (args, ty) = (function.args(instruction), function.ty(instruction));
-            let vector = f64::from((ty.bytes().max(1) * u32::from(width)).div_ceil(registers.bytes));
-            let is_scattered = |pointer: Value| likely[pointer].is_none_or(|stride| stride.unsigned_abs() > 64);
-            let cost = match function.op(instruction) {
-                _ if control.shapes[instruction] != Shape::Varying => 1.0,
-                Op::Load { .. } if is_scattered(args[0]) => 2.0 * lanes * f64::from(ty.lanes),
-                Op::Store { .. } if is_scattered(args[0]) => 3.0 * lanes * f64::from(function.ty(args[1]).lanes),
-                Op::Atomic(_) | Op::CompareExchange | Op::Host(_) => 8.0 * lanes,
-                Op::Call(_) => lanes,
-                _ => vector,
-            };
-            scalar += weight(&control.nest, block) * lanes;
-            bundled += weight(&control.nest, block) * idling * cost;
-        }
-    }
-    if bundled > 0.0 { scalar / bundled } else { 1.0 }
 }
