@@ -14,6 +14,7 @@ pub enum CpuLevel {
 /// The host's features, so code made for any `Cpu` runs on this machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cpu {
+    x86: bool,
     level: CpuLevel,
     simd: bool,
     fma: bool,
@@ -35,14 +36,24 @@ impl Cpu {
             (true, _) => CpuLevel::Avx2,
             _ => CpuLevel::Baseline,
         };
-        Self { level, simd: v2, fma: v3, avx512_extras: v4 && has!("avx512vbmi" "avx512vpopcntdq" "avx512bitalg") }
+        Self {
+            x86: true,
+            level,
+            simd: v2,
+            fma: v3,
+            avx512_extras: v4 && has!("avx512vbmi" "avx512vpopcntdq" "avx512bitalg"),
+        }
     }
 
     /// Everything that the host has.
     #[cfg(not(target_arch = "x86_64"))]
     pub fn host() -> Self {
-        Self { level: CpuLevel::Baseline, simd: cfg!(target_arch = "aarch64"), fma: true, avx512_extras: false }
+        Self { simd: cfg!(target_arch = "aarch64"), ..Self::AARCH64 }
     }
+
+    #[cfg(any(not(target_arch = "x86_64"), all(test, feature = "test-aarch64")))]
+    pub(crate) const AARCH64: Self =
+        Self { x86: false, level: CpuLevel::Baseline, simd: true, fma: true, avx512_extras: false };
 
     /// The features that are within a level.
     pub fn capped(self, cap: CpuLevel) -> Self {
@@ -66,6 +77,10 @@ impl Cpu {
     /// Whether AVX-512 can also permute bytes and count set bits: VBMI, VPOPCNTDQ and BITALG.
     pub fn has_avx512_extras(self) -> bool {
         self.avx512_extras
+    }
+
+    pub(crate) fn is_x86(self) -> bool {
+        self.x86
     }
 
     pub fn level(self) -> CpuLevel {

@@ -2,6 +2,7 @@
 
 mod cranelift;
 mod legalise;
+mod loops;
 #[cfg(test)]
 mod tests;
 #[cfg(feature = "wide")]
@@ -55,4 +56,9 @@ pub fn compile(function: Function, backend: Backend, cpu: Cpu) -> Result<Code, B
         return wide::compile(function, cpu);
     }
     cranelift::compile(function, backend, cpu)
+}
+
+/// What Cranelift is given for a function, as text.
+pub fn clif(function: Function, cpu: Cpu) -> String {
+    cranelift::to_clif(function, cpu).to_string()
 }

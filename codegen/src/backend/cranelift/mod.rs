@@ -4,22 +4,18 @@ mod translate;
 mod vector;
 
 use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::{CodegenError, Context};
+use cranelift_codegen::{CodegenError, Context, ir as clif};
 use ferrocl_ir::{BinaryOp, CastOp, Condition, Function, Op, Scalar, UnaryOp};
 
 use super::legalise::{Operation, Target, legalise};
 use super::{Backend, BackendError, Code};
 use crate::cpu::{Cpu, CpuLevel};
 
-const IS_X86: bool = cfg!(target_arch = "x86_64");
-
 pub fn compile(function: Function, backend: Backend, cpu: Cpu) -> Result<Code, BackendError> {
-    let register_bytes = if cpu.has_simd() { 16 } else { 0 };
-    let legal = legalise(function, &Target { cpu, register_bytes, mask_registers: false, stack_alignment: 16, has });
     let isa = isa(backend, cpu).map_err(|error| BackendError::Internal(error.to_string()))?;
-    let mut context = Context::for_function(translate::translate(&legal, isa.default_call_conv()));
+    let mut context = Context::for_function(to_clif(function, cpu));
     let compiled = context.compile(&*isa, &mut ControlPlane::default()).map_err(|error| match error.inner {
         CodegenError::CodeTooLarge | CodegenError::ImplLimitExceeded => BackendError::TooLarge,
         error => BackendError::Internal(format!("{error:?}")),
@@ -30,6 +26,13 @@ pub fn compile(function: Function, backend: Backend, cpu: Cpu) -> Result<Code, B
     // The return address and the frame pointer lie above what Cranelift counts.
     let frame_bytes = compiled.buffer.frame_layout().map_or(0, |frame| frame.frame_to_fp_offset as usize) + 16;
     Ok(Code { bytes: compiled.code_buffer().to_vec(), frame_bytes })
+}
+
+/// The function in Cranelift's own IR.
+pub fn to_clif(function: Function, cpu: Cpu) -> clif::Function {
+    let register_bytes = if cpu.has_simd() { 16 } else { 0 };
+    let target = Target { cpu, register_bytes, mask_registers: false, packs_bytes: true, stack_alignment: 16, has };
+    translate::translate(&legalise(function, &target), cpu)
 }
 
 fn isa(backend: Backend, cpu: Cpu) -> Result<OwnedTargetIsa, Box<dyn std::error::Error>> {
@@ -47,8 +50,9 @@ fn isa(backend: Backend, cpu: Cpu) -> Result<OwnedTargetIsa, Box<dyn std::error:
         flags.set(name, value)?;
     }
 
-    let mut isa = cranelift_native::builder()?;
-    if IS_X86 {
+    let is_foreign = cpu.is_x86() != Cpu::host().is_x86();
+    let mut isa = if is_foreign { isa::lookup_by_name("aarch64")? } else { cranelift_native::builder()? };
+    if cpu.is_x86() {
         let avx2 = ["has_avx", "has_avx2", "has_fma", "has_bmi1", "has_bmi2", "has_lzcnt", "has_avx_vnni"];
         let avx512 = ["has_avx512f", "has_avx512vl", "has_avx512dq", "has_avx512vbmi", "has_avx512bitalg"];
         for (level, features) in [(CpuLevel::Avx2, &avx2[..]), (CpuLevel::Avx512, &avx512)] {
@@ -66,14 +70,14 @@ fn has(cpu: Cpu, operation: &Operation) -> bool {
     let &Operation { op, from, to, vector, uniform_operand } = operation;
     match *op {
         Op::Fma => cpu.has_fma(),
-        Op::Unary(Floor | Ceil | Trunc | Rint) => cpu.has_simd() || !IS_X86,
+        Op::Unary(Floor | Ceil | Trunc | Rint) => cpu.has_simd() || !cpu.is_x86(),
         Op::Unary(Clz | Ctz) | Op::Binary(SDiv | UDiv | SRem | URem | Rotl) => !vector,
         Op::Unary(Popcount) => !vector || from == I8,
         Op::Binary(SMulHigh | UMulHigh) => !vector && from.bits() >= 32,
         Op::Binary(Shl | LShr | AShr) => !vector || uniform_operand,
         Op::Binary(Mul) => !vector || from != I8,
         Op::Binary(SMin | SMax | UMin | UMax) => !vector || from != I64,
-        Op::Compare(Condition::Ne | Condition::SLe | Condition::ULt | Condition::ULe) => !(vector && IS_X86),
+        Op::Compare(Condition::Ne | Condition::SLe | Condition::ULt | Condition::ULe) => !(vector && cpu.is_x86()),
         Op::Cast(FloatConvert) => from != F16 && to != F16,
         Op::Cast(SignedToFloat) => from == I32 || (from == I64 && !vector),
         Op::Cast(UnsignedToFloat) => from == I64 && !vector,

@@ -1,7 +1,7 @@
 //! Legal IR to Cranelift's IR: control flow, memory and arithmetic.
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{self as clif, AbiParam, AtomicRmwOp, BlockArg, InstBuilder, MemFlagsData, types};
 use cranelift_codegen::isa::CallConv;
@@ -12,11 +12,13 @@ use ferrocl_ir::{
 };
 
 use crate::backend::legalise::{Legal, complement_of, constant_bytes};
+use crate::backend::loops;
+use crate::cpu::Cpu;
 
 /// Blocks and slots keep their numbers.
-pub fn translate(legal: &Legal, convention: CallConv) -> clif::Function {
+pub fn translate(legal: &Legal, cpu: Cpu) -> clif::Function {
     let source = &legal.function;
-    let signature = signature(source.params.iter().copied(), source.result, convention);
+    let signature = signature(source.params.iter().copied(), source.result);
     let mut function = clif::Function::with_name_signature(clif::UserFuncName::default(), signature);
     for slot in source.slots.values() {
         let (kind, align_shift) = (clif::StackSlotKind::ExplicitSlot, slot.align.max(1).ilog2() as u8);
@@ -27,8 +29,10 @@ pub fn translate(legal: &Legal, convention: CallConv) -> clif::Function {
     }
 
     let values = SecondaryMap::with_capacity(source.values.len());
-    let mut translator = Translator { source, cursor: FuncCursor::new(&mut function), values };
-    for block in Flow::new(source).order {
+    let mut translator = Translator { source, cpu, cursor: FuncCursor::new(&mut function), values };
+    let flow = Flow::new(source);
+    let depths = loops::depths(&flow);
+    for &block in &flow.order {
         translator.cursor.insert_block(label(block));
         if legal.cold.contains(block) {
             translator.cursor.func.layout.set_cold(label(block));
@@ -41,7 +45,10 @@ pub fn translate(legal: &Legal, convention: CallConv) -> clif::Function {
         for &value in &data.instructions {
             translator.values[value] = translator.instruction(value);
         }
-        translator.terminator(&data.terminator);
+        let is_ahead = |edge: &Edge| flow.position(edge.block) > flow.position(block);
+        translator.terminator(&data.terminator, |first, second| {
+            is_ahead(first) && depths[first.block] > depths[second.block]
+        });
     }
     function
 }
@@ -50,8 +57,8 @@ fn label(block: Block) -> clif::Block {
     clif::Block::new(block.index())
 }
 
-fn signature(params: impl Iterator<Item = Type>, result: Type, convention: CallConv) -> clif::Signature {
-    let mut signature = clif::Signature::new(convention);
+fn signature(params: impl Iterator<Item = Type>, result: Type) -> clif::Signature {
+    let mut signature = clif::Signature::new(CallConv::SystemV);
     signature.params.extend(params.map(|ty| AbiParam::new(register_type(ty))));
     signature.returns.extend((result != Type::VOID).then(|| AbiParam::new(register_type(result))));
     signature
@@ -79,6 +86,7 @@ pub fn register_type(ty: Type) -> clif::Type {
 
 pub struct Translator<'a> {
     pub source: &'a Function,
+    pub cpu: Cpu,
     pub cursor: FuncCursor<'a>,
     values: SecondaryMap<Value, Option<clif::Value>>,
 }
@@ -105,7 +113,8 @@ impl Translator<'_> {
         }
     }
 
-    fn terminator(&mut self, terminator: &Terminator) {
+    /// `must_precede` tells whether the target of one edge has to be laid out before that of the other.
+    fn terminator(&mut self, terminator: &Terminator, must_precede: impl Fn(&Edge, &Edge) -> bool) {
         match terminator {
             Terminator::Jump(edge) => {
                 let args = self.edge_args(edge);
@@ -113,8 +122,12 @@ impl Translator<'_> {
             }
             Terminator::Branch(condition, [taken, other]) => {
                 let opposite = complement_of(self.source, *condition);
-                let (taken, other) = if opposite.is_some() { (other, taken) } else { (taken, other) };
-                let condition = self.get(opposite.unwrap_or(*condition));
+                let (mut taken, mut other) = if opposite.is_some() { (other, taken) } else { (taken, other) };
+                let mut condition = self.get(opposite.unwrap_or(*condition));
+                // Cranelift lays out the second target first.
+                if must_precede(taken, other) {
+                    (condition, taken, other) = (self.negate(condition), other, taken);
+                }
                 let (taken_args, other_args) = (self.edge_args(taken), self.edge_args(other));
                 self.cursor.ins().brif(condition, label(taken.block), &taken_args, label(other.block), &other_args);
             }
@@ -123,6 +136,16 @@ impl Translator<'_> {
                 self.cursor.ins().return_(value.as_slice());
             }
             Terminator::Open => unreachable!("a reachable block is terminated"),
+        }
+    }
+
+    fn negate(&mut self, condition: clif::Value) -> clif::Value {
+        let graph = &self.cursor.func.dfg;
+        match graph.value_def(condition).inst().map(|inst| graph.insts[inst]) {
+            Some(clif::InstructionData::IntCompare { cond, args: [x, y], .. }) => {
+                self.cursor.ins().icmp(cond.complement(), x, y)
+            }
+            _ => self.cursor.ins().icmp_imm_u(IntCC::Equal, condition, 0),
         }
     }
 
@@ -174,7 +197,7 @@ impl Translator<'_> {
             }
             (Op::CallAddress, _) => {
                 let params = args[1..].iter().map(|&arg| source.ty(arg));
-                let signature = signature(params, *ty, self.cursor.func.signature.call_conv);
+                let signature = signature(params, *ty);
                 let signature = self.cursor.func.import_signature(signature);
                 let args: Vec<clif::Value> = args.iter().map(|&arg| self.get(arg)).collect();
                 let call = self.cursor.ins().call_indirect(signature, args[0], &args[1..]);

@@ -4,7 +4,6 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, Endianness, InstBuilder, MemFlagsData, types};
 use ferrocl_ir::{CastOp, Op, Scalar, Type, Value, ValueData};
 
-use super::IS_X86;
 use super::translate::{Translator, register_type, vector_of};
 use crate::backend::legalise::{
     Pick, coarsen, constant_bytes, float_extreme, interleaved_byte, interleaving, shuffled_bytes,
@@ -89,7 +88,7 @@ impl Translator<'_> {
     fn blend(&mut self, mask: Value, x: Value, y: Value) -> clif::Value {
         let ty = register_type(self.source.ty(x));
         // Cranelift finds minima and maxima in `bitselect`, but takes three steps for most others.
-        let has_blend = IS_X86 && float_extreme(self.source, mask, x, y).is_none();
+        let has_blend = self.cpu.is_x86() && float_extreme(self.source, mask, x, y).is_none();
         let operand = match ty {
             _ if !has_blend => ty,
             types::I16X8 => types::I8X16,
@@ -140,8 +139,8 @@ impl Translator<'_> {
         let (ty, mask) = (self.source.ty(mask), self.get(mask));
         let is_whole = ty.bytes() == 16;
         match op {
-            Op::Any if is_whole && !IS_X86 => return self.cursor.ins().vany_true(mask),
-            Op::All if is_whole && !IS_X86 => return self.cursor.ins().vall_true(mask),
+            Op::Any if is_whole && !self.cpu.is_x86() => return self.cursor.ins().vany_true(mask),
+            Op::All if is_whole && !self.cpu.is_x86() => return self.cursor.ins().vall_true(mask),
             _ => {}
         }
         let every_lane = (1 << ty.lanes) - 1;

@@ -83,6 +83,13 @@ impl Expander<'_> {
             _ if !op.is_lanewise() => None,
             _ if from == Scalar::F16 || ty.scalar == Scalar::F16 => self.half_operation(op, args, ty),
             (&Op::Binary(op @ (SDiv | UDiv | SRem | URem)), &[x, y]) => Some(self.divide(op, x, y)),
+            (Op::Binary(BinaryOp::Mul), &[x, y])
+                if from == Scalar::I64
+                    && self.stays_vector(ty)
+                    && let Some(product) = self.multiply_by_shift(x, y) =>
+            {
+                Some(product)
+            }
             _ if self.has(op, args, ty) => None,
             _ => {
                 let formula = if from.is_float() || ty.scalar.is_float() {

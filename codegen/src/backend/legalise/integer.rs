@@ -100,6 +100,15 @@ impl Expander<'_> {
         self.resize(result, ty.scalar, false)
     }
 
+    /// A product as a shift and a sum, if the factor is next to a power of two.
+    pub fn multiply_by_shift(&mut self, x: Value, factor: Value) -> Option<Value> {
+        let factor = self.builder.function.as_constant(factor)?;
+        let neighbours = [(Add, factor.wrapping_sub(1)), (Sub, factor.wrapping_add(1))];
+        let (op, power) = neighbours.into_iter().find(|(_, power)| power.is_power_of_two())?;
+        let shifted = self.binary_with(Shl, x, power.ilog2().into());
+        Some(self.binary(op, shifted, x))
+    }
+
     /// Sums neighbouring fields of 1, 2, 4… bits.
     fn popcount(&mut self, mut x: Value) -> Value {
         let bits = self.ty(x).scalar.bits();
@@ -149,15 +158,18 @@ impl Expander<'_> {
         }
         // With this many digits to spare, a quotient is never rounded up to the next integer.
         let float = if bits == 32 { Scalar::F64 } else { Scalar::F32 };
-        let (to_float, to_integer) = if is_signed(op) {
-            (CastOp::SignedToFloat, CastOp::FloatToSigned)
-        } else {
-            (CastOp::UnsignedToFloat, CastOp::FloatToUnsigned)
-        };
-        let y = self.safe_divisor(op, x, y);
+        let to_float = if is_signed(op) { CastOp::SignedToFloat } else { CastOp::UnsignedToFloat };
+        let (is_zero, one) = (self.compare_with(Condition::Eq, y, 0), self.builder.int(ty, 1));
+        let y = self.select(is_zero, one, y);
         let [dividend, divisor] = [x, y].map(|x| self.cast(to_float, x, float));
         let quotient = self.binary(FDiv, dividend, divisor);
-        let quotient = self.cast(to_integer, quotient, ty.scalar);
+        let quotient = self.unary(UnaryOp::Trunc, quotient);
+        // The last digit of this sum is worth one, so its low bits are the quotient's, wrapped if they must be.
+        let digits = if bits == 32 { f64::MANTISSA_DIGITS } else { f32::MANTISSA_DIGITS };
+        let bias = self.builder.float(ty.with_scalar(float), 1.5 * 2f64.powi(digits as i32 - 1));
+        let biased = self.binary(FAdd, quotient, bias);
+        let biased = self.cast(CastOp::Bitcast, biased, int_of_bits(float.bits()));
+        let quotient = self.resize(biased, ty.scalar, false);
         if matches!(op, SDiv | UDiv) {
             return quotient;
         }

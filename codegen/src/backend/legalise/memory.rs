@@ -61,16 +61,33 @@ impl Expander<'_> {
         let data = if ty == Type::VOID { self.ty(args[args.len() - 2]) } else { ty };
         let is_full = constant_lanes(self.builder.function, mask).is_some_and(|lanes| !lanes.contains(&0));
         let operation = Operation { op, from: data.scalar, to: data.scalar, vector: true, uniform_operand: is_full };
+        let is_indexed = matches!(op, Op::Gather { .. } | Op::Scatter { .. });
+        // Plain accesses at known offsets take half the time of a gather or scatter, or less.
+        let has_known_offsets = is_indexed && is_full && constant_lanes(self.builder.function, args[1]).is_some();
         let is_native = self.stays_vector(data)
             && data.bytes() >= LEAST_REGISTER_BYTES
+            && !has_known_offsets
             && (self.target.has)(self.target.cpu, &operation);
         let mask = (!is_full).then_some(mask);
         match (op, mask) {
             (Op::MaskedLoad, None) => return Some(self.builder.load(ty, pointer)),
             (Op::MaskedStore, None) => self.builder.store(pointer, args[1]),
+            // A store under a mask of integers can take ten times as long as a plain one.
+            (Op::MaskedStore, Some(mask)) if is_native && !self.target.mask_registers => {
+                let partial = self.builder.add_block();
+                self.store_if_all(pointer, args[1], mask, partial, |this| {
+                    this.builder.emit(Op::MaskedStore, args, Type::VOID);
+                });
+            }
             _ if is_native => return None,
             (Op::MaskedLoad, Some(mask)) => return Some(self.masked_load(pointer, mask, ty)),
-            (Op::MaskedStore, Some(mask)) => self.masked_store(pointer, args[1], mask),
+            (Op::MaskedStore, Some(mask)) => {
+                let partial = self.cold_block();
+                self.store_if_all(pointer, args[1], mask, partial, |this| {
+                    let copy = this.spill(Scratch::Data, args[1]);
+                    this.copy_active_lanes(pointer, copy, mask, data);
+                });
+            }
             (&Op::Gather { scale }, _) => return Some(self.gather(pointer, args[1], scale, mask, ty)),
             (&Op::Scatter { scale }, _) => self.scatter(pointer, args[1], scale, args[2], mask),
             _ => return None,
@@ -101,18 +118,18 @@ impl Expander<'_> {
         self.builder.load(ty, source)
     }
 
-    fn masked_store(&mut self, pointer: Value, x: Value, mask: Value) {
-        let (whole, by_lane, done) = (self.builder.add_block(), self.cold_block(), self.builder.add_block());
+    /// A plain store if all lanes are active. Otherwise control passes through a block that `fill` fills.
+    fn store_if_all(&mut self, pointer: Value, x: Value, mask: Value, partial: Block, fill: impl FnOnce(&mut Self)) {
+        let [whole, done] = [(); 2].map(|()| self.builder.add_block());
         let all = self.emit(Op::All, &[mask], Type::BOOL);
-        self.builder.branch(all, whole, by_lane);
+        self.builder.branch(all, whole, partial);
 
         self.builder.switch_to(whole);
         self.builder.store(pointer, x);
         self.builder.jump(done);
 
-        self.builder.switch_to(by_lane);
-        let copy = self.spill(Scratch::Data, x);
-        self.copy_active_lanes(pointer, copy, mask, self.ty(x));
+        self.builder.switch_to(partial);
+        fill(self);
         self.builder.jump(done);
         self.builder.switch_to(done);
     }
@@ -125,25 +142,51 @@ impl Expander<'_> {
         });
     }
 
+    /// Fills short vectors a lane at a time, since one step can put a lane only into the first bytes of a register.
     fn gather(&mut self, pointer: Value, indices: Value, scale: u8, mask: Option<Value>, ty: Type) -> Value {
-        let mut result = self.builder.function.undef(ty);
-        for first in (0..ty.lanes).step_by(RUN_LANES.into()) {
-            let (mut pointer, mut indices) = (pointer, self.run(indices, first));
-            if let Some(mask) = mask {
-                let mask = self.run(mask, first);
-                (pointer, indices) = self.harmless_addresses(pointer, indices, mask);
-            }
-            // A lane is loaded from the stack in one step, where taking it from a register costs two or three.
-            let (index_type, spilled) = (self.ty(indices), self.spill(Scratch::Indices, indices));
-            for lane in 0..index_type.lanes {
-                let position = self.builder.int(Type::I64, lane.into());
-                let index = self.load_lane(spilled, position, index_type);
-                let address = self.element(pointer, index, scale);
-                let x = self.builder.load(ty.lane(), address);
-                result = if ty.is_vector() { self.builder.insert(result, first + lane, x) } else { x };
-            }
+        let short = ty.with_lanes(ty.lanes.min((LEAST_REGISTER_BYTES / ty.scalar.bytes()) as u16));
+        let mut pieces = vec![self.builder.function.undef(short); ty.lanes.div_ceil(short.lanes).into()];
+        for first in (0..ty.lanes).step_by(if mask.is_some() { RUN_LANES } else { ty.lanes }.into()) {
+            let (pointer, indices) = mask.map_or((pointer, indices), |mask| {
+                let [indices, mask] = [indices, mask].map(|vector| self.run(vector, first));
+                self.harmless_addresses(pointer, indices, mask)
+            });
+            self.for_each_address(pointer, indices, scale, |this, lane, address| {
+                let (x, lane) = (this.builder.load(ty.lane(), address), first + lane);
+                let piece = &mut pieces[usize::from(lane / short.lanes)];
+                *piece = if ty.is_vector() { this.builder.insert(*piece, lane % short.lanes, x) } else { x };
+            });
         }
-        result
+        while pieces.len() > 1 {
+            let lanes: Vec<u16> = (0..ty.lanes.min(2 * self.ty(pieces[0]).lanes)).collect();
+            let unused = self.builder.function.undef(self.ty(pieces[0]));
+            let join = |pair: &[Value]| self.builder.shuffle(pair[0], *pair.get(1).unwrap_or(&unused), &lanes);
+            pieces = pieces.chunks(2).map(join).collect();
+        }
+        pieces[0]
+    }
+
+    fn for_each_address(
+        &mut self,
+        pointer: Value,
+        indices: Value,
+        scale: u8,
+        mut visit: impl FnMut(&mut Self, u16, Value),
+    ) {
+        let ty = self.ty(indices);
+        // A lane is loaded from the stack in one step, where taking it from a register costs two or three.
+        let known = constant_lanes(self.builder.function, indices).ok_or_else(|| self.spill(Scratch::Indices, indices));
+        for lane in 0..ty.lanes {
+            let index = match &known {
+                Ok(lanes) => self.builder.constant(ty.lane(), lanes[usize::from(lane)]),
+                &Err(spilled) => {
+                    let position = self.builder.int(Type::I64, lane.into());
+                    self.load_lane(spilled, position, ty)
+                }
+            };
+            let address = self.element(pointer, index, scale);
+            visit(self, lane, address);
+        }
     }
 
     /// Gives each inactive lane the first active lane's address or, if there is none, an address on the stack.
@@ -163,19 +206,20 @@ impl Expander<'_> {
 
     fn scatter(&mut self, pointer: Value, indices: Value, scale: u8, x: Value, mask: Option<Value>) {
         let (index_type, ty) = (self.ty(indices), self.ty(x));
-        let (indices, lanes) = (self.spill(Scratch::Indices, indices), self.spill(Scratch::Data, x));
-        let store_lane = |this: &mut Self, lane| {
+        let lanes = self.spill(Scratch::Data, x);
+        let Some(mask) = mask else {
+            return self.for_each_address(pointer, indices, scale, |this, lane, address| {
+                let lane = this.builder.int(Type::I64, lane.into());
+                let x = this.load_lane(lanes, lane, ty);
+                this.builder.store(address, x);
+            });
+        };
+        let indices = self.spill(Scratch::Indices, indices);
+        self.for_active_lanes(mask, |this, lane| {
             let index = this.load_lane(indices, lane, index_type);
             let (address, x) = (this.element(pointer, index, scale), this.load_lane(lanes, lane, ty));
             this.builder.store(address, x);
-        };
-        match mask {
-            Some(mask) => self.for_active_lanes(mask, store_lane),
-            None => (0..ty.lanes).for_each(|lane| {
-                let lane = self.builder.int(Type::I64, lane.into());
-                store_lane(self, lane);
-            }),
-        }
+        });
     }
 
     /// Emits loops that visit the numbers of the active lanes in ascending order.

@@ -36,6 +36,8 @@ pub struct Target {
     /// The size of a vector register, or zero if there are none.
     pub register_bytes: u32,
     pub mask_registers: bool,
+    /// Whether shuffling the bytes of two registers into one costs no more than truncating each.
+    pub packs_bytes: bool,
     /// The greatest alignment that a slot can have.
     pub stack_alignment: u32,
     /// Whether the back end emits an operation itself. It is asked about arithmetic, comparisons, conversions,

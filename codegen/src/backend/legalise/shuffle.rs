@@ -1,9 +1,9 @@
 //! Moves lanes between parts, with shuffles of at most two registers each.
 
-use ferrocl_ir::{Op, Type, Value};
+use ferrocl_ir::{Op, Scalar, Type, Value};
 
-use super::ANY_LANE;
 use super::split::{Parts, Splitter};
+use super::{ANY_LANE, int_of_bits};
 
 /// A part and one of its lanes, unless any contents will do.
 type Pick = Option<(Value, u16)>;
@@ -84,6 +84,24 @@ impl Splitter<'_> {
         self.arrange(&picks, self.builder.ty(parts[0]).with_lanes(lanes))
     }
 
+    /// Truncates the lanes of several parts toward a scalar, halving them for as long as two parts can become one.
+    pub fn pack(&mut self, mut parts: Parts, to: Scalar) -> Parts {
+        let least = if self.target.packs_bytes { to.bits() } else { to.bits().max(16) };
+        loop {
+            let wide = self.builder.ty(parts[0]);
+            if parts.len() == 1 || !wide.is_vector() || wide.scalar.bits() <= least {
+                return parts;
+            }
+            let narrow = Type::new(int_of_bits(wide.scalar.bits() / 2), wide.lanes * 2);
+            let halves: Parts = parts.iter().map(|&part| self.bitcast(part, narrow)).collect();
+            let low_halves = |pair: &[Value]| {
+                let picks: Vec<Pick> = (0..wide.lanes * pair.len() as u16).map(|at| self.pick(pair, 2 * at)).collect();
+                self.arrange(&picks, narrow)
+            };
+            parts = halves.chunks(2).map(low_halves).collect();
+        }
+    }
+
     /// The first `total` lanes again, in parts of another length.
     pub fn regroup(&mut self, mut parts: Parts, lanes: u16, total: u16) -> Parts {
         let mut ty = self.builder.ty(parts[0]);
@@ -120,7 +138,7 @@ fn transposing_steps(lanes: &[u16], part_lanes: u16, available: usize) -> Option
         let halve = |step| (0..length * (stride >> (step + 1))).map(|at| 2 * at + (first >> step & 1)).collect();
         return Some((0..stride.ilog2()).map(halve).collect());
     }
-    let runs = length.checked_div(stride).filter(|&runs| runs >= 4 && runs.is_power_of_two())?;
+    let runs = length.checked_div(stride).filter(|&runs| stride > 1 && runs >= 4 && runs.is_power_of_two())?;
     let is_interleaving =
         runs * stride == length && follows(&|at| at % usize::from(runs) * usize::from(stride) + at / usize::from(runs));
     let zip = (0..length).map(|at| at % 2 * (length / 2) + at / 2).collect();

@@ -63,7 +63,7 @@ pub struct Splitter<'a> {
     /// Each mask is split as a vector of these integers would be.
     pub mask_lanes: SecondaryMap<Value, Option<Scalar>>,
     pub parts: SecondaryMap<Value, Parts>,
-    /// The current block's pure vector instructions, since splitting asks for many twice.
+    /// The current block's pure vector instructions and scaled indices, since legalising asks for many twice.
     emitted: FxHashMap<(Op, Args, Type), Value>,
 }
 
@@ -97,7 +97,8 @@ impl Splitter<'_> {
     }
 
     pub fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
-        if !ty.is_vector() || !op.is_pure() {
+        let is_index = matches!(op, Op::Cast(CastOp::SignExtend) | Op::Binary(BinaryOp::Shl));
+        if !(is_index || ty.is_vector() && op.is_pure()) {
             return self.builder.emit(op, args, ty);
         }
         *self.emitted.entry((op.clone(), args.into(), ty)).or_insert_with(|| self.builder.emit(op, args, ty))
@@ -135,7 +136,7 @@ impl Splitter<'_> {
             let result = if *op == Op::Cast(CastOp::Bitcast) {
                 self.bitcast(args[0], stored(*ty))
             } else {
-                self.builder.emit(op.clone(), &args, stored(*ty))
+                self.emit(op.clone(), &args, stored(*ty))
             };
             return Parts::from_elem(result, 1);
         }
@@ -200,7 +201,13 @@ impl Splitter<'_> {
     }
 
     /// Converts as many lanes at a time as fit a register both before and after.
-    pub fn convert(&mut self, op: CastOp, parts: Parts, to: Type) -> Parts {
+    pub fn convert(&mut self, op: CastOp, mut parts: Parts, to: Type) -> Parts {
+        if op == CastOp::Truncate {
+            parts = self.pack(parts, to.scalar);
+            if self.builder.ty(parts[0]).scalar == to.scalar {
+                return parts;
+            }
+        }
         let (part, _) = self.layout(to);
         let step = part.lanes.min(self.builder.ty(parts[0]).lanes);
         let pieces = self.regroup(parts, step, to.lanes);

@@ -67,10 +67,22 @@ fn operations_with_telling_constants() {
     check_types(INTEGERS, |case, ty| {
         let x = case.input(ty);
         for op in [Mul, Shl, LShr, AShr, Rotl] {
-            for constant in [0, 1, 5, 8, 24, 32, -1] {
+            for constant in [0, 1, 5, 7, 8, 24, 32, -1] {
                 let result = case.builder.binary_with(op, x, constant);
                 case.output(result);
             }
+        }
+    });
+}
+
+#[test]
+fn products_of_small_numbers() {
+    check_types([Scalar::I32, Scalar::I64], |case, ty| {
+        for most in [0x7fff, 0xffff, 0xffff_ffff] {
+            let [x, y] = [(); 2].map(|()| case.input(ty));
+            let [x, y] = [x, y].map(|x| case.builder.binary_with(And, x, most));
+            let product = case.builder.binary(Mul, x, y);
+            case.output(product);
         }
     });
 }

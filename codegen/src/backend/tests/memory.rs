@@ -14,6 +14,9 @@ fn masked_accesses() {
             let loaded = case.builder.emit(Op::MaskedLoad, &[from, mask], ty);
             let merged = case.builder.select(mask, loaded, x);
             case.output(merged);
+            let zero = case.builder.constant(ty, 0);
+            let zeroed = case.builder.select(mask, loaded, zero);
+            case.output(zeroed);
             case.builder.emit(Op::MaskedStore, &[to, x, mask], Type::VOID);
         }
     });
@@ -35,6 +38,20 @@ fn gathers_and_scatters() {
             case.output(merged);
             case.builder.emit(Op::Scatter { scale }, &[middle, indices, x, mask], Type::VOID);
         }
+    });
+}
+
+#[test]
+fn gathers_and_scatters_at_known_offsets() {
+    check_types(scalars(), |case, ty| {
+        let mut index = |_| case.builder.int(Type::I32, case.random.below(21) as i64 - 10);
+        let indices: Vec<Value> = (0..ty.lanes).map(&mut index).collect();
+        let (indices, all) = (case.builder.build(&indices), case.builder.constant(ty.with_scalar(Scalar::Bool), 1));
+        let (table, x) = (case.region(Type::new(Scalar::I64, 21), Contents::Edges), case.input(ty));
+        let middle = case.builder.offset(table, 80);
+        let gathered = case.builder.emit(Op::Gather { scale: 8 }, &[middle, indices, all], ty);
+        case.output(gathered);
+        case.builder.emit(Op::Scatter { scale: 4 }, &[middle, indices, x, all], Type::VOID);
     });
 }
 

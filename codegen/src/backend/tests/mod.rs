@@ -180,6 +180,10 @@ fn check(seed: u64, rounds: usize, build: impl FnOnce(&mut Case)) {
     module.functions.push(function.clone());
     verify(&module).unwrap_or_else(|error| panic!("{error}\n{function}"));
 
+    #[cfg(feature = "test-aarch64")]
+    for backend in [Backend::Quick, Backend::Vector] {
+        compile(function.clone(), backend, Cpu::AARCH64).unwrap_or_else(|error| panic!("{error}\n{function}"));
+    }
     let natives: Vec<_> = targets().into_iter().map(|target| (target, Native::new(&function, target))).collect();
     for _ in 0..rounds {
         let before = fill(&regions, bytes, &mut random);

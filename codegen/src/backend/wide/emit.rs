@@ -1,4 +1,4 @@
-//! Writes a program whose registers are allocated: frame, blocks with the cold ones last, and then the constants.
+//! Writes a program whose registers are allocated: frame, blocks, and then the constants.
 //!
 //! From the stack pointer upward, a frame holds spills, slots, padding, saved registers and the frame pointer.
 
@@ -7,6 +7,7 @@ use ferrocl_ir::Slot;
 use regalloc2::{Allocation, Block, Edit, InstOrEdit, Output};
 
 use super::encode::{Encoding, Modifiers, Rm};
+use super::layout::Layout;
 use super::opcode::general::Arithmetic;
 use super::opcode::{Flag, Opcode, general, mask, vector};
 use super::program::{Base, CALLEE_SAVED, GENERAL, Inst, Kind, Program, RAX, RBP, RSP, Role, VECTOR, general_register};
@@ -21,6 +22,17 @@ const PUSH: u8 = 0x50;
 const POP: u8 = 0x58;
 const RET: u8 = 0xc3;
 const BREAKPOINT: u8 = 0xcc;
+/// One instruction of each length that does nothing.
+const NOPS: [&[u8]; 8] = [
+    &[0x90],
+    &[0x66, 0x90],
+    &[0x0f, 0x1f, 0],
+    &[0x0f, 0x1f, 0x40, 0],
+    &[0x0f, 0x1f, 0x44, 0, 0],
+    &[0x66, 0x0f, 0x1f, 0x44, 0, 0],
+    &[0x0f, 0x1f, 0x80, 0, 0, 0, 0],
+    &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+];
 
 pub fn emit(program: &Program, allocation: &Output) -> Code {
     let mut locals = allocation.num_spillslots * Program::SPILL_UNIT;
@@ -124,14 +136,12 @@ impl Emitter<'_> {
     /// Writes the blocks and returns where they start.
     fn blocks(&mut self) -> Vec<Option<usize>> {
         let (program, allocation) = (self.program, self.allocation);
-        let destinations = self.destinations();
-        let mut layout: Vec<usize> = (0..program.blocks.len()).filter(|&block| destinations[block] == block).collect();
-        layout.sort_by_key(|&block| program.blocks[block].is_cold);
+        let Layout { blocks: layout, loop_tops, destinations } = Layout::new(program, allocation);
 
         let mut starts = vec![None; program.blocks.len()];
         for (position, &block) in layout.iter().enumerate() {
             let data = &program.blocks[block];
-            if !data.is_cold && data.predecessors.iter().any(|from| from.index() >= block) {
+            if loop_tops.binary_search(&position).is_ok() {
                 self.pad(LOOP_ALIGNMENT);
             }
             starts[block] = Some(self.code.len());
@@ -157,30 +167,11 @@ impl Emitter<'_> {
         starts
     }
 
-    /// For each block, the one that does its work: itself, unless it only jumps on.
-    fn destinations(&self) -> Vec<usize> {
-        let blocks = &self.program.blocks;
-        let only_jumps = |block: usize| {
-            let mut steps = self.allocation.block_insts_and_edits(self.program, Block::new(block));
-            block != 0 && blocks[block].successors.len() == 1 && steps.nth(1).is_none()
-        };
-        let mut destinations: Vec<usize> = (0..blocks.len()).collect();
-        for block in (0..blocks.len()).rev().filter(|&block| only_jumps(block)) {
-            let next = blocks[block].successors[0].index();
-            // An empty loop must keep one block.
-            if next > block || !only_jumps(next) {
-                destinations[block] = destinations[next];
-            }
-        }
-        destinations
-    }
-
     fn pad(&mut self, alignment: usize) {
-        const LONG_NOP: [u8; 8] = [0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0];
-        let missing = self.code.len().next_multiple_of(alignment) - self.code.len();
-        self.code.extend(std::iter::repeat_n(LONG_NOP, missing / 8).flatten());
-        let rest = missing % 8;
-        self.code.extend((1..=rest).map(|position| if position < rest && position % 4 != 0 { 0x66 } else { 0x90 }));
+        while !self.code.len().is_multiple_of(alignment) {
+            let missing = alignment - self.code.len() % alignment;
+            self.code.extend(NOPS[missing.min(NOPS.len()) - 1]);
+        }
     }
 
     fn jump(&mut self, flag: Option<Flag>, target: usize, start: Option<usize>) {

@@ -5,6 +5,7 @@
 
 mod emit;
 mod encode;
+mod layout;
 mod opcode;
 mod order;
 mod program;
@@ -21,7 +22,9 @@ use crate::cpu::{Cpu, CpuLevel};
 pub fn compile(function: Function, cpu: Cpu) -> Result<Code, BackendError> {
     let mask_registers = cpu.level() == CpuLevel::Avx512;
     let register_bytes = if mask_registers { 64 } else { 32 };
-    let target = Target { cpu, register_bytes, mask_registers, stack_alignment: emit::STACK_ALIGNMENT, has };
+    let packs_bytes = !mask_registers || cpu.has_avx512_extras();
+    let target =
+        Target { cpu, register_bytes, mask_registers, packs_bytes, stack_alignment: emit::STACK_ALIGNMENT, has };
     let program = select::select(&legalise(function, &target), cpu)?;
 
     let registers = program::registers(cpu.level());

@@ -336,6 +336,7 @@ pub mod vector {
     pub const MOVE: Opcode = avx(0x0f28);
     pub const MUL_LOW_HALVES: Opcode = avx(0x660ff4).lanes(8);
     pub const MUL_SIGNED_LOW_HALVES: Opcode = avx(0x660f3828).lanes(8);
+    pub const MUL_ADD_HALVES: Opcode = avx(0x660ff5);
     pub const SHUFFLE_BYTES: Opcode = avx(0x660f3800);
     pub const SHUFFLE_WORDS: Opcode = avx(0x660f70).lanes(4);
     pub const SHUFFLE_TWO: Opcode = avx(0x0fc6).lanes(4);

@@ -1,19 +1,75 @@
-//! Orders blocks so that each loop lies in one piece. The register allocator tells loop depth from that alone.
+//! Orders blocks for selection and register allocation, with a block of its own for each edge that may need moves.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use ferrocl_ir::{Block, Flow, Function};
+use ferrocl_ir::{Block, Edge, Flow, Function, Terminator};
 use smallvec::SmallVec;
 
+use crate::backend::loops::{self, Depths};
+
+/// What a machine block stands for.
+#[derive(Clone, Copy)]
+pub enum Site {
+    Block(Block),
+    /// The first or second edge of a block's branch.
+    Edge(Block, usize),
+}
+
+pub struct Order {
+    /// A reverse postorder in which each loop lies in one piece.
+    pub sites: Vec<Site>,
+    pub depths: Depths,
+    /// The indices in `sites`.
+    pub of_block: SecondaryMap<Block, usize>,
+    pub of_edge: SecondaryMap<Block, [Option<usize>; 2]>,
+}
+
+impl Order {
+    pub fn new(function: &Function) -> Self {
+        let flow = Flow::new(function);
+        let depths = loops::depths(&flow);
+        let blocks = deeper_first(function, &depths);
+        let mut order = Self { sites: Vec::new(), depths, of_block: SecondaryMap::new(), of_edge: SecondaryMap::new() };
+        let needs_site = |edge: &Edge| !edge.args.is_empty() || flow.predecessors(edge.block).len() > 1;
+        let mut exits_to = SecondaryMap::<Block, Vec<Site>>::new();
+        for block in blocks {
+            for site in std::mem::take(&mut exits_to[block]).into_iter().chain([Site::Block(block)]) {
+                order.push(site);
+            }
+            let Terminator::Branch(_, edges) = &function.blocks[block].terminator else { continue };
+            for (side, edge) in edges.iter().enumerate().filter(|(_, edge)| needs_site(edge)) {
+                let is_ahead = order.of_block[edge.block] == 0;
+                if is_ahead && order.depths[edge.block] < order.depths[block] {
+                    exits_to[edge.block].push(Site::Edge(block, side));
+                } else {
+                    order.push(Site::Edge(block, side));
+                }
+            }
+        }
+        order
+    }
+
+    fn push(&mut self, site: Site) {
+        match site {
+            Site::Block(block) => self.of_block[block] = self.sites.len(),
+            Site::Edge(block, side) => self.of_edge[block][side] = Some(self.sites.len()),
+        }
+        self.sites.push(site);
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        self.sites.iter().filter_map(|&site| if let Site::Block(block) = site { Some(block) } else { None })
+    }
+}
+
 /// A reverse postorder in which a branch's deeper successor comes first.
-pub fn order(function: &Function, flow: &Flow) -> Vec<Block> {
-    let depth = loop_depths(flow);
+fn deeper_first(function: &Function, depth: &Depths) -> Vec<Block> {
     let successors = |block: Block| {
         let edges = function.blocks[block].terminator.edges();
         let mut successors: SmallVec<[Block; 2]> = edges.iter().map(|edge| edge.block).collect();
         successors.sort_by_key(|&successor| std::cmp::Reverse(depth[successor]));
         successors
     };
-    let mut order = Vec::with_capacity(flow.order.len());
+    let mut order = Vec::with_capacity(function.blocks.len());
     let mut seen = EntitySet::with_capacity(function.blocks.len());
     let mut stack = vec![(Function::ENTRY, successors(Function::ENTRY))];
     while let Some((block, unvisited)) = stack.last_mut() {
@@ -28,20 +84,4 @@ pub fn order(function: &Function, flow: &Flow) -> Vec<Block> {
     }
     order.reverse();
     order
-}
-
-fn loop_depths(flow: &Flow) -> SecondaryMap<Block, u32> {
-    let mut depth = SecondaryMap::<Block, u32>::new();
-    let mut latest_header = SecondaryMap::<Block, Option<Block>>::new();
-    for &header in &flow.order {
-        let is_after_header = |block: &&Block| flow.position(**block) >= flow.position(header);
-        let mut pending: Vec<Block> = flow.predecessors(header).iter().filter(is_after_header).copied().collect();
-        while let Some(block) = pending.pop() {
-            if latest_header[block].replace(header) != Some(header) {
-                depth[block] += 1;
-                pending.extend(flow.predecessors(block).iter().filter(is_after_header));
-            }
-        }
-    }
-    depth
 }

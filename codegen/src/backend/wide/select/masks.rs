@@ -185,6 +185,9 @@ impl Selector<'_> {
             return self.define(VECTOR, Role::Reg, inst.reads(Role::Immediate, mask).byte(0));
         }
         let y_is_zero = self.function.as_constant(y) == Some(0);
+        if y_is_zero && matches!(self.parts(x), (Op::MaskedLoad, &[_, own]) if own == condition) {
+            return self.register(x);
+        }
         let is_arithmetic = matches!(self.function.op(x), Op::Unary(_) | Op::Binary(_) | Op::Fma);
         if ty.is_vector() && is_arithmetic && self.is_absorbable(x) {
             return self.under_mask(mask, x, (!y_is_zero).then_some(y));

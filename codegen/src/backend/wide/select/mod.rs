@@ -12,12 +12,14 @@ mod scalar;
 mod shuffle;
 mod vector;
 
+use std::cmp::Ordering;
+
 use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{Block, Edge, Flow, Function, Op, Scalar, Terminator, Type, Value, ValueData};
+use ferrocl_ir::{Block, Function, Op, Scalar, Terminator, Type, Value, ValueData};
 use regalloc2::{Operand, RegClass, VReg};
 use rustc_hash::FxHashMap;
 
-use super::order::order;
+use super::order::{Order, Site};
 use super::program::{ARGUMENTS, BlockData, GENERAL, Inst, Kind, MASK, Program, RAX, Role, VECTOR};
 use crate::backend::BackendError;
 use crate::backend::legalise::Legal;
@@ -25,8 +27,7 @@ use crate::cpu::{Cpu, CpuLevel};
 
 pub fn select(legal: &Legal, cpu: Cpu) -> Result<Program, BackendError> {
     let function = &legal.function;
-    let flow = Flow::new(function);
-    let order = order(function, &flow);
+    let order = Order::new(function);
     let (facts, ends) = survey(function, &order);
     let mut selector = Selector {
         function,
@@ -41,37 +42,28 @@ pub fn select(legal: &Legal, cpu: Cpu) -> Result<Program, BackendError> {
         pooled: FxHashMap::default(),
     };
 
-    // Each machine block is an IR block or one edge of its branch, where the edge's moves can go.
-    let needs_block = |edge: &Edge| !edge.args.is_empty() || flow.predecessors(edge.block).len() > 1;
-    let mut sites = Vec::new();
-    let mut numbers = SecondaryMap::<Block, usize>::new();
-    for &block in &order {
-        numbers[block] = sites.len();
-        sites.push((block, None));
-        if let Terminator::Branch(_, edges) = &function.blocks[block].terminator {
-            sites.extend(edges.iter().filter(|edge| needs_block(edge)).map(|edge| (block, Some(edge))));
-        }
-    }
-
-    let mut blocks: Vec<BlockData> = sites.iter().map(|_| BlockData::default()).collect();
-    for (number, &(block, edge)) in sites.iter().enumerate().rev() {
-        let (data, start) = (&mut blocks[number], selector.insts.len());
+    let mut blocks: Vec<BlockData> = order.sites.iter().map(|_| BlockData::default()).collect();
+    for (data, &site) in blocks.iter_mut().zip(&order.sites).rev() {
+        let (block, edge) = match site {
+            Site::Block(block) => (block, None),
+            Site::Edge(block, side) => (block, Some(&function.blocks[block].terminator.edges()[side])),
+        };
+        let start = selector.insts.len();
         data.is_cold = legal.cold.contains(block) || edge.is_some_and(|edge| legal.cold.contains(edge.block));
         selector.here = ends[block];
-        let mut next_edge_block = number + 1..;
-        let successors = match (edge, &function.blocks[block].terminator) {
+        match (edge, &function.blocks[block].terminator) {
             (Some(edge), _) | (None, Terminator::Jump(edge)) => {
                 data.arguments = edge.args.iter().map(|&arg| selector.register(arg)).collect();
                 selector.push(Inst::special(Kind::Jump));
-                vec![Some(numbers[edge.block])]
+                data.successors.push(regalloc2::Block::new(order.of_block[edge.block]));
             }
             (None, terminator) => {
                 selector.terminator(terminator);
-                let target = |edge| if needs_block(edge) { next_edge_block.next() } else { Some(numbers[edge.block]) };
-                terminator.edges().iter().map(target).collect()
+                for (edge, own_site) in terminator.edges().iter().zip(order.of_edge[block]) {
+                    data.successors.push(regalloc2::Block::new(own_site.unwrap_or(order.of_block[edge.block])));
+                }
             }
-        };
-        data.successors = successors.into_iter().flatten().map(regalloc2::Block::new).collect();
+        }
         selector.insts[start..].reverse();
         if edge.is_none() {
             data.params = selector.body(block);
@@ -89,31 +81,43 @@ struct Place {
     position: u32,
     /// Counts blocks and effects, so memory is the same throughout an epoch.
     epoch: u32,
+    /// How many loops are around it.
+    depth: u32,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Facts {
     place: Place,
     uses: u32,
+    /// The position after which its register is probably free.
     last_use: u32,
 }
 
 /// Returns each value's facts, and the place of each block's terminator.
-fn survey(function: &Function, order: &[Block]) -> (SecondaryMap<Value, Facts>, SecondaryMap<Block, Place>) {
+fn survey(function: &Function, order: &Order) -> (SecondaryMap<Value, Facts>, SecondaryMap<Block, Place>) {
     let mut facts = SecondaryMap::<Value, Facts>::with_capacity(function.values.len());
     let mut ends = SecondaryMap::new();
-    let note_use = |facts: &mut Facts, place: Place| (facts.uses, facts.last_use) = (facts.uses + 1, place.position);
+    let note_use = |facts: &mut SecondaryMap<Value, Facts>, value: Value, place: Place| {
+        let facts = &mut facts[value];
+        facts.uses += 1;
+        match place.depth.cmp(&facts.place.depth) {
+            Ordering::Greater => facts.last_use = u32::MAX,
+            // What a loop carries is seldom wanted after the loop by a trip that goes round again.
+            Ordering::Less if *function.op(value) == Op::Param => {}
+            _ => facts.last_use = place.position,
+        }
+    };
     let mut place = Place::default();
-    for &block in order {
-        let data = &function.blocks[block];
-        place = Place { block: place.block + 1, position: place.position + 1, epoch: place.epoch + 1 };
+    for block in order.blocks() {
+        let (data, depth) = (&function.blocks[block], order.depths[block]);
+        place = Place { block: place.block + 1, position: place.position + 1, epoch: place.epoch + 1, depth };
         for &value in data.params.iter().chain(&data.instructions) {
             facts[value].place = place;
-            function.args(value).iter().for_each(|&arg| note_use(&mut facts[arg], place));
+            function.args(value).iter().for_each(|&arg| note_use(&mut facts, arg, place));
             place.position += 1;
             place.epoch += u32::from(function.op(value).has_effect());
         }
-        data.terminator.uses().for_each(|arg| note_use(&mut facts[arg], place));
+        data.terminator.uses().for_each(|arg| note_use(&mut facts, arg, place));
         ends[block] = place;
     }
     (facts, ends)

@@ -130,6 +130,12 @@ impl Selector<'_> {
                 let (pointer, offset) = self.memory_of(vector, true)?;
                 Some((pointer, offset + i32::from(lane) * self.ty(value).bytes() as i32))
             }
+            (Op::Shuffle(lanes), &[vector, _]) => {
+                let within = lanes[0]..self.ty(vector).lanes;
+                lanes.iter().copied().eq(within.take(lanes.len())).then_some(())?;
+                let (pointer, offset) = self.memory_of(vector, true)?;
+                Some((pointer, offset + i32::from(lanes[0]) * self.ty(value).scalar.bytes() as i32))
+            }
             _ => None,
         }
     }
@@ -209,7 +215,7 @@ impl Selector<'_> {
         while let (Op::Binary(BinaryOp::Add), &[x, y]) = self.parts(value)
             && let Some(offset) = self.immediate(y)
             && (*displacement + i64::from(offset)).abs() < MOST_DISPLACEMENT
-            && (self.is_local(value) || *self.function.op(x) != Op::Param)
+            && (self.is_local(value) || *self.function.op(x) != Op::Param || self.facts[x].place.depth == 0)
         {
             (value, *displacement) = (x, *displacement + i64::from(offset));
         }

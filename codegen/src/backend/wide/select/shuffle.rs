@@ -85,7 +85,8 @@ impl Selector<'_> {
             return self.permute(lanes, lane, x, (!is_single).then_some(y));
         }
         if lane < 4 {
-            return self.shuffle_by_chunks(&picks, [x, y]);
+            let in_two_steps = if stays(16) { None } else { self.through_words(&picks, [x, y]) };
+            return in_two_steps.unwrap_or_else(|| self.shuffle_by_chunks(&picks, [x, y]));
         }
         if let Some(halves) = coarsen(&picks, 16) {
             let nibble = |pick: Pick| pick.map_or(0, |(side, half)| (2 * side + half) as u8);
@@ -117,6 +118,24 @@ impl Selector<'_> {
         let inst = within_chunks(&repeated_in_chunks(&exchanged).filter(|_| picks.len() == 32)?, 32, x, y)?;
         let shuffled = self.define(VECTOR, Role::Reg, inst);
         Some(self.permute_quadwords(shuffled, 0b11_01_10_00))
+    }
+
+    /// Makes up each 4-byte word within the chunk that has its bytes, and then moves the words, as narrowing does.
+    fn through_words(&mut self, picks: &[Pick], operands: [VReg; 2]) -> Option<VReg> {
+        let (mut within, mut across) = (vec![None; picks.len()], vec![None; picks.len()]);
+        let mut next_word = [0, 16, 32, 48];
+        for (word, moved) in picks.chunks(4).zip(across.chunks_mut(4)) {
+            let Some(chunk) = word.iter().flatten().map(|&(_, byte)| byte / 16).next() else { continue };
+            let start = next_word[chunk];
+            if start / 16 != chunk || word.iter().flatten().any(|&(_, byte)| byte / 16 != chunk) {
+                return None;
+            }
+            next_word[chunk] += 4;
+            within[start..][..4].copy_from_slice(word);
+            moved.iter_mut().zip(start..).for_each(|(pick, byte)| *pick = Some((0, byte)));
+        }
+        let words = self.shuffle_bytes(within, operands);
+        Some(self.shuffle_bytes(across, [words; 2]))
     }
 
     /// By a vector of indices.

@@ -31,6 +31,10 @@ impl Selector<'_> {
             (&Op::Binary(op @ (Shl | LShr | AShr | Rotl)), &[x, count]) => self.shift(op, x, count),
             (&Op::Binary(op @ (SMulHigh | UMulHigh)), &[x, y]) if lane == 4 => self.multiply_high(op, x, y),
             (Op::Binary(Mul), &[x, y]) if lane == 8 => self.multiply_quadwords(x, y),
+            (Op::Binary(Mul), &[x, y]) if lane == 4 && self.upper_bound(x).max(self.upper_bound(y)) < 1 << 15 => {
+                let (x, y) = self.commuted(x, y);
+                self.binary(vector::MUL_ADD_HALVES, size, x, y)
+            }
             (Op::Binary(And | Or | Xor), _) if let Some(result) = self.ternary_logic(value) => result,
             (Op::Binary(And), &[x, y]) if let Some((x, y)) = self.complemented(x, y) => {
                 self.binary(vector::and_not(lane), size, x, y)
@@ -107,9 +111,13 @@ impl Selector<'_> {
         let (size, (x, y)) = (size_of(self.ty(x)), self.commuted(x, y));
         let opcode = if op == SMulHigh { vector::MUL_SIGNED_LOW_HALVES } else { vector::MUL_LOW_HALVES };
         let even = self.binary(opcode, size, x, y);
-        let even = self.shift_by(LShr, 8, size, even, 32);
         let [x, y] = [x, y].map(|x| self.high_halves(x, size));
         let odd = self.combine(opcode, size, x, y);
+        if self.avx512 {
+            let high_halves = (0..size as usize).map(|at| Some((at / 4 % 2, at | 4)));
+            return self.shuffle_bytes(high_halves.collect(), [even, odd]);
+        }
+        let even = self.shift_by(LShr, 8, size, even, 32);
         self.blend_by_constant(0xaaaa, 4, size, odd, even)
     }
 
