@@ -34,6 +34,20 @@ impl Context {
         &self.devices[0].inner
     }
 
+    pub fn limits(&self) -> &runtime::Limits {
+        self.device().limits()
+    }
+
+    /// The context of a call that needs images.
+    pub fn with_images(context: cl_context) -> Result<Handle<Self>> {
+        let context = Handle::<Self>::get(context)?;
+        context.require_images().map(|()| context)
+    }
+
+    pub fn require_images(&self) -> Result<()> {
+        if self.limits().image_support { Ok(()) } else { crate::absent::command("images") }
+    }
+
     pub fn notify(&self, message: &str) {
         if let Some(callback) = &self.on_error {
             callback.call(message);
@@ -97,7 +111,7 @@ pub(crate) fn create_from_type(
     on_error: Option<ErrorCallback>,
 ) -> Result<Handle<Context>> {
     check_properties(properties)?;
-    new(properties, Devices::from_iter([device::of_type(kind)?]), on_error)
+    new(properties, device::of_type(kind)?.iter().cloned().collect(), on_error)
 }
 
 pub(crate) fn on_destroy(context: cl_context, callback: Result<ObjectCallback>) -> Result<()> {

@@ -1,7 +1,9 @@
-//! The root device, its partitions, and lists of devices.
+//! The root devices, their partitions, and lists of devices.
 
 use std::ops::Deref;
 use std::sync::OnceLock;
+
+use ferrocl::internal::DeviceType;
 
 use crate::platform;
 use crate::prelude::*;
@@ -14,18 +16,44 @@ pub(crate) struct Device {
 }
 object!(Device, "device", InvalidDevice);
 
-/// The root device, if it is of the given type. Settings that are not valid leave the platform without it.
-pub(crate) fn of_type(kind: cl_device_type) -> Result<Handle<Device>> {
-    const OURS: cl_device_type = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU;
-    const KNOWN: cl_device_type = OURS | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
-    static ROOT: OnceLock<Result<Handle<Device>>> = OnceLock::new();
+impl Device {
+    pub fn kind(&self) -> cl_device_type {
+        match self.inner.limits().r#type {
+            DeviceType::Cpu => CL_DEVICE_TYPE_CPU,
+            DeviceType::Gpu => CL_DEVICE_TYPE_GPU,
+            DeviceType::Accelerator => CL_DEVICE_TYPE_ACCELERATOR,
+        }
+    }
 
+    pub fn can_be_partitioned(&self) -> bool {
+        self.inner.limits().sub_devices && self.inner.compute_units() > 1
+    }
+}
+
+/// Settings that are not valid leave the platform without devices.
+fn roots() -> Result<&'static [Handle<Device>]> {
+    static ROOTS: OnceLock<Result<Vec<Handle<Device>>>> = OnceLock::new();
+    let config = platform::config().map_err(|cause| error!(DeviceNotFound, "{cause}"))?;
+    let root = |inner| Handle::new(Device { inner, parent: None, scheme: Vec::new() });
+    ROOTS.get_or_init(|| runtime::Device::all(config.clone()).map(root).collect()).as_deref().map_err(Clone::clone)
+}
+
+/// The root devices of the given type. The first is the default one.
+pub(crate) fn of_type(kind: cl_device_type) -> Result<&'static [Handle<Device>]> {
+    const KNOWN: cl_device_type = CL_DEVICE_TYPE_DEFAULT
+        | CL_DEVICE_TYPE_CPU
+        | CL_DEVICE_TYPE_GPU
+        | CL_DEVICE_TYPE_ACCELERATOR
+        | CL_DEVICE_TYPE_CUSTOM;
     let is_valid = kind == CL_DEVICE_TYPE_ALL || kind != 0 && kind & !KNOWN == 0;
     ensure!(is_valid, InvalidDeviceType, "{kind:#x} is not a device type");
-    ensure!(kind & OURS != 0, DeviceNotFound, "the platform's only device is a CPU");
-    let config = platform::config().map_err(|cause| error!(DeviceNotFound, "{cause}"))?;
-    let root = || Handle::new(Device { inner: runtime::Device::new(config.clone()), parent: None, scheme: Vec::new() });
-    ROOT.get_or_init(root).clone()
+    let roots = roots()?;
+    if kind & roots[0].kind() != 0 {
+        return Ok(roots);
+    }
+    let wants_default = kind & CL_DEVICE_TYPE_DEFAULT != 0;
+    ensure!(wants_default, DeviceNotFound, "no device has type {kind:#x}; FERROCL_PROFILE decides their type");
+    Ok(&roots[..1])
 }
 
 pub(crate) fn get_ids(
@@ -38,7 +66,7 @@ pub(crate) fn get_ids(
     if !platform.is_null() {
         platform::check(platform)?;
     }
-    platform::list_one(|| Ok(of_type(kind)?.raw()), devices, count)
+    platform::list(|| Ok(of_type(kind)?.iter().map(Handle::raw).collect()), devices, count)
 }
 
 pub(crate) fn retain(device: cl_device_id) -> Result<()> {
@@ -61,6 +89,7 @@ pub(crate) fn partition(
     count: Out<cl_uint>,
 ) -> Result<()> {
     let parent = Handle::<Device>::get(parent)?;
+    ensure!(parent.can_be_partitioned(), InvalidValue, "the device supports no type of partition");
     let sizes = partition_sizes(parent.inner.compute_units(), scheme)?;
     devices.require_room(sizes.len())?;
     if devices.is_wanted() {
@@ -83,7 +112,7 @@ fn partition_sizes(units: usize, scheme: &[cl_device_partition_property]) -> Res
     match *scheme {
         [CL_DEVICE_PARTITION_EQUALLY, size, 0] if size > 0 => {
             let size = size as usize;
-            ensure!(size <= units, DevicePartitionFailed, "the device has {units} compute units, fewer than {size}");
+            ensure!(size < units, DevicePartitionFailed, "{units} compute units cannot be split into parts of {size}");
             Ok(vec![size; units / size])
         }
         [CL_DEVICE_PARTITION_BY_COUNTS, ref counts @ .., 0] if !counts.is_empty() => {

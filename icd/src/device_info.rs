@@ -1,16 +1,20 @@
 //! What the device says of itself.
 
-use ferrocl::internal::limits::*;
+use ferrocl::internal::{DeviceType, MEMORY_ALIGNMENT};
 
 use crate::device::Device;
 use crate::platform;
 use crate::prelude::*;
-use crate::queue::HOST_QUEUE_PROPERTIES;
+use crate::queue;
 
 const FLOATING_POINT: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
 const DIRECTED_ROUNDING: cl_device_fp_config = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
 const ATOMICS: cl_device_atomic_capabilities = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
 const OPENCL_C_VERSIONS: [(u32, u32); 4] = [(1, 0), (1, 1), (1, 2), (3, 0)];
+/// What is reported where the profile sets no limit. Programs size their data by these, but more works too.
+const CONSTANT_BUFFER_SIZE: usize = 4 << 20;
+const PARAMETER_SIZE: usize = 4096;
+const PRINTF_BUFFER_SIZE: usize = 16 << 20;
 
 pub(crate) fn info(device: cl_device_id, name: cl_device_info) -> Result<Answer> {
     let device = Handle::<Device>::get(device)?;
@@ -21,13 +25,13 @@ pub(crate) fn info(device: cl_device_id, name: cl_device_info) -> Result<Answer>
 type Group = fn(&Handle<Device>, cl_device_info) -> Option<Answer>;
 
 fn identity(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
+    let limits = device.inner.limits();
     Some(match name {
-        CL_DEVICE_TYPE => Answer::ulong(CL_DEVICE_TYPE_CPU),
+        CL_DEVICE_TYPE => Answer::ulong(device.kind()),
         CL_DEVICE_PLATFORM => Answer::pointer(platform::handle()),
         CL_DEVICE_NAME => Answer::text(device.inner.name()),
-        CL_DEVICE_VENDOR => Answer::text(platform::NAME),
-        // FerroCL has neither a PCI nor a Khronos vendor ID, and borrows no one else's.
-        CL_DEVICE_VENDOR_ID => Answer::uint(0),
+        CL_DEVICE_VENDOR => Answer::text(limits.vendor.as_deref().unwrap_or(platform::NAME)),
+        CL_DEVICE_VENDOR_ID => Answer::uint(limits.vendor_id),
         CL_DEVICE_PROFILE => Answer::text(platform::PROFILE),
         CL_DEVICE_VERSION => Answer::text(platform::VERSION),
         CL_DEVICE_NUMERIC_VERSION => Answer::uint(platform::NUMERIC_VERSION),
@@ -38,7 +42,7 @@ fn identity(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
             OPENCL_C_VERSIONS.map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0))),
         ),
         CL_DEVICE_OPENCL_C_FEATURES => {
-            Answer::names_and_versions(FEATURES.iter().map(|&name| (name, make_version(3, 0, 0))))
+            Answer::names_and_versions(limits.features.iter().map(|name| (name.as_str(), make_version(3, 0, 0))))
         }
         CL_DEVICE_EXTENSIONS => platform::extension_names(),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => platform::extension_versions(),
@@ -51,6 +55,8 @@ fn identity(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
 
 fn partitioning(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
     Some(match name {
+        CL_DEVICE_PARTITION_MAX_SUB_DEVICES if !device.can_be_partitioned() => Answer::uint(0),
+        CL_DEVICE_PARTITION_PROPERTIES if !device.can_be_partitioned() => Answer::array::<isize>(&[0]),
         CL_DEVICE_MAX_COMPUTE_UNITS | CL_DEVICE_PARTITION_MAX_SUB_DEVICES => {
             Answer::uint(device.inner.compute_units() as cl_uint)
         }
@@ -64,15 +70,17 @@ fn partitioning(device: &Handle<Device>, name: cl_device_info) -> Option<Answer>
 }
 
 fn execution(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
+    let limits = device.inner.limits();
     Some(match name {
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Answer::uint(3),
-        CL_DEVICE_MAX_WORK_ITEM_SIZES => Answer::array(&[MAX_WORK_GROUP_SIZE; 3]),
-        CL_DEVICE_MAX_WORK_GROUP_SIZE => Answer::size(MAX_WORK_GROUP_SIZE),
-        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Answer::size(PREFERRED_WORK_GROUP_MULTIPLE),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => Answer::array(&limits.max_work_item_sizes),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => Answer::size(limits.max_work_group_size),
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Answer::size(limits.preferred_work_group_size_multiple),
         CL_DEVICE_MAX_CLOCK_FREQUENCY => Answer::uint(device.inner.clock_megahertz().unwrap_or(0)),
-        CL_DEVICE_MAX_PARAMETER_SIZE => Answer::size(MAX_PARAMETER_SIZE),
+        CL_DEVICE_MAX_PARAMETER_SIZE => Answer::size(limits.max_parameter_size.unwrap_or(PARAMETER_SIZE)),
+        CL_DEVICE_EXECUTION_CAPABILITIES if !limits.native_kernels => Answer::ulong(CL_EXEC_KERNEL),
         CL_DEVICE_EXECUTION_CAPABILITIES => Answer::ulong(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
-        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => Answer::ulong(HOST_QUEUE_PROPERTIES),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => Answer::ulong(queue::supported_properties(limits)),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => Answer::size(1),
         CL_DEVICE_PRINTF_BUFFER_SIZE => Answer::size(PRINTF_BUFFER_SIZE),
         CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Answer::flag(true),
@@ -81,21 +89,25 @@ fn execution(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
 }
 
 fn memory(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
+    let limits = device.inner.limits();
     let bytes = |size: usize| Answer::ulong(size as cl_ulong);
     Some(match name {
         CL_DEVICE_GLOBAL_MEM_SIZE => bytes(device.inner.global_memory_size()),
         CL_DEVICE_MAX_MEM_ALLOC_SIZE => bytes(device.inner.max_allocation_size()),
-        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => bytes(CONSTANT_BUFFER_SIZE.min(device.inner.max_allocation_size())),
-        CL_DEVICE_MAX_CONSTANT_ARGS => Answer::uint(64),
-        CL_DEVICE_LOCAL_MEM_TYPE => Answer::uint(CL_GLOBAL),
-        CL_DEVICE_LOCAL_MEM_SIZE => bytes(LOCAL_MEMORY_SIZE),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => bytes(
+            limits.max_constant_buffer_size.unwrap_or(CONSTANT_BUFFER_SIZE).min(device.inner.max_allocation_size()),
+        ),
+        CL_DEVICE_MAX_CONSTANT_ARGS => Answer::uint(limits.max_constant_args as cl_uint),
+        CL_DEVICE_LOCAL_MEM_TYPE => Answer::uint(if limits.r#type == DeviceType::Cpu { CL_GLOBAL } else { CL_LOCAL }),
+        CL_DEVICE_LOCAL_MEM_SIZE => bytes(limits.local_mem_size),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => Answer::uint(CL_READ_WRITE_CACHE),
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => Answer::uint(64),
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => bytes(device.inner.cache_size().unwrap_or(0)),
-        CL_DEVICE_MEM_BASE_ADDR_ALIGN => Answer::uint(8 * MEMORY_ALIGNMENT as cl_uint),
+        CL_DEVICE_MEM_BASE_ADDR_ALIGN => Answer::uint(limits.mem_base_addr_align as cl_uint),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => Answer::uint(MEMORY_ALIGNMENT as cl_uint),
         CL_DEVICE_ADDRESS_BITS => Answer::uint(usize::BITS),
-        CL_DEVICE_ENDIAN_LITTLE | CL_DEVICE_HOST_UNIFIED_MEMORY => Answer::flag(true),
+        CL_DEVICE_ENDIAN_LITTLE => Answer::flag(true),
+        CL_DEVICE_HOST_UNIFIED_MEMORY => Answer::flag(limits.host_unified_memory),
         CL_DEVICE_ERROR_CORRECTION_SUPPORT => Answer::flag(false),
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Answer::ulong(ATOMICS),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => Answer::ulong(ATOMICS | CL_DEVICE_ATOMIC_ORDER_ACQ_REL),
@@ -105,8 +117,17 @@ fn memory(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
     })
 }
 
-fn arithmetic(_: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
+fn arithmetic(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
+    let lacks = |extension| !device.inner.limits().has_extension(extension);
     Some(match name {
+        CL_DEVICE_HALF_FP_CONFIG if lacks("cl_khr_fp16") => Answer::ulong(0),
+        CL_DEVICE_DOUBLE_FP_CONFIG if lacks("cl_khr_fp64") => Answer::ulong(0),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF if lacks("cl_khr_fp16") => {
+            Answer::uint(0)
+        }
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE if lacks("cl_khr_fp64") => {
+            Answer::uint(0)
+        }
         CL_DEVICE_HALF_FP_CONFIG => Answer::ulong(FLOATING_POINT),
         CL_DEVICE_SINGLE_FP_CONFIG => Answer::ulong(FLOATING_POINT | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
         CL_DEVICE_DOUBLE_FP_CONFIG => Answer::ulong(FLOATING_POINT | DIRECTED_ROUNDING),
@@ -118,19 +139,23 @@ fn arithmetic(_: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
     })
 }
 
-fn images(_: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
+fn images(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
+    let limits = device.inner.limits();
+    let or_zero = |limit| if limits.image_support { limit } else { 0 };
+    let (size, count) = (|limit| Answer::size(or_zero(limit)), |limit| Answer::uint(or_zero(limit) as cl_uint));
     Some(match name {
-        CL_DEVICE_IMAGE_SUPPORT => Answer::flag(true),
-        // Only the total size of a kernel's parameters limits these.
-        CL_DEVICE_MAX_READ_IMAGE_ARGS
-        | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_SAMPLERS => Answer::uint(128),
-        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => Answer::uint(1),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => Answer::size(MAX_IMAGE2D_SIZE),
-        CL_DEVICE_IMAGE3D_MAX_WIDTH..=CL_DEVICE_IMAGE3D_MAX_DEPTH => Answer::size(MAX_IMAGE3D_SIZE),
-        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => Answer::size(MAX_IMAGE_BUFFER_SIZE),
-        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => Answer::size(MAX_IMAGE_ARRAY_SIZE),
+        CL_DEVICE_IMAGE_SUPPORT => Answer::flag(limits.image_support),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS => count(limits.max_read_image_args),
+        CL_DEVICE_MAX_WRITE_IMAGE_ARGS => count(limits.max_write_image_args),
+        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => count(limits.max_read_write_image_args),
+        CL_DEVICE_MAX_SAMPLERS => count(limits.max_samplers),
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
+            count(limits.has_extension("cl_khr_image2d_from_buffer").into())
+        }
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => size(limits.image2d_max_size),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH..=CL_DEVICE_IMAGE3D_MAX_DEPTH => size(limits.image3d_max_size),
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => size(limits.image_max_buffer_size),
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => size(limits.image_max_array_size),
         _ => return None,
     })
 }

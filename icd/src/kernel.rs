@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use ferrocl::internal::{Access, Argument, Arguments, ParameterKind, Space, limits};
+use ferrocl::internal::{Access, Argument, Arguments, ParameterKind, Space};
 
 use crate::device::Device;
 use crate::memory::buffer;
@@ -117,10 +117,9 @@ pub(crate) fn info(kernel: cl_kernel, name: cl_kernel_info) -> Result<Answer> {
     })
 }
 
-/// The answers are there with or without `-cl-kernel-arg-info`.
 pub(crate) fn argument_info(kernel: cl_kernel, index: cl_uint, name: cl_kernel_arg_info) -> Result<Answer> {
     let kernel = Handle::<Kernel>::get(kernel)?;
-    let parameter = kernel.first.parameter(index as usize)?;
+    let parameter = kernel.first.described_parameter(index as usize)?;
     Ok(match name {
         CL_KERNEL_ARG_NAME => Answer::text(&parameter.name),
         CL_KERNEL_ARG_TYPE_NAME => Answer::text(&parameter.type_name),
@@ -168,7 +167,7 @@ pub(crate) fn work_group_info(
     Ok(match name {
         CL_KERNEL_WORK_GROUP_SIZE => Answer::size(built.max_work_group_size()),
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => Answer::array(&built.required_local_size().unwrap_or_default()),
-        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Answer::size(limits::PREFERRED_WORK_GROUP_MULTIPLE),
+        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Answer::size(built.limits().preferred_work_group_size_multiple),
         CL_KERNEL_LOCAL_MEM_SIZE => Answer::ulong(built.local_memory_size(&lock(&kernel.arguments)) as cl_ulong),
         CL_KERNEL_PRIVATE_MEM_SIZE => Answer::ulong(built.private_memory_size() as cl_ulong),
         CL_KERNEL_GLOBAL_WORK_SIZE => {

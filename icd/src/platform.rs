@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use ferrocl::Config;
 
-use crate::abi::{Header, print_error};
+use crate::abi::Header;
 use crate::prelude::*;
 
 pub(crate) const NAME: &str = "FerroCL";
@@ -26,31 +26,34 @@ pub(crate) fn check(platform: cl_platform_id) -> Result<()> {
 /// Reads the environment once. A bad setting is printed whatever the others say, since it leaves us with no device.
 pub(crate) fn config() -> Result<&'static Config> {
     static CONFIG: OnceLock<Result<Config>> = OnceLock::new();
-    let config = CONFIG.get_or_init(|| Config::from_env().inspect_err(|error| print_error(&error.to_string())));
+    let config =
+        CONFIG.get_or_init(|| Config::from_env().inspect_err(|error| runtime::print_error(&error.to_string())));
     config.as_ref().map_err(Clone::clone)
 }
 
-/// The protocol of `clGetPlatformIDs` and `clGetDeviceIDs`, which each list one thing.
-pub(crate) fn list_one(
-    find: impl FnOnce() -> Result<*mut c_void>,
+/// The protocol of `clGetPlatformIDs` and `clGetDeviceIDs`.
+pub(crate) fn list(
+    find: impl FnOnce() -> Result<Vec<*mut c_void>>,
     list: OutList<*mut c_void>,
     count: Out<cl_uint>,
 ) -> Result<()> {
     list.require_room(1)?;
     ensure!(list.is_wanted() || count.is_wanted(), InvalidValue, "both the list and its count are null");
     let found = find();
-    count.set(found.is_ok().into());
-    list.fill([found?]);
+    count.set(found.as_ref().map_or(0, Vec::len) as cl_uint);
+    list.fill(found?);
     Ok(())
 }
 
 pub(crate) fn get_ids(platforms: OutList<cl_platform_id>, count: Out<cl_uint>) -> Result<()> {
-    list_one(|| Ok(handle()), platforms, count)
+    list(|| Ok(vec![handle()]), platforms, count)
 }
 
-/// The platform and its one device have the same extensions.
+/// The platform and its devices have the same extensions: those of the host API, and the profile's for kernels.
 fn extensions() -> impl Iterator<Item = &'static str> {
-    ["cl_khr_icd"].iter().chain(runtime::limits::EXTENSIONS).copied()
+    let of_kernels = config().into_iter().flat_map(|config| &runtime::limits_of(config).extensions);
+    let of_host = ["cl_khr_create_command_queue", "cl_khr_icd", "cl_khr_suggested_local_work_size"];
+    of_host.into_iter().chain(of_kernels.map(String::as_str))
 }
 
 pub(crate) fn extension_names() -> Answer {

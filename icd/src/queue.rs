@@ -8,7 +8,7 @@ use crate::device::Device;
 use crate::event::Event;
 use crate::prelude::*;
 
-pub(crate) const HOST_QUEUE_PROPERTIES: cl_command_queue_properties =
+const HOST_QUEUE_PROPERTIES: cl_command_queue_properties =
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 
 pub(crate) struct Queue {
@@ -31,6 +31,16 @@ fn mode_of(flags: cl_command_queue_properties) -> Result<QueueMode> {
 fn flags_of(mode: QueueMode) -> cl_command_queue_properties {
     let flag = |is_set, flag| if is_set { flag } else { 0 };
     flag(mode.out_of_order, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) | flag(mode.profiling, CL_QUEUE_PROFILING_ENABLE)
+}
+
+pub(crate) fn supported_properties(limits: &runtime::Limits) -> cl_command_queue_properties {
+    flags_of(QueueMode { out_of_order: limits.out_of_order_queues, profiling: true })
+}
+
+fn supported(mode: QueueMode, context: &Context) -> Result<QueueMode> {
+    let is_supported = !mode.out_of_order || context.limits().out_of_order_queues;
+    ensure!(is_supported, InvalidQueueProperties, "the device does not support out-of-order queues");
+    Ok(mode)
 }
 
 fn mode_of_properties(properties: &[cl_queue_properties]) -> Result<QueueMode> {
@@ -58,7 +68,7 @@ fn new(
     let context = Handle::<Context>::get(context)?;
     let device = context.devices.member(device)?;
     Handle::new(Queue {
-        inner: runtime::Queue::new(&device.inner, mode?),
+        inner: runtime::Queue::new(&device.inner, supported(mode?, &context)?),
         device,
         context,
         properties: properties.to_vec(),
@@ -90,7 +100,7 @@ pub(crate) fn set_property(
     let queue = Handle::<Queue>::get(queue)?;
     mode_of(flags)?;
     let current = flags_of(queue.inner.mode());
-    let mode = mode_of(if enable { current | flags } else { current & !flags })?;
+    let mode = supported(mode_of(if enable { current | flags } else { current & !flags })?, &queue.context)?;
     // Commands that follow a switch to out-of-order still come after all that went before.
     queue.inner.enqueue(Command::BARRIER, &[]);
     queue.inner.set_mode(mode);
@@ -112,9 +122,14 @@ pub(crate) fn info(queue: cl_command_queue, name: cl_command_queue_info) -> Resu
     })
 }
 
-/// Commands start without being flushed.
 pub(crate) fn flush(queue: cl_command_queue) -> Result<()> {
-    Handle::<Queue>::get(queue).map(drop)
+    Handle::<Queue>::get(queue)?.inner.device().flush();
+    Ok(())
+}
+
+pub(crate) fn release(queue: cl_command_queue) -> Result<()> {
+    flush(queue)?;
+    Handle::<Queue>::get(queue)?.release()
 }
 
 pub(crate) fn finish(queue: cl_command_queue) -> Result<()> {
@@ -155,6 +170,11 @@ impl Request {
 
     pub fn submit(self, kind: cl_command_type, command: Command) -> Result<()> {
         let Self { queue, wait_list, .. } = self;
+        let command = command.named(match kind {
+            CL_COMMAND_READ_BUFFER | CL_COMMAND_READ_BUFFER_RECT | CL_COMMAND_READ_IMAGE => Some("read"),
+            CL_COMMAND_WRITE_BUFFER | CL_COMMAND_WRITE_BUFFER_RECT | CL_COMMAND_WRITE_IMAGE => Some("write"),
+            _ => None,
+        });
         let event = if self.is_blocking {
             queue.inner.run(command, &wait_list)?
         } else {

@@ -62,7 +62,7 @@ fn new(
     settings: Result<Settings>,
     properties: &[cl_sampler_properties],
 ) -> Result<Handle<Sampler>> {
-    let (context, settings) = (Handle::get(context)?, settings?);
+    let (context, settings) = (Context::with_images(context)?, settings?);
     Handle::new(Sampler { inner: settings.check()?, context, settings, properties: properties.to_vec() })
 }
 

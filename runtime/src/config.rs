@@ -1,9 +1,11 @@
 //! Settings, built in code or read from `FERROCL_*` variables.
 
+use std::ffi::OsStr;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
-use crate::Result;
 use crate::internal::error;
+use crate::{Profile, Result};
 
 /// How a [`Device`](crate::Device) is set up. Start from [`Config::default`] or [`Config::from_env`], and set fields.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,6 +21,16 @@ pub struct Config {
     pub cpu: Cpu,
     /// What the OpenCL driver prints on standard error.
     pub log: Log,
+    /// The type, limits and features of the device.
+    pub profile: Profile,
+    /// How many devices [`Device::all`](crate::Device::all) gives, and the OpenCL driver shows. By default, one.
+    pub devices: Option<NonZeroUsize>,
+    /// A seed for running work-groups and independent commands in a random order, with junk in fresh memory.
+    ///
+    /// They then run one at a time, and only once a thread waits for a command, asks after one or drops a queue.
+    pub shuffle: Option<u64>,
+    /// A file to add a timeline of builds, transfers and kernels to, in a form that Perfetto opens.
+    pub trace: Option<PathBuf>,
 }
 
 /// Declares a setting with a fixed set of values, each with the word that selects it.
@@ -103,30 +115,40 @@ impl Config {
     /// If a value is not valid. The error names the variable and what it accepts.
     pub fn from_env() -> Result<Self> {
         Ok(Self {
-            threads: setting("FERROCL_THREADS", parse_threads)?,
+            threads: setting("FERROCL_THREADS", |text| parse_count(text, MAX_THREADS))?,
             memory: setting("FERROCL_MEMORY", parse_size)?,
             tier: setting("FERROCL_TIER", str::parse)?.unwrap_or_default(),
             cpu: setting("FERROCL_CPU", str::parse)?.unwrap_or_default(),
             log: setting("FERROCL_LOG", str::parse)?.unwrap_or_default(),
+            profile: raw_setting("FERROCL_PROFILE", |name| Profile::named(name.as_ref()))?.unwrap_or_default(),
+            devices: setting("FERROCL_DEVICES", |text| parse_count(text, MAX_DEVICES))?,
+            shuffle: setting("FERROCL_SHUFFLE", parse_seed)?,
+            trace: raw_setting("FERROCL_TRACE", |path| Ok(path.into()))?,
         })
     }
 }
 
 fn setting<T>(name: &str, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
-    let value = std::env::var_os(name).unwrap_or_default();
-    let value = value.to_string_lossy();
-    if value.trim().is_empty() {
-        return Ok(None);
-    }
-    parse(value.trim()).map(Some).map_err(|expected| error!(InvalidValue, "{name} is {value:?}: {expected}"))
+    raw_setting(name, |value| parse(value.to_string_lossy().trim()))
 }
 
-/// More threads than this can only be a mistake.
-pub(crate) const MAX_THREADS: usize = 4096;
+/// For a path, which need not be text.
+fn raw_setting<T>(name: &str, parse: impl FnOnce(&OsStr) -> Result<T>) -> Result<Option<T>> {
+    let value = std::env::var_os(name).filter(|value| !value.as_encoded_bytes().trim_ascii().is_empty());
+    value.map(|value| parse(&value).map_err(|cause| error!(InvalidValue, "{name} is {value:?}: {cause}"))).transpose()
+}
 
-fn parse_threads(text: &str) -> Result<NonZeroUsize> {
-    let threads = text.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= MAX_THREADS);
-    threads.ok_or_else(|| error!(InvalidValue, "expected a whole number from 1 to {MAX_THREADS}"))
+/// More threads or devices than this can only be a mistake.
+pub(crate) const MAX_THREADS: usize = 4096;
+pub(crate) const MAX_DEVICES: usize = 64;
+
+fn parse_count(text: &str, most: usize) -> Result<NonZeroUsize> {
+    let count = text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= most);
+    count.ok_or_else(|| error!(InvalidValue, "expected a whole number from 1 to {most}"))
+}
+
+fn parse_seed(text: &str) -> Result<u64> {
+    text.parse().map_err(|_| error!(InvalidValue, "expected a whole number from 0 to {}", u64::MAX))
 }
 
 fn parse_size(text: &str) -> Result<usize> {

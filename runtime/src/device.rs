@@ -3,9 +3,13 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use crate::config::MAX_THREADS;
+use crate::config::{MAX_DEVICES, MAX_THREADS};
+use crate::graph::Lottery;
 use crate::internal::{ensure, error};
+use crate::limits::Limits;
 use crate::os::{self, ProcessLocal, machine};
+use crate::shuffle::Key;
+use crate::trace::{Label, Trace};
 use crate::{Config, Result};
 
 /// Native kernels and callbacks run on workers, and expect as much stack as a main thread has.
@@ -16,6 +20,8 @@ pub(crate) const WORKER_STACK_SIZE: usize = 8 << 20;
 #[derive(Clone)]
 pub struct Device {
     root: Arc<Root>,
+    /// Which of [`Device::all`] it is, or is a partition of.
+    index: usize,
     compute_units: usize,
 }
 
@@ -25,6 +31,8 @@ struct Root {
     memory_size: usize,
     memory_used: AtomicUsize,
     pool: ProcessLocal<OnceLock<rayon::ThreadPool>>,
+    lottery: Option<Lottery>,
+    trace: Option<Arc<Trace>>,
 }
 
 impl Device {
@@ -32,17 +40,40 @@ impl Device {
     pub fn new(config: Config) -> Self {
         let threads = config.threads.map_or_else(machine::processors, usize::from).min(MAX_THREADS);
         // The rest is left to the application, whose own copies of its data live in the same memory.
-        let memory_size = config.memory.unwrap_or_else(|| (machine::memory() / 4 * 3) & !0xf_ffff);
-        let root = Root { config, threads, memory_size, memory_used: AtomicUsize::new(0), pool: ProcessLocal::new() };
-        Self { root: Arc::new(root), compute_units: threads }
+        let available = config.memory.unwrap_or_else(|| (machine::memory() / 4 * 3) & !0xf_ffff);
+        let root = Root {
+            threads,
+            memory_size: config.profile.0.global_mem_size.map_or(available, |size| size.min(available)),
+            memory_used: AtomicUsize::new(0),
+            pool: ProcessLocal::new(),
+            lottery: config.shuffle.map(Lottery::new),
+            trace: config.trace.as_deref().map(|path| Arc::new(Trace::new(path))),
+            config,
+        };
+        Self { root: Arc::new(root), index: 0, compute_units: threads }
+    }
+
+    /// As many devices as the settings ask for. Like partitions, they share threads and memory.
+    pub fn all(config: Config) -> impl Iterator<Item = Self> {
+        let count = config.devices.map_or(1, usize::from).min(MAX_DEVICES);
+        let first = Self::new(config);
+        (0..count).map(move |index| Self { index, ..first.clone() })
     }
 
     pub fn partition(&self, compute_units: usize) -> Self {
-        Self { root: self.root.clone(), compute_units }
+        Self { compute_units, ..self.clone() }
     }
 
     pub fn config(&self) -> &Config {
         &self.root.config
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.root.config.profile.0
+    }
+
+    pub(crate) fn index(&self) -> usize {
+        self.index
     }
 
     pub fn compute_units(&self) -> usize {
@@ -54,11 +85,15 @@ impl Device {
     }
 
     pub fn max_allocation_size(&self) -> usize {
-        self.root.memory_size / 2
+        let memory_size = self.root.memory_size;
+        self.limits().max_mem_alloc_size.map_or(memory_size / 2, |size| size.min(memory_size))
     }
 
-    /// Programs put this in file names, so it holds no character that is special in a path or a shell.
+    /// Programs put this in file names, so our own holds no character that is special in a path or a shell.
     pub fn name(&self) -> String {
+        if let Some(name) = &self.limits().name {
+            return name.clone();
+        }
         let model = machine::processor_field("model name").unwrap_or_else(|| std::env::consts::ARCH.into());
         let model = model.replace("(R)", "").replace("(TM)", "");
         let words = model.split(|c: char| !c.is_ascii_alphanumeric() && !"-._".contains(c)).filter(|w| !w.is_empty());
@@ -88,6 +123,36 @@ impl Device {
             error!(MemObjectAllocationFailure, "no room for {size} bytes: {used} of {memory_size} are in use")
         })?;
         Ok(Reservation { root: self.root.clone(), size })
+    }
+
+    /// What picks the next command, if the device is shuffled.
+    pub(crate) fn lottery(&self) -> Option<&Lottery> {
+        self.root.lottery.as_ref()
+    }
+
+    /// A fresh key, if the device is shuffled.
+    pub(crate) fn roll(&self) -> Option<Key> {
+        self.lottery().map(|lottery| lottery.dice.roll())
+    }
+
+    /// Lets all commands start. Only a shuffled device ever holds one back.
+    pub fn flush(&self) {
+        if let Some(lottery) = self.lottery() {
+            lottery.flush(self);
+        }
+    }
+
+    pub(crate) fn trace(&self) -> Option<&Arc<Trace>> {
+        self.root.trace.as_ref()
+    }
+
+    /// Runs `action`, and if there is a trace, shows it on the calling thread's track.
+    pub(crate) fn traced<T>(&self, action: impl FnOnce() -> T, label: impl FnOnce(&T) -> Label) -> T {
+        let Some(trace) = self.trace() else { return action() };
+        let start = os::now();
+        let outcome = action();
+        trace.slice(os::thread_id(), start, &label(&outcome));
+        outcome
     }
 
     /// The worker threads, which start on first use in each process.

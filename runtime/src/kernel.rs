@@ -7,20 +7,21 @@ use smallvec::SmallVec;
 use crate::Result;
 use crate::image::{Sampler, WeakImage};
 use crate::internal::{ensure, error};
-use crate::launch::Variants;
-use crate::limits::{MAX_PRIVATE_MEMORY_PER_GROUP, MAX_WORK_GROUP_SIZE};
+use crate::launch::{Usage, Variants};
+use crate::limits::{Limits, MAX_PRIVATE_MEMORY_PER_GROUP};
 use crate::memory::WeakMemory;
 use crate::program::Program;
 
 /// What a program keeps for each of its kernels. The native code is freed with it.
 pub(crate) struct Entry {
     pub footprint: Footprint,
+    pub usage: Usage,
     pub variants: Variants,
 }
 
 impl Entry {
-    pub fn new(footprint: Footprint) -> Self {
-        Self { footprint, variants: Variants::default() }
+    pub fn new(kernel: &ferrocl_ir::Kernel, footprint: Footprint) -> Self {
+        Self { footprint, usage: Usage::of(&kernel.parameters), variants: Variants::default() }
     }
 }
 
@@ -58,6 +59,17 @@ impl Kernel {
         })
     }
 
+    /// A parameter that the application asks about. Other drivers know of one only on request, so this one does too.
+    pub fn described_parameter(&self, index: usize) -> Result<&Parameter> {
+        let (parameter, is_known) = (self.parameter(index)?, self.program.describes_parameters());
+        ensure!(is_known, KernelArgInfoNotAvailable, "the program was not built with -cl-kernel-arg-info");
+        Ok(parameter)
+    }
+
+    pub fn limits(&self) -> &Limits {
+        self.program.device().limits()
+    }
+
     pub fn required_local_size(&self) -> Option<[usize; 3]> {
         self.signature().required_local_size.map(|size| size.map(|length| length as usize))
     }
@@ -75,7 +87,12 @@ impl Kernel {
     }
 
     pub fn max_work_group_size(&self) -> usize {
-        (MAX_PRIVATE_MEMORY_PER_GROUP / self.private_memory_size().max(1)).clamp(1, MAX_WORK_GROUP_SIZE)
+        self.largest_group().min(self.limits().max_work_group_size)
+    }
+
+    /// The most work-items whose private memory fits in one work-group.
+    pub(crate) fn largest_group(&self) -> usize {
+        (MAX_PRIVATE_MEMORY_PER_GROUP / self.private_memory_size().max(1)).max(1)
     }
 }
 

@@ -29,13 +29,17 @@ mod limits;
 mod memory;
 mod os;
 mod printf;
+mod profile;
 mod program;
 mod queue;
+mod shuffle;
+mod trace;
 mod transfer;
 
 pub use api::{Argument, Buffer, Device, Element, Event, Kernel, Launch, Local, Program, Queue};
 pub use config::{Config, Cpu, Log, Tier};
 pub use error::{Error, ErrorCode, Result};
+pub use profile::Profile;
 
 /// The untyped object model beneath the public API, for FerroCL's own OpenCL driver.
 ///
@@ -52,15 +56,16 @@ pub mod internal {
     pub use crate::image::{Addressing, Filter, Format, Image, ImageKind, Layout, Sampler};
     pub use crate::kernel::{Argument, Arguments, Kernel};
     pub use crate::launch::NdRange;
+    pub use crate::limits::{DeviceType, Limits, MEMORY_ALIGNMENT};
     pub use crate::memory::{Destructors, Memory};
-    pub use crate::os::{ProcessLocal, now, with_default_float_environment};
+    pub use crate::os::{ProcessLocal, now, print_error, with_default_float_environment};
     pub use crate::program::{Built, Program, ProgramKind};
     pub use crate::queue::{Command, Queue, QueueMode};
     pub use crate::transfer::{Pitches, Region};
     pub use crate::{__ensure as ensure, __error as error};
 
-    pub mod limits {
-        pub use crate::limits::*;
+    pub fn limits_of(config: &crate::Config) -> &Limits {
+        &config.profile.0
     }
 
     /// Ignores poisoning: a panic fails the one call that it happened in, and no later ones.

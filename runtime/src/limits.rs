@@ -1,27 +1,125 @@
-//! The device's fixed limits and optional features. What the driver reports and what it enforces both come from here.
+//! The device's limits and optional features. What the driver reports and what it enforces both come from here.
 
-/// The most work-items in a work-group, in total and in each dimension.
-pub const MAX_WORK_GROUP_SIZE: usize = 4096;
+use serde::{Deserialize, Deserializer, de};
+
+/// The most work-items in a work-group, whatever the profile.
+pub(crate) const MAX_WORK_GROUP_SIZE: usize = 4096;
 /// Rows of this many work-items fill the vector registers on every tier.
-pub const PREFERRED_WORK_GROUP_MULTIPLE: usize = 64;
-pub const LOCAL_MEMORY_SIZE: usize = 256 << 10;
-/// Constant memory is ordinary memory, so this is only what the device reports: larger buffers work too.
-pub const CONSTANT_BUFFER_SIZE: usize = 4 << 20;
+pub(crate) const FULL_ROW: usize = 64;
 /// The most private memory that the work-items of one work-group can have between them.
-pub const MAX_PRIVATE_MEMORY_PER_GROUP: usize = 1 << 30;
-/// The alignment in bytes of buffers and of the origins of sub-buffers: that of the widest vector, `long16`.
+pub(crate) const MAX_PRIVATE_MEMORY_PER_GROUP: usize = 1 << 30;
+/// The alignment in bytes of buffers: that of the widest vector, `long16`.
 pub const MEMORY_ALIGNMENT: usize = 128;
-pub const MAX_PARAMETER_SIZE: usize = 4096;
-pub const PRINTF_BUFFER_SIZE: usize = 16 << 20;
 
-/// The most elements along an axis of a 1D or 2D image.
-pub const MAX_IMAGE2D_SIZE: usize = 1 << 16;
-pub const MAX_IMAGE3D_SIZE: usize = 1 << 12;
-pub const MAX_IMAGE_ARRAY_SIZE: usize = 1 << 12;
-pub const MAX_IMAGE_BUFFER_SIZE: usize = 1 << 28;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DeviceType {
+    Cpu,
+    Gpu,
+    Accelerator,
+}
+
+/// All that a [`Profile`](crate::Profile) decides. The fields are the keys of users' files, so none may be renamed.
+///
+/// Most are named after their query, and have its unit. A size of `None` is limited only by the machine.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    pub r#type: DeviceType,
+    pub name: Option<String>,
+    pub vendor: Option<String>,
+    pub vendor_id: u32,
+
+    pub max_work_group_size: usize,
+    #[serde(deserialize_with = "three_sizes")]
+    pub max_work_item_sizes: [usize; 3],
+    pub preferred_work_group_size_multiple: usize,
+
+    pub global_mem_size: Option<usize>,
+    pub max_mem_alloc_size: Option<usize>,
+    pub local_mem_size: usize,
+    pub max_constant_buffer_size: Option<usize>,
+    pub max_constant_args: usize,
+    pub max_parameter_size: Option<usize>,
+    /// In bits.
+    pub mem_base_addr_align: usize,
+    pub host_unified_memory: bool,
+
+    pub out_of_order_queues: bool,
+    pub native_kernels: bool,
+    pub sub_devices: bool,
+
+    pub image_support: bool,
+    /// Along each axis, and for 1D images too.
+    pub image2d_max_size: usize,
+    pub image3d_max_size: usize,
+    pub image_max_array_size: usize,
+    pub image_max_buffer_size: usize,
+    pub max_read_image_args: usize,
+    pub max_write_image_args: usize,
+    pub max_read_write_image_args: usize,
+    pub max_samplers: usize,
+
+    pub extensions: Vec<String>,
+    pub features: Vec<String>,
+}
+
+/// An array by itself would drop a fourth size without a word.
+fn three_sizes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<[usize; 3], D::Error> {
+    let sizes = Vec::deserialize(deserializer)?;
+    sizes.try_into().map_err(|sizes: Vec<_>| de::Error::invalid_length(sizes.len(), &"3 sizes"))
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let owned = |names: &[&str]| names.iter().map(|&name| name.into()).collect();
+        Self {
+            r#type: DeviceType::Cpu,
+            name: None,
+            vendor: None,
+            // FerroCL has neither a PCI nor a Khronos vendor ID, and borrows no one else's.
+            vendor_id: 0,
+            max_work_group_size: MAX_WORK_GROUP_SIZE,
+            max_work_item_sizes: [MAX_WORK_GROUP_SIZE; 3],
+            preferred_work_group_size_multiple: FULL_ROW,
+            global_mem_size: None,
+            max_mem_alloc_size: None,
+            local_mem_size: 256 << 10,
+            max_constant_buffer_size: None,
+            max_constant_args: 64,
+            max_parameter_size: None,
+            mem_base_addr_align: 8 * MEMORY_ALIGNMENT,
+            host_unified_memory: true,
+            out_of_order_queues: true,
+            native_kernels: true,
+            sub_devices: true,
+            image_support: true,
+            image2d_max_size: 1 << 16,
+            image3d_max_size: 1 << 12,
+            image_max_array_size: 1 << 12,
+            image_max_buffer_size: 1 << 28,
+            max_read_image_args: 128,
+            max_write_image_args: 128,
+            max_read_write_image_args: 128,
+            max_samplers: 128,
+            extensions: owned(EXTENSIONS),
+            features: owned(FEATURES),
+        }
+    }
+}
+
+impl Limits {
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.extensions.iter().any(|listed| listed == name)
+    }
+
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.features.iter().any(|listed| listed == name)
+    }
+}
 
 /// The extensions that the device reports and the front end enables.
-pub const EXTENSIONS: &[&str] = &[
+const EXTENSIONS: &[&str] = &[
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
     "cl_khr_fp16",
@@ -36,7 +134,7 @@ pub const EXTENSIONS: &[&str] = &[
 ];
 
 /// The optional features of OpenCL C 3.0 that the device reports and the front end enables.
-pub const FEATURES: &[&str] = &[
+const FEATURES: &[&str] = &[
     "__opencl_c_3d_image_writes",
     "__opencl_c_fp16",
     "__opencl_c_fp64",

@@ -7,6 +7,8 @@ use crate::Result;
 use crate::device::{Device, Reservation};
 use crate::internal::{ensure, error, lock};
 use crate::os::Allocation;
+use crate::queue::Queue;
+use crate::transfer::{Region, Transfer};
 
 /// A shared range of bytes. Rust references to them are never made, since kernels change them at any time.
 #[derive(Clone)]
@@ -46,6 +48,22 @@ impl Memory {
             size,
             Owner::Device { _allocation: allocation, _reservation: reservation },
         ))
+    }
+
+    /// Allocates `size` bytes that no one was promised anything of. They are zeros, or junk on a shuffled device.
+    pub fn undefined(device: &Device, size: usize) -> Result<Self> {
+        let memory = Self::new(device, size)?;
+        if let Some(key) = device.roll() {
+            // SAFETY: the bytes are new, and no one else has their address.
+            unsafe { key.fill_with_junk(memory.address(), size) };
+        }
+        Ok(memory)
+    }
+
+    pub fn copy_of(device: &Device, original: Self) -> Result<Self> {
+        let memory = Self::new(device, original.size())?;
+        Queue::run_apart(device, Transfer::copy(Region::whole(original), Region::whole(memory.clone())))?;
+        Ok(memory)
     }
 
     /// Uses the application's own bytes, however they are aligned.

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use serde_json::json;
 use smallvec::SmallVec;
 
 use crate::Result;
@@ -9,12 +10,14 @@ use crate::device::Device;
 use crate::graph::{Caller, Demand, Dependence, Event, Origin, Work};
 use crate::internal::lock;
 use crate::memory::Memory;
+use crate::trace::{Label, Tracks};
 use crate::transfer::{Region, Transfer};
 
 /// Something to enqueue, with all that it uses.
 pub struct Command {
     work: Option<Arc<dyn Work>>,
     kind: Kind,
+    name: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,12 +31,17 @@ enum Kind {
 
 impl Command {
     /// Takes its turn and does nothing, which is all that mapping or migrating shared memory needs.
-    pub const NOTHING: Self = Self { work: None, kind: Kind::Ordinary };
-    pub const MARKER: Self = Self { work: None, kind: Kind::Marker };
-    pub const BARRIER: Self = Self { work: None, kind: Kind::Barrier };
+    pub const NOTHING: Self = Self { work: None, kind: Kind::Ordinary, name: None };
+    pub const MARKER: Self = Self { kind: Kind::Marker, ..Self::NOTHING };
+    pub const BARRIER: Self = Self { kind: Kind::Barrier, ..Self::NOTHING };
 
     pub(crate) fn new(work: impl Work + 'static) -> Self {
-        Self { work: Some(Arc::new(work)), kind: Kind::Ordinary }
+        Self { work: Some(Arc::new(work)), kind: Kind::Ordinary, name: None }
+    }
+
+    /// Says what a trace is to call the command, which may be a read to its caller and only a copy here.
+    pub fn named(self, name: Option<&'static str>) -> Self {
+        Self { name, ..self }
     }
 
     /// The regions must hold the same number of bytes, which are matched in order.
@@ -65,6 +73,10 @@ impl Work for Hold {
         Demand::Brief
     }
 
+    fn label(&self) -> Label {
+        Label { category: "transfer", name: "unmap".into(), details: json!({}) }
+    }
+
     fn run(&self) -> Result<()> {
         Ok(())
     }
@@ -75,6 +87,10 @@ struct Native<F>(Mutex<Option<F>>);
 impl<F: FnOnce() + Send> Work for Native<F> {
     fn demand(&self) -> Demand {
         Demand::Workers(1)
+    }
+
+    fn label(&self) -> Label {
+        Label { category: "kernel", name: "native kernel".into(), details: json!({}) }
     }
 
     fn run(&self) -> Result<()> {
@@ -94,6 +110,7 @@ pub struct QueueMode {
 pub struct Queue {
     origin: Arc<Origin>,
     order: Mutex<Order>,
+    tracks: Option<Arc<Tracks>>,
 }
 
 /// The commands that later ones may have to wait for. In an in-order queue, every command is a barrier.
@@ -129,7 +146,22 @@ impl Order {
 
 impl Queue {
     pub fn new(device: &Device, mode: QueueMode) -> Self {
-        Self { origin: Arc::new(Origin::new(device)), order: Mutex::new(Order { mode, ..Order::default() }) }
+        Self {
+            origin: Arc::new(Origin { is_shuffled: device.lottery().is_some(), ..Origin::new(device) }),
+            order: Mutex::new(Order { mode, ..Order::default() }),
+            tracks: device.trace().map(|trace| Tracks::new(trace, device.index())),
+        }
+    }
+
+    /// Runs a command that is none of the application's, and so is not shuffled with those or made to wait for them.
+    pub(crate) fn run_apart(device: &Device, work: impl Work + 'static) -> Result<()> {
+        let work: Arc<dyn Work> = Arc::new(work);
+        let event = Event::held(Arc::new(Origin::new(device)), Some(work.clone()), false);
+        let run = || {
+            event.release(Caller::Waits);
+            event.wait()
+        };
+        device.traced(run, |_| work.label())
     }
 
     pub fn device(&self) -> &Device {
@@ -173,12 +205,22 @@ impl Queue {
     }
 
     fn submit(&self, command: Command, wait_list: &[Event], caller: Caller) -> Event {
+        let work = match &self.tracks {
+            Some(tracks) => command.work.map(|work| tracks.record(work, command.name)),
+            None => command.work,
+        };
         let mut order = lock(&self.order);
-        let event = Event::held(self.origin.clone(), command.work, order.mode.profiling);
+        let event = Event::held(self.origin.clone(), work, order.mode.profiling);
         wait_list.iter().for_each(|earlier| event.depend_on(earlier, Dependence::WaitList));
         order.add(&event, command.kind, !wait_list.is_empty());
         drop(order);
         event.release(caller);
         event
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        self.device().flush();
     }
 }

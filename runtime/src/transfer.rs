@@ -4,10 +4,13 @@
 use std::ops::Range;
 use std::ptr;
 
+use serde_json::json;
+
 use crate::Result;
 use crate::graph::{Cursor, Demand, Work};
 use crate::internal::{ensure, error};
 use crate::memory::Memory;
+use crate::trace::Label;
 
 /// Up to this many bytes, a transfer takes less time than waking a thread does.
 const BRIEF_BYTES: usize = 64 << 10;
@@ -182,6 +185,14 @@ impl Work for Transfer {
             Source::Pattern(_) => self.destination.cost(),
         };
         if cost <= BRIEF_BYTES { Demand::Brief } else { Demand::Threads(self.destination.size() / BATCH_BYTES) }
+    }
+
+    fn label(&self) -> Label {
+        let name = match self.source {
+            Source::Region(_) => "copy",
+            Source::Pattern(_) => "fill",
+        };
+        Label { category: "transfer", name: name.into(), details: json!({ "bytes": self.destination.size() }) }
     }
 
     fn run(&self) -> Result<()> {

@@ -49,7 +49,7 @@ fn mistakes_in_arguments_name_the_parameter() {
 fn a_failed_build_displays_its_log() {
     let error = Program::build(&device(Tier::Auto), "kernel void k() { one; two; }", "").unwrap_err();
     assert_eq!(error.code(), ErrorCode::BuildProgramFailure);
-    assert!(["`one`", "`two`"].iter().all(|name| error.to_string().contains(name)), "{error}");
+    assert!(["'one'", "'two'"].iter().all(|name| error.to_string().contains(name)), "{error}");
 }
 
 #[test]

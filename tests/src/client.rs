@@ -31,7 +31,10 @@ impl Client {
     /// A new context with an in-order queue.
     pub fn new() -> Self {
         let mut device = null_mut();
-        assert_eq!(cl!(clGetDeviceIDs(Self::platform(), CL_DEVICE_TYPE_CPU, 1, &mut device, null_mut())), CL_SUCCESS);
+        assert_eq!(
+            cl!(clGetDeviceIDs(Self::platform(), CL_DEVICE_TYPE_DEFAULT, 1, &mut device, null_mut())),
+            CL_SUCCESS
+        );
         Self::on(Owned::device(device))
     }
 

@@ -76,6 +76,8 @@ function!(clIcdGetPlatformIDsKHR(capacity: cl_uint, platforms: *mut cl_platform_
 fn extension_function(name: Option<&[u8]>) -> *mut c_void {
     match name {
         Some(b"clIcdGetPlatformIDsKHR") => clIcdGetPlatformIDsKHR as *mut c_void,
+        Some(b"clCreateCommandQueueWithPropertiesKHR") => clCreateCommandQueueWithProperties as *mut c_void,
+        Some(b"clGetKernelSuggestedLocalWorkSizeKHR") => clGetKernelSuggestedLocalWorkSize as *mut c_void,
         // This is how ocl-icd finds it.
         Some(b"clGetPlatformInfo") => clGetPlatformInfo as *mut c_void,
         _ => ptr::null_mut(),
@@ -116,7 +118,7 @@ entry_points! {
             => context::on_destroy(context, callback::required(notify, data));
 
         clRetainCommandQueue(queue: cl_command_queue) => retain::<queue::Queue>(queue);
-        clReleaseCommandQueue(queue: cl_command_queue) => release::<queue::Queue>(queue);
+        clReleaseCommandQueue(queue: cl_command_queue) => queue::release(queue);
         clSetCommandQueueProperty(queue: cl_command_queue, properties: cl_command_queue_properties, enable: cl_bool,
             old: *mut cl_command_queue_properties)
             => queue::set_property(queue, properties, enable != 0, out(old));

@@ -8,9 +8,7 @@ mod entry_points;
 mod foreign_slots;
 
 use std::cell::UnsafeCell;
-use std::io::Write;
-use std::os::fd::FromRawFd;
-use std::{fs::File, mem::ManuallyDrop, ptr};
+use std::ptr;
 
 pub(crate) use answer::{Answer, unknown_query};
 pub(crate) use arguments::{HostPointer, List, Out, OutList};
@@ -89,18 +87,10 @@ impl Created for (*mut c_void, Result<()>) {
 fn report(function: &str, subject: usize, error: &Error) -> cl_int {
     let message = format!("{function}: {}: {error}", error.code());
     if platform::config().is_ok_and(|config| config.log == Log::Errors) {
-        print_error(&message);
+        runtime::print_error(&message);
     }
     if let Some(context) = Context::of(subject) {
         context.notify(&message);
     }
     error.code() as cl_int
-}
-
-/// Writes a line to standard error without the standard library's lock, which a forked child may have inherited held.
-pub(crate) fn print_error(message: &str) {
-    // SAFETY: the descriptor is only written to, and never closed.
-    let mut standard_error = ManuallyDrop::new(unsafe { File::from_raw_fd(2) });
-    // There is nowhere left to report a failure to report.
-    _ = standard_error.write_all(format!("ferrocl: {message}\n").as_bytes());
 }

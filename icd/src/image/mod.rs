@@ -40,7 +40,7 @@ fn recode(from: ErrorCode, to: ErrorCode) -> impl Fn(Error) -> Error {
     move |error| if error.code() == from { Error::new(to, error) } else { error }
 }
 
-fn layout_of(format: Option<cl_image_format>, description: &cl_image_desc) -> Result<Layout> {
+fn layout_of(context: &Context, format: Option<cl_image_format>, description: &cl_image_desc) -> Result<Layout> {
     let format = format.ok_or_else(|| error!(InvalidImageFormatDescriptor, "the format is null"))?;
     let format = Format::new(format.image_channel_order, format.image_channel_data_type)?;
     let kind = kind_of(description.image_type, ErrorCode::InvalidImageDescriptor)?;
@@ -55,7 +55,7 @@ fn layout_of(format: Option<cl_image_format>, description: &cl_image_desc) -> Re
         ImageKind::Image3d => [width, height, description.image_depth],
     };
     let pitches = Pitches { row: description.image_row_pitch, slice: description.image_slice_pitch };
-    Layout::new(kind, format, extent)?.with_pitches(pitches)
+    Layout::new(kind, format, extent, context.limits())?.with_pitches(pitches)
 }
 
 pub(crate) fn create(
@@ -66,10 +66,10 @@ pub(crate) fn create(
     description: Option<cl_image_desc>,
     host: HostPointer,
 ) -> Result<Handle<MemoryObject>> {
-    let context = Handle::<Context>::get(context)?;
+    let context = Context::with_images(context)?;
     let own_flags = Flags::new(flags)?;
     let description = description.ok_or_else(|| error!(InvalidImageDescriptor, "the descriptor is null"))?;
-    let layout = layout_of(format, &description)?;
+    let layout = layout_of(&context, format, &description)?;
     own_flags.check_host_pointer(host)?;
 
     let parent = parent_of(&context, &layout, description.buffer)?;
@@ -97,6 +97,9 @@ fn parent_of(context: &Context, layout: &Layout, parent: cl_mem) -> Result<Optio
     let parent = Handle::<MemoryObject>::get_or(parent, ErrorCode::InvalidImageDescriptor)?;
     context.require_same(&parent.context, "memory object")?;
     match (kind, &parent.image) {
+        (ImageKind::Image2d, None) if !context.limits().has_extension("cl_khr_image2d_from_buffer") => {
+            crate::absent::command("2D images made from buffers")?;
+        }
         (ImageKind::Image1dBuffer | ImageKind::Image2d, None) => {}
         (ImageKind::Image2d, Some(image)) => {
             let same_format = image.layout().format() == layout.format();
@@ -161,12 +164,18 @@ pub(crate) fn supported_formats(
     formats: OutList<cl_image_format>,
     count: Out<cl_uint>,
 ) -> Result<()> {
-    Handle::<Context>::get(context)?;
+    let context = Handle::<Context>::get(context)?;
     Flags::new(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
-    kind_of(object_type, ErrorCode::InvalidValue)?;
+    let kind = kind_of(object_type, ErrorCode::InvalidValue)?;
     formats.require_room(1)?;
-    formats.fill(Format::all().map(to_api));
-    count.set(Format::all().count() as cl_uint);
+    let has = |feature| context.limits().has_feature(feature);
+    let is_written = flags & (CL_MEM_WRITE_ONLY | CL_MEM_READ_WRITE | CL_MEM_KERNEL_READ_AND_WRITE) != 0;
+    let is_supported = has("__opencl_c_images")
+        && (flags & CL_MEM_KERNEL_READ_AND_WRITE == 0 || has("__opencl_c_read_write_images"))
+        && (kind != ImageKind::Image3d || !is_written || has("__opencl_c_3d_image_writes"));
+    let supported = Vec::from_iter(Format::all().filter(|_| is_supported).map(to_api));
+    count.set(supported.len() as cl_uint);
+    formats.fill(supported);
     Ok(())
 }
 

@@ -25,6 +25,7 @@ struct Elements {
 
 impl Part {
     fn check(self, request: &Request) -> Result<Elements> {
+        request.queue.context.require_images()?;
         let object = MemoryObject::for_request(request, self.image)?;
         let image = super::of(&object)?;
         let layout = *image.layout();

@@ -1,7 +1,5 @@
 //! Buffers and sub-buffers.
 
-use ferrocl::internal::limits::MEMORY_ALIGNMENT;
-
 use super::flags::Flags;
 use super::{MemoryObject, allocate};
 use crate::abi::HostPointer;
@@ -49,8 +47,8 @@ pub(crate) fn create_sub_buffer(
     let cl_buffer_region { origin, size } = region.ok_or_else(|| error!(InvalidValue, "the region is null"))?;
     ensure!(size > 0, InvalidBufferSize, "the size is 0");
     let memory = parent.memory.slice(origin, size)?;
-    let is_aligned = origin.is_multiple_of(MEMORY_ALIGNMENT);
-    ensure!(is_aligned, MisalignedSubBufferOffset, "origin {origin} is not a multiple of {MEMORY_ALIGNMENT}");
+    let unit = parent.context.limits().mem_base_addr_align / 8;
+    ensure!(origin.is_multiple_of(unit), MisalignedSubBufferOffset, "origin {origin} is not a multiple of {unit}");
     let sub_buffer = MemoryObject::new(parent.context.clone(), memory, flags, &[])?;
     Handle::new(MemoryObject { parent: Some(parent), ..sub_buffer })
 }

@@ -5,7 +5,7 @@ pub(crate) mod flags;
 pub(crate) mod map;
 pub(crate) mod transfer;
 
-use ferrocl::internal::{Command, Image, Memory, Region};
+use ferrocl::internal::{Command, Image, Memory};
 
 use crate::abi::{HostPointer, ObjectCallback};
 use crate::context::Context;
@@ -64,7 +64,7 @@ impl MemoryObject {
     }
 }
 
-/// The memory of a new object: the application's own, a copy of it, or zeros, as the flags say.
+/// The memory of a new object: the application's own, a copy of it, or fresh bytes, as the flags say.
 pub(crate) fn allocate(context: &Context, flags: Flags, size: usize, host: HostPointer) -> Result<Memory> {
     flags.check_host_pointer(host)?;
     let device = context.device();
@@ -72,12 +72,10 @@ pub(crate) fn allocate(context: &Context, flags: Flags, size: usize, host: HostP
         device.check_allocation_size(size)?;
         return host.memory(size);
     }
-    let memory = Memory::new(device, size)?;
     if flags.has(CL_MEM_COPY_HOST_PTR) {
-        let copy = Command::copy(Region::whole(host.memory(size)?), Region::whole(memory.clone()));
-        runtime::Queue::new(device, Default::default()).run(copy, &[])?;
+        return Memory::copy_of(device, host.memory(size)?);
     }
-    Ok(memory)
+    Memory::undefined(device, size)
 }
 
 pub(crate) fn on_destroy(object: cl_mem, callback: Result<ObjectCallback>) -> Result<()> {

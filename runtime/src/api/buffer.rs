@@ -4,7 +4,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Device, Queue};
+use super::Device;
 use crate::Result;
 use crate::internal::{Memory, error};
 
@@ -54,9 +54,9 @@ impl<T: Element> Buffer<T> {
     ///
     /// If the device does not have that much memory.
     pub fn from_slice(device: &Device, values: &[T]) -> Result<Self> {
-        let mut buffer = Self::zeroed(device, values.len())?;
-        Queue::new(device).write(&mut buffer, values)?;
-        Ok(buffer)
+        // SAFETY: the slice is only read, and the copy is over when `copy_of` returns.
+        let original = unsafe { Memory::borrowed(values.as_ptr().cast_mut().cast(), size_of_val(values)) };
+        Ok(Self { memory: Memory::copy_of(&device.0, original)?, length: values.len(), element: PhantomData })
     }
 
     /// The number of elements.

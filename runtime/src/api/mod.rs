@@ -24,6 +24,11 @@ impl Device {
         Self(internal::Device::new(config))
     }
 
+    /// As many devices as [`Config::devices`] says, up to 64. They share one pool of threads and one global memory.
+    pub fn all(config: Config) -> Vec<Self> {
+        internal::Device::all(config).map(Self).collect()
+    }
+
     /// The settings that the device was made with.
     pub fn config(&self) -> &Config {
         self.0.config()
@@ -39,14 +44,14 @@ impl Device {
         self.0.compute_units()
     }
 
-    /// How many bytes all buffers together may take. One buffer may take half of that.
+    /// How many bytes all buffers together may take. One buffer may take half of that, unless the profile says otherwise.
     pub fn memory_size(&self) -> usize {
         self.0.global_memory_size()
     }
 
     /// The OpenCL extensions that kernels can use.
     pub fn extensions(&self) -> impl Iterator<Item = &str> {
-        internal::limits::EXTENSIONS.iter().copied()
+        self.0.limits().extensions.iter().map(String::as_str)
     }
 }
 

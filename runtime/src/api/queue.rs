@@ -32,7 +32,7 @@ impl Queue {
         // valid elements.
         unsafe {
             let destination = Memory::borrowed(values.as_mut_ptr().cast(), buffer.memory.size());
-            self.copy(buffer.memory.clone(), destination)?;
+            self.copy("read", buffer.memory.clone(), destination)?;
             values.set_len(buffer.len());
         }
         Ok(values)
@@ -48,11 +48,11 @@ impl Queue {
         ensure!(length == given, InvalidValue, "the buffer has {length} elements, and the slice has {given}");
         // SAFETY: the slice is only read, and the copy is over when `run` returns.
         let source = unsafe { Memory::borrowed(values.as_ptr().cast_mut().cast(), size_of_val(values)) };
-        self.copy(source, buffer.memory.clone())
+        self.copy("write", source, buffer.memory.clone())
     }
 
-    fn copy(&self, source: Memory, destination: Memory) -> Result<()> {
-        self.0.run(Command::copy(Region::whole(source), Region::whole(destination)), &[]).map(drop)
+    fn copy(&self, name: &'static str, source: Memory, destination: Memory) -> Result<()> {
+        self.0.run(Command::copy(Region::whole(source), Region::whole(destination)).named(Some(name)), &[]).map(drop)
     }
 
     /// Waits for the commands in the queue.

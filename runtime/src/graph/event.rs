@@ -6,6 +6,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
 
 use smallvec::SmallVec;
 
+use super::lottery::Ticket;
 use super::{Demand, Origin, Work};
 use crate::ErrorCode::ExecStatusErrorForEventsInWaitList as Inherited;
 use crate::device::Device;
@@ -50,6 +51,7 @@ pub struct Event(pub(super) Arc<Node>);
 pub(super) struct Node {
     pub origin: Arc<Origin>,
     pub demand: Demand,
+    pub ticket: Option<Ticket>,
     /// Set once the command has finished and its callbacks have returned.
     pub settled: AtomicBool,
     pub on_settled: Condvar,
@@ -135,7 +137,8 @@ impl Event {
         let demand = work.as_ref().map_or(Demand::Brief, |work| work.demand());
         let state = State { work, unmet: 1, times: profiled.then(|| [os::now(); 4]), ..State::default() };
         let (settled, on_settled) = (AtomicBool::new(false), Condvar::new());
-        Self(Arc::new(Node { origin, demand, settled, on_settled, state: Mutex::new(state) }))
+        let ticket = origin.device.lottery().filter(|_| origin.is_shuffled).map(|lottery| lottery.ticket());
+        Self(Arc::new(Node { origin, demand, ticket, settled, on_settled, state: Mutex::new(state) }))
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {
@@ -148,6 +151,10 @@ impl Event {
 
     /// The status, or the error of a command that has finished with one.
     pub fn status(&self) -> Result<Status> {
+        // An application that polls is waiting, as much as one that blocks.
+        if self.0.ticket.is_some() && !self.is_settled() {
+            self.0.origin.device.flush();
+        }
         let state = self.state();
         state.outcome().map(|()| state.status)
     }

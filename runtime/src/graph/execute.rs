@@ -1,7 +1,8 @@
 //! Running ready commands: on the thread that enqueues them, on workers, and on threads that wait.
 
 use super::event::{Event, Ready, Status};
-use super::{Demand, Dependence};
+use super::{Demand, Dependence, Lottery};
+use crate::Error;
 use crate::internal::{contain_panic, lock};
 
 /// What the thread that enqueues a command does next.
@@ -19,7 +20,9 @@ impl Event {
             return;
         }
         match (self.0.demand, caller) {
-            (Demand::Brief, _) | (Demand::Threads(_), Caller::Waits) => Self::dispatch(self.take_part()),
+            (Demand::Brief, _) | (Demand::Threads(_), Caller::Waits) if self.0.ticket.is_none() => {
+                Self::dispatch(self.take_part());
+            }
             _ => Self::dispatch(Ready::from_iter([self.clone()])),
         }
     }
@@ -29,6 +32,9 @@ impl Event {
         let mut next = 0;
         while let Some(event) = ready.get(next).cloned() {
             next += 1;
+            if event.0.ticket.is_some() {
+                continue;
+            }
             match event.0.origin.device.pool() {
                 Ok(pool) => {
                     event.state().dispatched = true;
@@ -36,12 +42,18 @@ impl Event {
                     pool.spawn(move || event.work_on());
                 }
                 Err(error) => {
-                    lock(&event.0.origin.fault).get_or_insert_with(|| error.clone());
-                    event.state().error.get_or_insert(error);
+                    event.doom(&error);
                     ready.extend(event.take_part());
                 }
             }
         }
+        Lottery::enter(&ready);
+    }
+
+    /// Makes a command that has not started fail instead.
+    pub(super) fn doom(&self, error: &Error) {
+        lock(&self.0.origin.fault).get_or_insert_with(|| error.clone());
+        self.state().error.get_or_insert_with(|| error.clone());
     }
 
     /// A worker's task. It goes on to a command that this one makes ready, while the data is still in its cache.
@@ -49,8 +61,8 @@ impl Event {
         self.state().dispatched = false;
         loop {
             let mut ready = self.take_part();
-            if ready.is_empty() {
-                return;
+            if ready.first().is_none_or(|next| next.0.ticket.is_some()) {
+                return Self::dispatch(ready);
             }
             self = ready.remove(0);
             Self::dispatch(ready);
@@ -60,6 +72,7 @@ impl Event {
     /// The most threads that may be in the command's work at once.
     fn seats(&self) -> usize {
         match self.0.demand {
+            _ if self.0.ticket.is_some() => 1,
             Demand::Brief => 1,
             Demand::Threads(most) | Demand::Workers(most) => most.clamp(1, self.0.origin.device.compute_units()),
         }

@@ -2,9 +2,11 @@
 //!
 //! No thread belongs to a queue, and no worker blocks on an event. A ready command is always either on its way to the
 //! pool or in the hands of a thread that is about to run it, so it starts with no further call from the application.
+//! Only a shuffled device holds ready commands back, in its [`Lottery`].
 
 mod event;
 mod execute;
+mod lottery;
 mod wait;
 
 use std::ops::Range;
@@ -14,13 +16,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 pub(crate) use event::Dependence;
 pub use event::{Event, Status, UserEvent};
 pub(crate) use execute::Caller;
+pub(crate) use lottery::Lottery;
 
 use crate::device::Device;
+use crate::trace::Label;
 use crate::{Error, Result};
 
 /// What a command does. It is dropped, with all that it holds, before the command's event completes.
 pub(crate) trait Work: Send + Sync {
     fn demand(&self) -> Demand;
+
+    /// How a trace shows it.
+    fn label(&self) -> Label;
 
     /// Does parts of the work until none is left to claim. Several threads may be in here at once.
     fn run(&self) -> Result<()>;
@@ -40,13 +47,15 @@ pub(crate) enum Demand {
 /// What the commands of one queue have in common.
 pub(crate) struct Origin {
     pub device: Device,
+    /// Whether the device's lottery decides when they run.
+    pub is_shuffled: bool,
     /// The first failure of a command's own work that the application has not been told of.
     pub fault: Mutex<Option<Error>>,
 }
 
 impl Origin {
     pub fn new(device: &Device) -> Self {
-        Self { device: device.clone(), fault: Mutex::new(None) }
+        Self { device: device.clone(), is_shuffled: false, fault: Mutex::new(None) }
     }
 }
 

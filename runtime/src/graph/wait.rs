@@ -15,7 +15,10 @@ impl Event {
     /// Returns the command's outcome.
     pub fn wait(&self) -> Result<()> {
         if !self.is_over() {
-            self.help();
+            match self.0.origin.device.lottery().filter(|_| self.0.ticket.is_some()) {
+                Some(lottery) => lottery.wait(&self.0.origin.device, || self.is_over()),
+                None => self.help(),
+            }
             self.sleep();
         }
         self.status().map(drop)
@@ -42,6 +45,9 @@ impl Event {
                 ready.retain(|ready| !next.is_some_and(|next| next.is(ready)));
                 Self::dispatch(ready);
             }
+            if event.0.ticket.is_some() {
+                event.0.origin.device.flush();
+            }
             if event.poll() {
                 continue;
             }
@@ -57,7 +63,7 @@ impl Event {
     }
 
     fn suits_any_thread(&self) -> bool {
-        !matches!(self.0.demand, Demand::Workers(_))
+        !matches!(self.0.demand, Demand::Workers(_)) && self.0.ticket.is_none()
     }
 
     fn unfinished_predecessor(&self) -> Option<Self> {

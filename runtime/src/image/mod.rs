@@ -15,7 +15,7 @@ pub use self::format::Format;
 pub use self::sampler::{Addressing, Filter, Sampler};
 use crate::Result;
 use crate::internal::ensure;
-use crate::limits::{MAX_IMAGE_ARRAY_SIZE, MAX_IMAGE_BUFFER_SIZE, MAX_IMAGE2D_SIZE, MAX_IMAGE3D_SIZE};
+use crate::limits::Limits;
 use crate::memory::{Memory, WeakMemory};
 use crate::transfer::{Pitches, Region};
 
@@ -30,14 +30,15 @@ pub struct Layout {
 
 impl Layout {
     /// A layout without gaps.
-    pub fn new(kind: ImageKind, format: Format, extent: [usize; 3]) -> Result<Self> {
+    pub fn new(kind: ImageKind, format: Format, extent: [usize; 3], limits: &Limits) -> Result<Self> {
+        let (side, layers) = (limits.image2d_max_size, limits.image_max_array_size);
         let limits = match kind {
-            ImageKind::Image1d => [MAX_IMAGE2D_SIZE, 1, 1],
-            ImageKind::Image1dBuffer => [MAX_IMAGE_BUFFER_SIZE, 1, 1],
-            ImageKind::Image1dArray => [MAX_IMAGE2D_SIZE, 1, MAX_IMAGE_ARRAY_SIZE],
-            ImageKind::Image2d => [MAX_IMAGE2D_SIZE, MAX_IMAGE2D_SIZE, 1],
-            ImageKind::Image2dArray => [MAX_IMAGE2D_SIZE, MAX_IMAGE2D_SIZE, MAX_IMAGE_ARRAY_SIZE],
-            ImageKind::Image3d => [MAX_IMAGE3D_SIZE; 3],
+            ImageKind::Image1d => [side, 1, 1],
+            ImageKind::Image1dBuffer => [limits.image_max_buffer_size, 1, 1],
+            ImageKind::Image1dArray => [side, 1, layers],
+            ImageKind::Image2d => [side, side, 1],
+            ImageKind::Image2dArray => [side, side, layers],
+            ImageKind::Image3d => [limits.image3d_max_size; 3],
         };
         let within = extent.iter().zip(limits).all(|(length, limit)| (1..=limit).contains(length));
         ensure!(within, InvalidImageSize, "the image size {extent:?} is empty or exceeds {limits:?}");

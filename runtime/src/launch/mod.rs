@@ -4,6 +4,7 @@
 mod arena;
 mod output;
 mod range;
+mod resources;
 mod variants;
 
 use std::ops::Range;
@@ -11,22 +12,24 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use ferrocl_codegen::{self as codegen, Executable, Variant};
+use serde_json::json;
 use smallvec::SmallVec;
 
 pub use range::NdRange;
+pub(crate) use resources::Usage;
 pub(crate) use variants::Variants;
 
 use crate::device::{Device, WORKER_STACK_SIZE};
 use crate::graph::{Cursor, Demand, Work};
-use crate::internal::{ensure, error};
+use crate::internal::error;
 use crate::kernel::{Argument, Arguments, Kernel};
-use crate::limits::LOCAL_MEMORY_SIZE;
 use crate::memory::{Memory, WeakMemory};
 use crate::queue::Command;
+use crate::shuffle::Key;
+use crate::trace::Label;
 use crate::{Result, Tier, os};
 use arena::Arena;
 use output::Output;
-use range::Rows;
 use variants::Selection;
 
 /// The largest frame that runs on a thread of the application, whose stack may be tiny.
@@ -53,19 +56,9 @@ impl Kernel {
         if work_items == 0 {
             return Ok(Command::NOTHING);
         }
-        let local_memory = self.local_memory_size(arguments);
-        ensure!(
-            local_memory <= LOCAL_MEMORY_SIZE,
-            OutOfResources,
-            "kernel `{}` needs {local_memory} bytes of local memory, and the device has {LOCAL_MEMORY_SIZE}",
-            self.name()
-        );
-
-        let (footprint, units) = (&self.entry().footprint, device.compute_units());
-        // A size that was tuned for a GPU is replaced, unless the kernel could tell or its groups wait for each other.
-        let binding = given.filter(|_| footprint.observes_groups || footprint.synchronises);
-        let rows = if footprint.observes_groups { Rows::Equal } else { Rows::LastMayBeShort };
-        let local = binding.unwrap_or_else(|| self.choose_local_size(units, range.global, rows));
+        self.check_resources(arguments, &bound)?;
+        let (footprint, key) = (&self.entry().footprint, device.roll());
+        let local = self.running_local_size(device, range.global, given);
         self.check_private_memory(local)?;
 
         let wide = |sizes: [usize; 3]| sizes.map(|size| size as u64);
@@ -76,7 +69,7 @@ impl Kernel {
             local_size: wide(local),
         };
         let groups = range.group_count() as usize;
-        let threads = units.min(groups);
+        let threads = device.compute_units().min(groups);
         let Selection { code, upgrade } =
             self.select(work_items / threads as u64, |tier| Variant::new(tier, footprint, &range, &bound))?;
         let bundles = (groups as u64).saturating_mul(local.iter().product::<usize>().div_ceil(code.width()) as u64);
@@ -90,6 +83,8 @@ impl Kernel {
         };
         Ok(Command::new(Launch {
             kernel: self.clone(),
+            range,
+            key,
             parameters: codegen::Launch::new(&range, &bound),
             code,
             upgrade: upgrade.map(|variant| Upgrade { variant, is_claimed: false.into(), code: OnceLock::new() }),
@@ -141,6 +136,9 @@ impl Kernel {
 
 struct Launch {
     kernel: Kernel,
+    range: codegen::NdRange,
+    /// What decides the order of the groups, on a shuffled device.
+    key: Option<Key>,
     parameters: codegen::Launch,
     code: Arc<Executable>,
     upgrade: Option<Upgrade>,
@@ -165,14 +163,27 @@ impl Launch {
         self.upgrade.as_ref()?.code.get().filter(|code| code.frame_bytes() <= room).map(Arc::as_ref)
     }
 
+    fn arena_bytes(&self, code: &Executable) -> Result<usize> {
+        code.arena_bytes(&self.parameters).ok_or_else(|| error!(OutOfResources, "a work-group needs too much memory"))
+    }
+
     fn run_groups(&self, code: &Executable, groups: Range<usize>, arena: &mut Arena) -> Result<()> {
-        let size = code.arena_bytes(&self.parameters);
-        let arena = arena.reserve(size.ok_or_else(|| error!(OutOfResources, "a work-group needs too much memory"))?)?;
+        let arena = arena.reserve(self.arena_bytes(code)?)?;
         let groups = groups.start as u64..groups.end as u64;
         // SAFETY: the code was compiled for this launch, whose buffers are held, and the arena is large enough and this
         // thread's own. The caller of `Kernel::launch` answers for what the kernel does.
         os::with_default_float_environment(|| unsafe { code.run(&self.parameters, groups, arena, &self.output) });
         Ok(())
+    }
+
+    /// Runs the groups one by one, each with junk in its local and private memory.
+    fn run_shuffled(&self, key: Key, arena: &mut Arena) -> Result<()> {
+        let size = self.arena_bytes(&self.code)?;
+        key.permutation(self.range.group_count() as usize).try_for_each(|group| {
+            // SAFETY: the arena has that size, and is this thread's own.
+            unsafe { key.derive(group as u64).fill_with_junk(arena.reserve(size)?, size) };
+            self.run_groups(&self.code, group..group + 1, arena)
+        })
     }
 
     /// Accounts for `elapsed` nanoseconds on the quick tier, at `pace` nanoseconds a group.
@@ -198,8 +209,19 @@ impl Work for Launch {
         self.demand
     }
 
+    fn label(&self) -> Label {
+        let codegen::NdRange { work_dim, global_size, local_size, .. } = &self.range;
+        let [global, local] = [global_size, local_size].map(|sizes| &sizes[..*work_dim as usize]);
+        let lanes = self.best_code().unwrap_or(&self.code).width();
+        let details = json!({ "global_size": global, "local_size": local, "lanes": lanes });
+        Label { category: "kernel", name: self.kernel.name().into(), details }
+    }
+
     fn run(&self) -> Result<()> {
         let mut arena = Arena::default();
+        if let Some(key) = self.key {
+            return self.run_shuffled(key, &mut arena);
+        }
         if self.threads == 1 && self.upgrade.is_none() {
             return self.cursor.claim(usize::MAX).map_or(Ok(()), |all| self.run_groups(&self.code, all, &mut arena));
         }

@@ -4,7 +4,7 @@ use crate::Result;
 use crate::device::Device;
 use crate::internal::{ensure, error};
 use crate::kernel::{Arguments, Kernel};
-use crate::limits::{MAX_PRIVATE_MEMORY_PER_GROUP, MAX_WORK_GROUP_SIZE, PREFERRED_WORK_GROUP_MULTIPLE as ROW};
+use crate::limits::{FULL_ROW as ROW, MAX_WORK_GROUP_SIZE};
 
 /// A group this large hides the cost of starting it.
 const LARGE_GROUP: usize = 2048;
@@ -14,6 +14,8 @@ const PORTABLE_GROUP: usize = 256;
 const SHORT_ROW: usize = 16;
 /// Enough groups for the compute units to finish together, though the groups take unequal times.
 const GROUPS_PER_UNIT: usize = 16;
+/// A shuffled device cuts a range up as for this many compute units.
+const SHUFFLED_UNITS: usize = 4;
 
 /// Dimensions that a launch does not have are of size 1, at offset 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,12 +65,12 @@ impl Kernel {
         range.work_items()?;
         match range.local.or(self.required_local_size()) {
             Some(local) => self.check_local_size(range, local).map(|()| local),
-            None => Ok(self.choose_local_size(device.compute_units(), range.global, Rows::Equal)),
+            None => Ok(self.visible_local_size(device, range.global)),
         }
     }
 
     pub(super) fn check_local_size(&self, range: &NdRange, local: [usize; 3]) -> Result<()> {
-        let (name, most) = (self.name(), MAX_WORK_GROUP_SIZE);
+        let (name, most) = (self.name(), self.limits().max_work_group_size);
         if let Some(required) = self.required_local_size() {
             ensure!(
                 local == required,
@@ -76,7 +78,7 @@ impl Kernel {
                 "kernel `{name}` requires local size {required:?}, not {local:?}"
             );
         }
-        for (dimension, size) in local.into_iter().enumerate() {
+        for (dimension, (size, most)) in local.into_iter().zip(self.limits().max_work_item_sizes).enumerate() {
             ensure!(size <= most, InvalidWorkItemSize, "local size {size} exceeds {most} in dimension {dimension}");
         }
         let size: usize = local.iter().product();
@@ -95,59 +97,80 @@ impl Kernel {
         Ok(())
     }
 
-    pub(super) fn check_private_memory(&self, local: [usize; 3]) -> Result<()> {
-        let (size, each) = (local.iter().product::<usize>(), self.private_memory_size());
-        ensure!(
-            each.saturating_mul(size) <= MAX_PRIVATE_MEMORY_PER_GROUP,
-            OutOfResources,
-            "{size} work-items with {each} bytes of private memory each exceed {MAX_PRIVATE_MEMORY_PER_GROUP} per work-group"
-        );
-        Ok(())
+    /// The local size that the work-groups really have, where `given` is the one that the application decided on.
+    pub(super) fn running_local_size(
+        &self,
+        device: &Device,
+        global: [usize; 3],
+        given: Option<[usize; 3]>,
+    ) -> [usize; 3] {
+        let footprint = &self.entry().footprint;
+        if footprint.observes_groups || device.lottery().is_some() {
+            return given.unwrap_or_else(|| self.visible_local_size(device, global));
+        }
+        // A size that was tuned for a GPU is replaced, unless the kernel's groups may wait for each other.
+        given.filter(|_| footprint.synchronises).unwrap_or_else(|| {
+            let most = self.largest_group().min(MAX_WORK_GROUP_SIZE);
+            choose(
+                global,
+                (device.compute_units(), self.groups_per_unit(global)),
+                LARGE_GROUP,
+                (most, [most; 3]),
+                Rows::LastMayBeShort,
+            )
+        })
     }
 
-    pub(super) fn choose_local_size(&self, units: usize, global: [usize; 3], rows: Rows) -> [usize; 3] {
-        let footprint = &self.entry().footprint;
-        let preferred = if footprint.observes_groups { PORTABLE_GROUP } else { LARGE_GROUP };
+    fn visible_local_size(&self, device: &Device, global: [usize; 3]) -> [usize; 3] {
+        let limits = (self.max_work_group_size(), self.limits().max_work_item_sizes);
+        // A seed is to give the same order on every machine.
+        let units = if device.lottery().is_some() { SHUFFLED_UNITS } else { device.compute_units() };
+        choose(global, (units, self.groups_per_unit(global)), PORTABLE_GROUP, limits, Rows::Equal)
+    }
+
+    fn groups_per_unit(&self, global: [usize; 3]) -> usize {
         // In a loop that strides by the global size, a larger group reads longer runs of memory.
-        let may_stride = footprint.has_loops && footprint.asks_global_size && global[1..] == [1, 1];
-        let groups_per_unit = if may_stride { 2 } else { GROUPS_PER_UNIT };
-        choose(global, units, groups_per_unit, preferred, self.max_work_group_size(), rows)
+        let footprint = &self.entry().footprint;
+        if footprint.has_loops && footprint.asks_global_size && global[1..] == [1, 1] { 2 } else { GROUPS_PER_UNIT }
     }
 }
 
 /// Whether a local size must divide the global size in the first dimension, as it always must in the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Rows {
+enum Rows {
     Equal,
     /// Only for a kernel that cannot tell how its range is cut up.
     LastMayBeShort,
 }
 
-/// A local size with at most `limit` work-items, and at most `preferred` unless rows would then be short.
+/// A local size within the limits on its total and its sides, and at most `preferred` unless rows would then be short.
 fn choose(
     global: [usize; 3],
-    units: usize,
-    groups_per_unit: usize,
+    (units, groups_per_unit): (usize, usize),
     preferred: usize,
-    limit: usize,
+    limits: (usize, [usize; 3]),
     rows: Rows,
 ) -> [usize; 3] {
+    let (limit, sides) = limits;
     let items: usize = global.iter().product();
     let even_share = if units == 1 { items } else { items / (units * groups_per_unit) };
     let least = if items >= units * ROW { ROW } else { SHORT_ROW };
     // Sizes that are powers of two recur, and so does the code that is specialised for them.
     let target = even_share.clamp(least, preferred).next_power_of_two().min(limit);
 
-    let full_rows = (1..=target / ROW).rev().map(|rows| rows * ROW).find(|&size| global[0].is_multiple_of(size));
+    let longest = target.min(sides[0]);
+    let full_rows = (1..=longest / ROW).rev().map(|rows| rows * ROW).find(|&size| global[0].is_multiple_of(size));
     let x = match rows {
-        Rows::LastMayBeShort => full_rows.filter(|&x| 2 * x > target).unwrap_or(target.min(global[0])),
-        Rows::Equal => match full_rows.unwrap_or_else(|| largest_divisor(global[0], target)) {
+        Rows::LastMayBeShort => full_rows.filter(|&x| 2 * x > longest).unwrap_or(longest.min(global[0])),
+        Rows::Equal => match full_rows.unwrap_or_else(|| largest_divisor(global[0], longest)) {
             long @ SHORT_ROW.. => long,
-            short => (target + 1..=limit.min(global[0])).find(|&x| global[0].is_multiple_of(x)).unwrap_or(short),
+            short => (longest + 1..=limit.min(sides[0]).min(global[0]))
+                .find(|&x| global[0].is_multiple_of(x))
+                .unwrap_or(short),
         },
     };
-    let y = largest_divisor(global[1], target / x);
-    [x, y, largest_divisor(global[2], target / (x * y))]
+    let y = largest_divisor(global[1], sides[1].min(target / x));
+    [x, y, largest_divisor(global[2], sides[2].min(target / (x * y)))]
 }
 
 fn largest_divisor(number: usize, at_most: usize) -> usize {
@@ -161,9 +184,11 @@ mod tests {
 
     use super::*;
 
+    const LIMITS: (usize, [usize; 3]) = (MAX_WORK_GROUP_SIZE, [MAX_WORK_GROUP_SIZE; 3]);
+
     #[test]
     fn groups_have_long_rows_and_are_many() {
-        let choose = |global| choose(global, 2, GROUPS_PER_UNIT, LARGE_GROUP, MAX_WORK_GROUP_SIZE, Rows::Equal);
+        let choose = |global| choose(global, (2, GROUPS_PER_UNIT), LARGE_GROUP, LIMITS, Rows::Equal);
         assert_eq!(choose([1 << 24, 1, 1]), [2048, 1, 1]);
         assert_eq!(choose([256, 1, 1]), [64, 1, 1]);
         assert_eq!(choose([32, 1, 1]), [16, 1, 1]);
@@ -173,8 +198,7 @@ mod tests {
 
     #[test]
     fn a_prime_size_still_fills_the_lanes_if_the_last_row_may_be_short() {
-        let choose =
-            |global| choose(global, 2, GROUPS_PER_UNIT, LARGE_GROUP, MAX_WORK_GROUP_SIZE, Rows::LastMayBeShort);
+        let choose = |global| choose(global, (2, GROUPS_PER_UNIT), LARGE_GROUP, LIMITS, Rows::LastMayBeShort);
         assert_eq!(choose([1_000_003, 1, 1]), [2048, 1, 1]);
         assert_eq!(choose([64 * 10_007, 1, 1]), [2048, 1, 1]);
         assert_eq!(choose([257, 1, 1]), [64, 1, 1]);
@@ -188,9 +212,11 @@ mod tests {
         #[test]
         fn the_choice_is_always_a_valid_local_size(
             global in [1..20_000usize, 1..300, 1..9], units in 1..70usize, limit in 1..=MAX_WORK_GROUP_SIZE,
+            sides in [1..=MAX_WORK_GROUP_SIZE, 1..=20, 1..=8],
         ) {
             for (rows, first_exact) in [(Rows::Equal, 0), (Rows::LastMayBeShort, 1)] {
-                let local = choose(global, units, GROUPS_PER_UNIT, LARGE_GROUP, limit, rows);
+                let local = choose(global, (units, GROUPS_PER_UNIT), LARGE_GROUP, (limit, sides), rows);
+                prop_assert!(local.iter().zip(sides).all(|(&size, side)| size <= side));
                 prop_assert!((1..=limit).contains(&local.iter().product()));
                 prop_assert!((first_exact..3).all(|dimension| global[dimension] % local[dimension] == 0));
             }

@@ -7,11 +7,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use ferrocl_codegen::{self as codegen, CpuLevel, Executable, Footprint, Variant};
+use serde_json::json;
 
 use crate::internal::{error, lock};
 use crate::kernel::Kernel;
 use crate::os::on_compiler_stack;
-use crate::{Cpu, Result, Tier};
+use crate::trace::Label;
+use crate::{Config, Cpu, Result, Tier};
 
 /// A kernel that is launched in more shapes than this gets one variant for all the others.
 const MAX_VARIANTS: usize = 8;
@@ -59,8 +61,9 @@ impl Kernel {
         items_per_thread: u64,
         specialise: impl Fn(codegen::Tier) -> Variant,
     ) -> Result<Selection> {
-        let tier = self.program.device().config().tier;
-        if tier != Tier::Auto {
+        let Config { tier, shuffle, .. } = *self.program.device().config();
+        // Tiers order the work-items of a group differently, so on a shuffled device timing must not choose among them.
+        if tier != Tier::Auto || shuffle.is_some() {
             return Ok(Selection { code: self.code(tier, &specialise(self.backend_tier(tier)))?, upgrade: None });
         }
         let fastest = specialise(self.backend_tier(tier));
@@ -108,13 +111,19 @@ impl Kernel {
         let is_full = lock(&variants.compiled).iter().filter(|compiled| compiled.tier == tier).count() >= MAX_VARIANTS;
         let variant = if is_full { Variant::general(self.backend_tier(tier)) } else { variant.clone() };
         let mut may_pass = true;
-        let code = on_compiler_stack(|| {
+        let compile = || {
             may_pass = false;
             codegen::compile(self.program.module(), self.signature(), &variant, cpu).map(Arc::new).map_err(|cause| {
                 may_pass = cause.is_out_of_resources();
                 error!(OutOfResources, "kernel `{}` cannot be made executable: {cause}", self.name())
             })
-        });
+        };
+        let label = |_: &_| Label {
+            category: "build",
+            name: format!("generate {}", self.name()),
+            details: json!({ "tier": tier.to_string() }),
+        };
+        let code = self.program.device().traced(|| on_compiler_stack(compile), label);
         variants.debt.store(0, Ordering::Relaxed);
         if code.is_ok() || !may_pass {
             lock(&variants.compiled).push(Compiled { variant, tier, code: code.clone() });

@@ -6,7 +6,10 @@ mod fork;
 pub(crate) mod machine;
 mod pages;
 
-use std::mem::MaybeUninit;
+use std::fs::File;
+use std::io::Write;
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::os::fd::FromRawFd;
 use std::thread;
 
 pub use float::with_default_float_environment;
@@ -22,6 +25,11 @@ pub fn now() -> u64 {
     // SAFETY: `time` is valid for writing.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+pub(crate) fn thread_id() -> u32 {
+    // SAFETY: the call has no preconditions.
+    unsafe { libc::syscall(libc::SYS_gettid) as u32 }
 }
 
 /// Runs `spawn` so that the threads it starts never receive the signals that the application is waiting for.
@@ -63,4 +71,12 @@ pub(crate) fn print(text: &[u8]) {
         libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
         libc::fflush(stdout);
     }
+}
+
+/// Writes a line to standard error without the standard library's lock, which a forked child may have inherited held.
+pub fn print_error(message: &str) {
+    // SAFETY: the descriptor is only written to, and never closed.
+    let mut standard_error = ManuallyDrop::new(unsafe { File::from_raw_fd(2) });
+    // There is nowhere left to report a failure to report.
+    _ = standard_error.write_all(format!("ferrocl: {message}\n").as_bytes());
 }

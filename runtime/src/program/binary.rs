@@ -71,6 +71,10 @@ impl Program {
     }
 
     pub fn from_binary(device: &Device, binary: &[u8]) -> Result<Self> {
+        device.traced(|| Self::decode(device, binary), |program| super::label("load binary", "", program))
+    }
+
+    fn decode(device: &Device, binary: &[u8]) -> Result<Self> {
         let container = open(binary)?;
         let kind = *KINDS.get(usize::from(container.kind)).ok_or_else(|| malformed("its kind is unknown"))?;
         let unit = |StoredUnit::OpenClC { source, options }: &StoredUnit| {

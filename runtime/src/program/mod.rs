@@ -9,12 +9,14 @@ use std::sync::{Arc, OnceLock};
 use ferrocl_clc::{Options, PreprocessedSource, Stage};
 use ferrocl_codegen::Footprint;
 use ferrocl_ir::Module;
+use serde_json::json;
 
 use crate::device::Device;
 use crate::internal::{ensure, error};
 use crate::kernel::{Entry, Kernel};
 use crate::os::on_compiler_stack;
-use crate::{Error, ErrorCode, Result, limits};
+use crate::trace::Label;
+use crate::{Error, ErrorCode, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProgramKind {
@@ -72,14 +74,15 @@ impl Session<'_> {
         options: &str,
         work: impl FnOnce(&mut Session, Options) -> Result<Program> + Send,
     ) -> Built {
-        let (bad_options, failure) = match stage {
-            Stage::Build => (ErrorCode::InvalidBuildOptions, ErrorCode::BuildProgramFailure),
-            Stage::Compile => (ErrorCode::InvalidCompilerOptions, ErrorCode::CompileProgramFailure),
-            Stage::Link => (ErrorCode::InvalidLinkerOptions, ErrorCode::LinkProgramFailure),
+        let (name, bad_options, failure) = match stage {
+            Stage::Build => ("build", ErrorCode::InvalidBuildOptions, ErrorCode::BuildProgramFailure),
+            Stage::Compile => ("compile", ErrorCode::InvalidCompilerOptions, ErrorCode::CompileProgramFailure),
+            Stage::Link => ("link", ErrorCode::InvalidLinkerOptions, ErrorCode::LinkProgramFailure),
         };
         let mut session = Session { device, failure, log: String::new() };
-        let options = Options::parse(options, stage).map_err(|cause| Error::new(bad_options, cause));
-        let program = options.and_then(|options| on_compiler_stack(|| work(&mut session, options)));
+        let parsed = Options::parse(options, stage).map_err(|cause| Error::new(bad_options, cause));
+        let build = || parsed.and_then(|parsed| on_compiler_stack(|| work(&mut session, parsed)));
+        let program = device.traced(build, |program| label(name, options, program));
         match &program {
             Err(error) if error.code() != failure => session.note(error),
             _ => {}
@@ -97,7 +100,10 @@ impl Session<'_> {
     }
 
     fn compile(&mut self, source: &[u8], headers: &[(&str, &[u8])], options: &Options) -> Result<(Module, UnitSource)> {
-        let device = &ferrocl_clc::Device { extensions: limits::EXTENSIONS, features: limits::FEATURES };
+        let limits = self.device.limits();
+        let [extensions, features] =
+            [&limits.extensions, &limits.features].map(|names| Vec::from_iter(names.iter().map(String::as_str)));
+        let device = &ferrocl_clc::Device { extensions: &extensions, features: &features };
         let compilation = ferrocl_clc::compile(&ferrocl_clc::Input { source, headers, options, device });
         self.log += &compilation.log;
         let module = compilation.module.ok_or_else(|| Error::new(self.failure, first_error(&compilation.log)))?;
@@ -115,10 +121,22 @@ impl Session<'_> {
 
     fn finish(&mut self, kind: ProgramKind, module: Module, units: Vec<Arc<Unit>>) -> Result<Program> {
         let kernels = module.kernels.iter().filter(|_| kind == ProgramKind::Executable);
-        let entries = kernels.map(|kernel| Footprint::of(&module, kernel).map(Entry::new)).collect::<Result<_, _>>();
+        let entry = |kernel| Footprint::of(&module, kernel).map(|footprint| Entry::new(kernel, footprint));
+        let entries = kernels.map(entry).collect::<Result<_, _>>();
         let (device, entries) = (self.device.clone(), entries.map_err(|cause| self.fail(cause))?);
         Ok(Program(Arc::new(Contents { device, kind, units, module, entries, binary: OnceLock::new() })))
     }
+}
+
+fn label(name: &str, options: &str, program: &Result<Program>) -> Label {
+    let details = match program {
+        Ok(program) => {
+            let kernels = Vec::from_iter(program.module().kernels.iter().map(|kernel| &kernel.name));
+            json!({ "options": options, "kernels": kernels })
+        }
+        Err(error) => json!({ "options": options, "error": error.to_string() }),
+    };
+    Label { category: "build", name: name.into(), details }
 }
 
 /// The first error of a log and its place, on one line.
@@ -168,6 +186,15 @@ impl Program {
 
     pub fn kind(&self) -> ProgramKind {
         self.0.kind
+    }
+
+    /// Whether the application has asked to be told about kernels' parameters, when it compiled any of the sources.
+    pub(crate) fn describes_parameters(&self) -> bool {
+        self.0
+            .units
+            .iter()
+            .flat_map(|unit| Options::parse(&unit.options, Stage::Build))
+            .any(|options| options.kernel_arg_info)
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = Kernel> {

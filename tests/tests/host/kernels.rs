@@ -44,14 +44,16 @@ fn a_launch_and_a_clone_each_keep_the_arguments_that_they_were_given() {
 #[test]
 fn a_kernel_describes_itself() {
     let client = Client::new();
-    let kernel = client.kernel(
+    let source =
         "kernel __attribute__((reqd_work_group_size(2,3,1))) void k(const global uint *restrict in, local int *more) {
-            local int own[5]; own[*in] = 1; barrier(CLK_LOCAL_MEM_FENCE); *more = own[0]; }",
-    );
+            local int own[5]; own[*in] = 1; barrier(CLK_LOCAL_MEM_FENCE); *more = own[0]; }";
+    let unasked = info!([u8], clGetKernelArgInfo(*client.kernel(source), 0, CL_KERNEL_ARG_NAME));
+    assert_eq!(unasked, Err(CL_KERNEL_ARG_INFO_NOT_AVAILABLE));
+    let kernel = client.kernel_named(&client.build(source, "-cl-kernel-arg-info"), "k");
     let text = |name| info!(str, clGetKernelArgInfo(*kernel, 0, name));
     assert_eq!([CL_KERNEL_ARG_TYPE_NAME, CL_KERNEL_ARG_NAME].map(text), ["uint*", "in"]);
     let qualifiers = info!(u64, clGetKernelArgInfo(*kernel, 0, CL_KERNEL_ARG_TYPE_QUALIFIER));
-    assert_eq!(qualifiers, (CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT).into());
+    assert_eq!(qualifiers, u64::from(CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT));
     assert_eq!(
         info!(cl_uint, clGetKernelArgInfo(*kernel, 1, CL_KERNEL_ARG_ADDRESS_QUALIFIER)),
         CL_KERNEL_ARG_ADDRESS_LOCAL

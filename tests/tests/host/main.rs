@@ -8,5 +8,8 @@ mod handles;
 mod kernels;
 mod platform;
 mod prelude;
+mod profiles;
 mod programs;
 mod resources;
+mod shuffle;
+mod trace;

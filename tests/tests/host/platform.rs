@@ -5,14 +5,6 @@ use std::sync::Mutex;
 
 use crate::prelude::*;
 
-fn count_devices(kind: cl_device_type) -> Result<cl_uint, cl_int> {
-    let mut count = 9;
-    match cl!(clGetDeviceIDs(Client::platform(), kind, 0, null_mut(), &mut count)) {
-        CL_SUCCESS => Ok(count),
-        code => Err(code),
-    }
-}
-
 #[test]
 fn the_one_device_is_a_cpu() {
     for kind in
@@ -59,7 +51,8 @@ fn advertised_extensions_are_those_that_kernels_see() {
     let client = Client::new();
     let extensions = info!(str, clGetDeviceInfo(*client.device, CL_DEVICE_EXTENSIONS));
     let check = |name| format!("#ifndef {name}\n#error {name}\n#endif\n");
-    client.build(extensions.split(' ').filter(|&name| name != "cl_khr_icd").map(check).collect::<String>(), "");
+    let of_host = ["cl_khr_create_command_queue", "cl_khr_icd", "cl_khr_suggested_local_work_size"];
+    client.build(extensions.split(' ').filter(|name| !of_host.contains(name)).map(check).collect::<String>(), "");
 }
 
 #[test]
@@ -103,13 +96,15 @@ fn partitions_split_the_compute_units_and_share_a_context() {
             parts.iter().map(|part| info!(cl_uint, clGetDeviceInfo(**part, CL_DEVICE_MAX_COMPUTE_UNITS))).collect()
         };
         assert_eq!(units(&partition(&root, &[CL_DEVICE_PARTITION_EQUALLY, 2, 0]).unwrap()), [2, 2]);
-        assert_eq!(partition(&root, &[CL_DEVICE_PARTITION_EQUALLY, 6, 0]).err(), Some(CL_DEVICE_PARTITION_FAILED));
+        assert_eq!(partition(&root, &[CL_DEVICE_PARTITION_EQUALLY, 5, 0]).err(), Some(CL_DEVICE_PARTITION_FAILED));
         let too_many = [CL_DEVICE_PARTITION_BY_COUNTS, 3, 3, 0, 0];
         assert_eq!(partition(&root, &too_many).err(), Some(CL_INVALID_DEVICE_PARTITION_COUNT));
 
         let scheme = [CL_DEVICE_PARTITION_BY_COUNTS, 1, 3, 0, 0];
         let parts = partition(&root, &scheme).unwrap();
         assert_eq!(units(&parts), [1, 3]);
+        assert_eq!(info!([isize], clGetDeviceInfo(*parts[0], CL_DEVICE_PARTITION_PROPERTIES)).unwrap(), [0]);
+        assert_eq!(partition(&parts[0], &[CL_DEVICE_PARTITION_EQUALLY, 1, 0]).err(), Some(CL_INVALID_VALUE));
         assert_eq!(info!([isize], clGetDeviceInfo(*parts[1], CL_DEVICE_PARTITION_TYPE)).unwrap(), scheme);
         let both = [*parts[0], *parts[1]];
         let context = made(|code| cl!(clCreateContext(null(), 2, both.as_ptr(), None, null_mut(), code))).unwrap();

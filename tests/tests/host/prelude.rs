@@ -24,6 +24,14 @@ macro_rules! enqueue {
 }
 pub use crate::enqueue;
 
+pub fn count_devices(kind: cl_device_type) -> Result<cl_uint, cl_int> {
+    let mut count = 9;
+    match cl!(clGetDeviceIDs(Client::platform(), kind, 0, null_mut(), &mut count)) {
+        CL_SUCCESS => Ok(count),
+        code => Err(code),
+    }
+}
+
 pub fn status(event: &Event) -> cl_int {
     info!(cl_int, clGetEventInfo(**event, CL_EVENT_COMMAND_EXECUTION_STATUS))
 }

@@ -1,0 +1,77 @@
+//! Holding a launch to the device's limits on memory and parameters, as a GPU's hardware would.
+
+use ferrocl_codegen::Argument;
+use ferrocl_ir::{Access, Parameter, ParameterKind, Space};
+
+use crate::Result;
+use crate::internal::{ensure, error};
+use crate::kernel::{Arguments, Kernel};
+use crate::limits::MAX_PRIVATE_MEMORY_PER_GROUP;
+
+/// What a kernel's parameters take up, whatever their arguments.
+#[derive(Default)]
+pub(crate) struct Usage {
+    bytes: usize,
+    constant_pointers: usize,
+    read_images: usize,
+    write_images: usize,
+    read_write_images: usize,
+    samplers: usize,
+}
+
+impl Usage {
+    pub fn of(parameters: &[Parameter]) -> Self {
+        let mut usage = Self::default();
+        for parameter in parameters {
+            usage.bytes += match parameter.kind {
+                ParameterKind::Value { bytes } | ParameterKind::Aggregate { bytes, .. } => bytes as usize,
+                _ => size_of::<usize>(),
+            };
+            match parameter.kind {
+                ParameterKind::Pointer(Space::Constant) => usage.constant_pointers += 1,
+                ParameterKind::Image(_, Access::ReadOnly) => usage.read_images += 1,
+                ParameterKind::Image(_, Access::WriteOnly) => usage.write_images += 1,
+                ParameterKind::Image(_, Access::ReadWrite) => usage.read_write_images += 1,
+                ParameterKind::Sampler => usage.samplers += 1,
+                _ => {}
+            }
+        }
+        usage
+    }
+}
+
+impl Kernel {
+    pub(super) fn check_resources(&self, arguments: &Arguments, bound: &[Argument]) -> Result<()> {
+        let (usage, limits) = (&self.entry().usage, self.limits());
+        let check = |needed: usize, limit: usize, what: &str| {
+            if needed <= limit {
+                return Ok(());
+            }
+            Err(error!(OutOfResources, "kernel `{}` needs {needed} {what}, and the device has {limit}", self.name()))
+        };
+        check(self.local_memory_size(arguments), limits.local_mem_size, "bytes of local memory")?;
+        check(usage.bytes, limits.max_parameter_size.unwrap_or(usize::MAX), "bytes for parameters")?;
+        check(usage.constant_pointers, limits.max_constant_args, "constant arguments")?;
+        check(usage.read_images, limits.max_read_image_args, "images to read")?;
+        check(usage.write_images, limits.max_write_image_args, "images to write")?;
+        check(usage.read_write_images, limits.max_read_write_image_args, "images to read and write")?;
+        check(usage.samplers, limits.max_samplers, "samplers")?;
+        let Some(limit) = limits.max_constant_buffer_size else { return Ok(()) };
+        self.signature().parameters.iter().zip(bound).try_for_each(|pair| match (pair.0.kind, *pair.1) {
+            (ParameterKind::Pointer(Space::Constant), Argument::Buffer { bytes, .. }) => {
+                check(bytes, limit, "bytes for a constant buffer")
+            }
+            _ => Ok(()),
+        })
+    }
+
+    pub(super) fn check_private_memory(&self, local: [usize; 3]) -> Result<()> {
+        let (size, each) = (local.iter().product::<usize>(), self.private_memory_size());
+        ensure!(
+            each.saturating_mul(size) <= MAX_PRIVATE_MEMORY_PER_GROUP,
+            OutOfResources,
+            "{size} work-items with {each} bytes of private memory each exceed {MAX_PRIVATE_MEMORY_PER_GROUP} per work-group"
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! `FERROCL_TRACE`: the timeline of builds, transfers and kernels.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::prelude::*;
+
+/// A path that the test's children agree on, with the given contents in the test's own process.
+fn scratch_file(name: &str, contents: &str) -> String {
+    let path = format!("{}/{name}", env!("CARGO_TARGET_TMPDIR"));
+    if std::env::var_os("FERROCL_TRACE").is_none() {
+        fs::write(&path, contents).unwrap();
+    }
+    path
+}
+
+fn slices(path: &str) -> Vec<Value> {
+    let events: Vec<Value> = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+    events.into_iter().filter(|event| event["ph"] == "X").collect()
+}
+
+#[test]
+fn the_trace_is_whole_even_if_the_process_dies() {
+    const OPTIONS: &str = r#"-D 'TEXT="a\b"'"#;
+    let path = scratch_file("dying.json", "");
+    let died = try_in_own_process(&[("FERROCL_TRACE", &path), ("FERROCL_TIER", "quick")], || {
+        let client = Client::new();
+        let values = client.buffer_with::<i32>(0, 1 << 20, null_mut());
+        client.launch(
+            &client.kernel_named(&client.build(INCREMENT, OPTIONS), "increment"),
+            &[&values],
+            &[1 << 20],
+            None,
+        );
+        client.read(&values);
+        // SAFETY: this ends the test's own process, with no chance to tidy up.
+        unsafe { libc::raise(libc::SIGKILL) };
+    });
+    if died.is_some() {
+        let slices = slices(&path);
+        let names = Vec::from_iter(slices.iter().map(|slice| &slice["name"]));
+        assert_eq!(names, ["build", "generate increment", "increment", "read"]);
+        assert_eq!(slices[0]["args"], json!({ "options": OPTIONS, "kernels": ["increment"] }));
+        assert_eq!(
+            [&slices[2]["args"]["global_size"], &slices[3]["args"]["bytes"]],
+            [&json!([1 << 20]), &json!(4 << 20)]
+        );
+        let ends = |slice: &Value| ["ts", "dur"].map(|key| slice[key].as_f64().unwrap());
+        assert!(slices.iter().map(ends).flat_map(|[start, length]| [start, start + length]).is_sorted());
+    }
+}
+
+#[test]
+fn threads_and_processes_share_a_trace() {
+    let path = scratch_file("shared.json", "");
+    let launch_often = || {
+        let client = Client::new();
+        let (kernel, value) = (client.kernel(INCREMENT), client.zeroed::<i32>(1));
+        (0..50).for_each(|_| drop(client.launch(&kernel, &[&value], &[1], None)));
+        client.finish();
+    };
+    let run = || {
+        in_own_process(&[("FERROCL_TRACE", &path)], || {
+            std::thread::scope(|scope| _ = [(); 3].map(|()| scope.spawn(launch_often)));
+        })
+    };
+    run();
+    std::thread::scope(|scope| _ = [(); 2].map(|()| scope.spawn(run)));
+    let kernels = Vec::from_iter(slices(&path).into_iter().filter(|slice| slice["cat"] == "kernel"));
+    let tracks = std::collections::HashSet::<_>::from_iter(kernels.iter().map(|slice| (&slice["pid"], &slice["tid"])));
+    assert_eq!((kernels.len(), tracks.len()), (3 * 3 * 50, 3 * 3));
+}
+
+#[test]
+fn a_file_that_is_not_a_trace_is_left_alone() {
+    let path = scratch_file("precious.txt", "[\n1\n]\n");
+    if let Some(output) = in_own_process(&[("FERROCL_TRACE", &path)], || run_something(&Client::new())) {
+        let expected = format!("ferrocl: cannot write the trace to {path:?}: the file holds something else\n");
+        assert_eq!(String::from_utf8_lossy(&output.stderr), expected);
+        assert_eq!(fs::read_to_string(path).unwrap(), "[\n1\n]\n");
+    }
+}
