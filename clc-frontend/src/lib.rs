@@ -52,6 +52,20 @@ impl PreprocessedSource {
     pub fn to_bytes(&self) -> Vec<u8> {
         preprocess::write_source(&self.tokens, &self.sources, &self.symbols)
     }
+
+    /// The names by which spans refer to the unit's files.
+    pub fn file_names(&self) -> &[String] {
+        self.sources.file_names()
+    }
+
+    /// The text of a line that holds code, as it was before macros were expanded.
+    pub fn line(&self, file: &str, line: u32) -> Option<Vec<u8>> {
+        let is_there =
+            |&location: &_| self.sources.position(location).is_some_and(|at| (at.line, at.file) == (line, file));
+        let (before, after) =
+            self.sources.line_around(self.tokens.iter().map(|token| token.location).find(is_there)?)?;
+        Some([before, after].concat())
+    }
 }
 
 /// Compiles one translation unit. Call it on a stack of [`STACK_SIZE`].
@@ -82,6 +96,6 @@ fn translate(
     if diagnostics.has_errors() {
         return None;
     }
-    let module = lower::lower(&program, tokens, sources, input.options.stage == Stage::Build, diagnostics);
+    let module = lower::lower(&program, tokens, sources, symbols, input.options.stage == Stage::Build, diagnostics);
     module.filter(|_| !diagnostics.has_errors())
 }

@@ -52,7 +52,7 @@ impl<'a> Archive<'a> {
         Self(bytes)
     }
 
-    /// Leaves out spans, since what happens in a library is reported at the line that calls it.
+    /// Leaves out spans and notes, since what happens in a library is reported at the line that calls it.
     pub fn pack(module: &Module) -> Vec<u8> {
         let exported = |&(symbol, _, linkage): &_| linkage != Linkage::Internal && module.defines(symbol);
         let mut names: Vec<_> = module.symbols().filter(exported).map(|(symbol, name, _)| (name, symbol)).collect();
@@ -60,6 +60,7 @@ impl<'a> Archive<'a> {
 
         let functions = module.functions.values().cloned().map(|mut function| {
             function.map_spans(|_| Span::default());
+            function.notes = Default::default();
             encode(&function)
         });
         let records: Vec<_> =

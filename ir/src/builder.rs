@@ -1,7 +1,7 @@
 //! Appends instructions to a function, working out their types. It simplifies nothing.
 
 use crate::{
-    BinaryOp, Block, CastOp, Condition, Edge, Function, Op, Scalar, Slot, Space, Span, Terminator, Type, UnaryOp,
+    BinaryOp, Block, CastOp, Condition, Edge, Function, Note, Op, Scalar, Slot, Space, Span, Terminator, Type, UnaryOp,
     Value, ValueData, eval,
 };
 
@@ -49,6 +49,12 @@ impl<'f> Builder<'f> {
         let value = self.function.values.push(ValueData { op, args: args.into(), ty, span: self.span });
         self.function.blocks[self.block].instructions.push(value);
         value
+    }
+
+    /// Attaches a note to the block's latest instruction.
+    pub fn note(&mut self, note: Note) {
+        let latest = self.function.blocks[self.block].instructions.last();
+        self.function.notes.instructions.extend(latest.map(|&instruction| (instruction, note)));
     }
 
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {

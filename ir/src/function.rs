@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::{FunctionId, Linkage, Op, Type};
+use crate::{FunctionId, Linkage, Notes, Op, Type};
 
 /// An instruction and its result, a block's parameter, or a constant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -157,6 +157,7 @@ pub struct Function {
     pub values: PrimaryMap<Value, ValueData>,
     pub blocks: PrimaryMap<Block, BlockData>,
     pub slots: PrimaryMap<Slot, SlotData>,
+    pub notes: Notes,
     constants: FxHashMap<(Type, Option<u64>), Value>,
 }
 
@@ -175,6 +176,7 @@ impl Function {
             values: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             slots: PrimaryMap::new(),
+            notes: Notes::default(),
             constants: FxHashMap::default(),
         }
     }
@@ -247,7 +249,8 @@ impl Function {
     }
 
     pub(crate) fn map_spans(&mut self, map: impl Fn(Span) -> Span) {
-        for span in self.values.values_mut().map(|data| &mut data.span).chain([&mut self.span]) {
+        let loops = self.notes.loops.iter_mut().map(|(_, span)| span);
+        for span in self.values.values_mut().map(|data| &mut data.span).chain(loops).chain([&mut self.span]) {
             *span = map(*span);
         }
     }

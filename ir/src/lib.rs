@@ -12,6 +12,7 @@ mod function;
 pub mod interpret;
 mod link;
 mod module;
+mod notes;
 mod op;
 pub mod printf;
 pub mod text;
@@ -29,6 +30,7 @@ pub use module::{
     Access, FunctionId, Global, GlobalId, ImageKind, Kernel, Linkage, Module, Parameter, ParameterKind, Qualifiers,
     Relocation,
 };
+pub use notes::{Fences, Note, Notes, TexelAccess};
 pub use op::{AtomicOp, BinaryOp, CastOp, Condition, HostCall, Op, Query, UnaryOp};
 pub use types::{Scalar, Space, Type};
 pub use verify::{VerifyError, verify, verify_function};

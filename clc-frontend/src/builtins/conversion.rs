@@ -2,7 +2,7 @@
 
 use ferrocl_ir::BinaryOp::{Add, And, Or, SMax, SMin, Sub, UMin};
 use ferrocl_ir::Condition::{Eq, FEq, FLt, SLt, ULt};
-use ferrocl_ir::{UnaryOp, Value};
+use ferrocl_ir::{Note, UnaryOp, Value};
 
 use super::signature::Pattern::{Generic, Named};
 use super::signature::{NUMBERS, over};
@@ -35,7 +35,11 @@ fn convert(call: &mut Call) -> Value {
         Some(Rounding::TowardNegative) => call.unary(UnaryOp::Floor, x),
     };
     // The instruction always saturates.
-    cast(call, whole, from, to)
+    let converted = cast(call, whole, from, to);
+    if suffix.saturate {
+        call.note(Note::Saturates);
+    }
+    converted
 }
 
 /// The least and the greatest value of an integer type.
@@ -86,6 +90,7 @@ pub(super) fn round_to_float(call: &mut Call, x: Value, from: Scalar, to: Scalar
 /// Whether `nearest` is less than `x`, and whether it is greater.
 fn direction_of_error(call: &mut Call, x: Value, nearest: Value, from: Scalar, to: Scalar) -> (Value, Value) {
     let back = cast(call, nearest, to, from);
+    call.note(Note::Saturates);
     let less = if from.is_float() { FLt } else { call.by_sign(SLt, ULt) };
     let (mut too_low, mut too_high) = (call.compare(less, back, x), call.compare(less, x, back));
     if from.is_integer() {

@@ -1,6 +1,6 @@
 //! Image reads, writes and queries. Each is a call into the library's `image/image.cl`.
 
-use ferrocl_ir::{self as ir, Access, CastOp, ImageKind, Value};
+use ferrocl_ir::{self as ir, Access, CastOp, ImageKind, Note, TexelAccess, Value};
 
 use super::{Builtin, Call, Lowering, Overload, Row, Typing};
 use crate::types::{Scalar, Type, Types};
@@ -111,7 +111,15 @@ fn resolve_query(builtin: Builtin, arguments: &[Type], types: &mut Types) -> Res
 fn access(call: &mut Call, verb: &str, arguments: &[Value], result: ir::Type) -> Value {
     let Type::Image(kind, _) = call.overload.parameters[0] else { unreachable!("the first parameter is the image") };
     let color = if call.element().is_float() { "float" } else { "integer" };
-    call.emitter.call_library_exactly(&format!("__{verb}_image_{}_{color}", shape(kind).0), arguments, result)
+    let name = format!("__{verb}_image_{}_{color}", shape(kind).0);
+    let value = call.emitter.call_library_exactly(&name, arguments, result);
+    let access = match call.overload.parameters[1] {
+        _ if result == ir::Type::VOID => TexelAccess::Write,
+        Type::Sampler => TexelAccess::Sample,
+        _ => TexelAccess::Read,
+    };
+    call.note(Note::Texel { kind, access });
+    value
 }
 
 fn read(call: &mut Call) -> Value {

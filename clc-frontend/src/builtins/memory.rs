@@ -1,12 +1,12 @@
 //! Vector loads and stores, and copies between global and local memory.
 
-use ferrocl_ir::{self as ir, BinaryOp, CastOp, Condition, Edge, Value};
+use ferrocl_ir::{self as ir, BinaryOp, CastOp, Condition, Edge, Note, Value};
 
 use super::conversion::round_to_float;
 use super::signature::Pattern::{self, Element, Fixed, Generic, In, Out};
 use super::signature::{FLOATS, INT, NUMBERS, READABLE, SIZE, Signature, VOID, WRITABLE, over, plain};
 use super::suffix::Suffixes;
-use super::work_item::{barrier, local_linear_id, work_group_size};
+use super::work_item::{local_linear_id, work_group_size};
 use super::{Call, Row, function, procedure};
 use crate::types::{Scalar, Space, Type, VECTOR_LANES};
 
@@ -37,7 +37,7 @@ pub(super) const ROWS: &[Row] = &[
     procedure(&["vstore_half", "vstorea_half"], STORE_HALF, store_half).with_suffixes(Suffixes::LanesAndRounding),
     function(&["async_work_group_copy"], COPY, copy),
     function(&["async_work_group_strided_copy"], STRIDED_COPY, copy),
-    procedure(&["wait_group_events"], &[plain(&[INT, In(&EVENT, WRITABLE)], VOID)], barrier),
+    procedure(&["wait_group_events"], &[plain(&[INT, In(&EVENT, WRITABLE)], VOID)], wait),
     // The processor's own prefetching serves the consecutive accesses that this announces.
     procedure(&["prefetch"], &[over(NUMBERS, &[FROM_GLOBAL, SIZE], VOID)], |_| {}),
 ];
@@ -52,12 +52,16 @@ fn address(call: &mut Call, ty: ir::Type) -> Value {
 fn load(call: &mut Call, element: Scalar) -> Value {
     let ty = call.result_type().with_scalar(element.ir());
     let address = address(call, ty);
-    call.load(ty, address)
+    let value = call.load(ty, address);
+    call.note(Note::Alignment(ty.scalar.bytes()));
+    value
 }
 
 fn store(call: &mut Call, x: Value) {
-    let address = address(call, call.ty(x));
+    let ty = call.ty(x);
+    let address = address(call, ty);
     call.store(address, x);
+    call.note(Note::Alignment(ty.scalar.bytes()));
 }
 
 fn load_half(call: &mut Call) -> Value {
@@ -68,6 +72,10 @@ fn load_half(call: &mut Call) -> Value {
 fn store_half(call: &mut Call) {
     let halves = round_to_float(call, call.values[0], call.element(), Scalar::Half);
     store(call, halves);
+}
+
+fn wait(call: &mut Call) {
+    call.emit(ir::Op::Barrier, &[], ir::Type::VOID);
 }
 
 /// Each work-item copies its share of the elements at once, and waiting for the copy is a barrier.
@@ -93,6 +101,7 @@ fn copy(call: &mut Call) -> Value {
     });
     let element = call.load(ty, source);
     call.store(destination, element);
+    call.note(Note::Moves);
     let next = call.binary(BinaryOp::Add, index, step);
     call.jump(Edge::new(header, &[next]));
 

@@ -1,6 +1,6 @@
 //! Work-item functions, barriers and fences.
 
-use ferrocl_ir::{self as ir, BinaryOp, Condition, Op, Query, Value};
+use ferrocl_ir::{self as ir, BinaryOp, Condition, Fences, Note, Op, Query, Value};
 
 use super::signature::{INT, SIZE, Signature, UINT, VOID, plain};
 use super::{Call, Row, function, procedure};
@@ -71,14 +71,19 @@ pub(super) fn work_group_size(call: &mut Call) -> Value {
     call.binary(BinaryOp::Mul, area, z)
 }
 
-pub(super) fn barrier(call: &mut Call) {
+const LOCAL_FENCE: u64 = 1;
+const GLOBAL_FENCE: u64 = 2;
+
+fn barrier(call: &mut Call) {
     call.emit(Op::Barrier, &[], ir::Type::VOID);
+    if let Some(flags) = call.function.as_constant(call.values[0]) {
+        call.note(Note::Fences(Fences { local: flags & LOCAL_FENCE != 0, global: flags & GLOBAL_FENCE != 0 }));
+    }
 }
 
 fn fence(call: &mut Call) {
-    const LOCAL_MEMORY_ONLY: u64 = 1;
     // One thread runs a whole work-group, so it sees its local memory in order already.
-    if call.function.as_constant(call.values[0]) != Some(LOCAL_MEMORY_ONLY) {
+    if call.function.as_constant(call.values[0]) != Some(LOCAL_FENCE) {
         call.emit(Op::Fence, &[], ir::Type::VOID);
     }
 }

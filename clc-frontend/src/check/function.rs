@@ -169,6 +169,7 @@ impl Checker<'_> {
             Home::Parameter(index)
         } else {
             let local = self.add_local(layout);
+            self.local(local).name = Some(symbol);
             if ty.is_aggregate() {
                 self.local(local).original = Some(Home::Parameter(index));
                 self.step(Step::Initialize(local, parameter.at));

@@ -191,14 +191,20 @@ impl Checker<'_> {
                 Place::whole(node, Qualified::in_space(ty, self.nodes[node].ty.space().unwrap_or(Space::Private)))
             }
         };
-        let mut offset = 0;
+        let (mut offset, outer) = (0, self.types.layout(object.ty));
         for (_, field) in self.member_path(object.ty, name)? {
             offset += field.offset;
             object.ty = field.ty.ty;
             object.qualifiers.is_const |= field.ty.qualifiers.is_const;
             object.qualifiers.is_volatile |= field.ty.qualifiers.is_volatile;
         }
-        let member = Term::Place(Place::whole(self.nodes.offset(address, offset), object));
+        let address = self.nodes.offset(address, offset);
+        if let Some((outer, inner)) = outer.zip(self.types.layout(object.ty))
+            && !(offset | u64::from(outer.alignment)).is_multiple_of(inner.alignment.into())
+        {
+            self.nodes.mark_packed(address);
+        }
+        let member = Term::Place(Place::whole(address, object));
         match (base, object.ty) {
             (Term::Place(_), _) | (_, Type::Array(_)) => Ok(member),
             (Term::Value(_), _) => self.read(member).map(Term::Value),

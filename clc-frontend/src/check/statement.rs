@@ -209,7 +209,7 @@ impl Checker<'_> {
             self.statement(start);
         }
         let [top, next, end] = [(); 3].map(|()| self.new_label());
-        self.step(Step::Loop(top, attributes.unroll.unwrap_or(self.unit.pragmas.unrolling(at))));
+        self.step(Step::Loop(top, attributes.unroll.unwrap_or(self.unit.pragmas.unrolling(at)), at));
         if let (Some(test), true) = (head.test, head.tests_first) {
             self.guard(test, end);
         }

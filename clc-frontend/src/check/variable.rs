@@ -52,6 +52,9 @@ impl Checker<'_> {
                 self.types.record_mut(id).name_after_typedef(alias);
             }
             let alignment = declared.attributes.alignment.or(declared.type_alignment);
+            if alignment.is_some_and(|asked| u64::from(asked) < self.types.size(declared.ty.ty)) {
+                self.nodes.loosely_aligned.push(self.types.ir_type(declared.ty.ty));
+            }
             return self.bind(name, Binding::Typedef { ty: declared.ty, alignment });
         }
         if is_function {
@@ -192,7 +195,7 @@ impl Checker<'_> {
 
     pub(super) fn add_local(&mut self, layout: Layout) -> LocalId {
         let locals = &mut self.frame.body.locals;
-        locals.push(Local { layout, original: None, may_be_written: false });
+        locals.push(Local { name: None, layout, original: None, may_be_written: false });
         LocalId(locals.len() as u32 - 1)
     }
 
@@ -203,6 +206,7 @@ impl Checker<'_> {
     fn private_variable(&mut self, name: Name, declared: &Declared, value: Option<ExpressionId>) -> Result<()> {
         let mut ty = declared.ty;
         let id = self.add_local(Layout { size: 0, alignment: 1 });
+        self.local(id).name = Some(name.symbol);
         self.bind(name, Binding::Variable(Home::Local(id), ty))?;
         // A fault in the initializer leaves a variable of a complete type usable.
         let initializer = value.map(|value| self.initializer(&mut ty.ty, value)).transpose();

@@ -87,10 +87,11 @@ impl Lowering<'_, '_, '_> {
                 self.initialize(local);
             }
             Step::Label(label) => self.enter(label),
-            Step::Loop(label, unroll) => {
+            Step::Loop(label, unroll, at) => {
                 self.enter(label);
                 let builder = &mut self.emitter.builder;
                 builder.function.blocks[builder.block].unroll = unroll;
+                builder.function.notes.loops.push((builder.block, self.unit.span(at)));
             }
             Step::Goto(label) => {
                 let block = self.block(label);
@@ -149,7 +150,12 @@ impl Lowering<'_, '_, '_> {
                 if let Some(original) = local.original.filter(|_| !local.may_be_written) {
                     return self.address(original);
                 }
-                let add_slot = || builder.function.add_slot(local.layout.size, local.layout.alignment);
+                let add_slot = || {
+                    let slot = builder.function.add_slot(local.layout.size, local.layout.alignment);
+                    let name = local.name.map(|name| (slot, self.unit.symbols.name(name).into()));
+                    builder.function.notes.variables.extend(name);
+                    slot
+                };
                 let slot = *self.slots[id.0 as usize].get_or_insert_with(add_slot);
                 builder.slot_address(slot)
             }
@@ -244,7 +250,13 @@ impl Lowering<'_, '_, '_> {
             Action::Op(Op::Const(bits)) => builder.constant(node.ty, bits),
             // A variable's original may be in another address space than the variable.
             Action::Op(Op::PtrAdd) => builder.ptr_add(operands[0], operands[1]),
-            Action::Op(ref op) => builder.emit(op.clone(), &operands, node.ty),
+            Action::Op(ref op) => {
+                let value = builder.emit(op.clone(), &operands, node.ty);
+                if self.nodes.may_be_misaligned(node) {
+                    builder.note(ir::Note::Alignment(1));
+                }
+                value
+            }
             Action::Parameter(index) => builder.param(index as usize),
             Action::Local(local) => self.address(Home::Local(local)),
             Action::Global(global, offset) => {

@@ -14,7 +14,7 @@ use crate::diagnostics::Diagnostics;
 use crate::program::{Function, FunctionId, GlobalId, Program};
 use crate::source::{Location, SourceMap};
 use crate::syntax::tree::TokenId;
-use crate::token::Token;
+use crate::token::{Symbols, Token};
 
 /// Lowers the kernels and all that they use. Unless the unit is the `whole_program`, whatever has external linkage is
 /// lowered too.
@@ -22,6 +22,7 @@ pub fn lower(
     program: &Program,
     tokens: &[Token],
     sources: &SourceMap,
+    symbols: &Symbols,
     whole_program: bool,
     diagnostics: &mut Diagnostics,
 ) -> Option<ir::Module> {
@@ -30,6 +31,7 @@ pub fn lower(
         program,
         tokens,
         sources,
+        symbols,
         diagnostics,
         functions: vec![None; program.functions.len()],
         globals: vec![None; program.globals.len()],
@@ -84,6 +86,7 @@ struct Unit<'a> {
     program: &'a Program,
     tokens: &'a [Token],
     sources: &'a SourceMap,
+    symbols: &'a Symbols,
     diagnostics: &'a mut Diagnostics,
     /// What each function and global has become in the module.
     functions: Vec<Option<ir::FunctionId>>,

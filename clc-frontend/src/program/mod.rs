@@ -10,6 +10,7 @@ use ferrocl_ir as ir;
 pub use nodes::{Action, Lanes, Node, NodeId, Nodes};
 
 use crate::syntax::tree::TokenId;
+use crate::token::Symbol;
 use crate::types::{Layout, Types};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,6 +87,7 @@ pub struct Body {
 
 /// A private variable or a temporary.
 pub struct Local {
+    pub name: Option<Symbol>,
     pub layout: Layout,
     /// Memory that holds its first value and is shared with other work-items. If the variable is never written,
     /// that memory stands in for it.
@@ -110,7 +112,7 @@ pub enum Step {
     Initialize(LocalId, TokenId),
     Label(LabelId),
     /// A label that heads a loop.
-    Loop(LabelId, ir::Unroll),
+    Loop(LabelId, ir::Unroll, TokenId),
     Goto(LabelId),
     /// Goes to the first label if the `Bool` is true, and else to the second.
     Branch(NodeId, LabelId, LabelId),

@@ -52,6 +52,8 @@ pub struct Node {
     pub at: TokenId,
     /// Roughly, how many instructions it takes.
     cost: u8,
+    /// It is an address within a member that lacks its type's alignment.
+    is_packed: bool,
 }
 
 #[derive(Default)]
@@ -59,6 +61,8 @@ pub struct Nodes {
     nodes: Vec<Node>,
     /// The place given to new nodes.
     pub at: TokenId,
+    /// The types to which some typedef gives less than their usual alignment.
+    pub loosely_aligned: Vec<Type>,
 }
 
 impl Index<NodeId> for Nodes {
@@ -84,11 +88,14 @@ impl Nodes {
             Action::Op(Op::Load { volatile: false }) if matches!(self[operands[0]].action, Action::Local(_)) => 0,
             Action::Op(Op::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem))
             | Action::Op(Op::Binary(BinaryOp::FDiv)) => SPECULATION_BUDGET + 1,
+            // A checked run would report the conversion that a condition was written to avoid.
+            Action::Op(Op::Cast(CastOp::FloatToSigned | CastOp::FloatToUnsigned)) => SPECULATION_BUDGET + 1,
             Action::Op(op) if op.is_pure() => 1,
             _ => NEVER_SPECULATE,
         };
         let cost = operands.iter().fold(own_cost, |cost, &operand| cost.saturating_add(self[operand].cost));
-        self.nodes.push(Node { action, operands: SmallVec::from_slice(operands), ty, at: self.at, cost });
+        let is_packed = matches!(action, Action::Op(Op::PtrAdd)) && self[operands[0]].is_packed;
+        self.nodes.push(Node { action, operands: SmallVec::from_slice(operands), ty, at: self.at, cost, is_packed });
         NodeId(self.nodes.len() as u32 - 1)
     }
 
@@ -221,7 +228,9 @@ impl Nodes {
         match (&self[pointer].action, self.as_constant(bytes)) {
             (_, Some(0)) => pointer,
             (&Action::Global(global, offset), Some(bytes)) => {
-                self.add(Action::Global(global, offset.wrapping_add_unsigned(bytes)), &[], ty)
+                let moved = self.add(Action::Global(global, offset.wrapping_add_unsigned(bytes)), &[], ty);
+                self.nodes[moved.index()].is_packed = self[pointer].is_packed;
+                moved
             }
             _ => self.apply(Op::PtrAdd, &[pointer, bytes], ty),
         }
@@ -233,6 +242,20 @@ impl Nodes {
         }
         let bytes = self.constant(Type::I64, bytes);
         self.ptr_add(pointer, bytes)
+    }
+
+    pub fn mark_packed(&mut self, address: NodeId) {
+        self.nodes[address.index()].is_packed = true;
+    }
+
+    /// Whether the node is a load or a store that the source allows to be misaligned.
+    pub fn may_be_misaligned(&self, access: &Node) -> bool {
+        let ty = match access.action {
+            Action::Op(Op::Load { .. }) => access.ty,
+            Action::Op(Op::Store { .. }) => self[access.operands[1]].ty,
+            _ => return false,
+        };
+        self[access.operands[0]].is_packed || self.loosely_aligned.contains(&ty)
     }
 
     pub fn load(&mut self, ty: Type, pointer: NodeId, volatile: bool) -> NodeId {
