@@ -8,10 +8,21 @@ static extended extended_product(extended a, real b) {
 
 real BUILT_IN(powr)(real x, real y) { return extended_exp(extended_product(extended_log(x), y), 1); }
 
+// Whole exponents from 0 to this are multiplied out. They are mostly constants, and then only the products are left.
+#define SMALL_POWER_LIMIT 7
+
+static real small_power(real x, int n) {
+    real square = x * x;
+    return (n & 1 ? x : 1) * (n & 2 ? square : 1) * (n & 4 ? square * square : 1);
+}
+
 real BUILT_IN(pow)(real x, real y) {
+    bool integer = trunc(y) == y;
+    if (integer & (y >= 0) & (y <= SMALL_POWER_LIMIT)) return small_power(x, (int)y);
+
     real magnitude = fabs(x), result = powr(magnitude, y), half_y = 0.5f * y;
-    bool integer = trunc(y) == y, odd = integer & (trunc(half_y) != half_y);
-    result = (y == 0) | (magnitude == 1) & (integer | (x > 0)) ? 1 : result;
+    bool odd = integer & (trunc(half_y) != half_y);
+    result = (magnitude == 1) & (integer | (x > 0)) ? 1 : result;
     result = FLIP_SIGN(result, odd ? as_bits(x) : 0);
     return (x < 0) & (x > -REAL_INFINITY) & !integer ? REAL_NAN : result;
 }
@@ -24,10 +35,11 @@ static real signed_power(real x, real head, real tail, int n) {
 }
 
 real BUILT_IN(pown)(real x, int n) {
+    if ((uint)n <= SMALL_POWER_LIMIT) return small_power(x, n);
+
     // A `float` cannot hold every `int`, but it holds one whose low bits are set aside.
     int low_bits = (n > 1 << 24) | (n < -(1 << 24)) ? n & 0x7f : 0;
-    real result = signed_power(x, (real)(n - low_bits), (real)low_bits, n);
-    return n == 0 ? 1 : result;
+    return signed_power(x, (real)(n - low_bits), (real)low_bits, n);
 }
 
 real BUILT_IN(rootn)(real x, int n) {

@@ -76,6 +76,8 @@ real BUILT_IN(logb)(real x) {
 }
 
 real BUILT_IN(ldexp)(real x, int n) {
+    if ((n > -EXPONENT_BIAS) & (n <= EXPONENT_BIAS)) return x * POWER_OF_TWO(n);
+
     real exponent = (real)BUILT_IN(frexp_exponent)(x) + (real)n;
     return scale(BUILT_IN(frexp)(x), clamp_magnitude(exponent, 2 * EXPONENT_BIAS - 4) + SCALE_ROUNDER);
 }

@@ -81,6 +81,7 @@ fn with_constant(folder: &mut Folder, op: BinaryOp, x: Value, y: u64) -> Option<
         URem if y.is_power_of_two() => folder.binary_with(And, x, y - 1),
         Shl | LShr | AShr | Rotl if y >= bits => folder.binary_with(op, x, y % bits),
         LShr if folder.upper(x) >> y == 0 => folder.function.constant(ty, 0),
+        LShr if let Some(upper_part) = without_low_bits(folder, x, y) => folder.binary_with(LShr, upper_part, y),
         Shl | LShr => {
             let (inner, earlier) = folder.operands_with(x, op)?;
             if earlier + y >= bits {
@@ -96,6 +97,12 @@ fn with_constant(folder: &mut Folder, op: BinaryOp, x: Value, y: u64) -> Option<
         }
         _ => return None,
     })
+}
+
+/// An operand of `x` that differs from it only in the lowest `count` bits, as in the last step of many hashes.
+fn without_low_bits(folder: &Folder, x: Value, count: u64) -> Option<Value> {
+    let (a, b) = folder.operands(x, BinaryOp::Xor).or_else(|| folder.operands(x, BinaryOp::Or))?;
+    [(a, b), (b, a)].into_iter().find_map(|(kept, low)| (folder.upper(low) >> count == 0).then_some(kept))
 }
 
 fn inverted_comparison(folder: &mut Folder, comparison: Value) -> Option<Value> {
