@@ -1,6 +1,7 @@
 //! The `ferrocl` command.
 
 mod demo;
+mod explain;
 mod run;
 
 use std::process::ExitCode;
@@ -15,6 +16,8 @@ enum Command {
     Run(run::Options),
     /// Draws a picture with an example kernel, checks it against the host and writes it as a PNG
     Demo(demo::Options),
+    /// Shows how each kernel of a file is vectorised, line by line
+    Explain(explain::Options),
 }
 
 /// Why a command failed, and the status to exit with.
@@ -39,6 +42,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(options) => run::run(&options).map(|never| match never {}),
         Command::Demo(options) => demo::demo(&options),
+        Command::Explain(options) => explain::explain(&options),
     };
     outcome.map_or_else(
         |Failure { cause, status }| {

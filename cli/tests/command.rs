@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Cursor;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 
 use tempfile::TempDir;
 
@@ -94,4 +94,69 @@ fn the_demo_says_what_is_wrong_with_its_options() {
     let ferrocl = Installation::new(None);
     assert_fails(ferrocl.run(&["demo", "--width", "16", "-o", "absent/a.png"]), 1, "cannot write absent/a.png");
     assert_fails(ferrocl.run(&["demo", "--width", "0"]), 2, "--width");
+}
+
+const TWO_KERNELS: &str = "\u{feff}#include \"scale.h\"\r
+kernel void pick(global int *out, global int *in, global int *index) {\r
+    int at = index[get_global_id(0)];\r
+    int x = in[at];\r
+    put(out, x * x / (x + SCALE) * x / (x + 1));\r
+}\r
+kernel void lock(global int *flag) { while (atomic_xchg(flag, 1)); }\r
+";
+
+fn explain(arguments: &[&str]) -> Output {
+    let ferrocl = Installation::new(None);
+    fs::write(ferrocl.folder.path().join("lib/a b.cl"), TWO_KERNELS).unwrap();
+    let header = "void put(global int *out, int x) { out[get_global_id(0)] = sin((float)x); }";
+    fs::write(ferrocl.folder.path().join("lib/scale.h"), header).unwrap();
+    ferrocl.command(&["explain", "lib/a b.cl"]).args(arguments).env("FERROCL_TIER", "vector").output().unwrap()
+}
+
+#[test]
+fn explain_tells_what_became_of_each_line() {
+    let report = printed(explain(&["--options", "-D SCALE=3"]));
+    for expected in [
+        "  lib/a b.cl:3: int at = index[get_global_id(0)];\n      vector access",
+        "  lib/a b.cl:4: int x = in[at];\n      gather",
+        "scale.h:1: void put(",
+        "lock: one work-item at a time, because a loop depends on an atomic",
+    ] {
+        assert!(report.contains(expected), "{expected}\n{report}");
+    }
+}
+
+#[test]
+fn explain_prints_each_stage() {
+    for (stage, expected) in [("ir", "atomic"), ("clif", "atomic_rmw"), ("asm", "xchg")] {
+        let listing = printed(explain(&["--options=-DSCALE=3", "--kernel", "lock", "--emit", stage]));
+        assert!(listing.starts_with("; kernel lock\n") && listing.contains(expected), "{listing}");
+    }
+}
+
+#[test]
+fn explain_says_what_is_wrong() {
+    assert_fails(explain(&[]), 1, "SCALE");
+    assert_fails(explain(&["--options=-DSCALE=3", "--kernel", "absent"]), 1, "no kernel named `absent`");
+    assert_fails(explain(&["--options=-DSCALE=3", "--local-size", "0"]), 1, "a work-group has from 1");
+    assert_fails(explain(&["--local-size", "1,2,3,4"]), 2, "one to three whole numbers");
+    assert_fails(Installation::new(None).run(&["explain", "absent.cl"]), 1, "cannot read absent.cl");
+}
+
+#[test]
+fn perf_is_told_the_names_of_kernels_only_on_request() {
+    let ferrocl = Installation::new(None);
+    let [unasked, asked] = ["0", "1"].map(|switch| {
+        let mut command = ferrocl.command(&["demo", "--width", "16"]);
+        command.envs([("FERROCL_PERF_MAP", switch), ("FERROCL_TIER", "quick")]).stdout(Stdio::null());
+        let mut child = command.spawn().unwrap();
+        assert!(child.wait().unwrap().success());
+        let path = format!("/tmp/perf-{}.map", child.id());
+        fs::read_to_string(&path).ok().inspect(|_| fs::remove_file(&path).unwrap())
+    });
+    assert_eq!(unasked, None);
+    let map = asked.unwrap();
+    let [start, size, name] = map.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{map}") };
+    assert!([start, size].iter().all(|number| u64::from_str_radix(number, 16).unwrap() > 0));
+    assert_eq!(name, "julia [quick]\n");
 }

@@ -1,6 +1,7 @@
 //! Executable memory: written once, then never writable again, and unmapped on drop.
 #![allow(unsafe_code)]
 
+use std::ops::Range;
 use std::{io, ptr};
 
 use crate::backend::Code;
@@ -54,6 +55,10 @@ impl CodeMemory {
             return Err(failure());
         }
         Ok(memory)
+    }
+
+    pub fn addresses(&self) -> Range<usize> {
+        self.start..self.start + self.bytes
     }
 
     /// The entry of the code that was given at this index. It may be called until `self` is dropped.

@@ -89,6 +89,11 @@ impl Executable {
         self.as_native().map_or(0, |native| native.frame_bytes)
     }
 
+    /// Where the native code lies, if there is any.
+    pub fn addresses(&self) -> Option<Range<usize>> {
+        self.as_native().map(|native| native.code.addresses())
+    }
+
     /// How many work-items share vector registers.
     pub fn width(&self) -> usize {
         self.as_native().map_or(1, |native| native.plan.bundles.width.into())

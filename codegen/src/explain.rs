@@ -7,7 +7,7 @@ use ferrocl_ir::{Function, Kernel, Module, Op, Span, Value};
 
 use crate::call_graph::CallGraph;
 use crate::globals::Globals;
-use crate::{Cpu, Error, Variant, pipeline};
+use crate::{Cpu, Error, Tier, Variant, backend, pipeline};
 
 pub struct Explanation {
     /// How many work-items share vector registers, or why none do.
@@ -15,7 +15,26 @@ pub struct Explanation {
     /// By file and line, each kind once. Columns are left at zero.
     pub remarks: Vec<(Span, Remark)>,
     /// What the back end is given: the work-group function, then those that stay out of line.
-    pub functions: Vec<Function>,
+    functions: Vec<Function>,
+    tier: Tier,
+    cpu: Cpu,
+}
+
+impl Explanation {
+    pub fn ir(&self) -> String {
+        self.functions.iter().map(|function| format!("{function}\n")).collect()
+    }
+
+    /// What Cranelift would be given, whichever back end the tier has.
+    pub fn clif(&self) -> String {
+        self.functions.iter().map(|function| backend::clif(function.clone(), self.cpu)).collect()
+    }
+
+    /// The bytes of each function, of which the interpreter has none.
+    pub fn native_code(&self) -> Result<Vec<Vec<u8>>, Error> {
+        let Some(backend) = self.tier.backend() else { return Ok(Vec::new()) };
+        self.functions.iter().map(|function| Ok(backend::compile(function.clone(), backend, self.cpu)?.bytes)).collect()
+    }
 }
 
 /// Why a kernel runs one work-item at a time.
@@ -45,7 +64,7 @@ pub fn explain(module: &Module, kernel: &Kernel, variant: &Variant, cpu: Cpu) ->
     let lowered = pipeline::run(module, kernel, &graph, &Globals::place(module, &graph)?, variant, cpu)?;
     let width = lowered.plan.unbundled.map_or(Ok(lowered.plan.bundles.width), Err);
     let remarks = width.map(|width| remarks(&lowered.functions[0], width)).unwrap_or_default();
-    Ok(Explanation { width, remarks, functions: lowered.functions })
+    Ok(Explanation { width, remarks, functions: lowered.functions, tier: variant.tier, cpu })
 }
 
 fn remarks(function: &Function, width: u16) -> Vec<(Span, Remark)> {

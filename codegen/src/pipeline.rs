@@ -80,9 +80,6 @@ pub fn run(
             simplify::run(function, facts);
         }
         facts.verify(function, "lowering");
-        if std::env::var_os("FERROCL_DUMP").is_some() {
-            eprintln!("{function}");
-        }
     }
     Ok(Lowered { functions, table, plan: Plan { bundles, unbundled: width.err(), private, item_cost } })
 }

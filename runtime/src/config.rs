@@ -31,6 +31,8 @@ pub struct Config {
     pub shuffle: Option<u64>,
     /// A file to add a timeline of builds, transfers and kernels to, in a form that Perfetto opens.
     pub trace: Option<PathBuf>,
+    /// Whether to tell Linux's `perf` the names of kernels, in `/tmp/perf-PID.map`.
+    pub perf_map: bool,
 }
 
 /// Declares a setting with a fixed set of values, each with the word that selects it.
@@ -124,6 +126,7 @@ impl Config {
             devices: setting("FERROCL_DEVICES", |text| parse_count(text, MAX_DEVICES))?,
             shuffle: setting("FERROCL_SHUFFLE", parse_seed)?,
             trace: raw_setting("FERROCL_TRACE", |path| Ok(path.into()))?,
+            perf_map: setting("FERROCL_PERF_MAP", parse_switch)?.unwrap_or_default(),
         })
     }
 }
@@ -145,6 +148,14 @@ pub(crate) const MAX_DEVICES: usize = 64;
 fn parse_count(text: &str, most: usize) -> Result<NonZeroUsize> {
     let count = text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= most);
     count.ok_or_else(|| error!(InvalidValue, "expected a whole number from 1 to {most}"))
+}
+
+fn parse_switch(text: &str) -> Result<bool> {
+    match text {
+        "0" => Ok(false),
+        "1" => Ok(true),
+        _ => Err(error!(InvalidValue, "expected 0 or 1")),
+    }
 }
 
 fn parse_seed(text: &str) -> Result<u64> {

@@ -48,6 +48,7 @@ pub use profile::Profile;
 pub mod internal {
     use std::sync::{Mutex, MutexGuard, PoisonError};
 
+    pub use ferrocl_codegen::Explanation;
     pub use ferrocl_ir::{Access, ParameterKind, Space};
 
     pub use crate::device::Device;
@@ -58,7 +59,7 @@ pub mod internal {
     pub use crate::launch::NdRange;
     pub use crate::limits::{DeviceType, Limits, MEMORY_ALIGNMENT};
     pub use crate::memory::{Destructors, Memory};
-    pub use crate::os::{ProcessLocal, now, print_error, with_default_float_environment};
+    pub use crate::os::{ProcessLocal, now, on_compiler_stack, print_error, with_default_float_environment};
     pub use crate::program::{Built, Program, ProgramKind};
     pub use crate::queue::{Command, Queue, QueueMode};
     pub use crate::transfer::{Pitches, Region};

@@ -2,7 +2,9 @@
 #![allow(unsafe_code)]
 
 mod arena;
+mod explain;
 mod output;
+mod perf_map;
 mod range;
 mod resources;
 mod variants;
@@ -61,13 +63,7 @@ impl Kernel {
         let local = self.running_local_size(device, range.global, given);
         self.check_private_memory(local)?;
 
-        let wide = |sizes: [usize; 3]| sizes.map(|size| size as u64);
-        let range = codegen::NdRange {
-            work_dim: range.dimensions as u32,
-            global_offset: wide(range.offset),
-            global_size: wide(range.global),
-            local_size: wide(local),
-        };
+        let range = range.in_groups_of(local);
         let groups = range.group_count() as usize;
         let threads = device.compute_units().min(groups);
         let Selection { code, upgrade } =

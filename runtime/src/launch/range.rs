@@ -43,6 +43,12 @@ impl NdRange {
         std::array::from_fn(|dimension| given.get(dimension).copied().unwrap_or(filler))
     }
 
+    pub(super) fn in_groups_of(&self, local: [usize; 3]) -> ferrocl_codegen::NdRange {
+        let [global_offset, global_size, local_size] =
+            [self.offset, self.global, local].map(|sizes| sizes.map(|size| size as u64));
+        ferrocl_codegen::NdRange { work_dim: self.dimensions as u32, global_offset, global_size, local_size }
+    }
+
     pub(super) fn work_items(&self) -> Result<usize> {
         let Self { offset, global, .. } = self;
         let overflows = (0..3).find(|&dimension| offset[dimension].checked_add(global[dimension]).is_none());

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use ferrocl_codegen::{self as codegen, CpuLevel, Executable, Footprint, Variant};
 use serde_json::json;
 
+use super::perf_map;
 use crate::internal::{error, lock};
 use crate::kernel::Kernel;
 use crate::os::on_compiler_stack;
@@ -124,6 +125,11 @@ impl Kernel {
             details: json!({ "tier": tier.to_string() }),
         };
         let code = self.program.device().traced(|| on_compiler_stack(compile), label);
+        if self.program.device().config().perf_map
+            && let Some(addresses) = code.as_ref().ok().and_then(|code| code.addresses())
+        {
+            perf_map::add(addresses, &format!("{} [{tier}]", self.name()));
+        }
         variants.debt.store(0, Ordering::Relaxed);
         if code.is_ok() || !may_pass {
             lock(&variants.compiled).push(Compiled { variant, tier, code: code.clone() });
@@ -138,7 +144,7 @@ impl Kernel {
         code(variant).or_else(|| code(&Variant::general(self.backend_tier(tier))))
     }
 
-    fn cpu(&self) -> codegen::Cpu {
+    pub(super) fn cpu(&self) -> codegen::Cpu {
         codegen::Cpu::host().capped(match self.program.device().config().cpu {
             Cpu::Baseline => CpuLevel::Baseline,
             Cpu::Avx2 => CpuLevel::Avx2,
@@ -155,7 +161,7 @@ impl Kernel {
         }
     }
 
-    fn backend_tier(&self, tier: Tier) -> codegen::Tier {
+    pub(super) fn backend_tier(&self, tier: Tier) -> codegen::Tier {
         match self.resolve(tier) {
             Tier::Interpret => codegen::Tier::Interpret,
             Tier::Quick => codegen::Tier::Quick,
