@@ -9,7 +9,7 @@ use crate::globals::Globals;
 use crate::group::private::{PrivateBlock, PrivateMemory};
 use crate::group::{Bundles, barriers, driver, march};
 use crate::lower::{self, Linker};
-use crate::optimise::{self, Facts, addresses, divide, hoist, scalarise, simplify, trips};
+use crate::optimise::{self, Facts, addresses, divide, hoist, scalarise, simplify, trips, walk};
 use crate::vectorise::width::{self, Registers};
 use crate::{Cpu, Error, Unbundled, Variant};
 
@@ -77,6 +77,8 @@ pub fn run(
     for function in &mut functions {
         if variant.is_hot() {
             hoist::run(function);
+            simplify::run(function, facts);
+            walk::run(function);
             simplify::run(function, facts);
         }
         facts.verify(function, "lowering");

@@ -18,6 +18,7 @@ mod tests;
 pub mod tidy;
 pub mod trips;
 mod unroll;
+pub mod walk;
 
 use ferrocl_ir::{Function, Module};
 
