@@ -12,6 +12,8 @@ use crate::{Argument, Footprint, NdRange};
 
 /// Below this, ids fit an `int` with room to spare.
 const SMALL_RANGE: u64 = 1 << 30;
+/// A bundle of the usual width that has fewer work-items than this is slower than they are one by one.
+const SHORT_ROW: u64 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Tier {
@@ -38,6 +40,8 @@ impl Tier {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum LocalSize {
     Any,
+    /// Any, but expected to have rows too short for a bundle.
+    ShortRows,
     /// The first dimension is a multiple of every bundle's width.
     WholeBundles,
     Exact([u64; 3]),
@@ -54,8 +58,13 @@ pub struct Variant {
 }
 
 impl Variant {
-    /// Code that serves every launch.
-    pub fn general(tier: Tier) -> Self {
+    /// Code that serves every launch, and suits this variant's.
+    pub fn generalised(&self) -> Self {
+        let is_short = self.exact_local_size().is_some_and(|[row, ..]| row < SHORT_ROW);
+        Self { local_size: if is_short { LocalSize::ShortRows } else { LocalSize::Any }, ..Self::general(self.tier) }
+    }
+
+    fn general(tier: Tier) -> Self {
         let known_arguments = SmallVec::new();
         Self { tier, local_size: LocalSize::Any, small_range: false, small_buffers: false, known_arguments }
     }

@@ -112,6 +112,7 @@ fn partition_sizes(units: usize, scheme: &[cl_device_partition_property]) -> Res
     match *scheme {
         [CL_DEVICE_PARTITION_EQUALLY, size, 0] if size > 0 => {
             let size = size as usize;
+            ensure!(size <= units, InvalidDevicePartitionCount, "{units} compute units have no part of {size}");
             ensure!(size < units, DevicePartitionFailed, "{units} compute units cannot be split into parts of {size}");
             Ok(vec![size; units / size])
         }
@@ -125,6 +126,11 @@ fn partition_sizes(units: usize, scheme: &[cl_device_partition_property]) -> Res
     }
 }
 
+/// A device, and then its ancestors.
+fn lineage(device: &Handle<Device>) -> impl Iterator<Item = &Handle<Device>> {
+    std::iter::successors(Some(device), |device| device.parent.as_ref())
+}
+
 /// The devices of a context or a program, each listed once. What is true of a device here is true of its partitions.
 #[derive(Clone)]
 pub(crate) struct Devices(Vec<Handle<Device>>);
@@ -132,8 +138,15 @@ pub(crate) struct Devices(Vec<Handle<Device>>);
 impl Devices {
     /// Where the device is in the list, or else its nearest ancestor.
     pub fn position(&self, device: &Handle<Device>) -> Option<usize> {
-        let mut lineage = std::iter::successors(Some(device), |device| device.parent.as_ref());
-        lineage.find_map(|device| self.iter().position(|listed| listed == device))
+        lineage(device).find_map(|device| self.iter().position(|listed| listed == device))
+    }
+
+    /// Where these devices are in the list, and their partitions.
+    pub fn indices(&self, devices: &[cl_device_id]) -> Result<Vec<usize>> {
+        let named = devices.iter().map(|&device| self.index(device)).collect::<Result<Vec<_>>>()?;
+        let is_covered =
+            |&index: &usize| lineage(&self[index]).any(|device| named.iter().any(|&at| self[at] == *device));
+        Ok((0..self.len()).filter(is_covered).collect())
     }
 
     pub fn index(&self, device: cl_device_id) -> Result<usize> {

@@ -31,7 +31,7 @@ impl Bundles {
     pub fn new(variant: &Variant, width: u16) -> Self {
         let dimension = variant.lane_dimension();
         let ragged = match variant.local_size {
-            LocalSize::Any => width > 1,
+            LocalSize::Any | LocalSize::ShortRows => width > 1,
             LocalSize::WholeBundles => false,
             LocalSize::Exact(sizes) => !sizes[usize::from(dimension)].is_multiple_of(width.into()),
         };

@@ -9,6 +9,7 @@ use super::{MAX_WIDTH, Scope, Shape, Sources, records};
 use crate::analysis::loops::Nest;
 use crate::analysis::uses;
 use crate::optimise::Facts;
+use crate::variant::LocalSize;
 use crate::{Cpu, CpuLevel, Tier, Variant};
 
 /// A back end's vector registers.
@@ -61,8 +62,8 @@ pub fn has_wide_vectors(function: &Function, registers: Registers) -> bool {
 
 /// The width for a kernel whose vectors are split, or 1 if bundling would slow it down.
 pub fn choose(function: &Function, variant: &Variant, registers: Registers, facts: Facts) -> u16 {
-    if let Some(width) = std::env::var("FERROCL_WIDTH").ok().and_then(|w| w.parse().ok()) {
-        return width;
+    if variant.local_size == LocalSize::ShortRows {
+        return 1;
     }
     let dimension = variant.lane_dimension();
     let row = variant.exact_local_size().map_or(MAX_WIDTH.into(), |sizes| sizes[usize::from(dimension)]);

@@ -19,7 +19,7 @@ fn named_devices(devices: List<'_, cl_device_id>) -> Result<Option<&[cl_device_i
 impl Program {
     fn device_indices(&self, devices: List<cl_device_id>) -> Result<Vec<usize>> {
         match named_devices(devices)? {
-            Some(devices) => devices.iter().map(|&device| self.devices.index(device)).collect(),
+            Some(devices) => self.devices.indices(devices),
             None => Ok((0..self.devices.len()).collect()),
         }
     }

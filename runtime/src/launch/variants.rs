@@ -16,7 +16,7 @@ use crate::os::on_compiler_stack;
 use crate::trace::Label;
 use crate::{Config, Cpu, Result, Tier};
 
-/// A kernel that is launched in more shapes than this gets one variant for all the others.
+/// A kernel that is launched in more shapes than this gets general variants for all the others.
 const MAX_VARIANTS: usize = 8;
 /// The fastest tier's compile time in nanoseconds: a fixed part, and a part for each instruction.
 const COMPILE_BASE: u64 = 400_000;
@@ -68,7 +68,7 @@ impl Kernel {
             return Ok(Selection { code: self.code(tier, &specialise(self.backend_tier(tier)))?, upgrade: None });
         }
         let fastest = specialise(self.backend_tier(tier));
-        let mut known = self.find(tier, &fastest);
+        let mut known = self.find(&fastest);
         if known.is_none() && self.pays_to_upgrade(quick_time(&self.entry().footprint, items_per_thread)) {
             known = Some(self.code(tier, &fastest));
         }
@@ -100,17 +100,17 @@ impl Kernel {
 
     /// Finds or compiles a variant. Here [`Tier::Auto`] means the fastest.
     pub(super) fn code(&self, tier: Tier, variant: &Variant) -> Result<Arc<Executable>> {
-        if let Some(code) = self.find(tier, variant) {
+        if let Some(code) = self.find(variant) {
             return code;
         }
         let variants = &self.entry().variants;
         let _compiling = lock(&variants.compiling);
-        if let Some(code) = self.find(tier, variant) {
+        if let Some(code) = self.find(variant) {
             return code;
         }
         let (tier, cpu) = (self.resolve(tier), self.cpu());
         let is_full = lock(&variants.compiled).iter().filter(|compiled| compiled.tier == tier).count() >= MAX_VARIANTS;
-        let variant = if is_full { Variant::general(self.backend_tier(tier)) } else { variant.clone() };
+        let variant = if is_full { variant.generalised() } else { variant.clone() };
         let mut may_pass = true;
         let compile = || {
             may_pass = false;
@@ -137,11 +137,11 @@ impl Kernel {
         code
     }
 
-    fn find(&self, tier: Tier, variant: &Variant) -> Option<Result<Arc<Executable>>> {
+    fn find(&self, variant: &Variant) -> Option<Result<Arc<Executable>>> {
         let compiled = lock(&self.entry().variants.compiled);
         let code =
             |variant: &Variant| Some(compiled.iter().find(|compiled| compiled.variant == *variant)?.code.clone());
-        code(variant).or_else(|| code(&Variant::general(self.backend_tier(tier))))
+        code(variant).or_else(|| code(&variant.generalised()))
     }
 
     pub(super) fn cpu(&self) -> codegen::Cpu {

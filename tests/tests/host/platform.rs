@@ -97,6 +97,8 @@ fn partitions_split_the_compute_units_and_share_a_context() {
         };
         assert_eq!(units(&partition(&root, &[CL_DEVICE_PARTITION_EQUALLY, 2, 0]).unwrap()), [2, 2]);
         assert_eq!(partition(&root, &[CL_DEVICE_PARTITION_EQUALLY, 5, 0]).err(), Some(CL_DEVICE_PARTITION_FAILED));
+        let too_large = [CL_DEVICE_PARTITION_EQUALLY, 6, 0];
+        assert_eq!(partition(&root, &too_large).err(), Some(CL_INVALID_DEVICE_PARTITION_COUNT));
         let too_many = [CL_DEVICE_PARTITION_BY_COUNTS, 3, 3, 0, 0];
         assert_eq!(partition(&root, &too_many).err(), Some(CL_INVALID_DEVICE_PARTITION_COUNT));
 
@@ -118,6 +120,21 @@ fn partitions_split_the_compute_units_and_share_a_context() {
         assert_eq!(clients[0].try_launch(&kernel, &[&values], &[1], None).err(), Some(CL_INVALID_PROGRAM_EXECUTABLE));
         wait(&clients[1].launch(&kernel, &[&values], &[1], None));
         assert_eq!(clients[0].read(&values), [1]);
+    });
+}
+
+#[test]
+fn a_build_for_a_device_serves_its_partitions_in_the_same_context() {
+    in_own_process(&[("FERROCL_THREADS", "2")], || {
+        let root = Client::new().device;
+        let part = partition(&root, &[CL_DEVICE_PARTITION_EQUALLY, 1, 0]).unwrap().remove(0);
+        let both = [*part, *root];
+        let context = made(|code| cl!(clCreateContext(null(), 2, both.as_ptr(), None, null_mut(), code))).unwrap();
+        let client = Client::in_context(Owned::context(context), part);
+        let (program, values) = (client.source(INCREMENT), client.zeroed::<i32>(1));
+        assert_eq!(cl!(clBuildProgram(*program, 1, &*root, null(), None, null_mut())), CL_SUCCESS);
+        client.launch(&client.kernel_named(&program, "increment"), &[&values], &[1], None);
+        assert_eq!(client.read(&values), [1]);
     });
 }
 
