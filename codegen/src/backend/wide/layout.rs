@@ -31,13 +31,13 @@ impl Layout {
             blocks.filter_map(|block| ascending.binary_search(&self.destinations[block.index()]).ok())
         };
         let mut previous_bottom = 0;
-        for bottom in 0..ascending.len() {
+        for (bottom, &block) in ascending.iter().enumerate() {
             let Some(top) = successors(bottom).filter(|&top| top <= bottom).max() else { continue };
             if std::mem::replace(&mut previous_bottom, bottom) >= top {
                 continue;
             }
             self.loop_tops.push(top);
-            if program.blocks[ascending[bottom]].successors.len() == 1
+            if program.blocks[block].successors.len() == 1
                 && let Some(exit) = (top..bottom).rfind(|&position| successors(position).any(|to| to == bottom + 1))
             {
                 self.blocks[top..=bottom].rotate_left(exit + 1 - top);

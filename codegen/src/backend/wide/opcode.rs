@@ -234,7 +234,7 @@ pub mod mask {
     pub const SHIFT_LEFT: Opcode = avx(0x660f3a33).w(true);
 
     /// This and the next two are for 8, 16, 32 or 64 lanes.
-    pub const fn to_general(lanes: u16) -> Opcode {
+    pub const fn move_to_general(lanes: u16) -> Opcode {
         avx(by_lane(lanes as u32 / 8, [0x660f93, 0x0f93, 0xf20f93, 0xf20f93])).w(lanes == 64)
     }
 
@@ -297,7 +297,7 @@ pub mod float {
         typed(0x0f2a, ty).lanes(0).reads(integer.bytes()).w(integer.bytes() == 8)
     }
 
-    pub const fn to_general(ty: Type, integer: Scalar) -> Opcode {
+    pub const fn move_to_general(ty: Type, integer: Scalar) -> Opcode {
         typed(0x0f2c, ty).lanes(0).w(integer.bytes() == 8)
     }
 
@@ -362,7 +362,7 @@ pub mod vector {
         avx(0x660f6e).w(bytes == 8).reads(if bytes == 8 { 8 } else { 4 })
     }
 
-    pub const fn to_general(bytes: u32) -> Opcode {
+    pub const fn move_to_general(bytes: u32) -> Opcode {
         from_general(bytes).plus(0x10)
     }
 

@@ -17,8 +17,8 @@ impl Selector<'_> {
             CastOp::Bitcast => {
                 let x = self.register(x);
                 match (class_of(from), class_of(to)) {
-                    (GENERAL, VECTOR) => self.to_vector(x, to.bytes()),
-                    (VECTOR, GENERAL) => self.to_general(x, to.bytes()),
+                    (GENERAL, VECTOR) => self.move_to_vector(x, to.bytes()),
+                    (VECTOR, GENERAL) => self.move_to_general(x, to.bytes()),
                     _ => x,
                 }
             }
@@ -41,7 +41,7 @@ impl Selector<'_> {
             }
             CastOp::FloatConvert if from.scalar == Scalar::I16 && !to.is_vector() => {
                 let x = self.register(x);
-                let x = self.to_vector(x, 2);
+                let x = self.move_to_vector(x, 2);
                 self.define(VECTOR, Role::Reg, Inst::new(float::HALF_TO_FLOAT, size).rm(Source::Register(x)))
             }
             CastOp::FloatConvert if from.scalar == Scalar::I16 => self.unary(float::HALF_TO_FLOAT, size, x),
@@ -49,7 +49,7 @@ impl Selector<'_> {
                 const TO_NEAREST: u8 = 0;
                 let inst = Inst::new(float::FLOAT_TO_HALF, size).reads(Role::Reg, self.register(x)).byte(TO_NEAREST);
                 let halves = self.define(VECTOR, Role::Rm, inst);
-                if to.is_vector() { halves } else { self.to_general(halves, 2) }
+                if to.is_vector() { halves } else { self.move_to_general(halves, 2) }
             }
             CastOp::FloatConvert if !to.is_vector() => {
                 let inst = self.float_unary(float::typed(float::CONVERT, from), x);
@@ -65,18 +65,21 @@ impl Selector<'_> {
         }
     }
 
-    pub fn to_vector(&mut self, x: VReg, bytes: u32) -> VReg {
+    pub fn move_to_vector(&mut self, x: VReg, bytes: u32) -> VReg {
         self.define(VECTOR, Role::Reg, Inst::new(vector::from_general(bytes), 16).rm(Source::Anywhere(x)))
     }
 
-    pub fn to_general(&mut self, x: VReg, bytes: u32) -> VReg {
-        self.define(GENERAL, Role::Rm, Inst::new(vector::to_general(bytes), 16).reads(Role::Reg, x))
+    pub fn move_to_general(&mut self, x: VReg, bytes: u32) -> VReg {
+        self.define(GENERAL, Role::Rm, Inst::new(vector::move_to_general(bytes), 16).reads(Role::Reg, x))
     }
 
     fn saturate_scalar(&mut self, x: Value, to: Type) -> VReg {
         let (from, x) = (self.ty(x), self.register(x));
-        let raw =
-            self.define(GENERAL, Role::Reg, Inst::new(float::to_general(from, to.scalar), 16).rm(Source::Register(x)));
+        let raw = self.define(
+            GENERAL,
+            Role::Reg,
+            Inst::new(float::move_to_general(from, to.scalar), 16).rm(Source::Register(x)),
+        );
         let (maximum, zero) = (self.integer(to.scalar.ones() >> 1), self.integer(0));
         let opcode = float::compare_to_flags(from);
         let limit = self.constant_source(&float_lane(from, signed_limit(to)), opcode, 16);

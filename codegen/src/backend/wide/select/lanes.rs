@@ -117,7 +117,7 @@ impl Selector<'_> {
         let (lane, vector) = (ty.bytes(), self.register(vector));
         let (chunk, offset) = (self.chunk_at(vector, position * lane / 16 * 16, 16), position * lane % 16);
         match (class_of(ty), offset) {
-            (GENERAL, 0) => self.to_general(chunk, lane),
+            (GENERAL, 0) => self.move_to_general(chunk, lane),
             (GENERAL, _) => {
                 let inst = Inst::new(vector::extract_lane(lane), 16).reads(Role::Reg, chunk);
                 self.define(GENERAL, Role::Rm, inst.byte((offset / lane) as u8))

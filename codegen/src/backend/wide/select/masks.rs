@@ -122,7 +122,7 @@ impl Selector<'_> {
     fn raw_bits(&mut self, value: Value) -> (VReg, u64) {
         let (ty, x) = (self.ty(value), self.register(value));
         let (opcode, size, count) = match ty.scalar.bytes() {
-            0 => (mask::to_general(ty.lanes.max(8)), 16, ty.lanes),
+            0 => (mask::move_to_general(ty.lanes.max(8)), 16, ty.lanes),
             lane => (vector::signs(lane), size_of(ty), if lane == 2 { 2 * ty.lanes } else { ty.lanes }),
         };
         (self.define(GENERAL, Role::Reg, Inst::new(opcode, size).rm(Source::Register(x))), u64::MAX >> (64 - count))

@@ -68,7 +68,7 @@ impl Selector<'_> {
         if lane == 2 && !self.avx512 {
             let (x, count) = (self.register(x), self.register(self.function.args(count)[0]));
             let count = self.update(Role::Rm, count, with_immediate(Arithmetic::And, 4, most as i32));
-            let count = self.to_vector(count, 4);
+            let count = self.move_to_vector(count, 4);
             return self.combine(vector::shift_all(op), size, x, count);
         }
         if op == Rotl || self.upper_bound(count) <= most {

@@ -111,9 +111,10 @@ impl Generator {
     pub(super) fn record_variable(&mut self, (): ()) -> Option<String> {
         self.features.records.then(|| {
             let (name, given) = (self.name("r"), 1 + self.random.below(self.members.len()));
-            let designated = self.members[..given].to_vec().into_iter().filter(|member| member.text != ".u.parts");
+            let mut designated = self.members[..given].to_vec();
+            designated.retain(|member| member.text != ".u.parts");
             let members: Vec<_> =
-                designated.map(|member| format!("{} = {}", member.text, self.initialiser(&member))).collect();
+                designated.iter().map(|member| format!("{} = {}", member.text, self.initialiser(member))).collect();
             self.declare_record(&name);
             format!("{} {name} = {{{}}};", self.record_name(), members.join(", "))
         })
