@@ -32,7 +32,9 @@ static real atan2_in(real y, real x, real radian, real half_turn) {
     // The diagonal includes 0 / 0 and infinity / infinity.
     real on_diagonal = across == 0 ? 0 : 0.25f * half_turn;
     result = up == across ? on_diagonal : result;
-    real complement = 0.5f * half_turn - result;
+    // A right angle in radians is rounded by a third of an ulp, which would bias every steep result.
+    real rounding = radian == 1 ? 0.5f * PI - HALF_PI_HEAD - HALF_PI_MIDDLE : 0;
+    real complement = 0.5f * half_turn - (result + rounding);
     result = steep ? complement : result;
     real supplement = half_turn - result;
     return FLIP_SIGN(HAS_SIGN(x) ? supplement : result, as_bits(y));

@@ -125,6 +125,8 @@ pub const FUNCTIONS: &[Function] = table! {
 
 /// The `half_` functions' bound is the specification's. That of the `native_` ones is our own.
 pub const SINGLE_FUNCTIONS: &[Function] = table! {
+    // Tighter than the specification, since programs compare it with the host to within an ulp.
+    "atan(fmax(x, 4))", ulps(0, 1), |x| f_atan(x.max(4.0));
     "half_cos(x)", ulps(0, 8192), |x| f_cos(x), if x.abs() <= 65536.0;
     "half_divide(x, y)", ulps(0, 8192), |x, y| x / y;
     "half_exp(x)", ulps(0, 8192), |x| f_exp(x);
