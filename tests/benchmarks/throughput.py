@@ -19,6 +19,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any, NamedTuple
 
+import chart
 import numpy as np
 from workload import Array, header, serve
 
@@ -125,6 +126,7 @@ def main() -> int:
     parser.add_argument("--kernels", type=Path, default=KERNELS, help="a folder of kernels")
     parser.add_argument("--only", type=re.compile, default="", help="a regular expression on their names")
     parser.add_argument("--rounds", type=int, default=5, help="turns for each driver, of which the median counts")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw the speeds, as SVG")
     options = parser.parse_args()
     paths = [path for path in sorted(options.kernels.glob("*.cl")) if options.only.search(path.stem)]
     if len({description.partition("=")[0] for description in options.drivers}) < max(2, len(options.drivers)):
@@ -149,6 +151,11 @@ def main() -> int:
             driver.process.kill()
     if rows:
         print_summary(rows, names)
+    if rows and options.chart:
+        speeds = {kernel: speed(row, subject, peers) for kernel, row in rows.items()}
+        options.chart.write_text(
+            chart.draw(f"Speed of {subject} against the best of {', '.join(peers)}", speeds), "utf-8"
+        )
     print(f"{len(rows)} of {len(paths)} kernels are right")
     return int(len(rows) < len(paths))
 

@@ -39,7 +39,10 @@ def programs() -> Iterator[tuple[str, str]]:
     yield "levels of nesting", kernel("x = " + "~" * 8_000_000 + "x;")
     yield "levels of nesting", doubling(2000, "struct S0 { int a; };", "struct S{n} {{ struct S{last} a; }};")
     yield "pointer and array levels in a type", kernel("int " + "*" * 300 + "q;")
-    yield "overloads of a function", "".join(f"__attribute__((overloadable)) void f(int (*)[{n}]);" for n in range(1100))
+    yield (
+        "overloads of a function",
+        "".join(f"__attribute__((overloadable)) void f(int (*)[{n}]);" for n in range(1100)),
+    )
     yield "bytes of alignment", kernel("int a __attribute__((aligned(8192)));")
     yield "bytes in an object", kernel("int a[1 << 20][1 << 20];")
     yield "bytes of constant data", "constant int a[] = { [1 << 30] = 1 };"
@@ -55,7 +58,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path, help="libferrocl_icd.so")
     library = parser.parse_args().library
-    limits = {what: value.replace(",", "") for value, what in re.findall(r"^\| ([\d,]+) \| (.+?) \|", PAGE.read_text(), re.M)}
+    limits = {
+        what: value.replace(",", "") for value, what in re.findall(r"^\| ([\d,]+) \| (.+?) \|", PAGE.read_text(), re.M)
+    }
     untried, failures = set(limits), 0
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "empty.h").touch()

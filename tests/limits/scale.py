@@ -45,7 +45,9 @@ def main() -> int:
                 best = min(outcomes, key=lambda outcome: outcome.cpu_seconds)
                 if not best.succeeded:
                     sys.exit(best.log)
-                print(f"{count:3} copies {size / 1e6:5.1f} MB  {call:17}{best.cpu_seconds:6.3f} s {best.peak_mib:5} MiB")
+                print(
+                    f"{count:3} copies {size / 1e6:5.1f} MB  {call:17}{best.cpu_seconds:6.3f} s {best.peak_mib:5} MiB"
+                )
     return 0
 
 
