@@ -8,6 +8,7 @@ use crate::graph::Lottery;
 use crate::internal::{ensure, error};
 use crate::limits::Limits;
 use crate::os::{self, ProcessLocal, machine};
+use crate::pool::Pool;
 use crate::shuffle::Key;
 use crate::trace::{Label, Trace};
 use crate::{Config, Result};
@@ -30,7 +31,7 @@ struct Root {
     threads: usize,
     memory_size: usize,
     memory_used: AtomicUsize,
-    pool: ProcessLocal<OnceLock<rayon::ThreadPool>>,
+    pool: ProcessLocal<OnceLock<Pool>>,
     lottery: Option<Lottery>,
     trace: Option<Arc<Trace>>,
 }
@@ -156,19 +157,12 @@ impl Device {
     }
 
     /// The worker threads, which start on first use in each process.
-    pub(crate) fn pool(&self) -> Result<&rayon::ThreadPool> {
+    pub(crate) fn pool(&self) -> Result<&Pool> {
         let pool = self.root.pool.get();
         if let Some(pool) = pool.get() {
             return Ok(pool);
         }
-        let builder = rayon::ThreadPoolBuilder::new()
-            .num_threads(self.root.threads)
-            .stack_size(WORKER_STACK_SIZE)
-            .thread_name(|index| format!("ferrocl-{index}"))
-            // Without a handler, rayon would abort the application.
-            .panic_handler(drop);
-        let started = os::with_signals_blocked(|| builder.build())
-            .map_err(|cause| error!(OutOfResources, "cannot start {} worker threads: {cause}", self.root.threads))?;
+        let started = Pool::start(self.root.threads)?;
         Ok(pool.get_or_init(|| started))
     }
 }

@@ -28,6 +28,7 @@ mod launch;
 mod limits;
 mod memory;
 mod os;
+mod pool;
 mod printf;
 mod profile;
 mod program;

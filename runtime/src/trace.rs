@@ -42,11 +42,13 @@ impl Trace {
 
     /// Adds a slice that ends now.
     pub fn slice(&self, track: u32, start: u64, Label { category, name, details }: &Label) {
-        let [start, duration] = [start, os::now() - start].map(|nanoseconds| nanoseconds as f64 / 1e3);
-        self.add(&json!({
-            "ph": "X", "pid": process::id(), "tid": track, "ts": start, "dur": duration,
-            "cat": category, "name": name, "args": details,
-        }));
+        os::with_default_float_environment(|| {
+            let [start, duration] = [start, os::now() - start].map(|nanoseconds| nanoseconds as f64 / 1e3);
+            self.add(&json!({
+                "ph": "X", "pid": process::id(), "tid": track, "ts": start, "dur": duration,
+                "cat": category, "name": name, "args": details,
+            }));
+        });
     }
 
     fn new_track(&self, name: &str) -> u32 {

@@ -5,6 +5,9 @@ use super::{Demand, Dependence, Lottery};
 use crate::Error;
 use crate::internal::{contain_panic, lock};
 
+/// A worker follows a chain for this many commands, and then gives others their turn, since the chain may never end.
+const LONGEST_TURN: usize = 64;
+
 /// What the thread that enqueues a command does next.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Caller {
@@ -59,9 +62,9 @@ impl Event {
     /// A worker's task. It goes on to a command that this one makes ready, while the data is still in its cache.
     fn work_on(mut self) {
         self.state().dispatched = false;
-        loop {
+        for step in 1.. {
             let mut ready = self.take_part();
-            if ready.first().is_none_or(|next| next.0.ticket.is_some()) {
+            if step == LONGEST_TURN || ready.first().is_none_or(|next| next.0.ticket.is_some()) {
                 return Self::dispatch(ready);
             }
             self = ready.remove(0);

@@ -1,7 +1,7 @@
 //! The command graph: order, events, callbacks and failure.
 
-use std::sync::atomic::{AtomicI32, Ordering};
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
+use std::sync::{Arc, mpsc};
 
 use crate::prelude::*;
 
@@ -53,6 +53,20 @@ fn an_out_of_order_queue_is_ordered_by_barriers_and_not_by_markers() {
     set_status(&gate, CL_COMPLETE);
     assert_eq!(cl!(clFinish(*queue)), CL_SUCCESS);
     assert_eq!(client.read(&value), [3]);
+}
+
+#[test]
+fn a_queue_that_is_switched_to_out_of_order_keeps_earlier_commands_first() {
+    let (client, mut old) = (Client::new(), 9);
+    let (gate, value) = (client.user_event(), client.zeroed::<i32>(1));
+    fill(&client.queue, &value, 1, &[*gate]);
+    let switch = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    assert_eq!((cl!(clSetCommandQueueProperty(*client.queue, switch, CL_TRUE, &mut old)), old), (CL_SUCCESS, 0));
+    assert_eq!(info!(u64, clGetCommandQueueInfo(*client.queue, CL_QUEUE_PROPERTIES)), switch);
+    assert_eq!(status(&fill(&client.queue, &value, 2, &[])), CL_QUEUED);
+    set_status(&gate, CL_COMPLETE);
+    client.finish();
+    assert_eq!(client.read(&value), [2]);
 }
 
 #[test]
@@ -115,6 +129,34 @@ fn callbacks_release_their_event_and_enqueue_more_without_nesting() {
 }
 
 #[test]
+fn callbacks_that_keep_a_queue_busy_do_not_starve_another() {
+    static STOPPED: AtomicBool = AtomicBool::new(false);
+    unsafe extern "C" fn idle(_: *mut c_void) {}
+    unsafe extern "C" fn stop(_: *mut c_void) {
+        STOPPED.store(true, Ordering::Relaxed);
+    }
+    fn call(queue: &Queue, function: unsafe extern "C" fn(*mut c_void), wait_list: &[cl_event]) -> Event {
+        enqueue!(clEnqueueNativeKernel(**queue, Some(function), null_mut(), 0, 0, null(), null_mut()), wait_list)
+            .unwrap()
+    }
+    fn feed(queue: Arc<Queue>, wait_list: &[cl_event]) {
+        if !STOPPED.load(Ordering::Relaxed) {
+            on_status(*call(&queue, idle, wait_list), CL_COMPLETE, move |_| feed(queue, &[]));
+        }
+    }
+    // With more than one command in flight, each makes the next one ready.
+    for in_flight in ["1", "3"] {
+        in_own_process(&[("FERROCL_THREADS", "1"), ("IN_FLIGHT", in_flight)], || {
+            let client = Client::new();
+            let (busy, gate) = (Arc::new(client.queue_with(0)), client.user_event());
+            (0..in_flight.parse().unwrap()).for_each(|_: u32| feed(busy.clone(), &[*gate]));
+            set_status(&gate, CL_COMPLETE);
+            assert_eq!(wait(&call(&client.queue, stop, &[])), CL_SUCCESS);
+        });
+    }
+}
+
+#[test]
 fn a_kernel_starts_unasked_and_may_wait_for_the_host() {
     let client = Client::new();
     let shared = [AtomicI32::new(0), AtomicI32::new(0)];
@@ -143,33 +185,37 @@ fn a_waiting_thread_runs_its_commands_when_every_worker_is_taken() {
 
 #[test]
 fn a_chain_of_a_million_events_completes_and_fails() {
-    let client = Client::new();
-    for (outcome, expected) in [(CL_COMPLETE, CL_SUCCESS), (-1, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)] {
-        let (gate, queue) = (client.user_event(), client.queue_with(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
-        let last = (0..1_000_000).fold(marker(&queue, &[*gate]), |earlier, _| marker(&queue, &[*earlier]));
-        set_status(&gate, outcome);
-        assert_eq!(wait(&last), expected);
-    }
+    in_own_process(&[], || {
+        let client = Client::new();
+        for (outcome, expected) in [(CL_COMPLETE, CL_SUCCESS), (-1, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)] {
+            let (gate, queue) = (client.user_event(), client.queue_with(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
+            let last = (0..1_000_000).fold(marker(&queue, &[*gate]), |earlier, _| marker(&queue, &[*earlier]));
+            set_status(&gate, outcome);
+            assert_eq!(wait(&last), expected);
+        }
+    });
 }
 
 #[test]
 fn many_threads_share_a_context_a_queue_and_a_program() {
-    let client = Client::new();
-    let program = client.build("kernel void add(global int *x, int n) { while (n--) x[get_global_id(0)]++; }", "");
-    let total = client.zeroed::<i32>(512);
-    std::thread::scope(|scope| {
-        for _ in 0..8 {
-            scope.spawn(|| {
-                let kernel = client.kernel_named(&program, "add");
-                run_something(&client);
-                for round in 0..200 {
-                    let event = client.launch(&kernel, &[&total, &2], &[512], None);
-                    assert!(round % 7 != 0 || wait(&event) == CL_SUCCESS);
-                }
-            });
-        }
+    in_own_process(&[], || {
+        let client = Client::new();
+        let program = client.build("kernel void add(global int *x, int n) { while (n--) x[get_global_id(0)]++; }", "");
+        let total = client.zeroed::<i32>(512);
+        std::thread::scope(|scope| {
+            for _ in 0..8 {
+                scope.spawn(|| {
+                    let kernel = client.kernel_named(&program, "add");
+                    run_something(&client);
+                    for round in 0..200 {
+                        let event = client.launch(&kernel, &[&total, &2], &[512], None);
+                        assert!(round % 7 != 0 || wait(&event) == CL_SUCCESS);
+                    }
+                });
+            }
+        });
+        assert_eq!(client.read(&total), [8 * 200 * 2; 512]);
     });
-    assert_eq!(client.read(&total), [8 * 200 * 2; 512]);
 }
 
 #[test]

@@ -144,10 +144,23 @@ fn signal_dispositions_are_unchanged_and_workers_take_no_signals() {
 #[cfg(target_arch = "x86_64")]
 fn kernels_ignore_the_callers_floating_point_environment_and_leave_it_alone() {
     use std::arch::asm;
+    use std::sync::atomic::AtomicU32;
     /// Flush to zero, round toward zero, subnormals are zero, every exception traps, and no flag is set.
     const HOSTILE: u32 = 0x8000 | 0x6000 | 0x40;
-    in_own_process(&[], || {
-        let mut after = 0u32;
+    const DEFAULT: u32 = 0x1f80;
+    const FLAGS: u32 = 0x3f;
+    static ON_WORKER: AtomicU32 = AtomicU32::new(0);
+    fn environment() -> u32 {
+        let mut register = 0;
+        // SAFETY: this writes four bytes, to `register`.
+        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut register) };
+        register
+    }
+    unsafe extern "C" fn look(_: *mut c_void) {
+        ON_WORKER.store(environment(), Ordering::Relaxed);
+    }
+    // A trace is written by the calling thread too, and has fractions in it.
+    in_own_process(&[("FERROCL_TRACE", "/dev/null")], || {
         // SAFETY: the test does no arithmetic of its own on floating-point numbers from here on.
         unsafe { asm!("ldmxcsr [{}]", in(reg) &HOSTILE) };
         let client = Client::new();
@@ -163,9 +176,10 @@ fn kernels_ignore_the_callers_floating_point_environment_and_leave_it_alone() {
             client.launch(&kernel, &[&values], &[items], None);
             assert!(client.read(&values) == vec![[0x3eaa_aaab, 1, 0x7f80_0000, 0x3f2a_aaab]; items]);
         }
-        // SAFETY: this writes four bytes, to `after`.
-        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut after) };
-        assert_eq!(after, HOSTILE);
+        wait(
+            &enqueue!(clEnqueueNativeKernel(*client.queue, Some(look), null_mut(), 0, 0, null(), null_mut())).unwrap(),
+        );
+        assert_eq!([environment(), ON_WORKER.load(Ordering::Relaxed) & !FLAGS], [HOSTILE, DEFAULT]);
     });
 }
 
