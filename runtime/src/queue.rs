@@ -190,7 +190,9 @@ impl Queue {
 
     /// Waits for every command that has been enqueued.
     pub fn finish(&self) -> Result<()> {
-        let order = lock(&self.order);
+        let mut order = lock(&self.order);
+        // Otherwise each call would go through the same finished commands again.
+        order.uncovered.retain(|event| !event.is_settled());
         let pending = order.barrier.iter().chain(&order.uncovered).filter(|event| !event.is_settled());
         let pending: SmallVec<[Event; 1]> = pending.cloned().collect();
         drop(order);
@@ -222,5 +224,23 @@ impl Queue {
 impl Drop for Queue {
     fn drop(&mut self) {
         self.device().flush();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Config;
+    use crate::graph::UserEvent;
+
+    #[test]
+    fn finishing_an_out_of_order_queue_does_not_pay_for_an_earlier_burst() {
+        let device = Device::new(Config::default());
+        let (queue, gate) =
+            (Queue::new(&device, QueueMode { out_of_order: true, profiling: false }), UserEvent::new(&device));
+        (0..1000).for_each(|_| _ = queue.enqueue(Command::NOTHING, std::slice::from_ref(gate.event())));
+        gate.finish(Ok(()));
+        (0..2).try_for_each(|_| queue.finish()).unwrap();
+        assert!(lock(&queue.order).uncovered.is_empty());
     }
 }
