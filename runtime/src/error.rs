@@ -15,7 +15,8 @@ pub struct Error {
 }
 
 impl Error {
-    /// An error with the given code, which displays as `cause`.
+    /// An error with the given code, which displays as `cause`. Like [`crate::internal`], this is not promised.
+    #[doc(hidden)]
     #[cold]
     pub fn new(code: ErrorCode, cause: impl fmt::Display) -> Self {
         Self { code, cause: cause.to_string().into() }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::{Buffer, Device, Element, Kernel, Launch};
 use crate::Result;
-use crate::internal::{self, Command, Memory, Region, Status, ensure};
+use crate::internal::{self, Command, Memory, Region, Status, ensure, error};
 
 /// Runs commands one after another. Commands on different queues run at the same time, unless events order them.
 pub struct Queue(pub(super) internal::Queue);
@@ -25,9 +25,12 @@ impl Queue {
     ///
     /// # Errors
     ///
-    /// If an earlier launch on this queue could not run, and no call has said so yet.
+    /// If an earlier launch on this queue could not run, and no call has said so yet, or if memory runs out.
     pub fn read<T: Element>(&self, buffer: &Buffer<T>) -> Result<Vec<T>> {
-        let mut values = Vec::<T>::with_capacity(buffer.len());
+        let mut values = Vec::<T>::new();
+        values
+            .try_reserve_exact(buffer.len())
+            .map_err(|cause| error!(OutOfHostMemory, "no room for a copy of the buffer: {cause}"))?;
         // SAFETY: the vector has room for the buffer's bytes, the copy is over when `run` returns, and any bytes are
         // valid elements.
         unsafe {

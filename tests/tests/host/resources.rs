@@ -100,11 +100,25 @@ fn memory_that_the_system_refuses_is_an_error_code() {
         let (kernel, values) = (large_private(&client, 1 << 19), client.zeroed::<u32>(256));
         limit_growth(400 << 20);
         let buffer = made(|code| cl!(clCreateBuffer(*client.context, 0, 1 << 30, null_mut(), code)));
-        assert_eq!(buffer, Err(CL_MEM_OBJECT_ALLOCATION_FAILURE));
+        let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_FLOAT };
+        let image =
+            made(|code| cl!(clCreateImage2D(*client.context, 0, &format, 1 << 14, 1 << 14, 0, null_mut(), code)));
+        assert_eq!([buffer, image], [Err(CL_MEM_OBJECT_ALLOCATION_FAILURE); 2]);
 
         let event = client.launch(&kernel, &[&values], &[256], Some(&[256]));
         assert_eq!([cl!(clFinish(*client.queue)), status(&event)], [CL_OUT_OF_RESOURCES; 2]);
         run_something(&client);
+    });
+}
+
+#[test]
+fn a_copy_that_an_embedder_has_no_room_for_is_an_error() {
+    in_own_process(&[("FERROCL_MEMORY", "4G")], || {
+        let device = ferrocl::Device::new(ferrocl::Config::from_env().unwrap());
+        let buffer = ferrocl::Buffer::<u8>::zeroed(&device, 1 << 30).unwrap();
+        limit_growth(400 << 20);
+        let error = ferrocl::Queue::new(&device).read(&buffer).unwrap_err();
+        assert_eq!(error.code(), ferrocl::ErrorCode::OutOfHostMemory);
     });
 }
 
