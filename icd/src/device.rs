@@ -45,7 +45,8 @@ pub(crate) fn of_type(kind: cl_device_type) -> Result<&'static [Handle<Device>]>
         | CL_DEVICE_TYPE_GPU
         | CL_DEVICE_TYPE_ACCELERATOR
         | CL_DEVICE_TYPE_CUSTOM;
-    let is_valid = kind == CL_DEVICE_TYPE_ALL || kind != 0 && kind & !KNOWN == 0;
+    // Java's bindings extend the sign of `CL_DEVICE_TYPE_ALL`.
+    let is_valid = matches!(kind, CL_DEVICE_TYPE_ALL | cl_device_type::MAX) || kind != 0 && kind & !KNOWN == 0;
     ensure!(is_valid, InvalidDeviceType, "{kind:#x} is not a device type");
     let roots = roots()?;
     if kind & roots[0].kind() != 0 {

@@ -86,7 +86,9 @@ pub(crate) fn set_argument(kernel: cl_kernel, index: cl_uint, size: usize, value
         Ok(value.and_then(<[u8]>::first_chunk).map_or(0, |&bytes| usize::from_ne_bytes(bytes)) as *mut c_void)
     };
     let argument = match parameter.kind {
-        ParameterKind::Value { .. } | ParameterKind::Aggregate { .. } => {
+        ParameterKind::Value { bytes } | ParameterKind::Aggregate { bytes, .. } => {
+            // A value of the wrong size is not copied, since it need not be that long.
+            ensure!(size == bytes as usize, InvalidArgSize, "`{name}` takes {bytes} bytes, not {size}");
             Argument::Bytes(value.ok_or_else(|| error!(InvalidArgValue, "the value of `{name}` is null"))?.into())
         }
         ParameterKind::Pointer(Space::Local) => {
@@ -112,6 +114,7 @@ pub(crate) fn info(kernel: cl_kernel, name: cl_kernel_info) -> Result<Answer> {
         CL_KERNEL_REFERENCE_COUNT => Answer::uint(kernel.reference_count()),
         CL_KERNEL_CONTEXT => Answer::handle(&kernel.program.context),
         CL_KERNEL_PROGRAM => Answer::handle(&kernel.program),
+        CL_KERNEL_ATTRIBUTES if kernel.program.is_from_binary() => Answer::text(""),
         CL_KERNEL_ATTRIBUTES => Answer::text(&signature.attributes),
         _ => return Err(unknown_query(name)),
     })

@@ -33,7 +33,9 @@ pub(crate) fn task(request: Request, kernel: cl_kernel) -> Result<()> {
 
 pub(crate) fn native(request: Request, kernel: NativeKernel, buffers: List<cl_mem>) -> Result<()> {
     ensure!(request.queue.context.limits().native_kernels, InvalidOperation, "the device cannot run native kernels");
-    let memory = |&buffer: &cl_mem| Ok(buffer::get_in(&request.queue.context, buffer)?.memory.clone());
+    let memory = |&buffer: &cl_mem| {
+        (!buffer.is_null()).then(|| Ok(buffer::get_in(&request.queue.context, buffer)?.memory.clone())).transpose()
+    };
     let buffers = buffers.optional("list of memory objects", ErrorCode::InvalidValue)?;
     let buffers = buffers.iter().map(memory).collect::<Result<Vec<_>>>()?;
     request.submit(CL_COMMAND_NATIVE_KERNEL, Command::native(move || kernel.call(&buffers)))

@@ -134,7 +134,7 @@ impl Arguments {
             }
             (ParameterKind::Pointer(Space::Global | Space::Constant), Argument::Buffer(_) | Argument::NullPointer) => {}
             (ParameterKind::Image(wanted, _), Argument::Image(image)) => {
-                ensure!(image.kind == wanted, InvalidArgValue, "`{type_name} {name}` takes another type of image");
+                ensure!(image.kind == wanted, InvalidMemObject, "`{type_name} {name}` takes another type of image");
             }
             (ParameterKind::Sampler, Argument::Sampler(_)) => {}
             _ => return Err(error!(InvalidArgValue, "`{type_name} {name}` takes {}", expected(*kind))),

@@ -226,7 +226,7 @@ pub(super) unsafe fn sizes(
     // SAFETY: see the module's header.
     let [offset, global, local] = [offset, global, local].map(|sizes| unsafe { array(sizes, dimensions as usize) });
     range.offset = NdRange::pad(offset.unwrap_or_default(), 0);
-    range.global = global.map_or(range.global, |global| NdRange::pad(global, 1));
+    range.global = NdRange::pad(global.unwrap_or(&[0; 3][..dimensions as usize]), 1);
     range.local = local.map(|local| NdRange::pad(local, 1));
     Ok(range)
 }

@@ -97,12 +97,13 @@ pub(super) unsafe fn native_kernel(
 }
 
 impl NativeKernel {
-    pub fn call(mut self, buffers: &[runtime::Memory]) {
+    pub fn call(mut self, buffers: &[Option<runtime::Memory>]) {
         let block = if self.block.is_empty() { ptr::null_mut() } else { self.block.as_mut_ptr().cast::<c_void>() };
         // SAFETY: each offset was checked to lie within the block. For the call, see the module's header.
         unsafe {
             for (&offset, buffer) in self.offsets.iter().zip(buffers) {
-                block.byte_add(offset).cast::<*mut u8>().write_unaligned(buffer.address());
+                let address = buffer.as_ref().map_or(ptr::null_mut(), runtime::Memory::address);
+                block.byte_add(offset).cast::<*mut u8>().write_unaligned(address);
             }
             (self.function)(block);
         }

@@ -44,7 +44,7 @@ impl Program {
             let status = if program.is_ok() { CL_BUILD_SUCCESS } else { CL_BUILD_ERROR };
             let build = &mut lock(&self.builds)[index];
             // A binary is all that its program has, so it outlasts a build that fails.
-            let loaded = build.code.take().filter(|_| matches!(self.origin, Origin::Binary));
+            let loaded = build.code.take().filter(|_| self.is_from_binary());
             *build = Build { status, options: options.to_vec(), log, code: program.clone().ok().or(loaded) };
             outcome = outcome.and(program.map(drop));
         }

@@ -65,6 +65,10 @@ impl Program {
         }
     }
 
+    pub fn is_from_binary(&self) -> bool {
+        matches!(self.origin, Origin::Binary)
+    }
+
     pub fn executables(&self) -> Result<Executables> {
         let builds = lock(&self.builds);
         let by_device: Vec<_> = builds.iter().map(|build| build.executable().cloned()).collect();
@@ -128,7 +132,9 @@ pub(crate) fn info(program: cl_program, name: cl_program_info) -> Result<Answer>
         CL_PROGRAM_CONTEXT => Answer::handle(&program.context),
         CL_PROGRAM_NUM_DEVICES => Answer::uint(program.devices.len() as cl_uint),
         CL_PROGRAM_DEVICES => Answer::handles(&program.devices),
-        CL_PROGRAM_SOURCE => Answer::text(program.source().unwrap_or_default()),
+        CL_PROGRAM_SOURCE => {
+            Answer::text(Vec::from_iter(program.source().into_iter().flatten().copied().filter(|&byte| byte != 0)))
+        }
         CL_PROGRAM_IL => Answer::empty(),
         CL_PROGRAM_BINARY_SIZES => {
             let size = |binary: &Option<Arc<[u8]>>| binary.as_deref().map_or(0, <[u8]>::len);

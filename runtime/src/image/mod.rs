@@ -153,6 +153,7 @@ impl Image {
     /// A box of elements.
     pub fn region(&self, origin: [usize; 3], extent: [usize; 3]) -> Result<Region> {
         let Layout { extent: size, pitches, .. } = self.layout;
+        ensure!(!extent.contains(&0), InvalidValue, "the region {extent:?} is empty");
         let within = (0..3).all(|axis| origin[axis] < size[axis] && extent[axis] <= size[axis] - origin[axis]);
         ensure!(within, InvalidValue, "the region {extent:?} at {origin:?} does not fit in an image of {size:?}");
         Region::new(&self.memory, self.layout.in_bytes(origin), self.layout.in_bytes(extent), pitches)

@@ -94,26 +94,32 @@ fn destructors_run_newest_first_when_commands_have_let_go() {
 #[test]
 fn null_destroyed_and_mistyped_handles_get_their_own_codes() {
     // No other test may reuse the destroyed handles.
-    in_own_process(&[], || {
+    in_own_process(&[("FERROCL_THREADS", "2")], || {
         let objects = |client: &Client| {
             let (buffer, program) = (client.zeroed::<u8>(1), client.source(INCREMENT));
             let (kernel, event) = (client.kernel(INCREMENT), client.user_event());
-            ([*client.context, *client.queue, *buffer, *program, *kernel, *event], (buffer, program, kernel, event))
+            let sampler = Owned::sampler(cl!(clCreateSamplerWithProperties(*client.context, null(), null_mut())));
+            let (scheme, mut part) = ([CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0], null_mut());
+            assert_eq!(cl!(clCreateSubDevices(*client.device, scheme.as_ptr(), 1, &mut part, null_mut())), CL_SUCCESS);
+            let handles = [*client.context, *client.queue, *buffer, *program, *kernel, *event, *sampler, part];
+            (handles, (buffer, program, kernel, event, sampler, Owned::device(part)))
         };
         let client = Client::new();
         let (destroyed, _) = objects(&Client::new());
         let (live, _owners) = objects(&client);
         type Retain = fn(*mut c_void) -> cl_int;
-        let kinds: [(Retain, cl_int); 6] = [
+        let kinds: [(Retain, cl_int); 8] = [
             (|handle| cl!(clRetainContext(handle)), CL_INVALID_CONTEXT),
             (|handle| cl!(clRetainCommandQueue(handle)), CL_INVALID_COMMAND_QUEUE),
             (|handle| cl!(clRetainMemObject(handle)), CL_INVALID_MEM_OBJECT),
             (|handle| cl!(clRetainProgram(handle)), CL_INVALID_PROGRAM),
             (|handle| cl!(clRetainKernel(handle)), CL_INVALID_KERNEL),
             (|handle| cl!(clRetainEvent(handle)), CL_INVALID_EVENT),
+            (|handle| cl!(clRetainSampler(handle)), CL_INVALID_SAMPLER),
+            (|handle| cl!(clRetainDevice(handle)), CL_INVALID_DEVICE),
         ];
         for (kind, (retain, invalid)) in kinds.into_iter().enumerate() {
-            assert_eq!([null_mut(), destroyed[kind], *client.device].map(retain), [invalid; 3]);
+            assert_eq!([null_mut(), destroyed[kind], Client::platform()].map(retain), [invalid; 3]);
             assert_eq!(live.map(retain), std::array::from_fn(|other| if other == kind { CL_SUCCESS } else { invalid }));
         }
     });

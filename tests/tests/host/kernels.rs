@@ -22,6 +22,9 @@ fn arguments_are_checked_against_their_parameters() {
         let (size, value) = argument.size_and_value();
         assert_eq!(cl!(clSetKernelArg(*kernel, index, size, value)), expected, "argument {index} of size {size}");
     }
+    for size in [1 << 28, 1 << 60, usize::MAX] {
+        assert_eq!(cl!(clSetKernelArg(*kernel, 2, size, (&raw const garbage).cast())), CL_INVALID_ARG_SIZE);
+    }
     assert_eq!(client.try_launch(&kernel, &[], &[1], None).err(), Some(CL_INVALID_KERNEL_ARGS));
     let too_much = Local(info!(u64, clGetDeviceInfo(*client.device, CL_DEVICE_LOCAL_MEM_SIZE)) as usize + 1);
     assert_eq!(client.try_launch(&kernel, &[&buffer, &too_much, &0i16], &[1], None).err(), Some(CL_OUT_OF_RESOURCES));
@@ -89,6 +92,8 @@ fn ranges_are_checked() {
     let past_the_end = enqueue!(clEnqueueNDRangeKernel(*client.queue, *kernel, 1, &usize::MAX, &2, null()));
     assert_eq!(past_the_end.err(), Some(CL_INVALID_GLOBAL_OFFSET));
     assert_eq!(wait(&client.launch(&kernel, &[], &[4, 0], None)), CL_SUCCESS);
+    let no_global_size = enqueue!(clEnqueueNDRangeKernel(*client.queue, *kernel, 3, null(), null(), [4; 3].as_ptr()));
+    assert_eq!(wait(&no_global_size.unwrap()), CL_SUCCESS);
 }
 
 #[test]
@@ -136,15 +141,17 @@ fn a_native_kernel_gets_a_copy_of_its_arguments_with_addresses_for_buffers() {
     unsafe extern "C" fn store(arguments: *mut c_void) {
         // SAFETY: these are the arguments below, where the second has become the address of a `usize`.
         unsafe {
-            let [value, address] = arguments.cast::<[usize; 2]>().read();
-            (address as *mut usize).write(value);
+            let [value, address, null] = arguments.cast::<[usize; 3]>().read();
+            (address as *mut usize).write(value + null);
         }
     }
     let client = Client::new();
     let (result, gate) = (client.zeroed::<usize>(1), client.user_event());
-    let mut arguments = [99, *result as usize];
-    let (block, mut location) = (arguments.as_mut_ptr(), arguments.as_ptr().wrapping_add(1).cast());
-    enqueue!(clEnqueueNativeKernel(*client.queue, Some(store), block.cast(), 16, 1, &*result, &mut location), [*gate])
+    let (mut arguments, buffers) = ([99, *result as usize, 1], [*result, null_mut()]);
+    let (block, buffers) = (arguments.as_mut_ptr(), buffers.as_ptr());
+    let mut locations = [1, 2].map(|index| block.wrapping_add(index).cast_const().cast());
+    let locations = locations.as_mut_ptr();
+    enqueue!(clEnqueueNativeKernel(*client.queue, Some(store), block.cast(), 24, 2, buffers, locations), [*gate])
         .unwrap();
     std::hint::black_box(&mut arguments).fill(0);
     set_status(&gate, CL_COMPLETE);

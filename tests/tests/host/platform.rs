@@ -13,7 +13,8 @@ fn the_one_device_is_a_cpu() {
         assert_eq!(count_devices(kind), Ok(1));
     }
     assert_eq!(count_devices(CL_DEVICE_TYPE_GPU), Err(CL_DEVICE_NOT_FOUND));
-    assert_eq!(count_devices(0), Err(CL_INVALID_DEVICE_TYPE));
+    assert_eq!(count_devices(i64::from(CL_DEVICE_TYPE_ALL as i32) as u64), Ok(1), "as Java passes it");
+    assert_eq!([0, 1 << 20].map(count_devices), [Err(CL_INVALID_DEVICE_TYPE); 2]);
 }
 
 #[test]

@@ -115,6 +115,17 @@ fn source_strings_are_joined_whatever_their_lengths_count() {
         info!(str, clGetProgramInfo(*program, CL_PROGRAM_SOURCE)),
         "kernel void answer(global int *x) { *x = 3; }"
     );
+    assert_eq!(info!(str, clGetProgramInfo(*client.source("int \0x;"), CL_PROGRAM_SOURCE)), "int x;");
+}
+
+#[test]
+fn only_a_kernel_from_source_reports_its_attributes() {
+    let client = Client::new();
+    let built = client.build("kernel __attribute__((vec_type_hint(int))) void k() {}", "");
+    let loaded = load(&client, &binary(&built)).unwrap();
+    assert_eq!(build(&loaded, c""), CL_SUCCESS);
+    let attributes = |program| info!(str, clGetKernelInfo(*client.kernel_named(program, "k"), CL_KERNEL_ATTRIBUTES));
+    assert_eq!([&built, &loaded].map(attributes), ["vec_type_hint(int)", ""]);
 }
 
 #[test]

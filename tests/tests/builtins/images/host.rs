@@ -129,9 +129,13 @@ fn a_bad_image_is_refused_with_its_own_code() {
 fn a_bad_transfer_is_refused() {
     let client = Client::new();
     let [image, other] = [ONE_INT, format(CL_R, CL_FLOAT)].map(|format| empty_image(&client, format, PLANE));
-    for (origin, region) in
-        [([1, 0, 0], [8, 1, 1]), ([0; 3], [1, 1, 2]), ([0; 3], [1, 0, 1]), ([usize::MAX; 3], [2; 3])]
-    {
+    for (origin, region) in [
+        ([1, 0, 0], [8, 1, 1]),
+        ([0; 3], [1, 1, 2]),
+        ([0; 3], [0, 1, 1]),
+        ([0; 3], [1, 0, 1]),
+        ([usize::MAX; 3], [2; 3]),
+    ] {
         assert_eq!(try_read(&client, &image, origin, region, &mut [0; 64]), CL_INVALID_VALUE, "{origin:?} {region:?}");
     }
     let copy = |to: cl_mem, origin: [usize; 3]| {
@@ -154,7 +158,7 @@ fn an_argument_must_suit_its_parameter() {
     let [plane, volume] = [PLANE, VOLUME].map(|shape| empty_image(&client, ONE_INT, shape));
     let read_only = try_image(&client, CL_MEM_READ_ONLY, ONE_INT, PLANE.description(), null::<u8>()).unwrap();
     assert_eq!(set(0, *plane), CL_SUCCESS);
-    assert_eq!(set(0, *volume), CL_INVALID_ARG_VALUE);
+    assert_eq!(set(0, *volume), CL_INVALID_MEM_OBJECT);
     assert_eq!(set(0, *read_only), CL_INVALID_ARG_VALUE);
     assert_eq!(set(0, *client.zeroed::<i32>(1)), CL_INVALID_MEM_OBJECT);
     assert_eq!(set(1, *plane), CL_INVALID_SAMPLER);
