@@ -1,5 +1,6 @@
 //! The worker threads, which take tasks in the order in which they were given.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
@@ -8,6 +9,15 @@ use crate::internal::{error, lock};
 use crate::{Result, os};
 
 type Task = Box<dyn FnOnce() + Send>;
+
+thread_local! {
+    static IS_WORKER: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether this thread has a worker's stack. One of the application's own rayon threads need not.
+pub(crate) fn is_worker() -> bool {
+    IS_WORKER.get()
+}
 
 pub(crate) struct Pool {
     workers: rayon::ThreadPool,
@@ -21,6 +31,7 @@ impl Pool {
             .num_threads(threads)
             .stack_size(WORKER_STACK_SIZE)
             .thread_name(|index| format!("ferrocl-{index}"))
+            .start_handler(|_| IS_WORKER.set(true))
             // Without a handler, rayon would abort the application.
             .panic_handler(drop);
         // A thread inherits the floating-point environment, which native kernels and callbacks would then get.

@@ -29,7 +29,7 @@ use crate::memory::{Memory, WeakMemory};
 use crate::queue::Command;
 use crate::shuffle::Key;
 use crate::trace::Label;
-use crate::{Result, Tier, os};
+use crate::{Result, Tier, os, pool};
 use arena::Arena;
 use output::Output;
 use variants::Selection;
@@ -155,7 +155,7 @@ struct Upgrade {
 impl Launch {
     /// The best code that this thread has the stack for.
     fn best_code(&self) -> Option<&Executable> {
-        let room = if rayon::current_thread_index().is_some() { WORKER_STACK_SIZE / 2 } else { SMALL_FRAME };
+        let room = if pool::is_worker() { WORKER_STACK_SIZE / 2 } else { SMALL_FRAME };
         self.upgrade.as_ref()?.code.get().filter(|code| code.frame_bytes() <= room).map(Arc::as_ref)
     }
 
