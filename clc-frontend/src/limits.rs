@@ -17,7 +17,7 @@ impl Limit {
     pub const NAME_LENGTH: Self = Self::new(4096, "bytes in a name");
     pub const MACRO_NESTING: Self = Self::new(256, "levels of nesting in macro arguments or in a condition");
     pub const EXPANSION: Self = Self::new(1 << 25, "steps of macro expansion");
-    pub const TOKENS: Self = Self::new(1 << 23, "tokens");
+    pub const TOKENS: Self = Self::new(6 << 20, "tokens");
     pub const PREPROCESSED_SIZE: Self = Self::new(64 << 20, "bytes after preprocessing");
     pub const NESTING: Self = Self::new(1024, "levels of nesting");
     pub const DERIVATIONS: Self = Self::new(256, "pointer and array levels in a type");

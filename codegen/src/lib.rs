@@ -32,7 +32,7 @@ pub use variant::{Tier, Variant};
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(
-        "kernel '{kernel}' is past the limit on inlined size: it has {instructions} instructions, of at most {limit}, \
+        "kernel '{kernel}' exceeds the limit of {limit} instructions in a kernel after inlining: it has {instructions} \
          once the functions that use barriers, ids, atomics, printf or large arrays are inlined"
     )]
     InlinedSize { kernel: String, instructions: u64, limit: u64 },

@@ -8,6 +8,7 @@ mod call;
 mod common;
 mod conversion;
 mod geometric;
+mod gnu;
 mod image;
 mod integer;
 mod math;
@@ -41,6 +42,7 @@ const TABLE: &[&[Row]] = &[
     atomic::ROWS,
     image::ROWS,
     printf::ROWS,
+    gnu::ROWS,
 ];
 
 /// Built-ins that share their signatures and their lowering.
@@ -112,6 +114,11 @@ pub struct Overload {
     /// The type to which each argument is to be converted.
     pub parameters: Vec<Type>,
     pub result: Type,
+}
+
+/// Whether GNU C has a function of this name that is in the table too.
+pub fn is_gnu_function(name: &str) -> bool {
+    gnu::ROWS.iter().any(|row| row.names.contains(&name))
 }
 
 pub fn find(name: &str, input: &Input) -> Option<Builtin> {

@@ -158,18 +158,21 @@ struct Cost {
     punned_pointers: u8,
     losses: u8,
     changes: u8,
+    dropped_fractions: u8,
 }
 
 impl Cost {
-    const EXACT: Self = Self { punned_pointers: 0, losses: 0, changes: 0 };
+    const EXACT: Self = Self { punned_pointers: 0, losses: 0, changes: 0, dropped_fractions: 0 };
     const PROMOTION: Self = Self { changes: 1, ..Self::EXACT };
     const CONVERSION: Self = Self { changes: 2, ..Self::EXACT };
     const LOSS: Self = Self { losses: 1, ..Self::CONVERSION };
+    const TRUNCATION: Self = Self { dropped_fractions: 1, ..Self::LOSS };
     const PUNNED: Self = Self { punned_pointers: 1, ..Self::EXACT };
 
     fn of_conversion(from: Scalar, to: Scalar) -> Self {
         match (from, to) {
             _ if from == to => Self::EXACT,
+            _ if from.is_float() && to.is_integer() => Self::TRUNCATION,
             _ if to < from => Self::LOSS,
             (_, Int) | (Half, Float) | (Float, Double) => Self::PROMOTION,
             _ => Self::CONVERSION,
@@ -185,6 +188,7 @@ impl std::ops::Add for Cost {
             punned_pointers: self.punned_pointers + other.punned_pointers,
             losses: self.losses + other.losses,
             changes: self.changes + other.changes,
+            dropped_fractions: self.dropped_fractions + other.dropped_fractions,
         }
     }
 }
@@ -212,8 +216,9 @@ pub(super) fn resolve(
             }
         }
     }
-    // Guessing what a pointer of the wrong type is meant to point to would hide a mistake.
-    let Some((_, signature, instance)) = best.filter(|(cost, ..)| !tied || cost.punned_pointers == 0) else {
+    // Guessing what a pointer of the wrong type points to, or which integer `abs(-0.5f)` takes, would hide a mistake.
+    let is_safe_guess = |cost: &Cost| cost.punned_pointers == 0 && cost.dropped_fractions == 0;
+    let Some((_, signature, instance)) = best.filter(|(cost, ..)| !tied || is_safe_guess(cost)) else {
         return Err(format!("no overload of `{builtin:?}` takes ({})", types.spell_list(arguments)));
     };
     let pairs = signature.parameters.iter().zip(arguments);

@@ -91,6 +91,10 @@ impl Checker<'_> {
                 return self
                     .fail_at(attribute.name.at, format!("wrong number of arguments for the attribute '{name}'"));
             }
+            // To ignore these would change what the program computes.
+            ("mode" | "cleanup", _) => {
+                return self.fail_at(attribute.name.at, format!("OpenCL C does not have the attribute '{name}'"));
+            }
             _ => {}
         }
         Ok(())

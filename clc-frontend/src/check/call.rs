@@ -9,6 +9,9 @@ use crate::program::{Action, FunctionId, NodeId};
 use crate::syntax::tree::{ExpressionId, ExpressionKind, Name, TokenId};
 use crate::types::Type;
 
+/// How many arguments are matched with parameters of overloads in the time that one operation takes.
+const FITS_PER_OPERATION: usize = 16;
+
 /// Checked arguments, each with its place.
 type Arguments = [(Operand, TokenId)];
 
@@ -45,13 +48,26 @@ impl Checker<'_> {
         let arguments = arguments.iter().map(argument).collect::<Result<SmallVec<[_; 4]>>>()?;
         self.focus(at);
         match (self.overloads.get(&symbol).map(Vec::as_slice).filter(|_| is_declared), builtin) {
-            (Some(&[only]), _) if !self.signatures[only.0].is_overloadable => self.call_function(only, &arguments),
+            (Some(&[only]), _) if !self.signatures[only.0].is_overloadable => {
+                let builtin = builtin.filter(|_| !self.suits(only, &arguments));
+                match builtin.and_then(|builtin| self.resolve_builtin(builtin, &arguments).ok()) {
+                    Some(overload) => self.call_builtin(text, overload, &arguments),
+                    None => self.call_function(only, &arguments),
+                }
+            }
             (None, Some(builtin)) => {
                 let overload = self.resolve_builtin(builtin, &arguments).map_err(|message| self.error(message))?;
                 self.call_builtin(text, overload, &arguments)
             }
             _ => self.call_overloaded(name, builtin, &arguments),
         }
+    }
+
+    /// Whether the arguments plainly mean this function, rather than a built-in of the same name.
+    fn suits(&self, function: FunctionId, arguments: &Arguments) -> bool {
+        let parameters = &self.types[self.signatures[function.0].prototype].parameters;
+        let mut fits = arguments.iter().zip(parameters).map(|(&(argument, _), &ty)| self.fit(argument, ty));
+        parameters.len() == arguments.len() && fits.all(|fit| fit.is_some_and(|fit| fit <= Fit::Conversion))
     }
 
     fn resolve_builtin(&mut self, builtin: Builtin, arguments: &Arguments) -> std::result::Result<Overload, String> {
@@ -104,6 +120,7 @@ impl Checker<'_> {
 
     /// Calls the one candidate that suits each argument at least as well as any other does.
     fn call_overloaded(&mut self, name: Name, builtin: Option<Builtin>, arguments: &Arguments) -> Result<Operand> {
+        self.spend((self.overloads[&name.symbol].len() * arguments.len() / FITS_PER_OPERATION) as u64)?;
         let builtin = builtin.and_then(|builtin| self.resolve_builtin(builtin, arguments).ok());
         let own = self.overloads[&name.symbol]
             .iter()

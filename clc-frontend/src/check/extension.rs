@@ -4,14 +4,19 @@ use super::expression::Term;
 use super::place::Place;
 use super::{Checker, Operand, Result};
 use crate::syntax::tree::{Association, ExpressionId, ExpressionKind, Name, Suffix, TokenId};
-use crate::types::Type;
+use crate::types::{Scalar, Type};
 
-/// The names for which `__has_builtin` is true.
-pub const EXTENSION_BUILTINS: [&str; 7] = [
+pub const EXTENSION_BUILTINS: [&str; 13] = [
     "__builtin_assume",
     "__builtin_choose_expr",
     "__builtin_constant_p",
     "__builtin_expect",
+    "__builtin_huge_val",
+    "__builtin_huge_valf",
+    "__builtin_inf",
+    "__builtin_inff",
+    "__builtin_nan",
+    "__builtin_nanf",
     "__builtin_offsetof",
     "__builtin_types_compatible_p",
     "__builtin_unreachable",
@@ -31,6 +36,10 @@ impl Checker<'_> {
                 self.type_of(expected)?;
                 Ok(Operand { node: value, ty: Type::LONG })
             }
+            ("inf" | "huge_val", []) => self.float_constant(Scalar::Double, 0x7ff0 << 48),
+            ("inff" | "huge_valf", []) => self.float_constant(Scalar::Float, 0x7f80 << 16),
+            ("nan", &[payload]) => self.not_a_number(payload, Scalar::Double, 0x7ff8 << 48),
+            ("nanf", &[payload]) => self.not_a_number(payload, Scalar::Float, 0x7fc0 << 16),
             ("constant_p", &[value]) => {
                 let node = self.value(value)?.node;
                 Ok(self.constant(Type::INT, self.nodes.as_lanes(node).is_some().into()))
@@ -54,6 +63,17 @@ impl Checker<'_> {
             }
             _ => self.fail(format!("wrong number of arguments for '{name}'")),
         })
+    }
+
+    fn float_constant(&mut self, ty: Scalar, bits: u64) -> Result<Operand> {
+        self.require_type(Type::Scalar(ty)).map(|()| self.constant(Type::Scalar(ty), bits))
+    }
+
+    fn not_a_number(&mut self, payload: ExpressionId, ty: Scalar, bits: u64) -> Result<Operand> {
+        match self.string_literal(payload).transpose()?.as_deref() {
+            Some(b"" | b"0") => self.float_constant(ty, bits),
+            _ => self.fail("this function takes \"\"; use nan() for a NaN with a payload"),
+        }
     }
 
     pub(super) fn generic_selection(

@@ -191,8 +191,13 @@ impl Checker<'_> {
 
     pub(super) fn move_pointer(&mut self, pointer: Operand, count: Operand, backwards: bool) -> Result<Operand> {
         let stride = self.stride(pointer.ty)?;
+        let stride = if backwards { stride.wrapping_neg() } else { stride };
+        // Unrolled code is mostly constant indices, so they take as few nodes as they can.
+        if let Some(count) = self.as_integer(count) {
+            return Ok(Operand { node: self.nodes.offset(pointer.node, stride.wrapping_mul(count as u64)), ..pointer });
+        }
         let count = self.convert_number(count, Type::LONG);
-        let bytes = match if backwards { stride.wrapping_neg() } else { stride } {
+        let bytes = match stride {
             1 => count,
             stride => self.nodes.binary_with(BinaryOp::Mul, count, stride),
         };

@@ -53,7 +53,7 @@ impl Checker<'_> {
             }
             let alignment = declared.attributes.alignment.or(declared.type_alignment);
             if alignment.is_some_and(|asked| u64::from(asked) < self.types.size(declared.ty.ty)) {
-                self.nodes.loosely_aligned.push(self.types.ir_type(declared.ty.ty));
+                self.nodes.loosely_aligned.insert(self.types.ir_type(declared.ty.ty));
             }
             return self.bind(name, Binding::Typedef { ty: declared.ty, alignment });
         }

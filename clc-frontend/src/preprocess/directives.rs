@@ -2,6 +2,7 @@
 
 use super::include::{Guard, HeaderName, OpenFile};
 use super::lexer::Lexer;
+use super::macros::Table;
 use super::{Limit, Preprocessor, Punctuator, Result};
 use crate::source::Location;
 use crate::token::{Symbol, Token, TokenKind};
@@ -227,6 +228,8 @@ impl Preprocessor<'_> {
             }
             b"OPENCL" | b"STDC" => rest.to_vec(),
             b"pack" | b"unroll" | b"nounroll" => self.expand_list(rest, location)?,
+            b"push_macro" => return self.macro_pragma(rest, location, Table::push),
+            b"pop_macro" => return self.macro_pragma(rest, location, Table::pop),
             b"once" => {
                 self.guard_current_file(Guard::Once);
                 return Ok(());
@@ -237,6 +240,15 @@ impl Preprocessor<'_> {
         let tokens = [start, *word].into_iter().chain(rest).chain([end]);
         self.unread(tokens.map(|token| Token { painted: true, ..token }));
         Ok(())
+    }
+
+    fn macro_pragma(&mut self, operands: &[Token], location: Location, obey: fn(&mut Table, Symbol)) -> Result<()> {
+        let [_, Token { kind: TokenKind::String(literal), .. }, _] = *operands else {
+            return self.error(location, "this pragma needs the name of a macro, as in `(\"NAME\")`");
+        };
+        let name = unquote(self.symbols.bytes(literal));
+        obey(&mut self.macros, self.symbols.intern(name));
+        self.keep_tokens(operands.len(), location)
     }
 
     /// Every extension of the device is always on, so this can only warn. It is no error, since programs enable

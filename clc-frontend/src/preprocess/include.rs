@@ -75,6 +75,9 @@ impl Preprocessor<'_> {
 
     fn open(&mut self, name: &str, text: &[u8], origin: Option<Origin>, location: Location) -> Result<()> {
         self.check(Limit::SOURCE_SIZE, self.sources.size() + text.len(), location)?;
+        if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = text {
+            return Err(self.fatal(location, format!("`{name}` is encoded as UTF-16; save it as UTF-8")));
+        }
         let text: Arc<[u8]> = if self.already_preprocessed { text.into() } else { replace_trigraphs(text) };
         let lexer = Lexer::new(text.clone(), self.sources.add(name, text));
         self.files.push(OpenFile { lexer, conditionals: Vec::new(), at_line_start: true, untouched: true, origin });

@@ -64,17 +64,32 @@ pub(super) struct Slot {
     pub(super) active: bool,
 }
 
-/// What each name means, indexed by symbol.
 #[derive(Default)]
-pub(super) struct Table(Vec<Slot>);
+pub(super) struct Table {
+    /// What each name means, indexed by symbol.
+    slots: Vec<Slot>,
+    /// What `#pragma push_macro` has saved, the latest last.
+    pushed: FxHashMap<Symbol, Vec<Meaning>>,
+}
 
 impl Table {
     #[inline]
     pub(super) fn slot(&mut self, name: Symbol) -> &mut Slot {
-        if name.index() >= self.0.len() {
-            self.0.resize(name.index() + 256, Slot::default());
+        if name.index() >= self.slots.len() {
+            self.slots.resize(name.index() + 256, Slot::default());
         }
-        &mut self.0[name.index()]
+        &mut self.slots[name.index()]
+    }
+
+    pub(super) fn push(&mut self, name: Symbol) {
+        let meaning = self.slot(name).meaning.clone();
+        self.pushed.entry(name).or_default().push(meaning);
+    }
+
+    pub(super) fn pop(&mut self, name: Symbol) {
+        if let Some(meaning) = self.pushed.get_mut(&name).and_then(Vec::pop) {
+            self.slot(name).meaning = meaning;
+        }
     }
 }
 

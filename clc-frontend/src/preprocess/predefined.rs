@@ -38,7 +38,7 @@ pub(super) fn operator(name: &str) -> Option<Operator> {
 
 pub(super) fn has(category: Category, name: &str) -> bool {
     match category {
-        Category::Builtin => crate::check::EXTENSION_BUILTINS.contains(&name),
+        Category::Builtin => crate::check::EXTENSION_BUILTINS.contains(&name) || crate::builtins::is_gnu_function(name),
         Category::Attribute => matches!(
             name.trim_matches('_'),
             "aligned"
@@ -202,6 +202,14 @@ fn fixed(name: &str) -> Option<&'static str> {
         "__TIME__" => "\"00:00:00\"",
         "NULL" => "((void*)0)",
 
+        // Headers that are shared with the host compare these, and two undefined names would be equal.
+        "__BYTE_ORDER__" | "__ORDER_LITTLE_ENDIAN__" => "1234",
+        "__ORDER_BIG_ENDIAN__" => "4321",
+        "__ORDER_PDP_ENDIAN__" => "3412",
+        "__SIZEOF_SHORT__" => "2",
+        "__SIZEOF_INT__" | "__SIZEOF_FLOAT__" => "4",
+        "__SIZEOF_LONG__" | "__SIZEOF_DOUBLE__" | "__SIZEOF_POINTER__" | "__SIZEOF_SIZE_T__" => "8",
+
         "CHAR_BIT" => "8",
         "CHAR_MAX" | "SCHAR_MAX" => "127",
         "CHAR_MIN" | "SCHAR_MIN" => "(-127 - 1)",
@@ -218,7 +226,8 @@ fn fixed(name: &str) -> Option<&'static str> {
 
         "INFINITY" | "HUGE_VALF" => "(1.0f / 0.0f)",
         "HUGE_VAL" => "(1.0 / 0.0)",
-        "NAN" => "(0.0f / 0.0f)",
+        // `0.0f / 0.0f` is negative on x86-64.
+        "NAN" => "__builtin_nanf(\"\")",
         "HALF_RADIX" | "FLT_RADIX" | "DBL_RADIX" => "2",
 
         "HALF_DIG" => "3",

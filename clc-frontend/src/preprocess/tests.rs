@@ -63,6 +63,19 @@ fn reads_files_as_editors_save_them() {
 }
 
 #[test]
+fn reads_a_line_of_any_length() {
+    let sum = "1 + ".repeat(6000) + "1";
+    check(format!("#define SUM {sum}\nSUM"), &sum);
+}
+
+#[test]
+fn pushes_and_pops_macros() {
+    let [push, pop] = ["push", "pop"].map(|verb| format!("\n#pragma {verb}_macro(\"A\")\n"));
+    check(format!("{push}#define A 1{push}#undef A\n#define A 2\nA{pop}A{pop}A{pop}A"), "2 1 A A");
+    check("_Pragma(\"push_macro(\\\"CHAR_BIT\\\")\")\n#undef CHAR_BIT\n#pragma pop_macro(\"CHAR_BIT\")\nCHAR_BIT", "8");
+}
+
+#[test]
 fn rescans_without_recursing() {
     check("#define a a b\n#define b a\na b", "a a a b");
     check("#define f(x) x*g\n#define g(x) f(x)\nf(2)(9)", "2 * 9 * g");
@@ -97,6 +110,8 @@ fn chooses_groups() {
         "2 + 3 * 4 == 14 && 1 << 62 > 0 && -8 >> 1 == -4 && 7 % -4 == 3",
         "'\\n' == 10 && '\\377' < 0 && 'a' == 0x61 && 010 == 8 && ~0ULL == 18446744073709551615",
         "defined M_PI && !defined(nothing) && !nothing && true && !defined __clang__",
+        "__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__ && __SIZEOF_POINTER__ == 8",
+        "__has_builtin(__builtin_bswap32) && !__has_builtin(sin)",
         "__has_builtin(__builtin_expect) && !__has_builtin(other) && !__has_include(<no/such.h>)",
     ] {
         check(format!("#if {condition}\nyes\n#endif"), "yes");
@@ -147,6 +162,8 @@ fn reports_mistakes() {
     fails("#define f(a,b)\nf(1)", "1 given, 2 wanted");
     fails("#define f(a) a##+\nf(x)", "`x+`");
     fails("#define f(a) #b", "`#` must");
+    fails("#pragma push_macro(A)", "name of a macro");
+    fails(b"\xff\xfei\0n\0t\0", "`<source>` is encoded as UTF-16");
     fails("a /* b", "never ends");
     fails("\"abc\n", "missing closing \"");
     fails("#line 124 \"other.c\"\n#error stop here", "other.c:124:2");

@@ -6,6 +6,7 @@
 use std::ops::Index;
 
 use ferrocl_ir::{BinaryOp, CastOp, Condition, Op, Scalar, Type, eval};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{FunctionId, GlobalId, LocalId, Step};
@@ -62,7 +63,7 @@ pub struct Nodes {
     /// The place given to new nodes.
     pub at: TokenId,
     /// The types to which some typedef gives less than their usual alignment.
-    pub loosely_aligned: Vec<Type>,
+    pub loosely_aligned: FxHashSet<Type>,
 }
 
 impl Index<NodeId> for Nodes {

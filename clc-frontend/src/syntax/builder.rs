@@ -140,12 +140,9 @@ impl<'a> Builder<'a> {
 
     pub fn declare(&mut self, mut declaration: Box<Declaration>, declarator: Declarator) -> Box<Declaration> {
         if let Some(name) = declarator.name {
-            let is_typedef = |specifier: &Specifier| {
-                matches!(specifier.kind, SpecifierKind::Modifier(Modifier::Storage(Storage::Typedef)))
-            };
-            self.typedefs.borrow_mut().declare(name, declaration.specifiers.iter().any(is_typedef));
+            self.typedefs.borrow_mut().declare(name, declaration.is_typedef);
         }
-        declaration.declarators.push((declarator, None));
+        push(&mut declaration.declarators, (declarator, None));
         declaration
     }
 

@@ -265,7 +265,7 @@ impl Declarator {
     }
 
     pub fn with(mut self, at: TokenId, derivation: Derivation) -> Self {
-        self.derivations.push((at, derivation));
+        push(&mut self.derivations, (at, derivation));
         self
     }
 
@@ -303,9 +303,17 @@ pub struct Declaration {
     pub specifiers: Vec<Specifier>,
     /// Each with its initializer.
     pub declarators: Vec<(Declarator, Option<ExpressionId>)>,
+    pub(super) is_typedef: bool,
 }
 
 impl Declaration {
+    pub fn new(specifiers: Vec<Specifier>, declarators: Vec<(Declarator, Option<ExpressionId>)>) -> Self {
+        let is_typedef = |specifier: &Specifier| {
+            matches!(specifier.kind, SpecifierKind::Modifier(Modifier::Storage(Storage::Typedef)))
+        };
+        Self { is_typedef: specifiers.iter().any(is_typedef), specifiers, declarators }
+    }
+
     /// Gives the last declarator its initializer.
     pub fn initialized(mut self: Box<Self>, value: ExpressionId) -> Box<Self> {
         if let Some((_, initializer)) = self.declarators.last_mut() {
@@ -363,6 +371,14 @@ impl Loop {
 }
 
 pub(super) fn pushed<T>(mut list: Vec<T>, item: T) -> Vec<T> {
-    list.push(item);
+    push(&mut list, item);
     list
+}
+
+/// Most lists have one item, and `Vec::push` would make room for four.
+pub(super) fn push<T>(list: &mut Vec<T>, item: T) {
+    if list.is_empty() {
+        list.reserve_exact(1);
+    }
+    list.push(item);
 }

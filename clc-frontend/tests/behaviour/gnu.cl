@@ -23,8 +23,14 @@ everywhere(int *__restrict p __attribute__((unused)), __attribute__(()) int n) _
     __attribute__((opencl_unroll_hint(2))) for (int i = 0; i < n; i++) __attribute__((block)) { ++*p; }
     for __attribute__((loop)) (; n; n--) ++*p;
     switch (n) { case 0: ++*p; __attribute__((fallthrough)); default: ++*p; }
-    return p;
+    __attribute__((branch)) if (n) ++*p;
+    __attribute__((branch)) switch (n) { case 0: __attribute__((jump)) break; default: ++*p; }
+    __attribute__((jump)) return p;
 }
+
+struct Later { char first, __attribute__((aligned(8))) second; };
+__attribute__((alone));
+constant float infinite = __builtin_inff(), not_a_number = __builtin_nanf("");
 
 int leaves_an_expression(int x) { return 1 + ({ if (x) return 7; 2; }); }
 
@@ -41,6 +47,13 @@ test(global int *zeros __attribute__((endian(device))))
     expect(__builtin_expect(n, 0) == 9 && __builtin_constant_p(2 * 3) && !__builtin_constant_p(n));
     expect(__builtin_choose_expr(0, 1.0f, 2) == 2 && __extension__ 1);
     expect(KIND(n++) == 1 && n == 9 && KIND((float4)0) == 2 && KIND(zeros) == 3 && KIND(1.0) == 4);
+    expect(sizeof(struct Later) == 16 && __builtin_offsetof(struct Later, second) == 8);
+    expect(__builtin_clz(n) == 28 && __builtin_clzll(n) == 60 && __builtin_ctz(n - 1) == 3 && __builtin_ctzl(0) == 64);
+    expect(__builtin_popcount(-n) == 31 && __builtin_popcountl(-n) == 63 && has_type(__builtin_clzl(1), int));
+    expect(__builtin_bswap16(0x12f4) == 0xf412 && __builtin_bswap32(0x81020384) == 0x84030281);
+    expect(__builtin_bswap64(0x8102030405060788) == 0x8807060504030281);
+    expect(infinite == INFINITY && __builtin_huge_valf() == infinite && as_long(__builtin_inf()) == 0x7ffL << 52);
+    expect(isnan(not_a_number) && isnan(__builtin_nan("")) && has_type(__builtin_huge_val(), double));
     _Alignas(32) char aligned = 0;
     expect((size_t)&aligned % 32 == 0);
 }

@@ -21,6 +21,7 @@ kernel void test(global int *zeros)
     expect(h == 2048 && has_type(h + h, half) && d > FLT_MAX);
     long long wide = 1LL << 62;
     expect(sizeof wide == 8 && lookup(1) == 5);
+    expect(has_type(sqrt(4), float) && clamp(v.x, 0, 1) == 1 && ctz(8) == 3);
     const int length = 3;
     int sized_by_a_constant[length];
     expect(sizeof sized_by_a_constant == 12 && (v.x ? 1 : 2) == 1 && (++v).x == 4);

@@ -17,5 +17,6 @@ kernel void test(global int *zeros)
     expect(sizeof(enum tiny) == 1 && sizeof(enum small) == 4);
     expect(true + true == 2 && !false && sizeof(size_t) == 8 && (ptrdiff_t)-1 < 0);
     expect(INFINITY > FLT_MAX && NAN != NAN && as_uint(FLT_MIN) == 0x00800000 && as_uint(M_PI_F) == 0x40490fdb);
+    expect(!signbit(NAN) && signbit(-NAN) && has_type(NAN, float));
     expect(INT_MIN == -2147483648 && has_type(INT_MIN, int) && has_type(UINT_MAX, uint) && has_type(LONG_MIN, long));
 }

@@ -15,6 +15,7 @@ kernel void test(global int *zeros)
     int grid[2][3] = { { 1, 2, 3 }, { 4, 5, 6 } }, (*row)[3] = grid + 1, *cell = &grid[0][1];
     expect(**row == 4 && corner(grid) == 6 && sum(*row, 3) == 10 && sizeof *row == 12);
     expect(*row - cell == 2 && cell - *row == -2 && cell < *row && *++cell == 3 && cell[-2] == 1);
+    expect(cell[(char)-1] == 2 && *(cell - 1u) == 2 && cell[true] == 4 && cell - -2L == &grid[1][1]);
     Item items[3];
     expect(&items[2] - items == 2 && (char *)&items[1].values[1] - (char *)items == 24);
     expect(*third == 5 && third[-1] == 3 && names[1][2] == 'e');

@@ -37,3 +37,5 @@ _Static_assert(sizeof(int) == 8, "int is wide");
 //< error: static assertion failed: int is wide
 constant int unmatched = _Generic(1.0f, int: 1);
 //                       ^ error: '_Generic' has no choice for 'float'
+typedef int Byte __attribute__((mode(QI)));
+//                              ^ error: OpenCL C does not have the attribute 'mode'

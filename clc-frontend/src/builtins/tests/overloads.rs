@@ -116,6 +116,7 @@ fn mixed_arguments_lose_nothing() {
             "all(max((float2)(0, 2), 1) == (float2)(1, 2))",
             "all(step(0.5, (float2)(0, 1)) == (float2)(0, 1))",
             "select(x, 2.0f, x > 0) == 2",
+            "mad24(2, 3, x) == 6",
         ],
     );
 }
@@ -127,6 +128,8 @@ fn a_call_that_fits_nothing_names_its_arguments() {
         ("convert_int4_sat_rte((float2)0)", "`convert_int4_sat_rte` takes (float2)"),
         ("atomic_add(p, 1.0f)", "`atomic_add` takes (global float *, float)"),
         ("vstore2((float2)0, 0, c)", "constant float *"),
+        ("abs(-0.5f)", "no overload of `abs` takes (float)"),
+        ("mul24(*p, *p)", "no overload of `mul24` takes (float, float)"),
         ("as_int(1.0)", "of 4 bytes, not (double)"),
         ("printf(1)", "format string"),
     ] {
