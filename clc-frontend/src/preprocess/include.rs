@@ -78,6 +78,8 @@ impl Preprocessor<'_> {
         if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = text {
             return Err(self.fatal(location, format!("`{name}` is encoded as UTF-16; save it as UTF-8")));
         }
+        // Editors show no byte-order mark, so it must not count as a column.
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
         let text: Arc<[u8]> = if self.already_preprocessed { text.into() } else { replace_trigraphs(text) };
         let lexer = Lexer::new(text.clone(), self.sources.add(name, text));
         self.files.push(OpenFile { lexer, conditionals: Vec::new(), at_line_start: true, untouched: true, origin });

@@ -15,7 +15,7 @@ static int declared_first() { return 2; }
 
 // These share their names with built-ins, which still take the calls that do not suit them.
 int ctz(int x) { return 77; }
-float dot(float x) { return -x; }
+float distance(float x) { return -x; }
 void atomic_add(volatile global float *sum, float x) { *sum += x; }
 float2 mix(float2 x, float2 y, float2 part) { return (float2)(mix(x.x, y.x, part.x), 9); }
 
@@ -45,7 +45,8 @@ T:
     expect(step == 3);
     other_kernel(zeros);
     expect(*zeros == 6);
-    expect(ctz(1) == 77 && ctz(1u) == 77 && ctz((int2)4).x == 2 && dot(1) == -1 && dot((float2)1, (float2)2) == 4);
+    expect(ctz(1) == 77 && ctz(1u) == 77 && ctz((int2)4).x == 2);
+    expect(distance(1) == -1 && distance((float2)0, (float2)(3, 4)) == 5);
     atomic_add((global float *)zeros + 1, 1);
     expect(atomic_add(zeros, 1) == 6 && *zeros == 7 && as_float(zeros[1]) == 1);
     expect(all(mix((float2)0, (float2)4, (float2)0.5f) == (float2)(2, 9)));
