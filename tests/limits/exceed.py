@@ -12,6 +12,8 @@ from driver import measure
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/limits.md"
 MOST_MIB = 1024
+# The densest programs that stay within the limit on tokens take the most memory before they pass another.
+TOKENS = 6_290_000
 
 
 def kernel(body: str) -> str:
@@ -20,6 +22,10 @@ def kernel(body: str) -> str:
 
 def doubling(levels: int, first: str, step: str = "#define M{n} M{last} M{last}") -> str:
     return "\n".join([first, *(step.format(n=n + 1, last=n) for n in range(levels)), ""])
+
+
+def overloads(count: int) -> str:
+    return "".join(f"__attribute__((overloadable)) void f(int (*)[{length}]);" for length in range(count))
 
 
 def programs() -> Iterator[tuple[str, str]]:
@@ -36,31 +42,34 @@ def programs() -> Iterator[tuple[str, str]]:
     yield "tokens", "#define F(x) x x x x\n" + "F(" * 20 + "a" + ")" * 20
     yield "bytes after preprocessing", doubling(40, f'#define M0 "{"s" * 10_000}"') + "M40"
     yield "levels of nesting", kernel("x = " + "(" * 100_000)
-    yield "levels of nesting", kernel("x = " + "~" * 8_000_000 + "x;")
+    yield "levels of nesting", kernel("~" * TOKENS + "x;")
+    yield "levels of nesting", kernel("(int)" * (TOKENS // 3) + "x;")
     yield "levels of nesting", doubling(2000, "struct S0 { int a; };", "struct S{n} {{ struct S{last} a; }};")
     yield "pointer and array levels in a type", kernel("int " + "*" * 300 + "q;")
-    yield (
-        "overloads of a function",
-        "".join(f"__attribute__((overloadable)) void f(int (*)[{n}]);" for n in range(1100)),
-    )
+    yield "pointer and array levels in a type", kernel("int " + "*" * TOKENS + "q;")
+    yield "overloads of a function", overloads(1100)
     yield "bytes of alignment", kernel("int a __attribute__((aligned(8192)));")
     yield "bytes in an object", kernel("int a[1 << 20][1 << 20];")
     yield "bytes of constant data", "constant int a[] = { [1 << 30] = 1 };"
     yield "operations", "constant char a[] = { [0 ... 1 << 30] = 1 };"
     yield "operations", kernel("int a[] = { [0 ... 4000000] = x };")
-    yield "operations", kernel("x++;" * 2_000_000)
+    yield "operations", kernel("x++;" * (TOKENS // 3))
+    yield "operations", kernel("x = " * (TOKENS // 2) + "x;")
+    yield "operations", kernel("if (x); else " * (TOKENS // 6) + ";")
+    yield "operations", overloads(1000) + kernel("int a[1];" + "f(&a);" * 30_000)
     yield "instructions", kernel('printf("", v);' * 200_000)
     calls = doubling(30, "void f0() { barrier(0); }", "void f{n}() {{ f{last}(); f{last}(); }}")
     yield "instructions in a kernel after inlining", calls + kernel("f30();")
+    yield "instructions in a kernel after inlining", kernel("x++;" * 780_000)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path, help="libferrocl_icd.so")
     library = parser.parse_args().library
-    limits = {
-        what: value.replace(",", "") for value, what in re.findall(r"^\| ([\d,]+) \| (.+?) \|", PAGE.read_text(), re.M)
-    }
+    of_a_build = PAGE.read_text().split("\n## ")[1]
+    rows = re.findall(r"^\| ([\d,]+) \| (.+?) \|", of_a_build, re.M)
+    limits = {what: value.replace(",", "") for value, what in rows}
     untried, failures = set(limits), 0
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "empty.h").touch()
@@ -68,7 +77,7 @@ def main() -> int:
         for what, text in programs():
             source.write_text(text)
             outcome = measure(library, source)
-            is_named = f"exceeds the limit of {limits[what]} {what}\n" in outcome.log
+            is_named = f"exceeds the limit of {limits[what]} {what}" in outcome.log
             passed = is_named and not outcome.succeeded and outcome.peak_mib < MOST_MIB
             print(f"{'ok' if passed else 'FAIL':4} {outcome.cpu_seconds:6.2f} s {outcome.peak_mib:5} MiB  {what}")
             if not passed:

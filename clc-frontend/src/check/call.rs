@@ -10,7 +10,7 @@ use crate::syntax::tree::{ExpressionId, ExpressionKind, Name, TokenId};
 use crate::types::Type;
 
 /// How many arguments are matched with parameters of overloads in the time that one operation takes.
-const FITS_PER_OPERATION: usize = 16;
+const FITS_PER_OPERATION: usize = 4;
 
 /// Checked arguments, each with its place.
 type Arguments = [(Operand, TokenId)];
