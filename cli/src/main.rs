@@ -40,15 +40,12 @@ impl From<ferrocl::Error> for Failure {
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
-        Command::Run(options) => run::run(&options).map(|never| match never {}),
-        Command::Demo(options) => demo::demo(&options),
-        Command::Explain(options) => explain::explain(&options),
+        Command::Run(options) => run::run(&options),
+        Command::Demo(options) => demo::demo(&options).map(|()| ExitCode::SUCCESS),
+        Command::Explain(options) => explain::explain(&options).map(|()| ExitCode::SUCCESS),
     };
-    outcome.map_or_else(
-        |Failure { cause, status }| {
-            eprintln!("ferrocl: {cause}");
-            status.into()
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    outcome.unwrap_or_else(|Failure { cause, status }| {
+        eprintln!("ferrocl: {cause}");
+        status.into()
+    })
 }

@@ -30,7 +30,7 @@ impl<'a> Callees<'a> {
     pub fn prepare(graph: &'a CallGraph, variant: &'a Variant, cpu: Cpu, facts: Facts<'a>) -> Self {
         let instructions = graph.order.last().map_or(0, |&kernel| graph.nodes[kernel].footprint.instructions);
         let small = match (variant.is_hot(), instructions) {
-            (true, ..=MOST_FLAT_INSTRUCTIONS) => usize::MAX,
+            (true, ..=MOST_FLAT_INSTRUCTIONS) if !variant.is_checked => usize::MAX,
             (true, _) => SMALL_WHEN_HOT,
             (false, _) => SMALL_WHEN_QUICK,
         };

@@ -7,6 +7,7 @@ mod analysis;
 mod backend;
 mod call_graph;
 mod callees;
+pub mod check;
 mod code_memory;
 mod cpu;
 mod edit;

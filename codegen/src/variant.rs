@@ -53,6 +53,8 @@ pub struct Variant {
     pub(crate) local_size: LocalSize,
     small_range: bool,
     pub(crate) small_buffers: bool,
+    /// The kernel calls a monitor that follows one work-item at a time.
+    pub(crate) is_checked: bool,
     /// The format of each image argument and the bits of each sampler, by the argument's index.
     known_arguments: SmallVec<[(usize, u32); 2]>,
 }
@@ -66,7 +68,14 @@ impl Variant {
 
     fn general(tier: Tier) -> Self {
         let known_arguments = SmallVec::new();
-        Self { tier, local_size: LocalSize::Any, small_range: false, small_buffers: false, known_arguments }
+        Self {
+            tier,
+            local_size: LocalSize::Any,
+            small_range: false,
+            small_buffers: false,
+            is_checked: false,
+            known_arguments,
+        }
     }
 
     /// Code for this launch, and for others like it.
@@ -95,7 +104,19 @@ impl Variant {
             Argument::Buffer { bytes, .. } | Argument::Image { bytes, .. } => bytes as u64 <= SMALL_OBJECT_BYTES,
             _ => true,
         });
-        Self { tier, local_size, small_range: ends.max() < Some(SMALL_RANGE), small_buffers, known_arguments }
+        Self {
+            tier,
+            local_size,
+            small_range: ends.max() < Some(SMALL_RANGE),
+            small_buffers,
+            is_checked: false,
+            known_arguments,
+        }
+    }
+
+    /// The same for a [checked](crate::check) kernel.
+    pub(crate) fn checked(&self) -> Self {
+        Self { is_checked: true, ..self.clone() }
     }
 
     pub fn tier(&self) -> Tier {

@@ -147,17 +147,19 @@ impl<T: Object> Handle<T> {
 
     /// Makes this hold a reference of the application's.
     pub fn retain(self) -> *mut c_void {
-        self.0.references.fetch_add(1, Ordering::Release);
+        if self.0.references.fetch_add(1, Ordering::Release) == 0 {
+            count_held::<T>(1);
+        }
         mem::ManuallyDrop::new(self).raw()
     }
 
     /// Gives up a reference of the application's.
     pub fn release(self) -> Result<()> {
-        if self.0.references.fetch_update(Ordering::Acquire, Ordering::Relaxed, |count| count.checked_sub(1)).is_err() {
-            return Err(ferrocl::Error::new(
-                T::INVALID,
-                format_args!("the {} has no reference left to release", T::NAME),
-            ));
+        let before = self.0.references.fetch_update(Ordering::Acquire, Ordering::Relaxed, |count| count.checked_sub(1));
+        let none_left =
+            |_| ferrocl::Error::new(T::INVALID, format_args!("the {} has no reference left to release", T::NAME));
+        if before.map_err(none_left)? == 1 {
+            count_held::<T>(-1);
         }
         drop(Self(self.0));
         Ok(())
@@ -197,6 +199,15 @@ impl<T: Object> Drop for Handle<T> {
             unsafe { (*self.0.value.get()).assume_init_drop() };
             lock(T::table().vacant.get()).push_back(self.0);
         }
+    }
+}
+
+/// Lets `ferrocl run` see what is never released.
+fn count_held<T: Object>(change: i64) {
+    if let Some(supervisor) =
+        crate::platform::config().ok().filter(|config| config.checks.api).and_then(runtime::supervisor_of)
+    {
+        supervisor.count_held(T::NAME, change);
     }
 }
 

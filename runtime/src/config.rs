@@ -3,9 +3,11 @@
 use std::ffi::OsStr;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::internal::error;
-use crate::{Profile, Result};
+use crate::supervision::{Folder, Supervisor};
+use crate::{Checks, Profile, Result};
 
 /// How a [`Device`](crate::Device) is set up. Start from [`Config::default`] or [`Config::from_env`], and set fields.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,6 +35,13 @@ pub struct Config {
     pub trace: Option<PathBuf>,
     /// Whether to tell Linux's `perf` the names of kernels, in `/tmp/perf-PID.map`.
     pub perf_map: bool,
+    /// The faults to look for. With any, kernels run one work-item at a time.
+    pub checks: Checks,
+    /// A file to add each finding to, as a line of JSON.
+    pub check_report: Option<PathBuf>,
+    /// How long a launch may run before it is stopped and fails. With a limit, kernels run one work-item at a time.
+    pub timeout: Option<Duration>,
+    pub(crate) supervisor: Option<Supervisor>,
 }
 
 /// Declares a setting with a fixed set of values, each with the word that selects it.
@@ -127,6 +136,10 @@ impl Config {
             shuffle: setting("FERROCL_SHUFFLE", parse_seed)?,
             trace: raw_setting("FERROCL_TRACE", |path| Ok(path.into()))?,
             perf_map: setting("FERROCL_PERF_MAP", parse_switch)?.unwrap_or_default(),
+            checks: setting("FERROCL_CHECK", str::parse)?.unwrap_or_default(),
+            check_report: raw_setting("FERROCL_CHECK_REPORT", |path| Ok(path.into()))?,
+            timeout: setting("FERROCL_TIMEOUT", parse_seconds)?,
+            supervisor: raw_setting(Folder::VARIABLE, |path| Ok(Supervisor::new(path.as_ref())))?,
         })
     }
 }
@@ -160,6 +173,12 @@ fn parse_switch(text: &str) -> Result<bool> {
 
 fn parse_seed(text: &str) -> Result<u64> {
     text.parse().map_err(|_| error!(InvalidValue, "expected a whole number from 0 to {}", u64::MAX))
+}
+
+fn parse_seconds(text: &str) -> Result<Duration> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero())
+        .ok_or_else(|| error!(InvalidValue, "expected seconds above 0, such as 30 or 0.5"))
 }
 
 fn parse_size(text: &str) -> Result<usize> {

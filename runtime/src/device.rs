@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use crate::check::Checker;
 use crate::config::{MAX_DEVICES, MAX_THREADS};
 use crate::graph::Lottery;
 use crate::internal::{ensure, error};
@@ -34,6 +35,7 @@ struct Root {
     pool: ProcessLocal<OnceLock<Pool>>,
     lottery: Option<Lottery>,
     trace: Option<Arc<Trace>>,
+    checker: Option<Arc<Checker>>,
 }
 
 impl Device {
@@ -49,6 +51,7 @@ impl Device {
             pool: ProcessLocal::new(),
             lottery: config.shuffle.map(Lottery::new),
             trace: config.trace.as_deref().map(|path| Arc::new(Trace::new(path))),
+            checker: Checker::new(&config),
             config,
         };
         Self { root: Arc::new(root), index: 0, compute_units: threads }
@@ -141,6 +144,10 @@ impl Device {
         if let Some(lottery) = self.lottery() {
             lottery.flush(self);
         }
+    }
+
+    pub(crate) fn checker(&self) -> Option<&Arc<Checker>> {
+        self.root.checker.as_ref()
     }
 
     pub(crate) fn trace(&self) -> Option<&Arc<Trace>> {

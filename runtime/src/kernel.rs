@@ -1,6 +1,9 @@
 //! Kernels, and the arguments that are checked against their parameters.
 
+use std::sync::{Arc, OnceLock};
+
 use ferrocl_codegen::Footprint;
+use ferrocl_codegen::check::Instrumented;
 use ferrocl_ir::{Parameter, ParameterKind, Space};
 use smallvec::SmallVec;
 
@@ -17,11 +20,18 @@ pub(crate) struct Entry {
     pub footprint: Footprint,
     pub usage: Usage,
     pub variants: Variants,
+    /// What the variants are compiled from, if the device checks kernels.
+    pub instrumented: OnceLock<Arc<Instrumented>>,
 }
 
 impl Entry {
     pub fn new(kernel: &ferrocl_ir::Kernel, footprint: Footprint) -> Self {
-        Self { footprint, usage: Usage::of(&kernel.parameters), variants: Variants::default() }
+        Self {
+            footprint,
+            usage: Usage::of(&kernel.parameters),
+            variants: Variants::default(),
+            instrumented: OnceLock::new(),
+        }
     }
 }
 
@@ -34,6 +44,10 @@ pub struct Kernel {
 impl Kernel {
     pub(crate) fn new(program: Program, index: usize) -> Self {
         Self { program, index }
+    }
+
+    pub(crate) fn index(&self) -> usize {
+        self.index
     }
 
     pub(crate) fn entry(&self) -> &Entry {

@@ -18,6 +18,7 @@
 //! Only the launch is `unsafe`, because a kernel is C.
 
 mod api;
+mod check;
 mod config;
 mod device;
 mod error;
@@ -34,15 +35,17 @@ mod profile;
 mod program;
 mod queue;
 mod shuffle;
+mod supervision;
 mod trace;
 mod transfer;
 
 pub use api::{Argument, Buffer, Device, Element, Event, Kernel, Launch, Local, Program, Queue};
+pub use check::Checks;
 pub use config::{Config, Cpu, Log, Tier};
 pub use error::{Error, ErrorCode, Result};
 pub use profile::Profile;
 
-/// The untyped object model beneath the public API, for FerroCL's own OpenCL driver.
+/// The untyped object model beneath the public API, for FerroCL's own OpenCL driver and command.
 ///
 /// Nothing here is promised: any release may change or remove any of it.
 #[doc(hidden)]
@@ -52,6 +55,7 @@ pub mod internal {
     pub use ferrocl_codegen::Explanation;
     pub use ferrocl_ir::{Access, ParameterKind, Space};
 
+    pub use crate::check::{Finding, Kind, Place, Suppressions, append_finding};
     pub use crate::device::Device;
     pub use crate::error::contain_panic;
     pub use crate::graph::{Event, Status, UserEvent};
@@ -59,15 +63,20 @@ pub mod internal {
     pub use crate::kernel::{Argument, Arguments, Kernel};
     pub use crate::launch::NdRange;
     pub use crate::limits::{DeviceType, Limits, MEMORY_ALIGNMENT};
-    pub use crate::memory::{Destructors, Memory};
+    pub use crate::memory::{Destructors, Memory, Rights};
     pub use crate::os::{ProcessLocal, now, on_compiler_stack, print_error, with_default_float_environment};
     pub use crate::program::{Built, Program, ProgramKind};
     pub use crate::queue::{Command, Queue, QueueMode};
+    pub use crate::supervision::{Folder, Remains, Supervisor};
     pub use crate::transfer::{Pitches, Region};
     pub use crate::{__ensure as ensure, __error as error};
 
     pub fn limits_of(config: &crate::Config) -> &Limits {
         &config.profile.0
+    }
+
+    pub fn supervisor_of(config: &crate::Config) -> Option<&Supervisor> {
+        config.supervisor.as_ref()
     }
 
     /// Ignores poisoning: a panic fails the one call that it happened in, and no later ones.

@@ -1,9 +1,11 @@
 //! Device memory: the bytes behind a buffer or an image. Host and device share it, so mapping never copies.
 #![allow(unsafe_code)]
 
-use std::sync::{Arc, Mutex, Weak};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use crate::Result;
+use crate::check::{Contents, Ledger};
 use crate::device::{Device, Reservation};
 use crate::internal::{ensure, error, lock};
 use crate::os::Allocation;
@@ -22,7 +24,9 @@ struct Block {
     start: *mut u8,
     size: usize,
     destructors: Destructors,
-    _owner: Owner,
+    ledger: OnceLock<Arc<Ledger>>,
+    kernel_rights: OnceLock<Rights>,
+    owner: Owner,
 }
 
 // SAFETY: `start` is only an address here. Those who access the bytes answer for the order in which they do.
@@ -30,16 +34,32 @@ unsafe impl Send for Block {}
 // SAFETY: as above.
 unsafe impl Sync for Block {}
 
+/// What kernels may do to some memory. Only a checked run holds them to it.
+#[derive(Clone, Copy)]
+pub struct Rights {
+    pub reads: bool,
+    pub writes: bool,
+}
+
+impl Rights {
+    pub const ALL: Self = Self { reads: true, writes: true };
+    pub const READ: Self = Self { reads: true, writes: false };
+}
+
 /// What keeps the bytes valid.
 enum Owner {
     Device { _allocation: Allocation, _reservation: Reservation },
-    Parent { _memory: Memory },
+    Parent(Memory),
     Application,
 }
 
 impl Memory {
     /// Allocates `size` bytes, all zero.
     pub fn new(device: &Device, size: usize) -> Result<Self> {
+        Self::allocate(device, size)?.shared_with(device)
+    }
+
+    fn allocate(device: &Device, size: usize) -> Result<Self> {
         let reservation = device.reserve_memory(size)?;
         let allocation = Allocation::zeroed(size)
             .ok_or_else(|| error!(MemObjectAllocationFailure, "the system refused to allocate {size} bytes"))?;
@@ -52,7 +72,7 @@ impl Memory {
 
     /// Allocates `size` bytes that no one was promised anything of. They are zeros, or junk on a shuffled device.
     pub fn undefined(device: &Device, size: usize) -> Result<Self> {
-        let memory = Self::new(device, size)?;
+        let memory = Self::allocate(device, size)?.with_ledger(device, Contents::Unwritten)?;
         if let Some(key) = device.roll() {
             // SAFETY: the bytes are new, and no one else has their address.
             unsafe { key.fill_with_junk(memory.address(), size) };
@@ -76,13 +96,51 @@ impl Memory {
     }
 
     fn owned_by(start: *mut u8, size: usize, owner: Owner) -> Self {
-        Self(Arc::new(Block { start, size, destructors: Destructors::default(), _owner: owner }))
+        let (destructors, ledger, kernel_rights) = Default::default();
+        Self(Arc::new(Block { start, size, destructors, ledger, kernel_rights, owner }))
+    }
+
+    /// Lets the device's checks follow what commands do to the application's own bytes.
+    pub fn shared_with(self, device: &Device) -> Result<Self> {
+        self.with_ledger(device, Contents::Written)
+    }
+
+    fn with_ledger(self, device: &Device, contents: Contents) -> Result<Self> {
+        if let Some(checker) = device.checker().filter(|_| self.ledger().is_none())
+            && let Some(ledger) = checker.ledger(self.addresses(), contents)?
+        {
+            self.0.ledger.get_or_init(|| ledger);
+        }
+        Ok(self)
+    }
+
+    pub(crate) fn ledger(&self) -> Option<&Arc<Ledger>> {
+        match &self.0.owner {
+            Owner::Parent(parent) => parent.ledger(),
+            _ => self.0.ledger.get(),
+        }
+    }
+
+    /// For bytes that may be written where no check sees it.
+    pub fn count_as_written(&self) {
+        if let Some(ledger) = self.ledger() {
+            ledger.mark_written(self.addresses());
+        }
+    }
+
+    /// Only the first call has any effect.
+    pub fn restrict_kernels(&self, rights: Rights) {
+        self.0.kernel_rights.get_or_init(|| rights);
+    }
+
+    pub(crate) fn kernel_rights(&self) -> Rights {
+        self.0.kernel_rights.get().copied().unwrap_or(Rights::ALL)
     }
 
     /// The same bytes from `offset` on, as a memory object with a life and destructors of its own.
     pub fn slice(&self, offset: usize, size: usize) -> Result<Self> {
         let start = self.address_of(offset, size)?;
-        Ok(Self::owned_by(start, size, Owner::Parent { _memory: self.clone() }))
+        Ok(Self::owned_by(start, size, Owner::Parent(self.clone())))
     }
 
     /// Where the `size` bytes at `offset` begin, if they are in bounds.
@@ -95,6 +153,10 @@ impl Memory {
 
     pub fn address(&self) -> *mut u8 {
         self.0.start
+    }
+
+    pub(crate) fn addresses(&self) -> Range<usize> {
+        self.address().addr()..self.address().addr() + self.size()
     }
 
     pub fn size(&self) -> usize {

@@ -6,10 +6,10 @@ use serde_json::json;
 use smallvec::SmallVec;
 
 use crate::Result;
+use crate::check::MapCommand;
 use crate::device::Device;
 use crate::graph::{Caller, Demand, Dependence, Event, Origin, Work};
 use crate::internal::lock;
-use crate::memory::Memory;
 use crate::trace::{Label, Tracks};
 use crate::transfer::{Region, Transfer};
 
@@ -30,7 +30,7 @@ enum Kind {
 }
 
 impl Command {
-    /// Takes its turn and does nothing, which is all that mapping or migrating shared memory needs.
+    /// Takes its turn and does nothing, which is all that migrating shared memory needs.
     pub const NOTHING: Self = Self { work: None, kind: Kind::Ordinary, name: None };
     pub const MARKER: Self = Self { kind: Kind::Marker, ..Self::NOTHING };
     pub const BARRIER: Self = Self { kind: Kind::Barrier, ..Self::NOTHING };
@@ -53,32 +53,22 @@ impl Command {
         Transfer::fill(pattern, destination).map(Self::new)
     }
 
-    /// Does nothing, but keeps the memory alive until its turn has come.
-    pub fn holding(memory: Memory) -> Self {
-        Self::new(Hold { _memory: memory })
+    /// Only a checked run has anything to do for it.
+    pub fn map(region: Region, writes: bool) -> Self {
+        match region.memory().ledger() {
+            Some(_) => Self::new(MapCommand { region, writes, unmaps: false }),
+            None => Self::NOTHING,
+        }
+    }
+
+    /// Keeps the memory alive until its turn has come.
+    pub fn unmap(region: Region, writes: bool) -> Self {
+        Self::new(MapCommand { region, writes, unmaps: true })
     }
 
     /// Calls `function` on a worker.
     pub fn native(function: impl FnOnce() + Send + 'static) -> Self {
         Self::new(Native(Mutex::new(Some(function))))
-    }
-}
-
-struct Hold {
-    _memory: Memory,
-}
-
-impl Work for Hold {
-    fn demand(&self) -> Demand {
-        Demand::Brief
-    }
-
-    fn label(&self) -> Label {
-        Label { category: "transfer", name: "unmap".into(), details: json!({}) }
-    }
-
-    fn run(&self) -> Result<()> {
-        Ok(())
     }
 }
 
@@ -137,7 +127,7 @@ impl Order {
         }
         // Pruning only when the list is full, and then leaving as much room again, keeps the cost per command constant.
         if self.uncovered.len() == self.uncovered.capacity() {
-            self.uncovered.retain(|earlier| !earlier.is_settled());
+            self.uncovered.retain(|earlier| !earlier.is_bygone());
             self.uncovered.reserve(self.uncovered.len());
         }
         self.uncovered.push(event.clone());
@@ -192,8 +182,8 @@ impl Queue {
     pub fn finish(&self) -> Result<()> {
         let mut order = lock(&self.order);
         // Otherwise each call would go through the same finished commands again.
-        order.uncovered.retain(|event| !event.is_settled());
-        let pending = order.barrier.iter().chain(&order.uncovered).filter(|event| !event.is_settled());
+        order.uncovered.retain(|event| !event.is_bygone());
+        let pending = order.barrier.iter().chain(&order.uncovered).filter(|event| !event.is_bygone());
         let pending: SmallVec<[Event; 1]> = pending.cloned().collect();
         drop(order);
         // A command that failed because of its wait list says so through its own event.

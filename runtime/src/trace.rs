@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::{Value, json};
 
+use crate::check::Touch;
 use crate::graph::{Demand, Work};
 use crate::internal::lock;
 use crate::{Result, os};
@@ -137,6 +138,10 @@ impl Work for Recorded {
         let Tracks { trace, name, vacant } = &*self.tracks;
         self.started.get_or_init(|| (lock(vacant).pop().unwrap_or_else(|| trace.new_track(name)), os::now()));
         self.work.run()
+    }
+
+    fn touches(&self) -> Vec<Touch> {
+        self.work.touches()
     }
 }
 

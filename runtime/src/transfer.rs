@@ -3,10 +3,12 @@
 
 use std::ops::Range;
 use std::ptr;
+use std::sync::Arc;
 
 use serde_json::json;
 
 use crate::Result;
+use crate::check::Touch;
 use crate::graph::{Cursor, Demand, Work};
 use crate::internal::{ensure, error};
 use crate::memory::Memory;
@@ -75,6 +77,15 @@ impl Region {
         self.memory.address().wrapping_add(self.offset)
     }
 
+    pub(crate) fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    /// From the first byte to the last, gaps included.
+    pub(crate) fn addresses(&self) -> Range<usize> {
+        self.address().addr()..self.address().addr() + self.span
+    }
+
     /// The number of bytes in the region, without the gaps.
     fn size(&self) -> usize {
         self.extent.iter().product()
@@ -95,7 +106,7 @@ impl Region {
         (self.address().wrapping_add(offset), bytes - byte)
     }
 
-    fn rows(&self) -> impl Iterator<Item = Range<usize>> {
+    pub(crate) fn rows(&self) -> impl Iterator<Item = Range<usize>> {
         let step = if self.is_dense() { self.span.max(1) } else { self.extent[0].max(1) };
         (0..self.size()).step_by(step).map(|position| {
             let (address, length) = self.run_at(position);
@@ -165,9 +176,16 @@ impl Transfer {
                 // SAFETY: both runs lie within their memory. They coincide when a buffer is read into its own host
                 // pointer, which `copy` allows.
                 unsafe { ptr::copy(source, destination, length) };
+                if let Some(ledger) = self.destination.memory.ledger() {
+                    let addresses = destination.addr()..destination.addr() + length;
+                    ledger.mark_copied(addresses, region.memory.ledger().map(Arc::as_ref), source.addr());
+                }
             }
             // SAFETY: the run lies within its memory, and starts on a pattern's boundary, as rows and batches do.
             Source::Pattern(pattern) => unsafe {
+                if let Some(ledger) = self.destination.memory.ledger() {
+                    ledger.mark_written(destination.addr()..destination.addr() + length);
+                }
                 let (blocks, rest) = (length / MAX_PATTERN_SIZE, length % MAX_PATTERN_SIZE);
                 let destination = destination.cast::<[u8; MAX_PATTERN_SIZE]>();
                 (0..blocks).for_each(|block| destination.add(block).write(*pattern));
@@ -202,6 +220,18 @@ impl Work for Transfer {
             }
         }
         Ok(())
+    }
+
+    fn touches(&self) -> Vec<Touch> {
+        let Source::Region(source) = &self.source else {
+            return Vec::from_iter(Touch::writing("fill", &self.destination));
+        };
+        let name = match (source.memory.ledger(), self.destination.memory.ledger()) {
+            (_, None) => "read",
+            (None, _) => "write",
+            _ => "copy",
+        };
+        Touch::reading(name, source).into_iter().chain(Touch::writing(name, &self.destination)).collect()
     }
 }
 

@@ -12,7 +12,7 @@ pub mod promote;
 pub mod reducible;
 pub mod scalarise;
 pub mod simplify;
-mod slots;
+pub mod slots;
 #[cfg(test)]
 mod tests;
 pub mod tidy;

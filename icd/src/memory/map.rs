@@ -30,13 +30,12 @@ impl Mappings {
     }
 
     /// Of several mappings at one address, the one for writing goes first, since nothing tells them apart.
-    fn remove(&self, pointer: *mut c_void) -> Result<()> {
+    fn remove(&self, pointer: *mut c_void) -> Result<Mapping> {
         let mut mappings = lock(&self.0);
         let matching = mappings.iter().enumerate().filter(|(_, mapping)| mapping.region.address() == pointer.cast());
         let (index, _) = (matching.max_by_key(|(_, mapping)| mapping.writes))
             .ok_or_else(|| error!(InvalidValue, "{pointer:p} is not a mapping of this memory object"))?;
-        mappings.swap_remove(index);
-        Ok(())
+        Ok(mappings.swap_remove(index))
     }
 }
 
@@ -57,8 +56,9 @@ pub(crate) fn map(
         object.flags.require_host_write()?;
     }
     let pointer = region.address().cast();
+    let command = Command::map(region.clone(), writes);
     object.mappings.add(Mapping { region, writes })?;
-    request.submit(kind, Command::NOTHING).inspect_err(|_| _ = object.mappings.remove(pointer))?;
+    request.submit(kind, command).inspect_err(|_| _ = object.mappings.remove(pointer))?;
     Ok(pointer)
 }
 
@@ -76,7 +76,7 @@ pub(crate) fn map_buffer(
 
 pub(crate) fn unmap(request: Request, object: cl_mem, pointer: *mut c_void) -> Result<()> {
     let object = MemoryObject::for_request(&request, object)?;
-    object.mappings.remove(pointer)?;
+    let Mapping { region, writes } = object.mappings.remove(pointer)?;
     // The application may release the object now, and still write through the pointer until this command's turn.
-    request.submit(CL_COMMAND_UNMAP_MEM_OBJECT, Command::holding(object.memory.clone()))
+    request.submit(CL_COMMAND_UNMAP_MEM_OBJECT, Command::unmap(region, writes))
 }

@@ -5,7 +5,7 @@ pub(crate) mod flags;
 pub(crate) mod map;
 pub(crate) mod transfer;
 
-use ferrocl::internal::{Command, Image, Memory};
+use ferrocl::internal::{Command, Image, Memory, Rights};
 
 use crate::abi::{HostPointer, ObjectCallback};
 use crate::context::Context;
@@ -37,6 +37,7 @@ impl MemoryObject {
         if let [name, _, ..] = properties {
             return Err(error!(InvalidProperty, "{name:#x} is not a supported property of memory objects"));
         }
+        memory.restrict_kernels(Rights { reads: flags.kernel_reads(), writes: flags.kernel_writes() });
         // Commands can keep the memory after its handle is gone, and the context must outlive that too.
         let owner = context.clone();
         memory.destructors().push(move || drop(owner));
@@ -70,7 +71,7 @@ pub(crate) fn allocate(context: &Context, flags: Flags, size: usize, host: HostP
     let device = context.device();
     if flags.has(CL_MEM_USE_HOST_PTR) {
         device.check_allocation_size(size)?;
-        return host.memory(size);
+        return host.memory(size)?.shared_with(device);
     }
     if flags.has(CL_MEM_COPY_HOST_PTR) {
         return Memory::copy_of(device, host.memory(size)?);

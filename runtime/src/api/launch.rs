@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use super::{Buffer, Element, Event, Kernel, Queue};
 use crate::Result;
-use crate::internal::{self, Arguments, Command, Memory, NdRange, ensure};
+use crate::internal::{self, Arguments, Command, Memory, NdRange, Rights, ensure};
 
 /// A launch that is being put together, in `N` dimensions. [`Queue::launch`] begins one.
 ///
@@ -213,7 +213,9 @@ impl<T: Element> Sealed for &Buffer<T> {
 impl<T: Element> Sealed for &[T] {
     fn give(self) -> Given {
         // SAFETY: the contract of a launch keeps the slice borrowed, and forbids writing to it.
-        Given::pointer_to::<T>(unsafe { Memory::borrowed(self.as_ptr().cast_mut().cast(), size_of_val(self)) })
+        let memory = unsafe { Memory::borrowed(self.as_ptr().cast_mut().cast(), size_of_val(self)) };
+        memory.restrict_kernels(Rights::READ);
+        Given::pointer_to::<T>(memory)
     }
 }
 

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::lottery::Ticket;
 use super::{Demand, Origin, Work};
 use crate::ErrorCode::ExecStatusErrorForEventsInWaitList as Inherited;
+use crate::check::{Checker, Moment};
 use crate::device::Device;
 use crate::internal::{error, lock};
 use crate::{Error, Result, os};
@@ -52,6 +53,7 @@ pub(super) struct Node {
     pub origin: Arc<Origin>,
     pub demand: Demand,
     pub ticket: Option<Ticket>,
+    pub moment: Option<Arc<Moment>>,
     /// Set once the command has finished and its callbacks have returned.
     pub settled: AtomicBool,
     pub on_settled: Condvar,
@@ -138,7 +140,8 @@ impl Event {
         let state = State { work, unmet: 1, times: profiled.then(|| [os::now(); 4]), ..State::default() };
         let (settled, on_settled) = (AtomicBool::new(false), Condvar::new());
         let ticket = origin.device.lottery().filter(|_| origin.is_shuffled).map(|lottery| lottery.ticket());
-        Self(Arc::new(Node { origin, demand, ticket, settled, on_settled, state: Mutex::new(state) }))
+        let moment = origin.device.checker().and_then(Checker::moment);
+        Self(Arc::new(Node { origin, demand, ticket, moment, settled, on_settled, state: Mutex::new(state) }))
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {
@@ -149,6 +152,11 @@ impl Event {
         self.0.settled.load(Ordering::Acquire)
     }
 
+    /// Whether neither later commands nor a wait for the queue need to take account of it.
+    pub(crate) fn is_bygone(&self) -> bool {
+        self.is_settled() && self.0.moment.as_ref().is_none_or(|moment| moment.is_known_to_host())
+    }
+
     /// The status, or the error of a command that has finished with one.
     pub fn status(&self) -> Result<Status> {
         // An application that polls is waiting, as much as one that blocks.
@@ -156,6 +164,9 @@ impl Event {
             self.0.origin.device.flush();
         }
         let state = self.state();
+        if let Some(moment) = self.0.moment.as_ref().filter(|_| state.status == Status::Finished) {
+            moment.tell_host();
+        }
         state.outcome().map(|()| state.status)
     }
 
@@ -167,6 +178,11 @@ impl Event {
 
     /// Calls `callback`, with no lock held, when the command reaches `status` or fails.
     pub fn on(&self, status: Status, callback: impl FnOnce(Result<()>) + Send + 'static) {
+        let moment = self.0.moment.clone().filter(|_| status == Status::Finished);
+        let callback = move |outcome| {
+            moment.inspect(|moment| moment.tell_host());
+            callback(outcome);
+        };
         let mut state = self.state();
         if state.status < status {
             return state.callbacks.push((status, Box::new(callback)));
@@ -187,6 +203,9 @@ impl Event {
 
     /// Makes this held command wait for `earlier`. Locks are only ever nested from earlier commands to later ones.
     pub(crate) fn depend_on(&self, earlier: &Self, dependence: Dependence) {
+        if let (Some(moment), Some(earlier)) = (&self.0.moment, &earlier.0.moment) {
+            moment.follow(earlier);
+        }
         if dependence == Dependence::QueueOrder && earlier.is_settled() {
             return;
         }
@@ -264,6 +283,9 @@ impl UserEvent {
             return;
         }
         state.error = outcome.err();
+        if let Some(moment) = &self.0.0.moment {
+            moment.end_by_host();
+        }
         let due = state.advance(Status::Finished);
         drop(state);
         let event = self.0.clone();

@@ -113,8 +113,11 @@ impl Event {
             return Ready::new();
         }
         // Letting go of the work may run the application's destructor callbacks.
-        let work = state.work.take();
+        let (work, has_run) = (state.work.take(), state.error.is_none());
         drop(state);
+        if let Some(moment) = &self.0.moment {
+            moment.end(work.as_ref().filter(|_| has_run).map(|work| work.touches()).unwrap_or_default());
+        }
         drop(work);
         self.finish()
     }

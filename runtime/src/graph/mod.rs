@@ -18,6 +18,7 @@ pub use event::{Event, Status, UserEvent};
 pub(crate) use execute::Caller;
 pub(crate) use lottery::Lottery;
 
+use crate::check::Touch;
 use crate::device::Device;
 use crate::trace::Label;
 use crate::{Error, Result};
@@ -31,6 +32,11 @@ pub(crate) trait Work: Send + Sync {
 
     /// Does parts of the work until none is left to claim. Several threads may be in here at once.
     fn run(&self) -> Result<()>;
+
+    /// What it has done to memory. It is asked once, after it has run, and only if races are looked for.
+    fn touches(&self) -> Vec<Touch> {
+        Vec::new()
+    }
 }
 
 /// Which threads may run a command.

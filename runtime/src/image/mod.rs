@@ -119,6 +119,7 @@ pub struct Image {
 #[derive(Clone)]
 pub struct WeakImage {
     pub(crate) kind: ImageKind,
+    pub(crate) extent: [usize; 3],
     pub(crate) memory: WeakMemory,
     /// The descriptor's address, which is valid for as long as the memory is.
     pub(crate) descriptor: usize,
@@ -131,6 +132,8 @@ impl Image {
         let (needed, available) = (layout.size(), memory.size());
         ensure!(needed <= available, InvalidImageSize, "an image of {needed} bytes does not fit in {available} bytes");
         let descriptor = Arc::new(Descriptor::new(&layout, &memory));
+        // Kernels write to images unseen.
+        memory.count_as_written();
         // A launch holds only the memory.
         let held = descriptor.clone();
         memory.destructors().push(move || drop(held));
@@ -144,6 +147,7 @@ impl Image {
     pub fn downgrade(&self) -> WeakImage {
         WeakImage {
             kind: self.layout.kind,
+            extent: self.layout.extent,
             memory: self.memory.downgrade(),
             descriptor: Arc::as_ptr(&self.descriptor).expose_provenance(),
             format: self.descriptor.format,

@@ -17,10 +17,12 @@ use ferrocl_codegen::{self as codegen, Executable, Variant};
 use serde_json::json;
 use smallvec::SmallVec;
 
+pub(crate) use output::Output;
 pub use range::NdRange;
 pub(crate) use resources::Usage;
 pub(crate) use variants::Variants;
 
+use crate::check::{Inspection, Touch, Watcher};
 use crate::device::{Device, WORKER_STACK_SIZE};
 use crate::graph::{Cursor, Demand, Work};
 use crate::internal::error;
@@ -31,7 +33,6 @@ use crate::shuffle::Key;
 use crate::trace::Label;
 use crate::{Result, Tier, os, pool};
 use arena::Arena;
-use output::Output;
 use variants::Selection;
 
 /// The largest frame that runs on a thread of the application, whose stack may be tiny.
@@ -65,7 +66,10 @@ impl Kernel {
 
         let range = range.in_groups_of(local);
         let groups = range.group_count() as usize;
-        let threads = device.compute_units().min(groups);
+        let inspection =
+            device.checker().map(|checker| Inspection::new(checker, self, arguments, &bound, range)).transpose()?;
+        let is_sequential = inspection.as_ref().is_some_and(|inspection| inspection.is_sequential());
+        let threads = if is_sequential { 1 } else { device.compute_units().min(groups) };
         let Selection { code, upgrade } =
             self.select(work_items / threads as u64, |tier| Variant::new(tier, footprint, &range, &bound))?;
         let bundles = (groups as u64).saturating_mul(local.iter().product::<usize>().div_ceil(code.width()) as u64);
@@ -88,6 +92,7 @@ impl Kernel {
             threads: if is_brief { 1 } else { threads },
             demand,
             output: Output::default(),
+            inspection,
             _buffers: buffers,
         }))
     }
@@ -142,7 +147,14 @@ struct Launch {
     threads: usize,
     demand: Demand,
     output: Output,
+    inspection: Option<Box<Inspection>>,
     _buffers: Buffers,
+}
+
+/// What one thread needs to run groups.
+struct Seat<'a> {
+    arena: Arena,
+    watcher: Option<Box<Watcher<'a>>>,
 }
 
 /// A move to faster code between batches. One thread compiles it while the others go on with what they have.
@@ -160,25 +172,32 @@ impl Launch {
     }
 
     fn arena_bytes(&self, code: &Executable) -> Result<usize> {
-        code.arena_bytes(&self.parameters).ok_or_else(|| error!(OutOfResources, "a work-group needs too much memory"))
+        let inspected = self.inspection.as_ref().map_or(0, |inspection| inspection.arena_bytes());
+        let bytes = code.arena_bytes(&self.parameters).and_then(|bytes| bytes.checked_add(inspected));
+        bytes.ok_or_else(|| error!(OutOfResources, "a work-group needs too much memory"))
     }
 
-    fn run_groups(&self, code: &Executable, groups: Range<usize>, arena: &mut Arena) -> Result<()> {
-        let arena = arena.reserve(self.arena_bytes(code)?)?;
+    fn run_groups(&self, code: &Executable, groups: Range<usize>, seat: &mut Seat) -> Result<()> {
+        let arena = seat.arena.reserve(self.arena_bytes(code)?)?;
         let groups = groups.start as u64..groups.end as u64;
         // SAFETY: the code was compiled for this launch, whose buffers are held, and the arena is large enough and this
         // thread's own. The caller of `Kernel::launch` answers for what the kernel does.
-        os::with_default_float_environment(|| unsafe { code.run(&self.parameters, groups, arena, &self.output) });
-        Ok(())
+        os::with_default_float_environment(|| unsafe {
+            if let Some(watcher) = &mut seat.watcher {
+                return watcher.run(code, groups, arena);
+            }
+            code.run(&self.parameters, groups, arena, &self.output);
+            Ok(())
+        })
     }
 
     /// Runs the groups one by one, each with junk in its local and private memory.
-    fn run_shuffled(&self, key: Key, arena: &mut Arena) -> Result<()> {
+    fn run_shuffled(&self, key: Key, seat: &mut Seat) -> Result<()> {
         let size = self.arena_bytes(&self.code)?;
         key.permutation(self.range.group_count() as usize).try_for_each(|group| {
             // SAFETY: the arena has that size, and is this thread's own.
-            unsafe { key.derive(group as u64).fill_with_junk(arena.reserve(size)?, size) };
-            self.run_groups(&self.code, group..group + 1, arena)
+            unsafe { key.derive(group as u64).fill_with_junk(seat.arena.reserve(size)?, size) };
+            self.run_groups(&self.code, group..group + 1, seat)
         })
     }
 
@@ -214,17 +233,20 @@ impl Work for Launch {
     }
 
     fn run(&self) -> Result<()> {
-        let mut arena = Arena::default();
+        let supervisor = self.kernel.program.device().config().supervisor.as_ref();
+        let _running = supervisor.and_then(|supervisor| supervisor.announce(self.kernel.name()));
+        let watcher = self.inspection.as_ref().map(|inspection| Watcher::new(inspection, &self.output));
+        let mut seat = Seat { arena: Arena::default(), watcher };
         if let Some(key) = self.key {
-            return self.run_shuffled(key, &mut arena);
+            return self.run_shuffled(key, &mut seat);
         }
         if self.threads == 1 && self.upgrade.is_none() {
-            return self.cursor.claim(usize::MAX).map_or(Ok(()), |all| self.run_groups(&self.code, all, &mut arena));
+            return self.cursor.claim(usize::MAX).map_or(Ok(()), |all| self.run_groups(&self.code, all, &mut seat));
         }
         let mut batch = 1;
         while let Some(groups) = self.cursor.claim(batch) {
             let (count, start, upgraded) = (groups.len(), os::now(), self.best_code());
-            self.run_groups(upgraded.unwrap_or(&self.code), groups, &mut arena)?;
+            self.run_groups(upgraded.unwrap_or(&self.code), groups, &mut seat)?;
             let elapsed = os::now() - start;
             let pace = (elapsed / count as u64).max(1);
             if let Some(upgrade) = &self.upgrade {
@@ -235,5 +257,9 @@ impl Work for Launch {
             batch = ((BATCH_TIME / pace) as usize).min(8 * count).min(share).max(1);
         }
         Ok(())
+    }
+
+    fn touches(&self) -> Vec<Touch> {
+        self.inspection.as_ref().map(|inspection| inspection.take_touches()).unwrap_or_default()
     }
 }

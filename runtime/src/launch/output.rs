@@ -13,7 +13,7 @@ use crate::{os, printf};
 const FLUSH_AT: usize = 64 << 10;
 
 #[derive(Default)]
-pub(super) struct Output(Mutex<Vec<u8>>);
+pub(crate) struct Output(Mutex<Vec<u8>>);
 
 impl Output {
     /// # Safety
@@ -32,8 +32,13 @@ impl Output {
         // SAFETY: the caller vouches for the size.
         let words: Vec<_> =
             (0..size as usize / size_of::<u64>()).map(|index| unsafe { words.add(index).read_unaligned() }).collect();
+        self.print(format, &words, string)
+    }
+
+    /// `string` gives the characters that a pointer points to, up to a NUL or the given length.
+    pub fn print<'a>(&self, format: u64, words: &[u64], string: impl Fn(u64, usize) -> &'a [u8]) -> bool {
         let mut text = lock(&self.0);
-        let outcome = printf::format(string(format, usize::MAX), &words, string, &mut text);
+        let outcome = printf::format(string(format, usize::MAX), words, string, &mut text);
         if text.len() >= FLUSH_AT {
             os::print(&text);
             text.clear();

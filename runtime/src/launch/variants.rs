@@ -114,7 +114,11 @@ impl Kernel {
         let mut may_pass = true;
         let compile = || {
             may_pass = false;
-            codegen::compile(self.program.module(), self.signature(), &variant, cpu).map(Arc::new).map_err(|cause| {
+            let code = match self.entry().instrumented.get() {
+                Some(instrumented) => instrumented.compile(&variant, cpu),
+                None => codegen::compile(self.program.module(), self.signature(), &variant, cpu),
+            };
+            code.map(Arc::new).map_err(|cause| {
                 may_pass = cause.is_out_of_resources();
                 error!(OutOfResources, "kernel `{}` cannot be made executable: {cause}", self.name())
             })
@@ -152,10 +156,13 @@ impl Kernel {
         })
     }
 
-    /// The widest vectors of a processor at the baseline are those of the vector tier.
+    /// The widest vectors of a processor at the baseline are those of the vector tier. A checked kernel has no use for
+    /// wider ones, and cannot be interpreted.
     fn resolve(&self, tier: Tier) -> Tier {
+        let is_checked = self.program.device().checker().is_some();
         match tier {
-            Tier::Auto | Tier::Wide if self.cpu().level() == CpuLevel::Baseline => Tier::Vector,
+            Tier::Interpret if is_checked => Tier::Quick,
+            Tier::Auto | Tier::Wide if is_checked || self.cpu().level() == CpuLevel::Baseline => Tier::Vector,
             Tier::Auto => Tier::Wide,
             tier => tier,
         }

@@ -5,6 +5,7 @@ mod float;
 mod fork;
 pub(crate) mod machine;
 mod pages;
+mod shared;
 
 use std::fs::File;
 use std::io::Write;
@@ -15,6 +16,7 @@ use std::thread;
 pub use float::with_default_float_environment;
 pub use fork::ProcessLocal;
 pub(crate) use pages::Allocation;
+pub(crate) use shared::SharedWords;
 
 use crate::Result;
 use crate::internal::{contain_panic, error};

@@ -3,6 +3,7 @@
 //! A build goes as far as linked IR, and so finds every error. Native code waits for a kernel's first launch.
 
 mod binary;
+mod excerpt;
 
 use std::sync::{Arc, OnceLock};
 
@@ -17,6 +18,7 @@ use crate::kernel::{Entry, Kernel};
 use crate::os::on_compiler_stack;
 use crate::trace::Label;
 use crate::{Error, ErrorCode, Result};
+use excerpt::Excerpts;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProgramKind {
@@ -36,6 +38,7 @@ struct Contents {
     /// One for each of the module's kernels, if it is executable.
     entries: Vec<Entry>,
     binary: OnceLock<Arc<[u8]>>,
+    excerpts: Excerpts,
 }
 
 /// All that it takes to compile one source file again, in this release or a later one.
@@ -124,7 +127,8 @@ impl Session<'_> {
         let entry = |kernel| Footprint::of(&module, kernel).map(|footprint| Entry::new(kernel, footprint));
         let entries = kernels.map(entry).collect::<Result<_, _>>();
         let (device, entries) = (self.device.clone(), entries.map_err(|cause| self.fail(cause))?);
-        Ok(Program(Arc::new(Contents { device, kind, units, module, entries, binary: OnceLock::new() })))
+        let (binary, excerpts) = Default::default();
+        Ok(Program(Arc::new(Contents { device, kind, units, module, entries, binary, excerpts })))
     }
 }
 

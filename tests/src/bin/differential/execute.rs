@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use ferrocl::{Buffer, Config, Device, Element, Kernel, Local, Program, Queue, Result};
+use ferrocl::{Buffer, Checks, Config, Device, Element, Kernel, Local, Program, Queue, Result, Tier};
 use serde::{Deserialize, Serialize};
 
 use crate::case::{Argument, Launch, Outputs};
@@ -31,8 +31,12 @@ pub struct Devices(HashMap<(String, String), Device>);
 
 impl Devices {
     pub fn execute(&mut self, request: &Request) -> Result<Outputs> {
-        let mut config = Config::default();
+        let mut config = Config::from_env()?;
         (config.tier, config.cpu) = (request.tier.parse()?, request.cpu.parse()?);
+        // A checked kernel is compiled, and the interpreter is there to judge that.
+        if config.tier == Tier::Interpret {
+            (config.checks, config.timeout) = (Checks::NONE, None);
+        }
         let device = self.0.entry((request.tier.clone(), request.cpu.clone())).or_insert_with(|| Device::new(config));
         let kernel = Program::build(device, &request.source, "")?.kernel("run")?;
         match request.launch.global.len() {

@@ -1,5 +1,7 @@
 //! The `ferrocl` command, as a user runs it.
 
+mod supervision;
+
 use std::fs;
 use std::io::Cursor;
 use std::os::unix::process::ExitStatusExt;

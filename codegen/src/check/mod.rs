@@ -1,0 +1,79 @@
+//! Checked runs: rewrites a kernel, before any optimisation can erase a fault, into one that watches itself.
+//!
+//! A pointer in the rewritten kernel is not an address. It holds the number of its object and an offset, so its origin
+//! follows it through calls, memory and integers at no cost. Each access looks its object up, and is skipped unless it
+//! fits. What is rare or needs a history goes to a [`Monitor`], which the runtime supplies.
+
+mod access;
+mod entry;
+mod lanes;
+mod monitor;
+mod operations;
+mod plan;
+mod poison;
+mod probe;
+mod site;
+mod translate;
+
+use ferrocl_ir::{Kernel, Module};
+
+pub use monitor::{Extent, Monitor, State, Watch, pointer_to, split_pointer};
+pub use plan::{Home, Object, Usage};
+pub use site::{Access, Mode, Purpose, Site, SiteKind, Texel};
+
+use crate::{Cpu, Error, Executable, Variant};
+use plan::Plan;
+use site::Sites;
+
+/// What the rewritten kernel looks for. Whatever is chosen, it stays within its objects.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Probes {
+    /// Accesses must be aligned, and those to images in range.
+    pub bounds: bool,
+    /// Accesses to an object whose [`Extent`] asks for it go to the monitor.
+    pub accesses: bool,
+    /// The monitor learns whose turn it is, and who reaches which barrier.
+    pub turns: bool,
+    /// Values and memory carry marks that say which bits were never written.
+    pub unwritten: bool,
+    pub arithmetic: bool,
+    /// Loops ask the monitor now and then whether to stop.
+    pub polls: bool,
+}
+
+/// A rewritten kernel. It takes the original's arguments, with [`pointer_to`] an object in place of each buffer and
+/// `local` size, and then the addresses of a [`Watch`] and of one [`Extent`] for each object.
+pub struct Instrumented {
+    module: Module,
+    kernel: Kernel,
+    /// What the monitor's calls name by index. Loops come after the loops around them.
+    pub sites: Vec<Site>,
+    pub objects: Vec<Object>,
+    /// A work-item's private objects take this much of its frame. Their marks follow.
+    pub frame_bytes: u64,
+    /// The most bytes that are accessed at once.
+    pub largest_access: u64,
+}
+
+impl Instrumented {
+    /// Rewrites one of a linked module's kernels.
+    pub fn new(module: &Module, kernel: usize, probes: Probes) -> Result<Self, Error> {
+        let mut module = module.extract_kernel(kernel);
+        let original = module.kernels.remove(0);
+        let plan = Plan::new(&mut module, &original, probes)?;
+        let mut sites = Sites::new(plan.objects.len());
+        let entry = entry::build(&module, &original, &plan, &mut sites);
+        for body in &plan.bodies {
+            module.functions[body.copy] = translate::function(body, &module, &original, &plan, &mut sites);
+        }
+        let kernel = entry::declare(original, module.functions.push(entry));
+        let Plan { mut objects, frame_bytes, .. } = plan;
+        sites.add_usage_to(&mut objects);
+        Ok(Self { module, kernel, objects, frame_bytes, largest_access: sites.largest_access, sites: sites.list })
+    }
+
+    /// The code runs one work-item at a time, in the order of their linear local ids. It cannot be interpreted.
+    pub fn compile(&self, variant: &Variant, cpu: Cpu) -> Result<Executable, Error> {
+        crate::compile(&self.module, &self.kernel, &variant.checked(), cpu)
+    }
+}

@@ -1,0 +1,104 @@
+//! Checks on what is not a plain access to memory: arithmetic, barriers, images and `printf`.
+
+use ferrocl_ir::{
+    Args, BinaryOp, CastOp, Condition, Fences, ImageKind, Note, Op, Scalar, TexelAccess, Type, UnaryOp, Value,
+    ValueData,
+};
+
+use super::monitor::Hook;
+use super::probe::Probe;
+use super::site::{Purpose, SiteKind, Texel};
+use super::translate::{Tracked, Translator};
+
+/// The bits of a sampler that say what lies outside an image. `CLK_ADDRESS_NONE` is zero.
+const ADDRESSING_MODE: i64 = 0xe;
+
+impl Probe<'_> {
+    pub fn check_divisor(&mut self, divisor: Value) {
+        if self.plan.probes.arithmetic && self.function.as_constant(divisor).is_none_or(|bits| bits == 0) {
+            let zeros = self.compare_with(Condition::Eq, divisor, 0);
+            let is_zero = self.any_set(zeros);
+            self.when(is_zero, |probe| {
+                let arguments = [probe.site(SiteKind::Division), probe.word(0)];
+                probe.notify(Hook::Fault, &arguments);
+            });
+        }
+    }
+
+    /// The whole part of a float must fit an integer of this many bits.
+    pub fn check_conversion(&mut self, x: Value, bits: u32, is_signed: bool) {
+        if !self.plan.probes.arithmetic {
+            return;
+        }
+        let x = if self.ty(x).scalar == Scalar::F16 { self.cast(CastOp::FloatConvert, x, Scalar::F32) } else { x };
+        let (ty, whole) = (self.ty(x), self.unary(UnaryOp::Trunc, x));
+        let end = (1u128 << (bits - u32::from(is_signed))) as f64;
+        let (start, end) = (self.float(ty, if is_signed { -end } else { 0.0 }), self.float(ty, end));
+        let (from_start, before_end) =
+            (self.compare(Condition::FLe, start, whole), self.compare(Condition::FLt, whole, end));
+        let fits = self.binary(BinaryOp::And, from_start, before_end);
+        let misfits = self.not(fits);
+        let has_misfit = self.any_set(misfits);
+        self.when(has_misfit, |probe| {
+            let first = probe.extract(x, 0);
+            let misfit = (1..ty.lanes).fold(first, |earlier, lane| {
+                let (is_misfit, value) = (probe.extract(misfits, lane), probe.extract(x, lane));
+                probe.select(is_misfit, value, earlier)
+            });
+            let misfit = probe.cast(CastOp::FloatConvert, misfit, Scalar::F64);
+            let arguments = [probe.site(SiteKind::Conversion { bits, is_signed }), probe.bitcast(misfit, Type::I64)];
+            probe.notify(Hook::Fault, &arguments);
+        });
+    }
+
+    fn check_coordinates(&mut self, texel: Texel, image: Value, sampler: Value, coordinates: Value) {
+        let mode = self.binary_with(BinaryOp::And, sampler, ADDRESSING_MODE);
+        let must_be_inside = self.compare_with(Condition::Eq, mode, 0);
+        self.when(must_be_inside, |probe| {
+            let site = probe.site(SiteKind::Texel(texel));
+            probe.stage(coordinates);
+            probe.notify(Hook::Texel, &[site, image, sampler]);
+        });
+    }
+}
+
+impl Translator<'_> {
+    pub fn barrier(&mut self, instruction: Value) {
+        let probe = &mut self.probe;
+        if probe.plan.probes.turns {
+            let fences =
+                if let Some(&Note::Fences(fences)) = self.notes.get(&instruction) { fences } else { Fences::ALL };
+            let site = probe.site(SiteKind::Barrier(fences));
+            probe.notify(Hook::Arrive, &[site]);
+        }
+        probe.emit(Op::Barrier, &[], Type::VOID);
+        probe.return_if_stopped();
+        probe.take_turn(Hook::Resume);
+    }
+
+    /// The library keeps within the image whatever the coordinates, so there is nothing to skip.
+    pub fn texel(&mut self, instruction: Value, kind: ImageKind, access: TexelAccess) -> Tracked {
+        let ValueData { ref op, ref args, ty, .. } = self.source.values[instruction];
+        let values: Args = args.iter().map(|&arg| self.get(arg).value).collect();
+        let position = if access == TexelAccess::Write { 1 } else { 2 };
+        // A fourth coordinate means nothing, and only a colour's first component is part of every format.
+        self.require_lanes(args[position], 3, Purpose::Address);
+        if access == TexelAccess::Write {
+            self.require_lanes(args[2], 1, Purpose::Output);
+        }
+        if self.probe.plan.probes.bounds {
+            let sampler = if access == TexelAccess::Sample { values[1] } else { self.probe.int(Type::I32, 0) };
+            let is_float = self.probe.ty(values[position]).scalar.is_float();
+            self.probe.check_coordinates(Texel { kind, access, is_float }, values[0], sampler, values[position]);
+        }
+        let value = self.probe.emit(op.clone(), &values, ty);
+        self.clean(value)
+    }
+
+    pub fn print(&mut self, args: &[Value]) -> Tracked {
+        let site = self.probe.site(SiteKind::Use { purpose: Purpose::Printed, suspect: None });
+        let [format, packed, bytes] = std::array::from_fn(|index| self.get(args[index]).value);
+        let status = self.probe.ask(Hook::Print, &[site, format, packed, bytes, self.probe.frame], Type::I32);
+        self.clean(status)
+    }
+}

@@ -1,0 +1,232 @@
+//! Numbers a kernel's objects, and chooses the functions to rewrite.
+//!
+//! Variables that can be SSA values become them. All other private objects of a work-item lie in one frame, where a
+//! function's come after those of all its callers.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use ferrocl_ir::{
+    Args, Flow, Function, FunctionId, Global, GlobalId, Kernel, Module, Op, ParameterKind, Slot, Space, Span, Value,
+    ValueData,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Probes;
+use super::monitor::{OFFSET_BITS, pointer_to};
+use crate::Error;
+use crate::edit::prepend;
+use crate::globals::Layout;
+use crate::launch::LOCAL_ALIGNMENT;
+use crate::optimise::promote;
+use crate::optimise::slots::Slots;
+
+/// The start of the frame holds the poison of the value that a function has just returned.
+const RETURN_BYTES: u64 = 128;
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    /// Empty for a temporary.
+    pub name: String,
+    pub space: Space,
+    pub home: Home,
+    pub usage: Usage,
+    pub(super) is_const: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Home {
+    Nowhere,
+    /// What the argument of this index gives.
+    Argument(usize),
+    Constant(Vec<u8>),
+    Local {
+        bytes: u64,
+    },
+    Frame {
+        offset: u64,
+        bytes: u64,
+    },
+}
+
+/// What the kernel's text may do to an object.
+#[derive(Clone, Copy, Debug)]
+pub struct Usage {
+    pub may_be_written: bool,
+    /// A power of two. Accesses start and end on multiples of it, unless the source plays with alignment.
+    pub grain: u32,
+}
+
+impl Usage {
+    pub const NONE: Self = Self { may_be_written: false, grain: 128 };
+
+    pub fn and(self, other: Self) -> Self {
+        Self { may_be_written: self.may_be_written || other.may_be_written, grain: self.grain.min(other.grain) }
+    }
+}
+
+impl Object {
+    fn new(name: &str, space: Space, home: Home) -> Self {
+        Self { name: name.into(), space, home, usage: Usage::NONE, is_const: false }
+    }
+}
+
+/// A function that is to be rewritten.
+pub(super) struct Body {
+    pub original: FunctionId,
+    pub copy: FunctionId,
+    /// With its variables promoted.
+    pub source: Function,
+    pub slots: FxHashMap<Slot, usize>,
+    /// The part of the frame that its slots take.
+    pub frame: std::ops::Range<u64>,
+    /// What each variable holds until it is set.
+    pub unset: FxHashMap<Value, Box<str>>,
+}
+
+pub(super) struct Plan {
+    pub probes: Probes,
+    /// Null, the parameters, the globals, and from `first_private` on the frame's objects.
+    pub objects: Vec<Object>,
+    pub first_private: usize,
+    /// The object of each of the kernel's parameters.
+    pub parameters: Vec<usize>,
+    pub frame_bytes: u64,
+    /// Callers before their callees.
+    pub bodies: Vec<Body>,
+    pub copies: FxHashMap<FunctionId, FunctionId>,
+}
+
+impl Plan {
+    /// Declares the copies in the module.
+    pub fn new(module: &mut Module, kernel: &Kernel, probes: Probes) -> Result<Self, Error> {
+        let mut plan = Self {
+            probes,
+            objects: vec![Object::new("", Space::Global, Home::Nowhere)],
+            first_private: 0,
+            parameters: (1..=kernel.parameters.len()).collect(),
+            frame_bytes: 0,
+            bodies: Vec::new(),
+            copies: FxHashMap::default(),
+        };
+        plan.add_shared_objects(module, kernel)?;
+        let mut whole = plan.add_aggregates(kernel);
+
+        let mut starts = SecondaryMap::<FunctionId, Option<Layout>>::new();
+        starts[kernel.function] = Some(whole);
+        for id in module.callees_first([kernel.function])?.into_iter().rev() {
+            let Some(mut layout) = starts[id] else { continue };
+            let body = plan.add_body(module, id, &mut layout);
+            for callee in body.source.callees().filter(|&callee| !is_trusted(&module.functions[callee])) {
+                starts[callee] = starts[callee].filter(|start| start.bytes > layout.bytes).or(Some(layout));
+            }
+            whole.bytes = whole.bytes.max(layout.bytes);
+            plan.copies.insert(id, body.copy);
+            plan.bodies.push(body);
+        }
+        plan.frame_bytes = whole.check("private")? as u64;
+        if plan.objects.len() >> (u64::BITS - OFFSET_BITS) > 0 {
+            return Err(Error::Memory("private"));
+        }
+        Ok(plan)
+    }
+
+    pub fn global(&self, id: GlobalId) -> usize {
+        1 + self.parameters.len() + id.index()
+    }
+
+    fn add_shared_objects(&mut self, module: &Module, kernel: &Kernel) -> Result<(), Error> {
+        for (index, parameter) in kernel.parameters.iter().enumerate() {
+            let (space, home) = match parameter.kind {
+                ParameterKind::Pointer(space) => (space, Home::Argument(index)),
+                _ => (Space::Global, Home::Nowhere),
+            };
+            let is_const = parameter.qualifiers.is_const;
+            self.objects.push(Object { is_const, ..Object::new(&parameter.name, space, home) });
+        }
+        for global in module.globals.values() {
+            let home = match global.space {
+                Space::Local => Home::Local { bytes: global.bytes },
+                _ => Home::Constant(self.contents(global)?),
+            };
+            self.objects.push(Object::new(&global.name, global.space, home));
+        }
+        self.first_private = self.objects.len();
+        Ok(())
+    }
+
+    fn contents(&self, global: &Global) -> Result<Vec<u8>, Error> {
+        let mut bytes = global.data.clone().unwrap_or_default();
+        bytes.try_reserve_exact(global.bytes as usize - bytes.len()).map_err(|_| Error::Memory("constant"))?;
+        bytes.resize(global.bytes as usize, 0);
+        for relocation in &global.relocations {
+            let pointer = pointer_to(self.global(relocation.target)).wrapping_add_signed(relocation.addend);
+            bytes[relocation.offset as usize..][..size_of::<u64>()].copy_from_slice(&pointer.to_le_bytes());
+        }
+        Ok(bytes)
+    }
+
+    /// Each work-item gets its own copy of a structure that is passed by value.
+    fn add_aggregates(&mut self, kernel: &Kernel) -> Layout {
+        let mut layout = Layout { bytes: RETURN_BYTES, align: LOCAL_ALIGNMENT as u64 };
+        for (index, parameter) in kernel.parameters.iter().enumerate() {
+            if let ParameterKind::Aggregate { bytes, align } = parameter.kind {
+                self.parameters[index] = self.add_private(&parameter.name, bytes.into(), align, &mut layout);
+            }
+        }
+        layout
+    }
+
+    fn add_private(&mut self, name: &str, bytes: u64, align: u32, layout: &mut Layout) -> usize {
+        let offset = layout.reserve(bytes, align.into());
+        self.objects.push(Object::new(name, Space::Private, Home::Frame { offset, bytes }));
+        self.objects.len() - 1
+    }
+
+    fn add_body(&mut self, module: &mut Module, original: FunctionId, layout: &mut Layout) -> Body {
+        let mut source = module.functions[original].clone();
+        let variables: FxHashMap<Slot, Box<str>> = std::mem::take(&mut source.notes.variables).into_iter().collect();
+        let unset = if self.probes.unwritten { mark_unset(&mut source, &variables) } else { FxHashMap::default() };
+        // Promotion renumbers the slots that stay, but not the instructions that take their addresses.
+        let names: FxHashMap<Value, &str> =
+            slot_addresses(&source).filter_map(|(value, slot)| Some((value, &**variables.get(&slot)?))).collect();
+        while promote::run(&mut source) {}
+
+        let (start, mut slots) = (layout.bytes, FxHashMap::default());
+        for (value, slot) in slot_addresses(&source) {
+            let (name, data) = (names.get(&value).copied().unwrap_or_default(), source.slots[slot]);
+            slots.entry(slot).or_insert_with(|| self.add_private(name, data.bytes, data.align, layout));
+        }
+        let copy = module.functions.push(Function::declare(&source.name, Vec::new(), source.result));
+        Body { original, copy, source, slots, frame: start..layout.bytes, unset }
+    }
+}
+
+/// The built-in library has no place in the source, and stays within the images that it is given.
+fn is_trusted(function: &Function) -> bool {
+    function.span.line == 0 && function.params.iter().all(|ty| matches!(ty.space(), None | Some(Space::Constant)))
+}
+
+fn slot_addresses(function: &Function) -> impl Iterator<Item = (Value, Slot)> {
+    function.instructions().filter_map(|value| match *function.op(value) {
+        Op::SlotAddress(slot) => Some((value, slot)),
+        _ => None,
+    })
+}
+
+/// Starts each variable that will be promoted with undefined values of its own, by which it can be named afterwards.
+fn mark_unset(function: &mut Function, variables: &FxHashMap<Slot, Box<str>>) -> FxHashMap<Value, Box<str>> {
+    let slots = Slots::find(function, &Flow::new(function));
+    let mut unset = FxHashMap::default();
+    prepend(function, Function::ENTRY, |builder| {
+        for (&slot, name) in variables.iter().filter(|&(&slot, _)| !slots.usage[slot].pinned) {
+            let (address, mut seen) = (builder.slot_address(slot), FxHashSet::default());
+            for &(offset, ty) in slots.usage[slot].accesses.iter().filter(|&&access| seen.insert(access)) {
+                let undefined = ValueData { op: Op::Undef, args: Args::new(), ty, span: Span::default() };
+                let (place, undefined) =
+                    (builder.offset(address, offset as i64), builder.function.values.push(undefined));
+                builder.store(place, undefined);
+                unset.insert(undefined, name.clone());
+            }
+        }
+    });
+    unset
+}

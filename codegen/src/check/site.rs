@@ -1,0 +1,118 @@
+//! The places at which a rewritten kernel calls its monitor, and what the kernel does at each.
+
+use ferrocl_ir::{Fences, ImageKind, Space, Span, TexelAccess};
+use rustc_hash::FxHashMap;
+
+use super::plan::{Object, Usage};
+
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub span: Span,
+    pub kind: SiteKind,
+}
+
+#[derive(Clone, Debug)]
+pub enum SiteKind {
+    Access(Access),
+    /// A value matters here. `suspect` names a variable that may reach it without having been set.
+    Use {
+        purpose: Purpose,
+        suspect: Option<Box<str>>,
+    },
+    Division,
+    Conversion {
+        bits: u32,
+        is_signed: bool,
+    },
+    Barrier(Fences),
+    Texel(Texel),
+    Loop,
+    /// Where each work-item starts.
+    Start,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    pub mode: Mode,
+    pub bytes: u64,
+    /// What the offset must be a multiple of.
+    pub alignment: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Read,
+    /// Atomic loads are these too.
+    VolatileRead,
+    Write,
+    /// `swaps` tells an exchange, conditional or not. `is_heeded` says that the old value is used.
+    Atomic {
+        swaps: bool,
+        is_heeded: bool,
+    },
+}
+
+impl Mode {
+    pub const fn writes(self) -> bool {
+        matches!(self, Self::Write | Self::Atomic { .. })
+    }
+
+    /// Whether a work-item can learn from it that another has finished with some memory.
+    pub const fn acquires(self) -> bool {
+        matches!(self, Self::VolatileRead | Self::Atomic { is_heeded: true, .. })
+    }
+}
+
+/// Why a value has to be defined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Condition,
+    Address,
+    /// It is written to a buffer or an image.
+    Output,
+    Atomic,
+    Printed,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Texel {
+    pub kind: ImageKind,
+    pub access: TexelAccess,
+    pub is_float: bool,
+}
+
+/// The sites so far, and what they do to each object.
+pub(super) struct Sites {
+    pub list: Vec<Site>,
+    pub largest_access: u64,
+    by_object: Vec<Usage>,
+    /// Accesses whose object is known only at run time.
+    by_space: FxHashMap<Space, Usage>,
+}
+
+impl Sites {
+    pub fn new(objects: usize) -> Self {
+        Self {
+            list: Vec::new(),
+            largest_access: 0,
+            by_object: vec![Usage::NONE; objects],
+            by_space: FxHashMap::default(),
+        }
+    }
+
+    pub fn count_access(&mut self, access: Access, object: Option<usize>, space: Space, grain: u32) {
+        self.largest_access = self.largest_access.max(access.bytes);
+        let usage = match object {
+            Some(object) => &mut self.by_object[object],
+            None => self.by_space.entry(space).or_insert(Usage::NONE),
+        };
+        *usage = usage.and(Usage { may_be_written: access.mode.writes(), grain });
+    }
+
+    pub fn add_usage_to(&self, objects: &mut [Object]) {
+        for (object, &own) in objects.iter_mut().zip(&self.by_object) {
+            let shared = self.by_space.get(&object.space).copied().unwrap_or(Usage::NONE);
+            object.usage = own.and(Usage { may_be_written: shared.may_be_written && !object.is_const, ..shared });
+        }
+    }
+}

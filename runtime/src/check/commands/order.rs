@@ -1,0 +1,131 @@
+//! Which commands are certain to end before which others begin, as vector clocks.
+//!
+//! A command follows those that it depends on in the graph, and those that the application knew to be over when it
+//! enqueued the command. The application's threads count as one, since they have ways to tell each other.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+
+use super::Touch;
+use crate::check::Checker;
+use crate::internal::lock;
+use crate::os::ProcessLocal;
+
+/// For each chain of commands that follow one another, how many of them are past.
+#[derive(Clone, Default)]
+struct Clock(Vec<u64>);
+
+impl Clock {
+    fn advance(&mut self, chain: usize, steps: u64) {
+        self.0.resize(self.0.len().max(chain + 1), 0);
+        self.0[chain] = self.0[chain].max(steps);
+    }
+
+    fn join(&mut self, other: &Self) {
+        other.0.iter().enumerate().for_each(|(chain, &steps)| self.advance(chain, steps));
+    }
+
+    fn pass(&mut self, position: &Position) {
+        if position.is_of_this_process() {
+            self.join(&position.past);
+            self.advance(position.chain, position.step);
+        }
+    }
+}
+
+/// Events pass between devices, so a process has only one.
+#[derive(Default)]
+struct Timeline {
+    ended: Clock,
+    known_to_host: Clock,
+}
+
+fn timeline() -> MutexGuard<'static, Timeline> {
+    static TIMELINE: ProcessLocal<Mutex<Timeline>> = ProcessLocal::new();
+    lock(TIMELINE.get())
+}
+
+/// The place of a command that has ended.
+pub(super) struct Position {
+    process: u32,
+    chain: usize,
+    step: u64,
+    past: Clock,
+}
+
+impl Position {
+    /// Chains are reused, so that there are only as many as there are commands with no order among them.
+    fn after(past: Clock) -> Self {
+        let ended = &mut timeline().ended;
+        let wholly_past = past.0.iter().zip(&ended.0).position(|(past, ended)| past == ended);
+        let chain = wholly_past.unwrap_or(ended.0.len());
+        let step = ended.0.get(chain).map_or(1, |steps| steps + 1);
+        ended.advance(chain, step);
+        Self { process: std::process::id(), chain, step, past }
+    }
+
+    /// A forked child starts a timeline of its own, after all that its parent did.
+    fn is_of_this_process(&self) -> bool {
+        self.process == std::process::id()
+    }
+
+    /// One command may touch an allocation twice, so it counts as following itself.
+    pub fn follows(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+            || self.process != other.process
+            || self.past.0.get(other.chain).is_some_and(|&steps| steps >= other.step)
+    }
+}
+
+/// What an event adds to the graph when races are looked for.
+pub(crate) struct Moment {
+    checker: Arc<Checker>,
+    /// Until the command ends: what the host knew of, and the commands that it waits for.
+    causes: Mutex<(Clock, Vec<Arc<Moment>>)>,
+    position: OnceLock<Arc<Position>>,
+    is_known_to_host: AtomicBool,
+}
+
+impl Checker {
+    /// For a command that is being enqueued.
+    pub fn moment(self: &Arc<Self>) -> Option<Arc<Moment>> {
+        self.checks.race.then(|| {
+            let causes = Mutex::new((timeline().known_to_host.clone(), Vec::new()));
+            let (position, is_known_to_host) = Default::default();
+            Arc::new(Moment { checker: self.clone(), causes, position, is_known_to_host })
+        })
+    }
+}
+
+impl Moment {
+    pub fn follow(&self, earlier: &Arc<Self>) {
+        lock(&self.causes).1.push(earlier.clone());
+    }
+
+    /// The command has ended, and so have all that it follows. Reports its races.
+    pub fn end(&self, touches: Vec<Touch>) {
+        let (mut past, earlier) = std::mem::take(&mut *lock(&self.causes));
+        earlier.iter().filter_map(|earlier| earlier.position.get()).for_each(|position| past.pass(position));
+        let position = self.position.get_or_init(|| Arc::new(Position::after(past)));
+        let races = touches.into_iter().flat_map(|touch| touch.record(position));
+        races.for_each(|race| self.checker.reporter.report(&race));
+    }
+
+    /// The application has set this user event.
+    pub fn end_by_host(&self) {
+        lock(&self.causes).0.join(&timeline().known_to_host);
+        self.end(Vec::new());
+    }
+
+    /// The application learns that the command has ended.
+    pub fn tell_host(&self) {
+        if let Some(position) = self.position.get().filter(|_| !self.is_known_to_host()) {
+            timeline().known_to_host.pass(position);
+            self.is_known_to_host.store(true, Ordering::Release);
+        }
+    }
+
+    pub fn is_known_to_host(&self) -> bool {
+        self.is_known_to_host.load(Ordering::Acquire)
+    }
+}

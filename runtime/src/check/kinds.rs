@@ -1,0 +1,77 @@
+//! The kinds of fault, and the setting that chooses among them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::internal::error;
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Bounds,
+    Race,
+    Barrier,
+    Uninit,
+    Arith,
+    Api,
+    Timeout,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// The faults that a device looks for, and reports on standard error. It parses from `all` or a list such as
+/// `bounds,race`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Checks {
+    /// Accesses that are outside their object, null or misaligned, or that the object forbids. They are skipped.
+    pub bounds: bool,
+    /// Conflicting accesses by work-items or commands that nothing orders.
+    pub race: bool,
+    /// Barriers that only part of a work-group reaches.
+    pub barrier: bool,
+    /// Uses of memory that was never written.
+    pub uninit: bool,
+    /// Integer division by zero, and conversions to an integer that cannot hold the value.
+    pub arith: bool,
+    /// Buffers that kernels use while they are mapped, and objects that are never released.
+    pub api: bool,
+}
+
+impl Checks {
+    /// No check, which is the default.
+    pub const NONE: Self = Self { bounds: false, race: false, barrier: false, uninit: false, arith: false, api: false };
+    /// Every check.
+    pub const ALL: Self = Self { bounds: true, race: true, barrier: true, uninit: true, arith: true, api: true };
+}
+
+impl FromStr for Checks {
+    type Err = Error;
+
+    fn from_str(list: &str) -> Result<Self> {
+        let mut checks = Self::NONE;
+        for word in list.split(',').map(str::trim) {
+            match word {
+                "all" => checks = Self::ALL,
+                "bounds" => checks.bounds = true,
+                "race" => checks.race = true,
+                "barrier" => checks.barrier = true,
+                "uninit" => checks.uninit = true,
+                "arith" => checks.arith = true,
+                "api" => checks.api = true,
+                _ => {
+                    let known = "all, bounds, race, barrier, uninit, arith, api";
+                    return Err(error!(InvalidValue, "expected a list of {known}, and found {word:?}"));
+                }
+            }
+        }
+        Ok(checks)
+    }
+}

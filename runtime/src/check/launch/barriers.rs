@@ -1,0 +1,41 @@
+//! Counts who arrives at which barrier. Work-items run in ascending order, each until its next barrier or its end.
+
+use super::faults::{Fault, Visit};
+
+pub(super) struct Barriers {
+    group_size: u64,
+    /// The local id of the work-item that has run last.
+    latest: u64,
+    /// The first to arrive, and how many are at its barrier.
+    waiting: Option<(Visit, u64)>,
+    /// The first to arrive at any other barrier.
+    elsewhere: Option<Visit>,
+}
+
+impl Barriers {
+    pub fn new(group_size: u64) -> Self {
+        Self { group_size, latest: 0, waiting: None, elsewhere: None }
+    }
+
+    pub fn begin(&mut self, local_id: u64) {
+        self.latest = local_id;
+    }
+
+    pub fn arrive(&mut self, visit: Visit) {
+        match self.waiting.get_or_insert((visit, 0)) {
+            (first, count) if first.site == visit.site => *count += 1,
+            _ => _ = self.elsewhere.get_or_insert(visit),
+        }
+    }
+
+    /// Whether a work-item that goes on from a barrier is the first to do so.
+    pub fn is_crossed_by(&self, local_id: u64) -> bool {
+        local_id <= self.latest
+    }
+
+    /// Lets those go on that wait, if any do. Gives the first of them, and a fault unless the whole group was with it.
+    pub fn cross(&mut self) -> Option<(Visit, Option<Fault>)> {
+        let ((first, arrived), elsewhere) = (self.waiting.take()?, self.elsewhere.take());
+        Some((first, (arrived < self.group_size).then_some(Fault::Barrier { arrived, elsewhere })))
+    }
+}

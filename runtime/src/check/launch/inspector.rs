@@ -1,0 +1,220 @@
+//! Answers the calls of a rewritten kernel on one thread, and hands each to the check that it concerns.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+use std::{ptr, slice};
+
+use ferrocl_codegen::check::{Extent, Monitor, SiteKind, State};
+
+use super::barriers::Barriers;
+use super::bindings::Binding;
+use super::faults::{Fault, Sighting, Tally, Target, Visit};
+use super::printing::Printing;
+use super::races::Races;
+use super::stopwatch::{Stopwatch, Verdict};
+use super::touches::Touches;
+use super::{Inspection, texels};
+use crate::check::ledger::Mapping;
+use crate::internal::{error, lock};
+use crate::launch::Output;
+
+/// A fault that has happened this often is reported at once: a skipped read may have left the kernel in an endless loop.
+const MOST_COUNTED: u64 = 100_000_000;
+
+pub(super) struct Inspector<'a> {
+    inspection: &'a Inspection,
+    output: &'a Output,
+    pub table: Vec<Extent>,
+    /// For each object, how the host had it mapped when the launch began.
+    mappings: Vec<Option<Mapping>>,
+    barriers: Barriers,
+    races: Option<(Races<'a>, Touches<'a>)>,
+    stopwatch: Stopwatch,
+    /// The likely source of the next unwritten value that is used.
+    latest_unwritten: Option<(Visit, Target)>,
+    tally: Tally,
+}
+
+impl<'a> Inspector<'a> {
+    pub fn new(inspection: &'a Inspection, output: &'a Output) -> Self {
+        let checks = inspection.checker.checks;
+        let mapping = |binding: &Binding| {
+            let memory = binding.memory().filter(|_| checks.api)?;
+            memory.ledger()?.mapping_of(memory.addresses())
+        };
+        Self {
+            inspection,
+            output,
+            table: Vec::new(),
+            mappings: inspection.bindings.objects.iter().map(mapping).collect(),
+            barriers: Barriers::new(inspection.group_size()),
+            races: checks.race.then(|| (Races::new(inspection), Touches::new(inspection))),
+            stopwatch: Stopwatch::new(inspection),
+            latest_unwritten: None,
+            tally: Tally::default(),
+        }
+    }
+
+    /// Whether the code is to call [`Monitor::access`] for an object.
+    pub fn watches(&self, object: usize) -> bool {
+        let has_races = |(races, touches): &(Races, Touches)| races.watches(object) || touches.watches(object);
+        self.mappings[object].is_some() || self.races.as_ref().is_some_and(has_races)
+    }
+
+    pub fn start_group(&mut self, group: u64) {
+        if let Some((races, _)) = &mut self.races {
+            races.start_group(group);
+        }
+    }
+
+    pub fn end_group(&mut self) {
+        self.cross_barrier();
+    }
+
+    /// Every work-item of the group has reached a barrier or returned.
+    fn cross_barrier(&mut self) {
+        let Some((first, fault)) = self.barriers.cross() else { return };
+        if let Some(fault) = fault.filter(|_| self.inspection.checker.checks.barrier) {
+            self.note(first, fault);
+        }
+        if let (Some((races, _)), &SiteKind::Barrier(fences)) = (&mut self.races, self.inspection.kind_of(first.site)) {
+            races.cross_barrier(fences);
+        }
+    }
+
+    #[cold]
+    fn note(&mut self, visit: Visit, fault: Fault) {
+        let sighting = Sighting { visit, fault, count: 1 };
+        let location = sighting.location(self.inspection);
+        let sighting = self.tally.add(location, sighting);
+        if sighting.count == MOST_COUNTED {
+            self.inspection.report(sighting);
+        }
+    }
+
+    fn note_unwritten(&mut self, visit: Visit) {
+        let source = self.latest_unwritten.filter(|(read, _)| read.work_item == visit.work_item);
+        self.note(visit, Fault::Unwritten { source });
+    }
+
+    fn stop(&mut self, visit: Visit) {
+        let Inspection { kernel, failure, .. } = self.inspection;
+        let span = self.inspection.span_of(visit);
+        let file = kernel.program.module().files.get(span.file as usize).map_or("", String::as_str);
+        let error = error!(OutOfResources, "kernel `{}` ran out of time at {file}:{}", kernel.name(), span.line);
+        if failure.set(error).is_ok() {
+            self.note(visit, Fault::Timeout);
+        }
+    }
+}
+
+impl Monitor for Inspector<'_> {
+    fn begin(&mut self, _: &State, local_id: u64) {
+        self.barriers.begin(local_id);
+        if let Some((races, _)) = &mut self.races {
+            races.take_turn(local_id);
+        }
+    }
+
+    fn arrive(&mut self, state: &State, site: usize) {
+        self.barriers.arrive(Visit::new(state, site));
+    }
+
+    fn resume(&mut self, state: &State, local_id: u64) {
+        if self.barriers.is_crossed_by(local_id) {
+            self.cross_barrier();
+        }
+        self.begin(state, local_id);
+    }
+
+    fn access(&mut self, state: &State, site: usize, object: usize, offset: u64, stored: usize) {
+        let (access, target) = (self.inspection.access_at(site), Target { object, offset: offset as i64 });
+        if let Some(&Mapping { writes, .. }) = self.mappings[object].as_ref()
+            && (writes || access.mode.writes())
+        {
+            self.note(Visit::new(state, site), Fault::Mapped { target, for_writing: writes });
+        }
+        let Some((races, touches)) = &mut self.races else { return };
+        let offsets = offset as usize..(offset + access.bytes) as usize;
+        touches.add(site, access.mode, object, offsets.clone());
+        let address = self.table[object].base + offsets.start;
+        // SAFETY: the code has found the access to fit its object, and `stored` to hold as many bytes.
+        let is_unchanged = |part| unsafe { is_unchanged(address, stored, part) };
+        if let Some(rival) = races.access(site, access.mode, object, offsets, is_unchanged) {
+            self.note(Visit::new(state, site), Fault::Race { target, rival });
+        }
+    }
+
+    fn stray(&mut self, state: &State, site: usize, object: usize, offset: i64) {
+        if self.inspection.checker.checks.bounds {
+            self.note(Visit::new(state, site), Fault::Stray(Target { object, offset }));
+        }
+    }
+
+    fn read_unwritten(&mut self, state: &State, site: usize, object: usize, offset: u64) {
+        self.latest_unwritten = Some((Visit::new(state, site), Target { object, offset: offset as i64 }));
+    }
+
+    fn fault(&mut self, state: &State, site: usize, operand: u64) {
+        let visit = Visit::new(state, site);
+        match *self.inspection.kind_of(site) {
+            SiteKind::Division => self.note(visit, Fault::Division),
+            SiteKind::Conversion { bits, is_signed } => {
+                self.note(visit, Fault::Conversion { value: f64::from_bits(operand), bits, is_signed });
+            }
+            _ => self.note_unwritten(visit),
+        }
+    }
+
+    fn texel(&mut self, state: &State, site: usize, descriptor: usize, sampler: u32) {
+        let images = &self.inspection.bindings.images;
+        if let &SiteKind::Texel(texel) = self.inspection.kind_of(site)
+            && let Some(image) = images.iter().find(|image| image.descriptor == descriptor)
+            && let Some(fault) = texels::fault(texel, image, &state.staged, sampler)
+        {
+            self.note(Visit::new(state, site), fault);
+        }
+    }
+
+    fn poll(&mut self, state: &mut State, site: usize) {
+        let is_loop = matches!(self.inspection.kind_of(site), SiteKind::Loop);
+        match self.stopwatch.poll(Visit::new(state, site), is_loop) {
+            Verdict::GoOn { fuel } => state.fuel = fuel,
+            Verdict::Stop(visit) => {
+                if std::mem::replace(&mut state.is_stopped, 1) == 0 {
+                    self.stop(visit);
+                }
+            }
+        }
+    }
+
+    fn print(&mut self, state: &State, site: usize, format: u64, arguments: u64, bytes: u64, frame: usize) -> i32 {
+        // SAFETY: the code passes its own frame, and waits while the table's objects are read.
+        let printing = unsafe { Printing::new(self.inspection, &self.table, frame) };
+        let is_unwritten = self.inspection.checker.checks.uninit && printing.is_unwritten(arguments, bytes);
+        let succeeded = printing.print(self.output, format, arguments, bytes);
+        if is_unwritten {
+            self.note_unwritten(Visit::new(state, site));
+        }
+        if succeeded { 0 } else { -1 }
+    }
+}
+
+impl Drop for Inspector<'_> {
+    fn drop(&mut self) {
+        lock(&self.inspection.tally).absorb(std::mem::take(&mut self.tally));
+        lock(&self.inspection.touches).extend(self.races.take().into_iter().flat_map(|(_, touches)| touches.finish()));
+    }
+}
+
+/// Whether a part of what is at `address` equals that of what is at `stored`, or zero if that is null.
+///
+/// # Safety
+///
+/// Both hold the part.
+unsafe fn is_unchanged(address: usize, stored: usize, part: Range<usize>) -> bool {
+    // SAFETY: the caller vouches for the bytes.
+    let bytes =
+        |start| unsafe { slice::from_raw_parts(ptr::with_exposed_provenance::<u8>(start + part.start), part.len()) };
+    if stored == 0 { bytes(address).iter().all(|&byte| byte == 0) } else { bytes(address) == bytes(stored) }
+}

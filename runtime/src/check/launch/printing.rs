@@ -1,0 +1,51 @@
+//! `printf` in a rewritten kernel, whose pointers are not addresses.
+#![allow(unsafe_code)]
+
+use std::{ptr, slice};
+
+use ferrocl_codegen::check::{Extent, split_pointer};
+
+use super::Inspection;
+use super::bindings::Storage;
+use crate::check::ledger::WRITTEN;
+use crate::launch::Output;
+
+pub(super) struct Printing<'a> {
+    inspection: &'a Inspection,
+    table: &'a [Extent],
+    frame: usize,
+}
+
+impl<'a> Printing<'a> {
+    /// # Safety
+    ///
+    /// The table and the frame are those of a work-item of this launch, which waits for as long as this lives.
+    pub unsafe fn new(inspection: &'a Inspection, table: &'a [Extent], frame: usize) -> Self {
+        Self { inspection, table, frame }
+    }
+
+    pub fn print(&self, output: &Output, format: u64, arguments: u64, bytes: u64) -> bool {
+        let (words, _) = self.read(arguments, bytes as usize, self.frame).as_chunks();
+        let words = Vec::from_iter(words.iter().copied().map(u64::from_le_bytes));
+        let string = |pointer, longest| self.read(pointer, longest, self.frame).split(|&byte| byte == 0).next();
+        output.print(format, &words, |pointer, longest| string(pointer, longest).unwrap_or_default())
+    }
+
+    /// Only if the frame has marks.
+    pub fn is_unwritten(&self, arguments: u64, bytes: u64) -> bool {
+        let marks = self.frame + self.inspection.code.frame_bytes as usize;
+        self.read(arguments, bytes as usize, marks).iter().any(|&mark| mark != WRITTEN)
+    }
+
+    /// What a pointer points to, up to the end of its object.
+    fn read(&self, pointer: u64, longest: usize, frame: usize) -> &'a [u8] {
+        let (object, offset) = split_pointer(pointer);
+        let Some(extent) = self.table.get(object).filter(|extent| (offset as u64) < extent.readable) else {
+            return &[];
+        };
+        let is_private = matches!(self.inspection.bindings.objects[object].storage, Storage::Frame { .. });
+        let start = ptr::with_exposed_provenance(extent.base + if is_private { frame } else { 0 } + offset as usize);
+        // SAFETY: the bytes are within an object of the table.
+        unsafe { slice::from_raw_parts(start, longest.min(extent.readable as usize - offset as usize)) }
+    }
+}

@@ -1,0 +1,262 @@
+//! Races between the work-items of one launch, which run one after another on one thread.
+//!
+//! Memory is cut into grains, each of which remembers a write, an atomic update and a read. An access races with one of
+//! those unless it is the same work-item's, or a barrier or a chain of atomics lies between them. Since work-items take
+//! their turns in order, one read for each grain is enough: the earliest that is still unordered.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ferrocl_codegen::check::{Mode, Usage};
+use ferrocl_ir::Fences;
+
+use super::Inspection;
+use super::bindings::Storage;
+use super::faults::{Rival, Visit};
+use crate::check::paged::Paged;
+
+/// Who accessed a grain, and when. Time 0 is before the launch.
+#[derive(Clone, Copy, Default)]
+struct Stamp {
+    time: u32,
+    /// Its number in the launch, counted group by group.
+    work_item: u32,
+    site: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    Local,
+    Global,
+}
+
+/// The stamps of a `local` object, or of an allocation that any number of arguments point into.
+struct Shadow {
+    scope: Scope,
+    usage: Usage,
+    stamps: Stamps,
+}
+
+#[derive(Default)]
+struct Stamps {
+    writes: Paged<Stamp>,
+    updates: Paged<Stamp>,
+    reads: Paged<Stamp>,
+}
+
+/// Time moves on at each group, barrier and atomic update.
+#[derive(Default)]
+struct Clock {
+    now: u32,
+    work_item: u32,
+    first_of_group: u32,
+    group_size: u32,
+    /// For each scope, the group's own accesses before this time are behind a barrier.
+    fenced: [u32; 2],
+    /// For each scope, the time just after the latest atomic update that the work-item has seen there. All that ran
+    /// before counts as handed over, which spares locks and scans a false alarm at the price of a few missed races.
+    acquired: [u32; 2],
+    /// What the whole group had acquired by its latest barrier, and what any of it has by now.
+    acquired_by_all: [u32; 2],
+    acquired_by_any: [u32; 2],
+}
+
+impl Clock {
+    fn is_of_group(&self, stamp: Stamp) -> bool {
+        stamp.work_item.wrapping_sub(self.first_of_group) < self.group_size
+    }
+
+    fn is_mine(&self, stamp: Stamp) -> bool {
+        stamp.work_item == self.work_item && stamp.time > 0
+    }
+
+    /// Whether an earlier access is certain to happen before the present one on every device.
+    fn follows(&self, stamp: Stamp, scope: Scope) -> bool {
+        if stamp.time < self.acquired[Scope::Global as usize] {
+            return true;
+        }
+        if !self.is_of_group(stamp) {
+            // Another group had other local memory.
+            return scope == Scope::Local;
+        }
+        self.is_mine(stamp) || stamp.time < self.fenced[scope as usize].max(self.acquired[Scope::Local as usize])
+    }
+
+    fn acquire(&mut self, update: Stamp, scope: Scope) {
+        for acquired in [&mut self.acquired, &mut self.acquired_by_any] {
+            acquired[scope as usize] = acquired[scope as usize].max(update.time + 1);
+        }
+    }
+}
+
+pub(super) struct Races<'a> {
+    inspection: &'a Inspection,
+    clock: Clock,
+    shadows: Vec<Shadow>,
+    /// For each object that can be raced on, its shadow and its offset there.
+    places: Vec<Option<(usize, usize)>>,
+}
+
+impl<'a> Races<'a> {
+    pub fn new(inspection: &'a Inspection) -> Self {
+        let (mut shadows, mut ledgers, mut places) = (Vec::<Shadow>::new(), Vec::new(), Vec::new());
+        for (binding, object) in inspection.bindings.objects.iter().zip(&inspection.code.objects) {
+            let (scope, ledger, offset) = match &binding.storage {
+                Storage::Local { .. } => (Scope::Local, None, 0),
+                Storage::Buffer { memory, .. } if let Some(ledger) = memory.ledger() => {
+                    (Scope::Global, Some(Arc::as_ptr(ledger)), ledger.offset_of(memory.addresses().start))
+                }
+                _ => {
+                    places.push(None);
+                    continue;
+                }
+            };
+            let index = ledgers.iter().position(|&known| ledger.is_some() && known == ledger).unwrap_or_else(|| {
+                ledgers.push(ledger);
+                shadows.push(Shadow { scope, usage: Usage::NONE, stamps: Stamps::default() });
+                shadows.len() - 1
+            });
+            shadows[index].usage = shadows[index].usage.and(object.usage);
+            places.push(Some((index, offset)));
+        }
+        for place in &mut places {
+            place.take_if(|&mut (index, _)| !shadows[index].usage.may_be_written);
+        }
+        let clock = Clock { group_size: inspection.group_size() as u32, ..Clock::default() };
+        Self { inspection, clock, shadows, places }
+    }
+
+    pub fn watches(&self, object: usize) -> bool {
+        self.places[object].is_some()
+    }
+
+    pub fn start_group(&mut self, group: u64) {
+        self.tick();
+        let Clock { now, group_size, .. } = self.clock;
+        let (first_of_group, nothing) = ((group as u32).wrapping_mul(group_size), [1; 2]);
+        self.clock = Clock {
+            now,
+            group_size,
+            first_of_group,
+            acquired_by_all: nothing,
+            acquired_by_any: nothing,
+            ..Clock::default()
+        };
+    }
+
+    pub fn take_turn(&mut self, local_id: u64) {
+        self.clock.work_item = self.clock.first_of_group.wrapping_add(local_id as u32);
+        self.clock.acquired = self.clock.acquired_by_all;
+    }
+
+    pub fn cross_barrier(&mut self, fences: Fences) {
+        self.tick();
+        let clock = &mut self.clock;
+        clock.acquired_by_all = clock.acquired_by_any;
+        for (scope, _) in [(Scope::Local, fences.local), (Scope::Global, fences.global)].iter().filter(|pair| pair.1) {
+            clock.fenced[*scope as usize] = clock.now;
+        }
+    }
+
+    /// When time runs out, all is forgotten and it starts again.
+    fn tick(&mut self) {
+        self.clock.now += 1;
+        if self.clock.now == u32::MAX {
+            self.shadows.iter_mut().for_each(|shadow| shadow.stamps = Stamps::default());
+            let start = [1; 2];
+            self.clock = Clock {
+                now: 1,
+                fenced: start,
+                acquired: start,
+                acquired_by_all: start,
+                acquired_by_any: start,
+                ..self.clock
+            };
+        }
+    }
+
+    /// Records an access, and gives an earlier one that it races with. `is_unchanged` says whether a write leaves a part
+    /// of its bytes as they are.
+    #[inline]
+    pub fn access(
+        &mut self,
+        site: usize,
+        mode: Mode,
+        object: usize,
+        offsets: Range<usize>,
+        is_unchanged: impl Fn(Range<usize>) -> bool,
+    ) -> Option<Rival> {
+        let (index, base) = self.places[object]?;
+        let (start, shift) = (base + offsets.start, self.shadows[index].usage.grain.ilog2());
+        let mut rival = None;
+        // A grain that is only partly covered may belong to a neighbour.
+        for grain in (start + (1 << shift) - 1) >> shift..(base + offsets.end) >> shift {
+            let part = (grain << shift) - start..((grain + 1) << shift) - start;
+            rival = rival.or(self.access_grain(site, mode, index, grain, || is_unchanged(part)));
+        }
+        if matches!(mode, Mode::Atomic { .. }) {
+            self.tick();
+        }
+        rival.map(|stamp| self.identify(stamp))
+    }
+
+    #[inline]
+    fn access_grain(
+        &mut self,
+        site: usize,
+        mode: Mode,
+        shadow: usize,
+        grain: usize,
+        is_unchanged: impl FnOnce() -> bool,
+    ) -> Option<Stamp> {
+        let (clock, &mut Shadow { scope, ref mut stamps, .. }) = (&mut self.clock, &mut self.shadows[shadow]);
+        let Stamps { writes, updates, reads } = stamps;
+        let (write, update, read) = (writes.get(grain), updates.get(grain), reads.get(grain));
+        let open = |stamp| (!clock.follows(stamp, scope)).then_some(stamp);
+        let (open_write, open_update, open_read) = (open(write), open(update), open(read));
+        let mode_of = |stamp: Stamp| self.inspection.access_at(stamp.site as usize).mode;
+
+        let now = Stamp { time: clock.now, work_item: clock.work_item, site: site as u32 };
+        let rival = match mode {
+            Mode::Read | Mode::VolatileRead => {
+                if open_read.is_none() {
+                    *reads.get_mut(grain) = now;
+                }
+                open_write.or_else(|| open_update.filter(|&update| !is_tolerated(mode_of(update), mode)))
+            }
+            Mode::Write => {
+                *writes.get_mut(grain) = now;
+                // What races with a write that repeats another has been found with that one.
+                let is_repeat = || (open_write.is_some() || clock.is_mine(write)) && is_unchanged();
+                open_write.or(open_update).or(open_read).filter(|_| !is_repeat())
+            }
+            Mode::Atomic { .. } => {
+                *updates.get_mut(grain) = Stamp { time: now.time, ..open_update.unwrap_or(now) };
+                open_write.or_else(|| open_read.filter(|&read| !is_tolerated(mode, mode_of(read))))
+            }
+        };
+        if mode.acquires() && !clock.is_mine(update) {
+            clock.acquire(update, scope);
+        }
+        rival
+    }
+
+    #[cold]
+    fn identify(&self, stamp: Stamp) -> Rival {
+        let range = &self.inspection.range;
+        let (number, size) = (u64::from(stamp.work_item), self.inspection.group_size());
+        let (group, local) = (unflatten(number / size, range.num_groups()), unflatten(number % size, range.local_size));
+        let work_item =
+            std::array::from_fn(|axis| range.global_offset[axis] + group[axis] * range.local_size[axis] + local[axis]);
+        Rival { visit: Visit { site: stamp.site as usize, work_item }, is_of_group: self.clock.is_of_group(stamp) }
+    }
+}
+
+/// A volatile read stands for an atomic load, and a plain read is how a compare-and-swap loop starts.
+fn is_tolerated(update: Mode, read: Mode) -> bool {
+    read == Mode::VolatileRead || matches!(update, Mode::Atomic { swaps: true, .. })
+}
+
+fn unflatten(number: u64, [width, height, _]: [u64; 3]) -> [u64; 3] {
+    [number % width, number / width % height, number / width / height]
+}

@@ -1,0 +1,67 @@
+//! Gathers what a launch does to each of its buffers, to be compared with what other commands do.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ferrocl_codegen::check::Mode;
+
+use super::Inspection;
+use super::bindings::{Binding, Storage};
+use crate::check::commands::{Actor, Footprint, Reach, Use};
+use crate::check::paged::Paged;
+use crate::check::{Ledger, Touch};
+
+pub(super) struct Touches<'a> {
+    inspection: &'a Inspection,
+    /// One for each object that is a buffer.
+    trails: Vec<Option<Trail>>,
+}
+
+struct Trail {
+    ledger: Arc<Ledger>,
+    argument: usize,
+    /// Where the buffer begins in its allocation.
+    start: usize,
+    footprint: Footprint,
+    /// For each site, the offsets in the allocation at which its accesses begin and end.
+    reaches: Paged<Option<(usize, usize)>>,
+}
+
+impl<'a> Touches<'a> {
+    pub fn new(inspection: &'a Inspection) -> Self {
+        let trail = |binding: &Binding| {
+            let Storage::Buffer { ref memory, argument } = binding.storage else { return None };
+            let ledger = memory.ledger()?.clone();
+            let start = ledger.offset_of(memory.addresses().start);
+            Some(Trail { ledger, argument, start, footprint: Footprint::default(), reaches: Paged::default() })
+        };
+        Self { inspection, trails: inspection.bindings.objects.iter().map(trail).collect() }
+    }
+
+    pub fn watches(&self, object: usize) -> bool {
+        self.trails[object].is_some()
+    }
+
+    #[inline]
+    pub fn add(&mut self, site: usize, mode: Mode, object: usize, offsets: Range<usize>) {
+        // A volatile read is how a kernel watches, on purpose, what another does.
+        let Some(trail) = self.trails[object].as_mut().filter(|_| mode != Mode::VolatileRead) else { return };
+        let (start, end) = (trail.start + offsets.start, trail.start + offsets.end);
+        trail.footprint.add(Use::of(mode), start..end);
+        let reach = trail.reaches.get_mut(site).get_or_insert((start, end));
+        *reach = (reach.0.min(start), reach.1.max(end));
+    }
+
+    pub fn finish(self) -> impl Iterator<Item = Touch> {
+        let inspection = self.inspection;
+        self.trails.into_iter().flatten().map(move |Trail { ledger, argument, start, footprint, reaches }| {
+            let reach = |(site, reach): (usize, Option<(usize, usize)>)| {
+                let offsets = reach.map(|(first, end)| first..end)?;
+                let (span, how) = (inspection.code.sites[site].span, Use::of(inspection.access_at(site).mode));
+                Some(Reach { span, how, offsets, argument: (argument, start) })
+            };
+            let actor = Actor::Kernel(inspection.kernel.clone(), reaches.iter().filter_map(reach).collect());
+            Touch { ledger, footprint, actor }
+        })
+    }
+}

@@ -1,0 +1,7 @@
+// host: buffer out 32; buffer in 64; launch run 8 8 out in
+kernel void run(global int *out, global const int *in) {
+    local int tile[8];
+    event_t copied = async_work_group_copy(tile, in, 8 + FAULTY, 0); // finds bounds: offset 32 of `tile`
+    wait_group_events(1, &copied);
+    out[get_global_id(0)] = tile[get_local_id(0)];
+}

@@ -1,0 +1,9 @@
+// host: buffer out 4; launch run 8 8 out
+kernel void run(global int *out) {
+    local int count;
+    if (get_local_id(0) == 0) count = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_inc(&count); // finds race: races with the read
+    if (!FAULTY) barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) == 0) *out = count; // other side
+}

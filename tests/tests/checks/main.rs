@@ -1,0 +1,6 @@
+//! `FERROCL_CHECK`, `FERROCL_CHECK_REPORT` and `FERROCL_TIMEOUT`.
+
+mod cases;
+mod reports;
+mod results;
+mod timeout;

@@ -1,0 +1,130 @@
+//! The form of findings, on standard error and in the report file.
+
+use std::fs;
+use std::ptr::{null, null_mut};
+
+use ferrocl_tests::opencl_sys::*;
+use ferrocl_tests::{Client, Owned, cl, in_own_process, info, made};
+use serde_json::{Value, json};
+
+const SCALE: &str = "kernel void scale(global int *values) {
+    values[get_global_id(0)] = 2;
+}";
+
+/// Builds and launches twice, with many work-items too many.
+fn overrun(source: &str) {
+    let client = Client::new();
+    for _ in 0..2 {
+        client.launch(&client.kernel(source), &[&client.zeroed::<i32>(10)], &[100_010], None);
+    }
+    client.finish();
+}
+
+fn text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap()
+}
+
+#[test]
+fn a_finding_is_told_once_with_its_count() {
+    let report = format!("{}/findings.jsonl", env!("CARGO_TARGET_TMPDIR"));
+    if std::env::var_os("FERROCL_CHECK").is_none() {
+        fs::write(&report, "\"earlier\"\n").unwrap();
+    }
+    let settings = [("FERROCL_CHECK", "bounds, arith"), ("FERROCL_CHECK_REPORT", &report), ("FERROCL_THREADS", "4")];
+    let Some(output) = in_own_process(&settings, || overrun(SCALE)) else { return };
+    let message = "write of 4 bytes at offset 40 of `values`, which has 40 bytes";
+    let expected = format!(
+        "ferrocl: bounds: {message} (100000 times)
+   at <source>:2:30 in kernel `scale`, work-item (10, 0, 0)
+      | values[get_global_id(0)] = 2;
+"
+    );
+    assert_eq!(text(output.stderr), expected);
+    let finding = json!({
+        "kind": "bounds", "kernel": "scale", "file": "<source>", "line": 2, "column": 30,
+        "excerpt": "values[get_global_id(0)] = 2;", "work_item": [10, 0, 0], "message": message, "count": 100_000,
+        "object": "values", "offset": 40, "size": 4,
+    });
+    let lines = fs::read_to_string(report).unwrap();
+    assert_eq!(Vec::from_iter(lines.lines().map(|line| line.parse::<Value>().unwrap())), [json!("earlier"), finding]);
+}
+
+#[test]
+fn only_the_chosen_kinds_are_told() {
+    if let Some(output) = in_own_process(&[("FERROCL_CHECK", "race,barrier,uninit,arith,api")], || overrun(SCALE)) {
+        assert_eq!(text(output.stderr), "");
+    }
+}
+
+#[test]
+fn a_race_shows_both_sides() {
+    let race = || {
+        let source = "kernel void turn(global int *x) {\r\n  int i = 4 * get_global_id(1) + get_global_id(0);\r\n  \
+            if (i == 6) *x = 1;\r\n#line 70 \"other.cl\"\r\n  if (i == 13) *x = 2; // \x1b[2J\r\n}";
+        let client = Client::new();
+        client.launch(&client.kernel(source), &[&client.zeroed::<i32>(1)], &[4, 4], Some(&[2, 2]));
+        client.finish();
+    };
+    let expected = r"ferrocl: race: write of 4 bytes at offset 0 of `x` races with the write by another work-item
+   at other.cl:70:19 in kernel `turn`, work-item (1, 3, 0)
+      | if (i == 13) *x = 2; // \u{1b}[2J
+  and <source>:3:18 in kernel `turn`, work-item (2, 1, 0)
+      | if (i == 6) *x = 1;
+";
+    if let Some(output) = in_own_process(&[("FERROCL_CHECK", "race")], race) {
+        assert_eq!(text(output.stderr), expected);
+    }
+}
+
+#[test]
+fn a_line_is_quoted_from_its_own_unit_of_a_linked_binary() {
+    let overrun = || {
+        let client = Client::new();
+        let (context, device) = (*client.context, *client.device);
+        let units = [
+            "void set(global int *);\nkernel void run(global int *x) { set(x); }",
+            "\nvoid set(global int *p) { p[1] = 0; }",
+        ]
+        .map(|source| client.source(source));
+        for unit in &units {
+            assert_eq!(cl!(clCompileProgram(**unit, 0, null(), null(), 0, null(), null_mut(), None, null_mut())), 0);
+        }
+        let units = units.each_ref().map(|unit| **unit);
+        let linked =
+            made(|code| cl!(clLinkProgram(context, 0, null(), null(), 2, units.as_ptr(), None, null_mut(), code)));
+        let linked = Owned::program(linked.unwrap());
+        let mut binary = vec![0u8; info!(usize, clGetProgramInfo(*linked, CL_PROGRAM_BINARY_SIZES))];
+        let mut start = binary.as_mut_ptr();
+        assert_eq!(cl!(clGetProgramInfo(*linked, CL_PROGRAM_BINARIES, 8, (&raw mut start).cast(), null_mut())), 0);
+        let (size, mut start) = (binary.len(), binary.as_ptr());
+        let loaded =
+            made(|code| cl!(clCreateProgramWithBinary(context, 1, &device, &size, &mut start, null_mut(), code)));
+        let loaded = Owned::program(loaded.unwrap());
+        assert_eq!(cl!(clBuildProgram(*loaded, 0, null(), null(), None, null_mut())), 0);
+        client.launch(&client.kernel_named(&loaded, "run"), &[&client.zeroed::<i32>(1)], &[1], None);
+        client.finish();
+    };
+    if let Some(output) = in_own_process(&[("FERROCL_CHECK", "bounds")], overrun) {
+        let errors = text(output.stderr);
+        assert!(errors.ends_with("| void set ( global int * p ) { p [ 1 ] = 0 ; }\n"), "{errors}");
+    }
+}
+
+#[test]
+fn a_report_that_cannot_be_written_does_not_lose_the_finding() {
+    let settings = [("FERROCL_CHECK", "all"), ("FERROCL_CHECK_REPORT", "absent/report")];
+    if let Some(output) = in_own_process(&settings, || overrun(SCALE)) {
+        let errors = text(output.stderr);
+        assert!(errors.contains("bounds: write") && errors.contains("absent/report"), "{errors}");
+    }
+}
+
+#[test]
+fn a_bad_setting_is_named() {
+    for (name, value, cause) in [("FERROCL_CHECK", "bounds,races", "\"races\""), ("FERROCL_TIMEOUT", "-1", "seconds")] {
+        in_own_process(&[(name, value)], || {
+            let error = ferrocl::Config::from_env().unwrap_err().to_string();
+            assert!(error.starts_with(name) && error.contains(cause), "{error}");
+        });
+    }
+}

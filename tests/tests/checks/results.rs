@@ -1,0 +1,60 @@
+//! What kernels compute while they are checked.
+
+use std::fs;
+use std::process::Command;
+
+use ferrocl_tests::{Client, in_own_process};
+
+const ALL: &[(&str, &str)] = &[("FERROCL_CHECK", "all")];
+
+/// Generated kernels return before barriers and divide by zero on purpose, and have no other faults.
+#[test]
+fn generated_kernels_give_the_same_bits_and_no_false_alarm() {
+    let report = tempfile::NamedTempFile::new().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_differential"));
+    command.args(["kernels", "0..40", "--tiers", "quick,vector"]).env("FERROCL_CHECK_REPORT", report.path());
+    let output =
+        command.envs([("FERROCL_CHECK", "bounds,race,uninit,api"), ("FERROCL_TIMEOUT", "100")]).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "// 40 agree, 0 failed\n");
+    assert_eq!(fs::read_to_string(report).unwrap(), "");
+}
+
+#[test]
+fn a_stray_write_is_skipped_and_a_stray_read_gives_zero() {
+    in_own_process(ALL, || {
+        let source = "kernel void stray(global int *out) {
+            local int first[2], second[2];
+            int mine[2] = {1, 2};
+            first[0] = first[1] = second[0] = second[1] = 5;
+            for (int i = 2; i < 1 << 20; i *= 2) first[i] = first[-i] = mine[i] = out[1000 * i] = 9;
+            *(global int *)0 = 9;
+            vstore4((int4)(second[0], second[1], mine[out[0]], out[-1]), 0, out);
+        }";
+        let client = Client::new();
+        let out = client.buffer(&[7; 4]);
+        client.launch(&client.kernel(source), &[&out], &[1], None);
+        assert_eq!(client.read(&out), [5, 5, 0, 0]);
+    });
+}
+
+#[test]
+fn pointers_keep_their_meaning() {
+    let output = in_own_process(ALL, || {
+        let source = r#"
+            constant char first[] = "one", second[] = "two";
+            constant char *constant names[] = {first, second};
+            typedef struct { int length; char text[4]; } Word;
+            kernel void compare(global int *a, global int *b, global int *c, Word word) {
+                word.length++;
+                a[0] = a == b, a[1] = a == c, a[2] = a[c - a], a[3] = word.length;
+                printf("%s %.2s %c\n", names[c[0] % 2], names[0], word.text[1]);
+            }"#;
+        let client = Client::new();
+        let (a, c) = (client.zeroed::<i32>(4), client.buffer(&[41]));
+        client.launch(&client.kernel(source), &[&a, &a, &c, &[2, i32::from_le_bytes(*b"abc\0")]], &[1], None);
+        assert_eq!(client.read(&a), [1, 0, 41, 3]);
+    });
+    if let Some(output) = output {
+        assert_eq!([output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap()), ["two on b\n", ""]);
+    }
+}
