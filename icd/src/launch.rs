@@ -38,7 +38,7 @@ pub(crate) fn native(request: Request, kernel: NativeKernel, buffers: List<cl_me
     };
     let buffers = buffers.optional("list of memory objects", ErrorCode::InvalidValue)?;
     let buffers = buffers.iter().map(memory).collect::<Result<Vec<_>>>()?;
-    buffers.iter().for_each(runtime::Memory::count_as_written);
+    buffers.iter().flatten().for_each(runtime::Memory::count_as_written);
     request.submit(CL_COMMAND_NATIVE_KERNEL, Command::native(move || kernel.call(&buffers)))
 }
 
