@@ -69,7 +69,6 @@ impl Cpu {
         Self { simd: false, ..self }
     }
 
-    #[cfg(test)]
     pub fn without_avx512_extras(self) -> Self {
         Self { avx512_extras: false, ..self }
     }

@@ -43,7 +43,8 @@ pub fn compile(module: &Module, kernel: &Kernel, variant: &Variant, cpu: Cpu) ->
     let Some(backend) = variant.tier.backend() else {
         return Ok(Executable { body: Body::Interpreted(Interpreted::new(module, kernel, cpu)), globals });
     };
-    let Lowered { functions, mut table, plan } = pipeline::run(module, kernel, &graph, &globals, variant, cpu)?;
+    let Lowered { functions, mut table, plan } =
+        pipeline::run(module, kernel, &graph, &globals, variant, cpu, |_, _| {})?;
     let codes = functions.into_iter().map(|function| backend::compile(function, backend, cpu));
     let codes = codes.collect::<Result<Vec<_>, _>>()?;
     let code = CodeMemory::new(&codes)?;

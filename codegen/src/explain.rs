@@ -57,17 +57,20 @@ pub enum Remark {
     Gather,
     Scatter,
     EachLane,
+    Volatile,
 }
 
 pub fn explain(module: &Module, kernel: &Kernel, variant: &Variant, cpu: Cpu) -> Result<Explanation, Error> {
     let graph = CallGraph::new(module, kernel)?;
-    let lowered = pipeline::run(module, kernel, &graph, &Globals::place(module, &graph)?, variant, cpu)?;
+    let (globals, mut remarks) = (Globals::place(module, &graph)?, Vec::new());
+    let inspect = |function: &Function, width| remarks = remarks_on(function, width);
+    let lowered = pipeline::run(module, kernel, &graph, &globals, variant, cpu, inspect)?;
     let width = lowered.plan.unbundled.map_or(Ok(lowered.plan.bundles.width), Err);
-    let remarks = width.map(|width| remarks(&lowered.functions[0], width)).unwrap_or_default();
+    remarks.retain(|_| width.is_ok());
     Ok(Explanation { width, remarks, functions: lowered.functions, tier: variant.tier, cpu })
 }
 
-fn remarks(function: &Function, width: u16) -> Vec<(Span, Remark)> {
+fn remarks_on(function: &Function, width: u16) -> Vec<(Span, Remark)> {
     let mut accesses = BTreeMap::<_, Vec<Remark>>::new();
     for instruction in function.instructions() {
         let Span { file, line, column } = function.values[instruction].span;
@@ -78,7 +81,7 @@ fn remarks(function: &Function, width: u16) -> Vec<(Span, Remark)> {
     // One access in the source may have become several instructions, of which the dearest tells its kind.
     let summarise = |((file, line, _), kinds): ((u32, u32, u32), Vec<Remark>)| {
         let dearest = *kinds.iter().max()?;
-        let was_guessed = kinds.contains(&Remark::Guessed) && dearest != Remark::EachLane;
+        let was_guessed = kinds.contains(&Remark::Guessed) && dearest < Remark::EachLane;
         Some((file, line, if was_guessed { Remark::Guessed } else { dearest }))
     };
     let mut lines: Vec<_> = accesses.into_iter().filter_map(summarise).collect();
@@ -90,13 +93,14 @@ fn remarks(function: &Function, width: u16) -> Vec<(Span, Remark)> {
 fn remark(function: &Function, instruction: Value, width: u16) -> Option<Remark> {
     let plain = |value| if function.ty(value).lanes >= width { Remark::Consecutive } else { Remark::Shared };
     Some(match function.op(instruction) {
+        Op::Load { volatile: true } | Op::Store { volatile: true } => Remark::Volatile,
         Op::Load { .. } => plain(instruction),
         Op::Store { .. } => plain(function.args(instruction)[1]),
         Op::MaskedLoad | Op::MaskedStore => Remark::Masked,
         Op::All => Remark::Guessed,
         Op::Gather { .. } => Remark::Gather,
         Op::Scatter { .. } => Remark::Scatter,
-        Op::MaskBits | Op::CallAddress | Op::Atomic(_) | Op::CompareExchange => Remark::EachLane,
+        Op::MaskBits | Op::Call(_) | Op::Host(_) | Op::Atomic(_) | Op::CompareExchange => Remark::EachLane,
         _ => return None,
     })
 }
@@ -117,12 +121,13 @@ impl fmt::Display for Remark {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
             Self::Shared => "scalar access: all lanes have the same address",
-            Self::Consecutive => "vector access: the lanes' addresses are consecutive",
+            Self::Consecutive => "vector access: the lanes' addresses are consecutive, or a small step apart",
             Self::Masked => "masked vector access: consecutive addresses, but not every lane takes part",
             Self::Guessed => "vector access where a test finds the addresses regular, otherwise lane by lane",
             Self::Gather => "gather: the lanes' addresses are not close together at a fixed distance",
             Self::Scatter => "scatter: the lanes' addresses are not consecutive",
             Self::EachLane => "lane by lane: atomics, printf and functions that are not inlined have no vector form",
+            Self::Volatile => "volatile access: one for each address, every time",
         })
     }
 }

@@ -29,6 +29,7 @@ pub struct Plan {
     pub item_cost: Option<u64>,
 }
 
+/// `inspect` sees the work-group function while it still has the source's atomics and calls.
 pub fn run(
     module: &Module,
     kernel: &Kernel,
@@ -36,6 +37,7 @@ pub fn run(
     globals: &Globals,
     variant: &Variant,
     cpu: Cpu,
+    inspect: impl FnOnce(&Function, u16),
 ) -> Result<Lowered, Error> {
     let facts = Facts { module, bounds: variant.bounds() };
     let callees = Callees::prepare(graph, variant, cpu, facts);
@@ -62,6 +64,7 @@ pub fn run(
     let private = private.finish(regions.len() > 1)?;
     let (mut work_group, context) = driver::build(kernel, module, &regions, bundles, private, globals);
     optimise::basic(&mut work_group, facts);
+    inspect(&work_group, bundles.width);
 
     let table = vec![0; graph.order.len()];
     let mut linker = Linker { globals, table: table.as_ptr().expose_provenance(), called: Vec::new() };

@@ -17,7 +17,7 @@ pub struct Notes {
 pub enum Note {
     /// A load or store needs only this alignment, where others need that of their whole type.
     Alignment(u32),
-    /// A store moves bytes without looking at them, as a `Copy` does.
+    /// A load or store is part of an asynchronous copy, which moves bytes without looking at them.
     Moves,
     /// A conversion is meant to saturate.
     Saturates,

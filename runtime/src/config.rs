@@ -102,7 +102,7 @@ choice! {
         Baseline = "baseline",
         /// On x86-64, up to AVX2 and FMA.
         Avx2 = "avx2",
-        /// On x86-64, up to AVX-512.
+        /// On x86-64, up to the AVX-512 of x86-64-v4.
         Avx512 = "avx512",
     }
 }

@@ -49,15 +49,23 @@ impl Profile {
 
     /// What `FERROCL_PROFILE` takes: the name of a built-in profile, or else a file's.
     pub(crate) fn named(name: &Path) -> Result<Self> {
-        match name.to_str() {
-            Some("cpu") => Ok(Self::default()),
-            Some("gpu") => Ok(Self::gpu()),
-            Some("minimal") => Ok(Self::minimal()),
-            _ => match std::fs::read(name) {
-                Ok(bytes) => Self::from_toml(&String::from_utf8_lossy(&bytes)),
-                Err(cause) => Err(error!(InvalidValue, "expected cpu, gpu, minimal or a TOML file: {cause}")),
-            },
+        if let Some(profile) = built_in_profile(name) {
+            return Ok(profile);
         }
+        match std::fs::read(name) {
+            Ok(bytes) => Self::from_toml(&String::from_utf8_lossy(&bytes)),
+            Err(cause) => Err(error!(InvalidValue, "expected cpu, gpu, minimal or a TOML file: {cause}")),
+        }
+    }
+}
+
+/// Any other name is that of a file.
+pub fn built_in_profile(name: &Path) -> Option<Profile> {
+    match name.to_str()? {
+        "cpu" => Some(Profile::default()),
+        "gpu" => Some(Profile::gpu()),
+        "minimal" => Some(Profile::minimal()),
+        _ => None,
     }
 }
 

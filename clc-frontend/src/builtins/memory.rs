@@ -100,6 +100,7 @@ fn copy(call: &mut Call) -> Value {
         call.index(pointer, index, ty.bytes())
     });
     let element = call.load(ty, source);
+    call.note(Note::Moves);
     call.store(destination, element);
     call.note(Note::Moves);
     let next = call.binary(BinaryOp::Add, index, step);

@@ -65,7 +65,7 @@ impl Aftermath {
         if !accepted.is_empty() {
             summary += &format!(", {} suppressed", accepted.len());
         }
-        if self.remains.is_empty() {
+        if !self.remains.iter().any(|remains| remains.has_launched) {
             summary += "; no kernel ran on FerroCL";
         }
         summary.extend(findings.iter().map(|finding| format!("\n\n{finding}")));

@@ -10,7 +10,7 @@ use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
-use ferrocl::internal::{Folder, Suppressions};
+use ferrocl::internal::{Folder, Suppressions, built_in_profile};
 use ferrocl::{Checks, Config};
 
 use crate::Failure;
@@ -87,10 +87,14 @@ fn command(options: &Options, config: &Config) -> Result<Command, String> {
         Some(None) if config.checks == Checks::NONE => command.env("FERROCL_CHECK", "all"),
         _ => &mut command,
     };
-    // Processes that start in other folders must add to the same report.
-    if let Some(Ok(report)) = config.check_report.as_ref().map(path::absolute) {
-        command.env("FERROCL_CHECK_REPORT", report);
-    }
+    // Processes that start in other folders must use the same files.
+    let profile = env::var_os("FERROCL_PROFILE").map(PathBuf::from).filter(|name| built_in_profile(name).is_none());
+    let files = [
+        ("FERROCL_CHECK_REPORT", &config.check_report),
+        ("FERROCL_TRACE", &config.trace),
+        ("FERROCL_PROFILE", &profile),
+    ];
+    command.envs(files.into_iter().filter_map(|(name, file)| Some((name, path::absolute(file.as_ref()?).ok()?))));
     Ok(command)
 }
 

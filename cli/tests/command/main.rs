@@ -98,18 +98,22 @@ fn the_demo_says_what_is_wrong_with_its_options() {
     assert_fails(ferrocl.run(&["demo", "--width", "0"]), 2, "--width");
 }
 
-const TWO_KERNELS: &str = "\u{feff}#include \"scale.h\"\r
+const KERNELS: &str = "\u{feff}#include \"scale.h\"\r
 kernel void pick(global int *out, global int *in, global int *index) {\r
     int at = index[get_global_id(0)];\r
     int x = in[at];\r
     put(out, x * x / (x + SCALE) * x / (x + 1));\r
 }\r
 kernel void lock(global int *flag) { while (atomic_xchg(flag, 1)); }\r
+kernel void count(global int *out, volatile global int *in, local int *bins) {\r
+    int x = in[get_global_id(0)];\r
+    atomic_inc(&bins[(int)(9 * sin(exp(sin((float)x))))]);\r
+}\r
 ";
 
 fn explain(arguments: &[&str]) -> Output {
     let ferrocl = Installation::new(None);
-    fs::write(ferrocl.folder.path().join("lib/a b.cl"), TWO_KERNELS).unwrap();
+    fs::write(ferrocl.folder.path().join("lib/a b.cl"), KERNELS).unwrap();
     let header = "void put(global int *out, int x) { out[get_global_id(0)] = sin((float)x); }";
     fs::write(ferrocl.folder.path().join("lib/scale.h"), header).unwrap();
     ferrocl.command(&["explain", "lib/a b.cl"]).args(arguments).env("FERROCL_TIER", "vector").output().unwrap()
@@ -122,6 +126,8 @@ fn explain_tells_what_became_of_each_line() {
         "  lib/a b.cl:3: int at = index[get_global_id(0)];\n      vector access",
         "  lib/a b.cl:4: int x = in[at];\n      gather",
         "scale.h:1: void put(",
+        "int x = in[get_global_id(0)];\n      volatile access",
+        "((float)x))))]);\n      lane by lane",
         "lock: one work-item at a time, because a loop depends on an atomic",
     ] {
         assert!(report.contains(expected), "{expected}\n{report}");

@@ -16,6 +16,9 @@ use super::{Installation, assert_fails};
 fn program() {
     let Ok(deed) = env::var("DEED") else { return };
     let client = Client::new();
+    if deed == "idle" {
+        return;
+    }
     let (kernel, values) =
         (client.kernel("kernel void poke(global int *x, long i) { x[i] = 1; }"), client.buffer(&[0]));
     let index: i64 = match &deed[..] {
@@ -65,6 +68,7 @@ api: memory object still held when `{program}` ended (2 times)
 fn the_status_is_the_programs_unless_only_the_findings_fail_it() {
     assert_fails(run(&["--check"], r#"DEED=nothing "$@""#), 0, "ferrocl: no findings\n");
     assert_fails(run(&["--check"], "true"), 0, "no findings; no kernel ran on FerroCL\n");
+    assert_fails(run(&["--check"], r#"DEED=idle "$@""#), 0, "no findings; no kernel ran on FerroCL\n");
     assert_fails(run(&["--check"], r#"DEED=overrun "$@"; exit 7"#), 7, "1 finding\n");
     assert_fails(run(&["--check=race,bounds"], r#"DEED=leak "$@""#), 0, "no findings\n");
     assert_fails(run(&[], r#"DEED=overrun FERROCL_CHECK=all "$@""#), 0, "bounds: write");
@@ -90,6 +94,16 @@ fn a_report_serves_as_a_file_of_suppressions() {
     assert_fails(suppressed(), 1, "known, line 2: unknown field `kernal`");
     fs::remove_file(&path).unwrap();
     assert_fails(suppressed(), 1, "cannot read known");
+}
+
+#[test]
+fn files_in_settings_are_found_from_any_folder() {
+    let ferrocl = Installation::new(Some("bin"));
+    fs::write(ferrocl.folder.path().join("board.toml"), "image2d_max_size = 4096").unwrap();
+    let mut command = script(&ferrocl, &[], r#"cd lib; DEED=nothing "$@""#);
+    let output = command.env("FERROCL_PROFILE", "board.toml").env("FERROCL_TRACE", "trace.json").output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert!(fs::read_to_string(ferrocl.folder.path().join("trace.json")).unwrap().contains("poke"));
 }
 
 #[test]

@@ -43,7 +43,7 @@ impl Probe<'_> {
     }
 
     /// Rotating the offset turns a misaligned one into a huge one, so that one comparison does for both.
-    fn fits(&mut self, place: Place, Access { mode, bytes, alignment }: Access) -> Value {
+    fn fits(&mut self, place: Place, Access { mode, bytes, alignment, .. }: Access) -> Value {
         let (mut limit, shift) = (self.size(place, mode), i64::from(alignment.ilog2()));
         if let excess @ 1.. = bytes.saturating_sub(alignment.into()) as i64 {
             let at_least = self.binary_with(UMax, limit, excess);
@@ -114,7 +114,7 @@ impl Probe<'_> {
             return self.announce(place, |probe| probe.word(0));
         }
         let bytes = ty.scalar.bytes();
-        let access = Access { mode, bytes: bytes.into(), alignment: bytes };
+        let access = Access { mode, bytes: bytes.into(), alignment: bytes, is_of_group: false };
         self.sites.count_access(access, place.fixed, place.space, bytes);
         let site = self.site(SiteKind::Access(access));
         for lane in (0..ty.lanes).filter(|lane| used_lanes >> lane & 1 != 0) {
@@ -214,7 +214,12 @@ impl Translator<'_> {
         };
         self.guard(
             self.source.args(instruction)[0],
-            Access { mode, bytes: ty.bytes().into(), alignment },
+            Access {
+                mode,
+                bytes: ty.bytes().into(),
+                alignment,
+                is_of_group: self.notes.get(&instruction) == Some(&Note::Moves),
+            },
             alignment,
             skip,
         )
@@ -301,8 +306,14 @@ impl Translator<'_> {
             return;
         }
         let after = self.probe.add_block();
-        let mut guard =
-            |pointer, mode| self.guard(pointer, Access { mode, bytes, alignment: 1 }, STRUCTURE_GRAIN, &after.into());
+        let mut guard = |pointer, mode| {
+            self.guard(
+                pointer,
+                Access { mode, bytes, alignment: 1, is_of_group: false },
+                STRUCTURE_GRAIN,
+                &after.into(),
+            )
+        };
         let (from, to) = (source.map(|source| guard(source, Mode::Read)), guard(destination, Mode::Write));
         let probe = &mut self.probe;
         let original = from.map(|from| {

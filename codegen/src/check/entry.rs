@@ -29,7 +29,7 @@ pub fn build(module: &Module, kernel: &Kernel, plan: &Plan, sites: &mut Sites) -
     if plan.probes.unwritten {
         arguments.extend(original.params.iter().map(|&ty| probe.constant(poison_type(ty), 0)));
     }
-    arguments.extend([watch, table, frame]);
+    arguments.extend([watch, table, frame, probe.word(0)]);
     probe.emit(Op::Call(plan.copies[&kernel.function]), &arguments, Type::VOID);
     probe.ret(None);
     function

@@ -49,8 +49,8 @@ pub struct State {
 pub trait Monitor {
     /// A work-item starts. The group's first has `local_id` 0.
     fn begin(&mut self, state: &State, local_id: u64);
-    /// The work-item waits at a barrier.
-    fn arrive(&mut self, state: &State, site: usize);
+    /// The work-item waits at a barrier. `path` is a hash of the calls that led to it.
+    fn arrive(&mut self, state: &State, site: usize, path: u64);
     /// A work-item goes on from a barrier.
     fn resume(&mut self, state: &State, local_id: u64);
     /// An access to a watched object is about to be made. `stored` is the address of what a plain store writes.
@@ -105,7 +105,7 @@ impl<M: Monitor> Watch<M> {
         }
         hooks! {
             Begin: begin(local_id: u64),
-            Arrive: arrive(site: usize),
+            Arrive: arrive(site: usize, path: u64),
             Resume: resume(local_id: u64),
             Access: access(site: usize, object: usize, offset: u64, stored: usize),
             Stray: stray(site: usize, object: usize, offset: i64),

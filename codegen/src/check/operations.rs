@@ -69,7 +69,7 @@ impl Translator<'_> {
             let fences =
                 if let Some(&Note::Fences(fences)) = self.notes.get(&instruction) { fences } else { Fences::ALL };
             let site = probe.site(SiteKind::Barrier(fences));
-            probe.notify(Hook::Arrive, &[site]);
+            probe.notify(Hook::Arrive, &[site, self.path]);
         }
         probe.emit(Op::Barrier, &[], Type::VOID);
         probe.return_if_stopped();

@@ -9,9 +9,9 @@ use super::monitor::{Hook, State, Watch};
 use super::plan::Plan;
 use super::site::{Site, SiteKind, Sites};
 
-/// The parameters that follow a rewritten function's own: the watch, the table and the frame.
-pub const CONTEXT: [Type; 3] =
-    [Type::pointer(Space::Private), Type::pointer(Space::Constant), Type::pointer(Space::Private)];
+/// The parameters that follow a rewritten function's own: the watch, the table, the frame and the path of calls.
+pub const CONTEXT: [Type; 4] =
+    [Type::pointer(Space::Private), Type::pointer(Space::Constant), Type::pointer(Space::Private), Type::I64];
 
 pub struct Probe<'a> {
     pub builder: Builder<'a>,

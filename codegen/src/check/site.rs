@@ -37,6 +37,8 @@ pub struct Access {
     pub bytes: u64,
     /// What the offset must be a multiple of.
     pub alignment: u32,
+    /// It is part of an asynchronous copy, which the group makes as a whole.
+    pub is_of_group: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -15,6 +15,9 @@ use super::probe::{CONTEXT, Probe};
 use super::site::{Purpose, SiteKind, Sites};
 use crate::analysis::trace::{Sources, origins};
 
+/// Odd, and larger than any instruction's number.
+const PATH_FACTOR: i64 = 0x1_0000_000f;
+
 /// A value of the copy. Its poison has the bits set that were never written, and is zero if that is not checked.
 #[derive(Clone, Copy)]
 pub struct Tracked {
@@ -26,6 +29,8 @@ pub struct Translator<'a> {
     pub probe: Probe<'a>,
     pub body: &'a Body,
     pub source: &'a Function,
+    /// A hash of the calls that have led here, which tells apart the uses of a function with a barrier.
+    pub path: Value,
     pub is_kernel: bool,
     pub notes: FxHashMap<Value, Note>,
     pub origins: Sources,
@@ -47,11 +52,12 @@ pub fn function(body: &Body, module: &Module, kernel: &Kernel, plan: &Plan, site
     (copy.params, copy.inlining, copy.span) = (params, source.inlining, source.span);
 
     let builder = Builder::define(&mut copy);
-    let [watch, table, frame] = std::array::from_fn(|index| builder.param(first_hidden + index));
+    let [watch, table, frame, path] = std::array::from_fn(|index| builder.param(first_hidden + index));
     let mut translator = Translator {
         probe: Probe { builder, plan, sites, watch, table, frame },
         body,
         source,
+        path,
         is_kernel: body.original == kernel.function,
         notes: source.notes.instructions.iter().copied().collect(),
         origins: origins(source, &flow),
@@ -158,7 +164,7 @@ impl Translator<'_> {
             Op::Host(_) => Some(self.print(args)),
             Op::Call(callee) if let Some(&copy) = self.probe.plan.copies.get(&callee) => {
                 let arguments: Vec<Tracked> = args.iter().map(|&arg| self.get(arg)).collect();
-                Some(self.call(Op::Call(copy), &arguments, ty))
+                Some(self.call(instruction, Op::Call(copy), &arguments, ty))
             }
             Op::Call(_) if let Some(&Note::Texel { kind, access }) = self.notes.get(&instruction) => {
                 Some(self.texel(instruction, kind, access))
@@ -190,9 +196,11 @@ impl Translator<'_> {
         Tracked { value, poison: self.probe.propagate(op, &operands, poison_type(ty)) }
     }
 
-    fn call(&mut self, op: Op, arguments: &[Tracked], ty: Type) -> Tracked {
+    fn call(&mut self, instruction: Value, op: Op, arguments: &[Tracked], ty: Type) -> Tracked {
         let mut operands = self.flatten(arguments);
-        operands.extend([self.probe.watch, self.probe.table, self.probe.frame]);
+        let path = self.probe.binary_with(BinaryOp::Mul, self.path, PATH_FACTOR);
+        let path = self.probe.binary_with(BinaryOp::Add, path, i64::from(instruction.as_u32()) + 1);
+        operands.extend([self.probe.watch, self.probe.table, self.probe.frame, path]);
         let value = self.probe.emit(op, &operands, ty);
         self.probe.return_if_stopped();
         if ty == Type::VOID || !self.tracks_poison() {

@@ -2,7 +2,7 @@
 //! the scalar of the first lane, and is spread out only where a vector is needed.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use ferrocl_ir::{Args, BinaryOp, Block, Builder, Edge, Flow, Function, Op, Scalar, Terminator, Type, Value};
+use ferrocl_ir::{Args, BinaryOp, Block, Builder, Edge, Flow, Function, Op, Scalar, Space, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::likely::{self, LikelyStrides};
@@ -130,6 +130,13 @@ impl Widener<'_> {
             // Its user looks through it.
             Op::Build => return,
             Op::Extract(lane) => vec![self.components[&data.args[0]][usize::from(lane)]],
+            // A vector access could be merged with another. Only work-items that count on lockstep would notice that
+            // in local memory, and they need the vector.
+            Op::Load { volatile: true } | Op::Store { volatile: true }
+                if self.source.ty(data.args[0]).space() == Some(Space::Global) =>
+            {
+                self.each_lane(instruction)
+            }
             Op::Load { .. } => self.load(data.args[0], data.ty),
             Op::Store { .. } => return self.store(data.args[0], data.args[1]),
             _ if data.op.is_lanewise() => {

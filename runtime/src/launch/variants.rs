@@ -149,20 +149,23 @@ impl Kernel {
     }
 
     pub(super) fn cpu(&self) -> codegen::Cpu {
-        codegen::Cpu::host().capped(match self.program.device().config().cpu {
-            Cpu::Baseline => CpuLevel::Baseline,
-            Cpu::Avx2 => CpuLevel::Avx2,
-            Cpu::Avx512 | Cpu::Native => CpuLevel::Avx512,
-        })
+        let host = codegen::Cpu::host();
+        match self.program.device().config().cpu {
+            Cpu::Baseline => host.capped(CpuLevel::Baseline),
+            Cpu::Avx2 => host.capped(CpuLevel::Avx2),
+            Cpu::Avx512 => host.without_avx512_extras(),
+            Cpu::Native => host,
+        }
     }
 
     /// The widest vectors of a processor at the baseline are those of the vector tier. A checked kernel has no use for
     /// wider ones, and cannot be interpreted.
     fn resolve(&self, tier: Tier) -> Tier {
         let is_checked = self.program.device().checker().is_some();
+        let is_narrow = !cfg!(feature = "wide") || self.cpu().level() == CpuLevel::Baseline;
         match tier {
             Tier::Interpret if is_checked => Tier::Quick,
-            Tier::Auto | Tier::Wide if is_checked || self.cpu().level() == CpuLevel::Baseline => Tier::Vector,
+            Tier::Auto | Tier::Wide if is_checked || is_narrow => Tier::Vector,
             Tier::Auto => Tier::Wide,
             tier => tier,
         }

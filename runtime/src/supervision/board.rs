@@ -1,7 +1,7 @@
 //! The file in which one process shows the objects that it holds and the kernels that it runs.
 //!
-//! It has rows of words. The first holds the process's id and its counts of objects, and the second its name. Each other
-//! row holds the name of a kernel that a thread is running, or begins with zero.
+//! It has rows of words. The first holds the process's id, whether it has run a kernel, and its counts of objects, and the
+//! second its name. Each other row holds the name of a kernel that a thread is running, or begins with zero.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -27,6 +27,7 @@ pub(super) struct Board(SharedWords);
 pub struct Remains {
     pub process: u32,
     pub program: String,
+    pub has_launched: bool,
     /// Each type of which objects were held, and how many.
     pub held: Vec<(&'static str, u64)>,
     pub running: BTreeSet<String>,
@@ -55,13 +56,14 @@ impl Board {
     /// Nothing, while the process lives.
     pub fn remains(path: &Path) -> Option<Remains> {
         let board = Self(SharedWords::map(&File::options().read(true).write(true).open(path).ok()?).ok()?);
-        let [[process, counts @ ..], program, kernels @ ..] = board.rows() else { return None };
+        let [[process, launched, counts @ ..], program, kernels @ ..] = board.rows() else { return None };
         let process = process.load(Relaxed) as u32;
         // A forked child may release more than it has made.
         let held = TYPES.into_iter().zip(counts).map(|(name, count)| (name, count.load(Relaxed)));
         (!Path::new(&format!("/proc/{process}/exe")).exists()).then(|| Remains {
             process,
             program: name_in(program),
+            has_launched: launched.load(Relaxed) != 0,
             held: held.filter(|&(_, count)| count as i64 > 0).collect(),
             running: kernels.iter().map(name_in).filter(|name| !name.is_empty()).collect(),
         })
@@ -73,11 +75,12 @@ impl Board {
 
     pub fn count_held(&self, type_name: &str, change: i64) {
         if let Some(index) = TYPES.iter().position(|&name| name == type_name) {
-            self.rows()[0][1 + index].fetch_add(change as u64, Relaxed);
+            self.rows()[0][2 + index].fetch_add(change as u64, Relaxed);
         }
     }
 
     pub fn announce(&self, kernel: &str) -> Option<Running<'_>> {
+        self.rows()[0][1].store(1, Relaxed);
         self.rows()[2..].iter().find(|row| claim(row, kernel)).map(Running)
     }
 }

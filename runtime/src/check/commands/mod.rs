@@ -1,6 +1,7 @@
 //! Races between commands. As a command ends, the bytes that it touched are compared with those of recent commands that
 //! nothing orders it with. So a race is found whether or not the two happened to overlap in time.
 
+mod clock;
 mod footprint;
 mod history;
 mod mapping;

@@ -7,24 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use super::Touch;
+use super::clock::Clock;
 use crate::check::Checker;
 use crate::internal::lock;
 use crate::os::ProcessLocal;
 
-/// For each chain of commands that follow one another, how many of them are past.
-#[derive(Clone, Default)]
-struct Clock(Vec<u64>);
-
 impl Clock {
-    fn advance(&mut self, chain: usize, steps: u64) {
-        self.0.resize(self.0.len().max(chain + 1), 0);
-        self.0[chain] = self.0[chain].max(steps);
-    }
-
-    fn join(&mut self, other: &Self) {
-        other.0.iter().enumerate().for_each(|(chain, &steps)| self.advance(chain, steps));
-    }
-
     fn pass(&mut self, position: &Position) {
         if position.is_of_this_process() {
             self.join(&position.past);
@@ -57,9 +45,9 @@ impl Position {
     /// Chains are reused, so that there are only as many as there are commands with no order among them.
     fn after(past: Clock) -> Self {
         let ended = &mut timeline().ended;
-        let wholly_past = past.0.iter().zip(&ended.0).position(|(past, ended)| past == ended);
-        let chain = wholly_past.unwrap_or(ended.0.len());
-        let step = ended.0.get(chain).map_or(1, |steps| steps + 1);
+        let wholly_past = (0..past.chains()).find(|&chain| past.steps(chain) == ended.steps(chain));
+        let chain = wholly_past.unwrap_or(ended.chains());
+        let step = ended.steps(chain) + 1;
         ended.advance(chain, step);
         Self { process: std::process::id(), chain, step, past }
     }
@@ -71,9 +59,7 @@ impl Position {
 
     /// One command may touch an allocation twice, so it counts as following itself.
     pub fn follows(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-            || self.process != other.process
-            || self.past.0.get(other.chain).is_some_and(|&steps| steps >= other.step)
+        std::ptr::eq(self, other) || self.process != other.process || self.past.steps(other.chain) >= other.step
     }
 }
 

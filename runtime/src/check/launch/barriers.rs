@@ -8,22 +8,25 @@ pub(super) struct Barriers {
     latest: u64,
     /// The first to arrive, and how many are at its barrier.
     waiting: Option<(Visit, u64)>,
+    /// The calls through which that one came.
+    path: u64,
     /// The first to arrive at any other barrier.
     elsewhere: Option<Visit>,
 }
 
 impl Barriers {
     pub fn new(group_size: u64) -> Self {
-        Self { group_size, latest: 0, waiting: None, elsewhere: None }
+        Self { group_size, latest: 0, waiting: None, path: 0, elsewhere: None }
     }
 
     pub fn begin(&mut self, local_id: u64) {
         self.latest = local_id;
     }
 
-    pub fn arrive(&mut self, visit: Visit) {
-        match self.waiting.get_or_insert((visit, 0)) {
-            (first, count) if first.site == visit.site => *count += 1,
+    pub fn arrive(&mut self, visit: Visit, path: u64) {
+        match &mut self.waiting {
+            None => (self.waiting, self.path) = (Some((visit, 1)), path),
+            Some((first, count)) if (first.site, self.path) == (visit.site, path) => *count += 1,
             _ => _ = self.elsewhere.get_or_insert(visit),
         }
     }

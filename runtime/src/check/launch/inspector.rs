@@ -116,8 +116,8 @@ impl Monitor for Inspector<'_> {
         }
     }
 
-    fn arrive(&mut self, state: &State, site: usize) {
-        self.barriers.arrive(Visit::new(state, site));
+    fn arrive(&mut self, state: &State, site: usize, path: u64) {
+        self.barriers.arrive(Visit::new(state, site), path);
     }
 
     fn resume(&mut self, state: &State, local_id: u64) {
@@ -140,7 +140,7 @@ impl Monitor for Inspector<'_> {
         let address = self.table[object].base + offsets.start;
         // SAFETY: the code has found the access to fit its object, and `stored` to hold as many bytes.
         let is_unchanged = |part| unsafe { is_unchanged(address, stored, part) };
-        if let Some(rival) = races.access(site, access.mode, object, offsets, is_unchanged) {
+        if let Some(rival) = races.access(site, access, object, offsets, is_unchanged) {
             self.note(Visit::new(state, site), Fault::Race { target, rival });
         }
     }

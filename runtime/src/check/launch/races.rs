@@ -1,13 +1,13 @@
 //! Races between the work-items of one launch, which run one after another on one thread.
 //!
-//! Memory is cut into grains, each of which remembers a write, an atomic update and a read. An access races with one of
-//! those unless it is the same work-item's, or a barrier or a chain of atomics lies between them. Since work-items take
-//! their turns in order, one read for each grain is enough: the earliest that is still unordered.
+//! Memory is cut into grains, each of which remembers writes, atomic updates and reads. An access races with one of those
+//! unless it is the same work-item's, or a barrier or a chain of atomics lies between them. Of each kind it is enough to
+//! keep those of two work-items, since at least one of them is not the present one's.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use ferrocl_codegen::check::{Mode, Usage};
+use ferrocl_codegen::check::{Access, Mode, Usage};
 use ferrocl_ir::Fences;
 
 use super::Inspection;
@@ -39,9 +39,33 @@ struct Shadow {
 
 #[derive(Default)]
 struct Stamps {
-    writes: Paged<Stamp>,
-    updates: Paged<Stamp>,
-    reads: Paged<Stamp>,
+    writes: Witnesses,
+    updates: Witnesses,
+    reads: Witnesses,
+}
+
+#[derive(Default)]
+struct Witnesses {
+    /// The latest write, or the earliest read or update that is still unordered.
+    chief: Paged<Stamp>,
+    /// Another work-item's, which counts when the chief's comes back. Most grains never have one.
+    deputy: Paged<Stamp>,
+}
+
+impl Witnesses {
+    #[inline]
+    fn of_others(&self, grain: usize, clock: &Clock) -> Stamp {
+        let chief = self.chief.get(grain);
+        if clock.is_mine(chief) { self.deputy.get(grain) } else { chief }
+    }
+
+    /// Gives the chief, having made the access either that or its deputy.
+    #[inline]
+    fn add(&mut self, grain: usize, now: Stamp, clock: &Clock, scope: Scope) -> &mut Stamp {
+        let chief = self.chief.get_mut(grain);
+        *if clock.follows(*chief, scope) { &mut *chief } else { self.deputy.get_mut(grain) } = now;
+        chief
+    }
 }
 
 /// Time moves on at each group, barrier and atomic update.
@@ -66,6 +90,11 @@ impl Clock {
         stamp.work_item.wrapping_sub(self.first_of_group) < self.group_size
     }
 
+    fn neighbour(&self) -> u32 {
+        let local_id = self.work_item.wrapping_sub(self.first_of_group);
+        self.first_of_group.wrapping_add((local_id + 1) % self.group_size)
+    }
+
     fn is_mine(&self, stamp: Stamp) -> bool {
         stamp.work_item == self.work_item && stamp.time > 0
     }
@@ -80,6 +109,10 @@ impl Clock {
             return scope == Scope::Local;
         }
         self.is_mine(stamp) || stamp.time < self.fenced[scope as usize].max(self.acquired[Scope::Local as usize])
+    }
+
+    fn unordered(&self, stamp: Stamp, scope: Scope) -> Option<Stamp> {
+        (!self.follows(stamp, scope)).then_some(stamp)
     }
 
     fn acquire(&mut self, update: Stamp, scope: Scope) {
@@ -181,19 +214,24 @@ impl<'a> Races<'a> {
     pub fn access(
         &mut self,
         site: usize,
-        mode: Mode,
+        Access { mode, is_of_group, .. }: Access,
         object: usize,
         offsets: Range<usize>,
         is_unchanged: impl Fn(Range<usize>) -> bool,
     ) -> Option<Rival> {
         let (index, base) = self.places[object]?;
         let (start, shift) = (base + offsets.start, self.shadows[index].usage.grain.ilog2());
-        let mut rival = None;
+        let (mut rival, work_item) = (None, self.clock.work_item);
+        // Who copies which element is the device's choice, so it is not the one that a kernel might count on.
+        if is_of_group {
+            self.clock.work_item = self.clock.neighbour();
+        }
         // A grain that is only partly covered may belong to a neighbour.
         for grain in (start + (1 << shift) - 1) >> shift..(base + offsets.end) >> shift {
             let part = (grain << shift) - start..((grain + 1) << shift) - start;
             rival = rival.or(self.access_grain(site, mode, index, grain, || is_unchanged(part)));
         }
+        self.clock.work_item = work_item;
         if matches!(mode, Mode::Atomic { .. }) {
             self.tick();
         }
@@ -211,28 +249,29 @@ impl<'a> Races<'a> {
     ) -> Option<Stamp> {
         let (clock, &mut Shadow { scope, ref mut stamps, .. }) = (&mut self.clock, &mut self.shadows[shadow]);
         let Stamps { writes, updates, reads } = stamps;
-        let (write, update, read) = (writes.get(grain), updates.get(grain), reads.get(grain));
-        let open = |stamp| (!clock.follows(stamp, scope)).then_some(stamp);
-        let (open_write, open_update, open_read) = (open(write), open(update), open(read));
+        let open = |witnesses: &Witnesses| clock.unordered(witnesses.of_others(grain, clock), scope);
+        let (write, update) = (writes.chief.get(grain), updates.of_others(grain, clock));
+        let (open_write, open_update) = (clock.unordered(write, scope), clock.unordered(update, scope));
         let mode_of = |stamp: Stamp| self.inspection.access_at(stamp.site as usize).mode;
 
         let now = Stamp { time: clock.now, work_item: clock.work_item, site: site as u32 };
         let rival = match mode {
             Mode::Read | Mode::VolatileRead => {
-                if open_read.is_none() {
-                    *reads.get_mut(grain) = now;
-                }
+                reads.add(grain, now, clock, scope);
                 open_write.or_else(|| open_update.filter(|&update| !is_tolerated(mode_of(update), mode)))
             }
             Mode::Write => {
-                *writes.get_mut(grain) = now;
+                let rival = open(writes).or(open_update).or_else(|| open(reads));
+                *writes.chief.get_mut(grain) = now;
+                if let Some(write) = open_write {
+                    *writes.deputy.get_mut(grain) = write;
+                }
                 // What races with a write that repeats another has been found with that one.
-                let is_repeat = || (open_write.is_some() || clock.is_mine(write)) && is_unchanged();
-                open_write.or(open_update).or(open_read).filter(|_| !is_repeat())
+                rival.filter(|_| !((open_write.is_some() || clock.is_mine(write)) && is_unchanged()))
             }
             Mode::Atomic { .. } => {
-                *updates.get_mut(grain) = Stamp { time: now.time, ..open_update.unwrap_or(now) };
-                open_write.or_else(|| open_read.filter(|&read| !is_tolerated(mode, mode_of(read))))
+                updates.add(grain, now, clock, scope).time = now.time;
+                open_write.or_else(|| open(reads).filter(|&read| !is_tolerated(mode, mode_of(read))))
             }
         };
         if mode.acquires() && !clock.is_mine(update) {

@@ -102,7 +102,7 @@ impl Inspection {
     fn describe_stray(&self, visit: Visit, target: Target) -> String {
         /// An offset from null that is larger than this was more likely never a pointer.
         const NEAR_NULL: u64 = 1 << 32;
-        let (Access { mode, bytes, alignment }, binding) =
+        let (Access { mode, bytes, alignment, .. }, binding) =
             (self.access_at(visit.site), &self.bindings.objects[target.object]);
         let (offset, size) = (target.offset as u64, binding.size as u64);
         let cause = match binding.storage {

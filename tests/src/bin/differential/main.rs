@@ -34,7 +34,7 @@ enum Task {
         #[arg(long, value_delimiter = ',', default_value = "quick,vector,wide")]
         tiers: Vec<Tier>,
         /// The levels of processor, which the seeds take in turn
-        #[arg(long, value_delimiter = ',', default_value = "baseline,avx2,native")]
+        #[arg(long, value_delimiter = ',', default_value = "baseline,avx2,avx512,native")]
         cpus: Vec<Cpu>,
     },
     /// Compares the interpreter with the host's C compiler, on scalar functions
