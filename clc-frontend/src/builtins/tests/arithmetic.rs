@@ -52,8 +52,8 @@ fn integer_functions_are_exact() {
 fn conversions_to_integers_round_and_saturate() {
     let numbers =
         [0.5, 1.5, -2.5, -0.25, 127.5, 255.5, -128.5, 65504.0, 2e9, 5e9, 1e19, -1e30, f64::INFINITY, f64::NAN];
-    let modes: [(_, fn(f64) -> f64); 4] =
-        [("", f64::trunc), ("_rte", f64::round_ties_even), ("_rtp", f64::ceil), ("_rtn", f64::floor)];
+    let modes =
+        [("", f64::trunc as fn(_) -> _), ("_rte", f64::round_ties_even), ("_rtp", f64::ceil), ("_rtn", f64::floor)];
     for &to in INTEGERS {
         let check = |from: Scalar, mode: &str, cases: &[[u64; 1]], exact: &dyn Fn(u64) -> i128| {
             let name = format!("convert_{}_sat{mode}", to.name());
