@@ -119,6 +119,11 @@ fn memory(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
 
 fn arithmetic(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
     let lacks = |extension| !device.inner.limits().has_extension(extension);
+    // Programs make a type's name of this, and no type has more than 16 components.
+    let native_width = |bytes: u32| match device.inner.limits().r#type {
+        DeviceType::Cpu => Answer::uint((device.inner.vector_register_bytes() / bytes).min(16)),
+        _ => Answer::uint(1),
+    };
     Some(match name {
         CL_DEVICE_HALF_FP_CONFIG if lacks("cl_khr_fp16") => Answer::ulong(0),
         CL_DEVICE_DOUBLE_FP_CONFIG if lacks("cl_khr_fp64") => Answer::ulong(0),
@@ -133,8 +138,11 @@ fn arithmetic(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_DOUBLE_FP_CONFIG => Answer::ulong(FLOATING_POINT | DIRECTED_ROUNDING),
         // Kernels are vectorised across work-items, so they are best written for scalars.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
-        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
-        | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => Answer::uint(1),
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => Answer::uint(1),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => native_width(1),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => native_width(2),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => native_width(4),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => native_width(8),
         _ => return None,
     })
 }

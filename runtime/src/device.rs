@@ -3,6 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use ferrocl_codegen::{self as codegen, CpuLevel};
+
 use crate::check::Checker;
 use crate::config::{MAX_DEVICES, MAX_THREADS};
 use crate::graph::Lottery;
@@ -12,7 +14,7 @@ use crate::os::{self, ProcessLocal, machine};
 use crate::pool::Pool;
 use crate::shuffle::Key;
 use crate::trace::{Label, Trace};
-use crate::{Config, Result};
+use crate::{Config, Cpu, Result};
 
 /// Native kernels and callbacks run on workers, and expect as much stack as a main thread has.
 pub(crate) const WORKER_STACK_SIZE: usize = 8 << 20;
@@ -102,6 +104,25 @@ impl Device {
         let model = model.replace("(R)", "").replace("(TM)", "");
         let words = model.split(|c: char| !c.is_ascii_alphanumeric() && !"-._".contains(c)).filter(|w| !w.is_empty());
         ["FerroCL", "on"].into_iter().chain(words).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The features that kernels may use.
+    pub(crate) fn cpu(&self) -> codegen::Cpu {
+        let host = codegen::Cpu::host();
+        match self.config().cpu {
+            Cpu::Baseline => host.capped(CpuLevel::Baseline),
+            Cpu::Avx2 => host.capped(CpuLevel::Avx2),
+            Cpu::Avx512 => host.without_avx512_extras(),
+            Cpu::Native => host,
+        }
+    }
+
+    pub fn vector_register_bytes(&self) -> u32 {
+        match self.cpu().level() {
+            CpuLevel::Baseline => 16,
+            CpuLevel::Avx2 => 32,
+            CpuLevel::Avx512 => 64,
+        }
     }
 
     pub fn clock_megahertz(&self) -> Option<u32> {

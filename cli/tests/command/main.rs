@@ -109,6 +109,12 @@ kernel void count(global int *out, volatile global int *in, local int *bins) {\r
     int x = in[get_global_id(0)];\r
     atomic_inc(&bins[(int)(9 * sin(exp(sin((float)x))))]);\r
 }\r
+kernel void chain(global float8 *out, int n) {\r
+    float8 x = get_global_id(0);\r
+    for (int i = 0; i < n; i++) x = x * x + 1;\r
+    out[get_global_id(0)] = x;\r
+}\r
+kernel void stream(global float8 *out, int n) { for (int i = 0; i < n; i++) out[get_global_id(0) * n + i] *= 2; }\r
 ";
 
 fn explain(arguments: &[&str]) -> Output {
@@ -129,6 +135,8 @@ fn explain_tells_what_became_of_each_line() {
         "int x = in[get_global_id(0)];\n      volatile access",
         "((float)x))))]);\n      lane by lane",
         "lock: one work-item at a time, because a loop depends on an atomic",
+        "chain: 4 work-items at a time",
+        "stream: one work-item at a time, because the kernel's own vectors",
     ] {
         assert!(report.contains(expected), "{expected}\n{report}");
     }

@@ -22,7 +22,7 @@ impl Kernel {
         self.check_local_size(&range, local)?;
         let range = range.in_groups_of(self.running_local_size(device, global, Some(local)));
         let variant = Variant::new(self.backend_tier(device.config().tier), &self.entry().footprint, &range, &[]);
-        codegen::explain(self.program.module(), self.signature(), &variant, self.cpu())
+        codegen::explain(self.program.module(), self.signature(), &variant, self.program.device().cpu())
             .map_err(|cause| error!(OutOfResources, "kernel `{}` cannot be compiled: {cause}", self.name()))
     }
 

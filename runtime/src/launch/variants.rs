@@ -14,7 +14,7 @@ use crate::internal::{error, lock};
 use crate::kernel::Kernel;
 use crate::os::on_compiler_stack;
 use crate::trace::Label;
-use crate::{Config, Cpu, Result, Tier};
+use crate::{Config, Result, Tier};
 
 /// A kernel that is launched in more shapes than this gets general variants for all the others.
 const MAX_VARIANTS: usize = 8;
@@ -108,7 +108,7 @@ impl Kernel {
         if let Some(code) = self.find(variant) {
             return code;
         }
-        let (tier, cpu) = (self.resolve(tier), self.cpu());
+        let (tier, cpu) = (self.resolve(tier), self.program.device().cpu());
         let is_full = lock(&variants.compiled).iter().filter(|compiled| compiled.tier == tier).count() >= MAX_VARIANTS;
         let variant = if is_full { variant.generalised() } else { variant.clone() };
         let mut may_pass = true;
@@ -148,21 +148,11 @@ impl Kernel {
         code(variant).or_else(|| code(&variant.generalised()))
     }
 
-    pub(super) fn cpu(&self) -> codegen::Cpu {
-        let host = codegen::Cpu::host();
-        match self.program.device().config().cpu {
-            Cpu::Baseline => host.capped(CpuLevel::Baseline),
-            Cpu::Avx2 => host.capped(CpuLevel::Avx2),
-            Cpu::Avx512 => host.without_avx512_extras(),
-            Cpu::Native => host,
-        }
-    }
-
     /// The widest vectors of a processor at the baseline are those of the vector tier. A checked kernel has no use for
     /// wider ones, and cannot be interpreted.
     fn resolve(&self, tier: Tier) -> Tier {
         let is_checked = self.program.device().checker().is_some();
-        let is_narrow = !cfg!(feature = "wide") || self.cpu().level() == CpuLevel::Baseline;
+        let is_narrow = !cfg!(feature = "wide") || self.program.device().cpu().level() == CpuLevel::Baseline;
         match tier {
             Tier::Interpret if is_checked => Tier::Quick,
             Tier::Auto | Tier::Wide if is_checked || is_narrow => Tier::Vector,

@@ -201,3 +201,16 @@ fn profiling_times_lie_between_two_readings_of_the_timer() {
         Err(CL_PROFILING_INFO_NOT_AVAILABLE)
     );
 }
+
+#[test]
+fn native_vectors_fill_a_register_and_scalars_are_preferred() {
+    in_own_process(&[("FERROCL_CPU", "baseline")], || {
+        let device = Client::new().device;
+        let width = |name| info!(cl_uint, clGetDeviceInfo(*device, name));
+        assert_eq!(width(CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR), 16);
+        assert_eq!(width(CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF), 8);
+        assert_eq!(width(CL_DEVICE_NATIVE_VECTOR_WIDTH_INT), 4);
+        assert_eq!(width(CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE), 2);
+        assert_eq!(width(CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT), 1);
+    });
+}
