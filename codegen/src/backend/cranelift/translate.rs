@@ -13,7 +13,7 @@ use ferrocl_ir::{
 
 use crate::backend::legalise::{Legal, complement_of, constant_bytes};
 use crate::backend::loops;
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, CpuLevel};
 
 /// Blocks and slots keep their numbers.
 pub fn translate(legal: &Legal, cpu: Cpu) -> clif::Function {
@@ -262,7 +262,7 @@ impl Translator<'_> {
     }
 
     fn compare(&mut self, condition: Condition, x: Value, y: Value) -> clif::Value {
-        let [x, y] = [x, y].map(|x| self.get(x));
+        let [x, y] = [x, y].map(|x| self.compared(x));
         let ins = self.cursor.ins();
         match condition {
             Condition::Eq => ins.icmp(IntCC::Equal, x, y),
@@ -276,6 +276,18 @@ impl Translator<'_> {
             Condition::FLt => ins.fcmp(FloatCC::LessThan, x, y),
             Condition::FLe => ins.fcmp(FloatCC::LessThanOrEqual, x, y),
         }
+    }
+
+    /// Cranelift folds an unaligned load into SSE's `cmpps` or `cmppd`, which then faults. Adding zero keeps the
+    /// operand in a register, and changes no comparison.
+    fn compared(&mut self, x: Value) -> clif::Value {
+        let (ty, x) = (register_type(self.source.ty(x)), self.get(x));
+        let is_sse = self.cpu.is_x86() && self.cpu.level() == CpuLevel::Baseline;
+        if !(is_sse && ty.is_vector() && ty.lane_type().is_float()) {
+            return x;
+        }
+        let zero = self.vector_constant(ty, &[0; 16]);
+        self.cursor.ins().fadd(x, zero)
     }
 
     fn cast(&mut self, op: CastOp, x: Value, to: clif::Type) -> clif::Value {
