@@ -4,7 +4,6 @@ use crate::context::Context;
 use crate::handle::Object;
 use crate::prelude::*;
 
-pub(crate) const SHARED_VIRTUAL_MEMORY: &str = "shared virtual memory";
 pub(crate) const INTERMEDIATE_LANGUAGES: &str = "intermediate languages";
 pub(crate) const PROGRAM_DESTRUCTORS: &str = "destructors of program-scope variables";
 
@@ -18,8 +17,9 @@ pub(crate) fn feature<T: Object>(object: *mut c_void, feature: &str) -> Result<*
     Err(unsupported(feature))
 }
 
-pub(crate) fn command(feature: &str) -> Result<()> {
-    Err(unsupported(feature))
+/// Refuses a feature that the profile may leave out.
+pub(crate) fn unless(is_present: bool, feature: &str) -> Result<()> {
+    if is_present { Ok(()) } else { Err(unsupported(feature)) }
 }
 
 pub(crate) fn default_device_queue(context: cl_context, device: cl_device_id) -> Result<()> {

@@ -5,13 +5,15 @@ use crate::device::{self, Devices};
 use crate::event::Event;
 use crate::kernel::Kernel;
 use crate::memory::MemoryObject;
-use crate::platform;
 use crate::prelude::*;
 use crate::program::Program;
 use crate::queue::Queue;
+use crate::{absent, platform, svm};
 
 pub(crate) struct Context {
     pub devices: Devices,
+    /// Each of these holds the context, until it is freed.
+    pub svm: svm::Allocations,
     properties: Vec<cl_context_properties>,
     on_error: Option<ErrorCallback>,
     destructors: runtime::Destructors,
@@ -45,7 +47,11 @@ impl Context {
     }
 
     pub fn require_images(&self) -> Result<()> {
-        if self.limits().image_support { Ok(()) } else { crate::absent::command("images") }
+        absent::unless(self.limits().image_support, "images")
+    }
+
+    pub fn require_device_addresses(&self) -> Result<()> {
+        absent::unless(self.limits().buffer_device_address, "cl_ext_buffer_device_address")
     }
 
     pub fn notify(&self, message: &str) {
@@ -92,7 +98,13 @@ fn new(
     devices: Devices,
     on_error: Option<ErrorCallback>,
 ) -> Result<Handle<Context>> {
-    Handle::new(Context { devices, properties: properties.to_vec(), on_error, destructors: Default::default() })
+    Handle::new(Context {
+        devices,
+        svm: Default::default(),
+        properties: properties.to_vec(),
+        on_error,
+        destructors: Default::default(),
+    })
 }
 
 pub(crate) fn create(

@@ -3,9 +3,8 @@
 use ferrocl::internal::{DeviceType, MEMORY_ALIGNMENT};
 
 use crate::device::Device;
-use crate::platform;
 use crate::prelude::*;
-use crate::queue;
+use crate::{platform, queue, svm};
 
 const FLOATING_POINT: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
 const DIRECTED_ROUNDING: cl_device_fp_config = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
@@ -32,6 +31,12 @@ fn identity(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_NAME => Answer::text(device.inner.name()),
         CL_DEVICE_VENDOR => Answer::text(limits.vendor.as_deref().unwrap_or(platform::NAME)),
         CL_DEVICE_VENDOR_ID => Answer::uint(limits.vendor_id),
+        CL_DEVICE_UUID => Answer::array(&device.inner.uuid()),
+        CL_DRIVER_UUID => Answer::array(&runtime::Device::driver_uuid()),
+        // Only Windows has these.
+        CL_DEVICE_LUID_VALID => Answer::flag(false),
+        CL_DEVICE_LUID => Answer::array(&[0u8; CL_LUID_SIZE as usize]),
+        CL_DEVICE_NODE_MASK => Answer::uint(0),
         CL_DEVICE_PROFILE => Answer::text(platform::PROFILE),
         CL_DEVICE_VERSION => Answer::text(platform::VERSION),
         CL_DEVICE_NUMERIC_VERSION => Answer::uint(platform::NUMERIC_VERSION),
@@ -108,6 +113,7 @@ fn memory(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_ADDRESS_BITS => Answer::uint(usize::BITS),
         CL_DEVICE_ENDIAN_LITTLE => Answer::flag(true),
         CL_DEVICE_HOST_UNIFIED_MEMORY => Answer::flag(limits.host_unified_memory),
+        CL_DEVICE_SVM_CAPABILITIES => Answer::ulong(svm::capabilities(limits)),
         CL_DEVICE_ERROR_CORRECTION_SUPPORT => Answer::flag(false),
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Answer::ulong(ATOMICS),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => Answer::ulong(ATOMICS | CL_DEVICE_ATOMIC_ORDER_ACQ_REL),
@@ -173,9 +179,7 @@ fn absent_features(_: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
     Some(match name {
         CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => Answer::text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_ILS_WITH_VERSION => Answer::empty(),
-        CL_DEVICE_SVM_CAPABILITIES | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => {
-            Answer::ulong(0)
-        }
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => Answer::ulong(0),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => Answer::size(0),
         CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE..=CL_DEVICE_MAX_ON_DEVICE_EVENTS
         | CL_DEVICE_MAX_PIPE_ARGS..=CL_DEVICE_PIPE_MAX_PACKET_SIZE

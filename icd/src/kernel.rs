@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, Mutex};
 
-use ferrocl::internal::{Access, Argument, Arguments, ParameterKind, Space};
+use ferrocl::internal::{Access, AddressKind, Argument, Arguments, ParameterKind, Space, SvmCapability};
 
 use crate::device::Device;
 use crate::memory::buffer;
 use crate::prelude::*;
 use crate::program::{Executables, Program};
+use crate::svm;
 
 pub(crate) struct Kernel {
     pub arguments: Mutex<Arguments>,
@@ -103,6 +104,53 @@ pub(crate) fn set_argument(kernel: cl_kernel, index: cl_uint, size: usize, value
         ParameterKind::Sampler => crate::sampler::argument(&kernel.program.context, handle()?)?,
     };
     lock(&kernel.arguments).set(&kernel.first, index as usize, argument)
+}
+
+pub(crate) fn set_svm_pointer(kernel: cl_kernel, index: cl_uint, pointer: *const c_void) -> Result<()> {
+    let kernel = Handle::<Kernel>::get(kernel)?;
+    svm::require(&kernel.program.context, SvmCapability::CoarseGrainBuffer)?;
+    let argument = Argument::Address(pointer.expose_provenance(), AddressKind::Shared);
+    lock(&kernel.arguments).set(&kernel.first, index as usize, argument)
+}
+
+pub(crate) fn set_device_pointer(kernel: cl_kernel, index: cl_uint, address: cl_ulong) -> Result<()> {
+    let kernel = Handle::<Kernel>::get(kernel)?;
+    kernel.program.context.require_device_addresses()?;
+    let parameter = kernel.first.parameter(index as usize)?;
+    let (name, is_global) = (&parameter.name, parameter.kind == ParameterKind::Pointer(Space::Global));
+    ensure!(is_global, InvalidArgIndex, "`{name}` is not a pointer to global memory");
+    let argument = Argument::Address(address as usize, AddressKind::Device);
+    lock(&kernel.arguments).set(&kernel.first, index as usize, argument)
+}
+
+pub(crate) fn set_execution_info(
+    kernel: cl_kernel,
+    name: cl_kernel_exec_info,
+    size: usize,
+    value: Option<&[u8]>,
+) -> Result<()> {
+    let kernel = Handle::<Kernel>::get(kernel)?;
+    let context = &kernel.program.context;
+    let value = value.or((size == 0).then_some(&[])).ok_or_else(|| error!(InvalidValue, "the value is null"));
+    let kind = match name {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS => {
+            svm::require(context, SvmCapability::CoarseGrainBuffer).map(|()| AddressKind::Shared)?
+        }
+        CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => context.require_device_addresses().map(|()| AddressKind::Device)?,
+        // A kernel can reach the host's memory whether or not it says that it will.
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
+            return match value?.try_into().map(cl_bool::from_ne_bytes) {
+                Ok(CL_FALSE) => Ok(()),
+                Ok(_) => svm::require(context, SvmCapability::FineGrainSystem),
+                Err(_) => Err(error!(InvalidValue, "the value is a cl_bool, and not {size} bytes")),
+            };
+        }
+        _ => return Err(error!(InvalidValue, "{name:#06x} is not information that a kernel takes")),
+    };
+    let (addresses, rest) = value?.as_chunks();
+    ensure!(rest.is_empty(), InvalidValue, "{size} bytes are not a whole number of pointers");
+    lock(&kernel.arguments).set_indirect(kind, addresses.iter().copied().map(usize::from_ne_bytes));
+    Ok(())
 }
 
 pub(crate) fn info(kernel: cl_kernel, name: cl_kernel_info) -> Result<Answer> {

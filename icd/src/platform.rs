@@ -51,9 +51,19 @@ pub(crate) fn get_ids(platforms: OutList<cl_platform_id>, count: Out<cl_uint>) -
 
 /// The platform and its devices have the same extensions: those of the host API, and the profile's for kernels.
 fn extensions() -> impl Iterator<Item = &'static str> {
-    let of_kernels = config().into_iter().flat_map(|config| &runtime::limits_of(config).extensions);
-    let of_host = ["cl_khr_create_command_queue", "cl_khr_icd", "cl_khr_suggested_local_work_size"];
-    of_host.into_iter().chain(of_kernels.map(String::as_str))
+    let limits = config().ok().map(runtime::limits_of);
+    let of_host =
+        ["cl_khr_create_command_queue", "cl_khr_device_uuid", "cl_khr_icd", "cl_khr_suggested_local_work_size"];
+    let optional = limits.filter(|limits| limits.buffer_device_address).map(|_| "cl_ext_buffer_device_address");
+    let of_kernels = limits.into_iter().flat_map(|limits| &limits.extensions);
+    of_host.into_iter().chain(optional).chain(of_kernels.map(String::as_str))
+}
+
+fn extension_version(name: &str) -> cl_version {
+    match name {
+        "cl_ext_buffer_device_address" => make_version(1, 0, 2),
+        _ => make_version(1, 0, 0),
+    }
 }
 
 pub(crate) fn extension_names() -> Answer {
@@ -61,7 +71,7 @@ pub(crate) fn extension_names() -> Answer {
 }
 
 pub(crate) fn extension_versions() -> Answer {
-    Answer::names_and_versions(extensions().map(|name| (name, make_version(1, 0, 0))))
+    Answer::names_and_versions(extensions().map(|name| (name, extension_version(name))))
 }
 
 pub(crate) fn info(platform: cl_platform_id, name: cl_platform_info) -> Result<Answer> {

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use ferrocl_codegen::{self as codegen, CpuLevel};
 
+use crate::addresses::AddressBook;
 use crate::check::Checker;
 use crate::config::{MAX_DEVICES, MAX_THREADS};
 use crate::graph::Lottery;
@@ -34,6 +35,7 @@ struct Root {
     threads: usize,
     memory_size: usize,
     memory_used: AtomicUsize,
+    address_book: AddressBook,
     pool: ProcessLocal<OnceLock<Pool>>,
     lottery: Option<Lottery>,
     trace: Option<Arc<Trace>>,
@@ -50,6 +52,7 @@ impl Device {
             threads,
             memory_size: config.profile.0.global_mem_size.map_or(available, |size| size.min(available)),
             memory_used: AtomicUsize::new(0),
+            address_book: AddressBook::default(),
             pool: ProcessLocal::new(),
             lottery: config.shuffle.map(Lottery::new),
             trace: config.trace.as_deref().map(|path| Arc::new(Trace::new(path))),
@@ -106,6 +109,17 @@ impl Device {
         ["FerroCL", "on"].into_iter().chain(words).collect::<Vec<_>>().join(" ")
     }
 
+    /// The same in every process and release. A partition has that of its device.
+    pub fn uuid(&self) -> [u8; 16] {
+        uuid((self.index as u64) << 32 | u64::from(crc32fast::hash(self.name().as_bytes())))
+    }
+
+    /// It changes with the release, and with the compiler's sources.
+    pub fn driver_uuid() -> [u8; 16] {
+        let build = concat!(env!("CARGO_PKG_VERSION"), env!("BUILD_FINGERPRINT"));
+        uuid(1 << 48 | u64::from(crc32fast::hash(build.as_bytes())))
+    }
+
     /// The features that kernels may use.
     pub(crate) fn cpu(&self) -> codegen::Cpu {
         let host = codegen::Cpu::host();
@@ -148,6 +162,10 @@ impl Device {
             error!(MemObjectAllocationFailure, "no room for {size} bytes: {used} of {memory_size} are in use")
         })?;
         Ok(Reservation { root: self.root.clone(), size })
+    }
+
+    pub(crate) fn address_book(&self) -> &AddressBook {
+        &self.root.address_book
     }
 
     /// What picks the next command, if the device is shuffled.
@@ -193,6 +211,12 @@ impl Device {
         let started = Pool::start(self.root.threads)?;
         Ok(pool.get_or_init(|| started))
     }
+}
+
+/// A UUID of version 8, whose layout is its maker's: here a random number that stands for FerroCL, and then `serial`.
+fn uuid(serial: u64) -> [u8; 16] {
+    const FERROCL: u128 = 0x5f3c_9b1e_d27a_84e6_8000_0000_0000_0000;
+    (FERROCL | u128::from(serial)).to_be_bytes()
 }
 
 /// A part of global memory, which is given back on drop.

@@ -96,7 +96,7 @@ impl Kernel {
     /// Per work-group, in bytes: the kernel's own variables, and the arguments that have been set.
     pub fn local_memory_size(&self, arguments: &Arguments) -> usize {
         let sizes =
-            arguments.0.iter().map(|argument| if let Some(Argument::Local(size)) = argument { *size } else { 0 });
+            arguments.values.iter().map(|argument| if let Some(Argument::Local(size)) = argument { *size } else { 0 });
         sizes.fold(self.entry().footprint.local_bytes as usize, usize::saturating_add)
     }
 
@@ -116,6 +116,8 @@ pub enum Argument {
     Bytes(SmallVec<[u8; 16]>),
     /// Setting an argument does not keep its buffer alive. Enqueuing the kernel does.
     Buffer(WeakMemory),
+    /// A pointer as the kernel sees it, which may be to anywhere in an allocation.
+    Address(usize, AddressKind),
     NullPointer,
     /// This many bytes of local memory.
     Local(usize),
@@ -123,13 +125,31 @@ pub enum Argument {
     Sampler(Sampler),
 }
 
-/// A kernel's arguments, each of which suits its parameter or has not been set.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum AddressKind {
+    /// Shared virtual memory. It may be any of the host's memory, if the device shares all of that.
+    Shared,
+    /// A buffer's device address. It may be anything, as long as the kernel does not follow it.
+    Device,
+}
+
 #[derive(Clone)]
-pub struct Arguments(pub(crate) Vec<Option<Argument>>);
+pub struct Arguments {
+    /// Each suits its parameter or has not been set.
+    pub(crate) values: Vec<Option<Argument>>,
+    /// Pointers into the allocations that the kernel reaches in other ways. A launch keeps those alive too.
+    pub(crate) indirect: Vec<(usize, AddressKind)>,
+}
 
 impl Arguments {
     pub fn new(kernel: &Kernel) -> Self {
-        Self(vec![None; kernel.signature().parameters.len()])
+        Self { values: vec![None; kernel.signature().parameters.len()], indirect: Vec::new() }
+    }
+
+    /// Replaces the indirect addresses of this kind.
+    pub fn set_indirect(&mut self, kind: AddressKind, addresses: impl IntoIterator<Item = usize>) {
+        self.indirect.retain(|&(_, listed)| listed != kind);
+        self.indirect.extend(addresses.into_iter().map(|address| (address, kind)));
     }
 
     pub fn set(&mut self, kernel: &Kernel, index: usize, argument: Argument) -> Result<()> {
@@ -146,14 +166,17 @@ impl Arguments {
             (ParameterKind::Pointer(Space::Local), &Argument::Local(size)) => {
                 ensure!(size > 0, InvalidArgSize, "`{name}` cannot point to 0 bytes of local memory");
             }
-            (ParameterKind::Pointer(Space::Global | Space::Constant), Argument::Buffer(_) | Argument::NullPointer) => {}
+            (
+                ParameterKind::Pointer(Space::Global | Space::Constant),
+                Argument::Buffer(_) | Argument::Address(..) | Argument::NullPointer,
+            ) => {}
             (ParameterKind::Image(wanted, _), Argument::Image(image)) => {
                 ensure!(image.kind == wanted, InvalidMemObject, "`{type_name} {name}` takes another type of image");
             }
             (ParameterKind::Sampler, Argument::Sampler(_)) => {}
             _ => return Err(error!(InvalidArgValue, "`{type_name} {name}` takes {}", expected(*kind))),
         }
-        self.0[index] = Some(argument);
+        self.values[index] = Some(argument);
         Ok(())
     }
 }

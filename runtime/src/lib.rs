@@ -17,6 +17,7 @@
 //!
 //! Only the launch is `unsafe`, because a kernel is C.
 
+mod addresses;
 mod api;
 mod check;
 mod config;
@@ -60,9 +61,9 @@ pub mod internal {
     pub use crate::error::contain_panic;
     pub use crate::graph::{Event, Status, UserEvent};
     pub use crate::image::{Addressing, Filter, Format, Image, ImageKind, Layout, Sampler};
-    pub use crate::kernel::{Argument, Arguments, Kernel};
+    pub use crate::kernel::{AddressKind, Argument, Arguments, Kernel};
     pub use crate::launch::NdRange;
-    pub use crate::limits::{DeviceType, Limits, MEMORY_ALIGNMENT};
+    pub use crate::limits::{DeviceType, Limits, MEMORY_ALIGNMENT, SvmCapability};
     pub use crate::memory::{Destructors, Memory, Rights};
     pub use crate::os::{ProcessLocal, now, on_compiler_stack, print_error, with_default_float_environment};
     pub use crate::profile::built_in_profile;

@@ -19,6 +19,29 @@ pub enum DeviceType {
     Accelerator,
 }
 
+/// What a device can do with shared virtual memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SvmCapability {
+    CoarseGrainBuffer,
+    FineGrainBuffer,
+    FineGrainSystem,
+    Atomics,
+}
+
+impl SvmCapability {
+    pub(crate) const ALL: [Self; 4] =
+        [Self::CoarseGrainBuffer, Self::FineGrainBuffer, Self::FineGrainSystem, Self::Atomics];
+
+    pub(crate) fn prerequisite(self) -> Option<Self> {
+        match self {
+            Self::CoarseGrainBuffer => None,
+            Self::FineGrainBuffer => Some(Self::CoarseGrainBuffer),
+            Self::FineGrainSystem | Self::Atomics => Some(Self::FineGrainBuffer),
+        }
+    }
+}
+
 /// All that a [`Profile`](crate::Profile) decides. The fields are the keys of users' files, so none may be renamed.
 ///
 /// Most are named after their query, and have its unit. A size of `None` is limited only by the machine.
@@ -44,6 +67,8 @@ pub struct Limits {
     /// In bits.
     pub mem_base_addr_align: usize,
     pub host_unified_memory: bool,
+    pub svm_capabilities: Vec<SvmCapability>,
+    pub buffer_device_address: bool,
 
     pub out_of_order_queues: bool,
     pub native_kernels: bool,
@@ -90,6 +115,8 @@ impl Default for Limits {
             max_parameter_size: None,
             mem_base_addr_align: 8 * MEMORY_ALIGNMENT,
             host_unified_memory: true,
+            svm_capabilities: SvmCapability::ALL.into(),
+            buffer_device_address: true,
             out_of_order_queues: true,
             native_kernels: true,
             sub_devices: true,
@@ -109,6 +136,10 @@ impl Default for Limits {
 }
 
 impl Limits {
+    pub fn has_svm(&self, capability: SvmCapability) -> bool {
+        self.svm_capabilities.contains(&capability)
+    }
+
     pub fn has_extension(&self, name: &str) -> bool {
         self.extensions.iter().any(|listed| listed == name)
     }

@@ -115,10 +115,7 @@ impl Memory {
     }
 
     pub(crate) fn ledger(&self) -> Option<&Arc<Ledger>> {
-        match &self.0.owner {
-            Owner::Parent(parent) => parent.ledger(),
-            _ => self.0.ledger.get(),
-        }
+        self.whole().0.ledger.get()
     }
 
     /// For bytes that may be written where no check sees it.
@@ -141,6 +138,19 @@ impl Memory {
     pub fn slice(&self, offset: usize, size: usize) -> Result<Self> {
         let start = self.address_of(offset, size)?;
         Ok(Self::owned_by(start, size, Owner::Parent(self.clone())))
+    }
+
+    /// The memory that this is a slice of, or else itself.
+    pub(crate) fn whole(&self) -> &Self {
+        match &self.0.owner {
+            Owner::Parent(parent) => parent.whole(),
+            _ => self,
+        }
+    }
+
+    /// A number that no other live memory has.
+    pub(crate) fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
     }
 
     /// Where the `size` bytes at `offset` begin, if they are in bounds.

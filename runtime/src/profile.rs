@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::Result;
 use crate::internal::{ensure, error};
-use crate::limits::Limits;
+use crate::limits::{Limits, SvmCapability};
 
 /// The type, limits and features that a device reports and enforces. The default is all that FerroCL can do.
 ///
@@ -137,6 +137,10 @@ fn without_orphans(mut limits: Limits) -> Limits {
     if !limits.has_feature("__opencl_c_read_write_images") {
         limits.max_read_write_image_args = 0;
     }
+    let is_founded = |&capability: &SvmCapability| {
+        std::iter::successors(Some(capability), |each| each.prerequisite()).all(|each| limits.has_svm(each))
+    };
+    limits.svm_capabilities = SvmCapability::ALL.into_iter().filter(is_founded).collect();
     let most_items = limits.max_work_group_size;
     limits.max_work_item_sizes = limits.max_work_item_sizes.map(|size| size.min(most_items));
     limits.preferred_work_group_size_multiple = limits.preferred_work_group_size_multiple.min(most_items);
@@ -193,5 +197,8 @@ mod tests {
         assert!(!blind.extensions.iter().chain(&blind.features).any(|name| name.contains("image")));
         assert!(!limits("max_read_write_image_args = 0").has_feature("__opencl_c_read_write_images"));
         assert_eq!(limits("max_work_group_size = 32").max_work_item_sizes, [32; 3]);
+        assert_eq!(limits("svm_capabilities = ['fine_grain_buffer', 'atomics']").svm_capabilities, []);
+        let coarse = limits("svm_capabilities = ['fine_grain_system', 'coarse_grain_buffer']");
+        assert_eq!(coarse.svm_capabilities, [SvmCapability::CoarseGrainBuffer]);
     }
 }

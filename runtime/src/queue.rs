@@ -68,11 +68,20 @@ impl Command {
 
     /// Calls `function` on a worker.
     pub fn native(function: impl FnOnce() + Send + 'static) -> Self {
-        Self::new(Native(Mutex::new(Some(function))))
+        Self::new(Native { category: "kernel", name: "native kernel", function: Mutex::new(Some(function)) })
+    }
+
+    /// Calls `function`, which frees memory, on a worker.
+    pub fn free(function: impl FnOnce() + Send + 'static) -> Self {
+        Self::new(Native { category: "transfer", name: "free", function: Mutex::new(Some(function)) })
     }
 }
 
-struct Native<F>(Mutex<Option<F>>);
+struct Native<F> {
+    category: &'static str,
+    name: &'static str,
+    function: Mutex<Option<F>>,
+}
 
 impl<F: FnOnce() + Send> Work for Native<F> {
     fn demand(&self) -> Demand {
@@ -80,11 +89,11 @@ impl<F: FnOnce() + Send> Work for Native<F> {
     }
 
     fn label(&self) -> Label {
-        Label { category: "kernel", name: "native kernel".into(), details: json!({}) }
+        Label { category: self.category, name: self.name.into(), details: json!({}) }
     }
 
     fn run(&self) -> Result<()> {
-        let function = lock(&self.0).take();
+        let function = lock(&self.function).take();
         function.expect("there is one runner")();
         Ok(())
     }

@@ -190,9 +190,19 @@ impl HostPointer {
         self.0.is_null()
     }
 
+    pub fn address(self) -> usize {
+        self.0.addr()
+    }
+
     /// `size` must be the size that the specification gives to the memory, in the call that passed the pointer.
     pub fn memory(self, size: usize) -> Result<runtime::Memory> {
         ensure!(!self.is_null(), InvalidValue, "the host pointer is null");
+        ensure!(
+            self.address().checked_add(size).is_some(),
+            InvalidValue,
+            "{size} bytes at {:p} do not fit in memory",
+            self.0
+        );
         // SAFETY: `host` was promised memory of the specified size, for as long as it is used.
         Ok(unsafe { runtime::Memory::borrowed(self.0, size) })
     }

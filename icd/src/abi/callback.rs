@@ -63,6 +63,21 @@ impl ErrorCallback {
     }
 }
 
+pub(super) type FreeFunction = unsafe extern "C" fn(cl_command_queue, cl_uint, *mut *mut c_void, *mut c_void);
+pub(crate) type FreeCallback = Callback<FreeFunction>;
+
+/// User data without a function is no error here.
+pub(super) unsafe fn free(function: Option<FreeFunction>, user_data: *mut c_void) -> Option<FreeCallback> {
+    function.map(|function| Callback { function, user_data })
+}
+
+impl FreeCallback {
+    pub fn call(self, queue: cl_command_queue, pointers: &mut [usize]) {
+        // SAFETY: see the module's header.
+        unsafe { (self.function)(queue, pointers.len() as cl_uint, pointers.as_mut_ptr().cast(), self.user_data) }
+    }
+}
+
 pub(super) type NativeFunction = unsafe extern "C" fn(*mut c_void);
 
 /// A native kernel, with a copy of its block of arguments.

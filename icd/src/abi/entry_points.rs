@@ -8,14 +8,14 @@ use std::ffi::c_char;
 use std::ptr;
 
 use super::arguments::*;
-use super::callback::{self, ErrorFunction, EventFunction, NativeFunction, ObjectFunction};
+use super::callback::{self, ErrorFunction, EventFunction, FreeFunction, NativeFunction, ObjectFunction};
 use super::foreign_slots::Refusing;
 use crate::handle::{release, retain};
 use crate::memory::{buffer, map, transfer};
 use crate::prelude::*;
 use crate::queue::Request;
 use crate::{
-    absent, context, device, device_info, event, image, kernel, launch, memory, platform, program, queue, sampler,
+    absent, context, device, device_info, event, image, kernel, launch, memory, platform, program, queue, sampler, svm,
 };
 
 macro_rules! function {
@@ -73,11 +73,15 @@ macro_rules! entry_points {
 function!(clIcdGetPlatformIDsKHR(capacity: cl_uint, platforms: *mut cl_platform_id, count: *mut cl_uint) -> cl_int =
     clGetPlatformIDs(capacity, platforms, count));
 
+function!(clSetKernelArgDevicePointerEXT(kernel: cl_kernel, index: cl_uint, address: cl_ulong) -> cl_int =
+    super::status("clSetKernelArgDevicePointerEXT", kernel.addr(), || kernel::set_device_pointer(kernel, index, address)));
+
 fn extension_function(name: Option<&[u8]>) -> *mut c_void {
     match name {
         Some(b"clIcdGetPlatformIDsKHR") => clIcdGetPlatformIDsKHR as *mut c_void,
         Some(b"clCreateCommandQueueWithPropertiesKHR") => clCreateCommandQueueWithProperties as *mut c_void,
         Some(b"clGetKernelSuggestedLocalWorkSizeKHR") => clGetKernelSuggestedLocalWorkSize as *mut c_void,
+        Some(b"clSetKernelArgDevicePointerEXT") => clSetKernelArgDevicePointerEXT as *mut c_void,
         // This is how ocl-icd finds it.
         Some(b"clGetPlatformInfo") => clGetPlatformInfo as *mut c_void,
         _ => ptr::null_mut(),
@@ -91,8 +95,10 @@ entry_points! {
             => extension_function(text(name).filter(|_| platform == platform::handle()));
         clUnloadCompiler() -> cl_int => CL_SUCCESS;
         clSVMAlloc(context: cl_context, flags: cl_svm_mem_flags, size: usize, alignment: cl_uint) -> *mut c_void
-            => ptr::null_mut();
-        clSVMFree(context: cl_context, pointer: *mut c_void) -> () => {};
+            => super::create("clSVMAlloc", context.addr(), out(ptr::null_mut()),
+                || svm::allocate(context, flags, size, alignment));
+        clSVMFree(context: cl_context, pointer: *mut c_void) -> ()
+            => _ = super::status("clSVMFree", context.addr(), || svm::free(context, pointer));
     }
 
     status {
@@ -166,9 +172,9 @@ entry_points! {
         clSetKernelArg(kernel: cl_kernel, index: cl_uint, size: usize, value: *const c_void)
             => kernel::set_argument(kernel, index, size, bytes(value, size));
         clSetKernelArgSVMPointer(kernel: cl_kernel, index: cl_uint, pointer: *const c_void)
-            => absent::feature::<kernel::Kernel>(kernel, absent::SHARED_VIRTUAL_MEMORY).map(drop);
+            => kernel::set_svm_pointer(kernel, index, pointer);
         clSetKernelExecInfo(kernel: cl_kernel, name: cl_kernel_exec_info, size: usize, value: *const c_void)
-            => absent::feature::<kernel::Kernel>(kernel, absent::SHARED_VIRTUAL_MEMORY).map(drop);
+            => kernel::set_execution_info(kernel, name, size, bytes(value, size));
         clGetKernelSubGroupInfo(kernel: cl_kernel, device: cl_device_id, name: cl_uint, input_size: usize,
             input: *const c_void, capacity: usize, value: *mut c_void, size: *mut usize)
             => absent::feature::<kernel::Kernel>(kernel, "sub-groups").map(drop);
@@ -333,20 +339,18 @@ entry_points! {
             => launch::native(request, callback::native_kernel(function, block, size, list(count, locations))?,
                 list(count, buffers));
 
-        clEnqueueSVMFree(count: cl_uint, pointers: *mut *mut c_void,
-            free: Option<unsafe extern "C" fn(cl_command_queue, cl_uint, *mut *mut c_void, *mut c_void)>,
-            data: *mut c_void)
-            => absent::command(absent::SHARED_VIRTUAL_MEMORY);
+        clEnqueueSVMFree(count: cl_uint, pointers: *mut *mut c_void, free: Option<FreeFunction>, data: *mut c_void)
+            => svm::commands::free(request, list(count, pointers), callback::free(free, data));
         clEnqueueSVMMemcpy(blocking: cl_bool, to: *mut c_void, from: *const c_void, size: usize)
-            => absent::command(absent::SHARED_VIRTUAL_MEMORY);
+            => svm::commands::copy(request.blocking(blocking), host(to), host(from), size);
         clEnqueueSVMMemFill(pointer: *mut c_void, pattern: *const c_void, pattern_size: usize, size: usize)
-            => absent::command(absent::SHARED_VIRTUAL_MEMORY);
+            => svm::commands::fill(request, host(pointer), bytes(pattern, pattern_size), size);
         clEnqueueSVMMap(blocking: cl_bool, flags: cl_map_flags, pointer: *mut c_void, size: usize)
-            => absent::command(absent::SHARED_VIRTUAL_MEMORY);
-        clEnqueueSVMUnmap(pointer: *mut c_void) => absent::command(absent::SHARED_VIRTUAL_MEMORY);
+            => svm::commands::map(request.blocking(blocking), flags, pointer, size);
+        clEnqueueSVMUnmap(pointer: *mut c_void) => svm::commands::unmap(request, pointer);
         clEnqueueSVMMigrateMem(count: cl_uint, pointers: *mut *const c_void, sizes: *const usize,
             flags: cl_mem_migration_flags)
-            => absent::command(absent::SHARED_VIRTUAL_MEMORY);
+            => svm::commands::migrate(request, list(count, pointers), array(sizes, count as usize), flags);
     }
 
     foreign {

@@ -12,7 +12,7 @@ use std::ptr;
 
 pub(crate) use answer::{Answer, unknown_query};
 pub(crate) use arguments::{HostPointer, List, Out, OutList};
-pub(crate) use callback::{ErrorCallback, EventCallback, NativeKernel, ObjectCallback};
+pub(crate) use callback::{ErrorCallback, EventCallback, FreeCallback, NativeKernel, ObjectCallback};
 use ferrocl::{Error, Log};
 
 use crate::context::Context;

@@ -97,10 +97,11 @@ fn parent_of(context: &Context, layout: &Layout, parent: cl_mem) -> Result<Optio
     let parent = Handle::<MemoryObject>::get_or(parent, ErrorCode::InvalidImageDescriptor)?;
     context.require_same(&parent.context, "memory object")?;
     match (kind, &parent.image) {
-        (ImageKind::Image2d, None) if !context.limits().has_extension("cl_khr_image2d_from_buffer") => {
-            crate::absent::command("2D images made from buffers")?;
+        (ImageKind::Image2d, None) => {
+            let is_supported = context.limits().has_extension("cl_khr_image2d_from_buffer");
+            crate::absent::unless(is_supported, "2D images made from buffers")?;
         }
-        (ImageKind::Image1dBuffer | ImageKind::Image2d, None) => {}
+        (ImageKind::Image1dBuffer, None) => {}
         (ImageKind::Image2d, Some(image)) => {
             let same_format = image.layout().format() == layout.format();
             ensure!(same_format, InvalidImageFormatDescriptor, "an image made from another must have its format");

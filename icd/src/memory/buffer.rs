@@ -3,7 +3,7 @@
 use super::flags::Flags;
 use super::{MemoryObject, allocate};
 use crate::abi::HostPointer;
-use crate::context::Context;
+use crate::context::{Context, property_pairs};
 use crate::prelude::*;
 
 /// A buffer or sub-buffer, where no other kind of memory object will do.
@@ -30,8 +30,31 @@ pub(crate) fn create(
     let context = Handle::<Context>::get(context)?;
     let flags = Flags::new(flags)?;
     ensure!(size > 0, InvalidBufferSize, "the size is 0");
+    let has_device_address = asks_for_device_address(&context, properties)?;
     let memory = allocate(&context, flags, size, host)?;
-    Handle::new(MemoryObject::new(context, memory, flags, properties)?)
+    if has_device_address {
+        context.device().publish_address(&memory);
+    }
+    let buffer = MemoryObject::new(context, memory, flags, &[])?;
+    Handle::new(MemoryObject { properties: properties.to_vec(), has_device_address, ..buffer })
+}
+
+/// Checks a buffer's properties, of which that is the only one.
+fn asks_for_device_address(context: &Context, properties: &[cl_mem_properties]) -> Result<bool> {
+    let mut asks = false;
+    for &[name, value] in
+        property_pairs(properties).ok_or_else(|| error!(InvalidProperty, "a property is given twice"))?
+    {
+        ensure!(
+            name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT,
+            InvalidProperty,
+            "{name:#x} is not a supported property of buffers"
+        );
+        context.require_device_addresses()?;
+        ensure!(value <= CL_TRUE.into(), InvalidProperty, "{value} is neither CL_TRUE nor CL_FALSE");
+        asks = value != 0;
+    }
+    Ok(asks)
 }
 
 /// `region` is `None` if the application asked for some other type of sub-buffer than a region.
@@ -50,5 +73,5 @@ pub(crate) fn create_sub_buffer(
     let unit = parent.context.limits().mem_base_addr_align / 8;
     ensure!(origin.is_multiple_of(unit), MisalignedSubBufferOffset, "origin {origin} is not a multiple of {unit}");
     let sub_buffer = MemoryObject::new(parent.context.clone(), memory, flags, &[])?;
-    Handle::new(MemoryObject { parent: Some(parent), ..sub_buffer })
+    Handle::new(MemoryObject { has_device_address: parent.has_device_address, parent: Some(parent), ..sub_buffer })
 }

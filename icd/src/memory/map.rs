@@ -9,11 +9,18 @@ use crate::prelude::*;
 use crate::queue::Request;
 
 #[derive(Default)]
-pub(super) struct Mappings(Mutex<Vec<Mapping>>);
+pub(crate) struct Mappings(Mutex<Vec<Mapping>>);
 
 struct Mapping {
     region: Region,
     writes: bool,
+}
+
+/// Whether two mappings for writing may have a byte in common.
+#[derive(PartialEq, Eq)]
+pub(crate) enum Overlap {
+    Allowed,
+    Refused,
 }
 
 impl Mappings {
@@ -21,22 +28,47 @@ impl Mappings {
         lock(&self.0).len() as cl_uint
     }
 
-    fn add(&self, new: Mapping) -> Result<()> {
+    pub fn map(
+        &self,
+        request: Request,
+        kind: cl_command_type,
+        region: Region,
+        writes: bool,
+        overlap: Overlap,
+    ) -> Result<()> {
+        let (pointer, command) = (region.address().cast(), Command::map(region.clone(), writes));
+        self.add(Mapping { region, writes }, overlap)?;
+        request.submit(kind, command).inspect_err(|_| _ = self.unmap(pointer))
+    }
+
+    fn add(&self, new: Mapping, overlap: Overlap) -> Result<()> {
         let mut mappings = lock(&self.0);
-        let clashes = new.writes && mappings.iter().any(|old| old.writes && old.region.overlaps(&new.region));
-        ensure!(!clashes, InvalidOperation, "a part of the region is mapped for writing already");
+        let clashes = || new.writes && mappings.iter().any(|old| old.writes && old.region.overlaps(&new.region));
+        ensure!(
+            overlap == Overlap::Allowed || !clashes(),
+            InvalidOperation,
+            "a part of the region is mapped for writing already"
+        );
         mappings.push(new);
         Ok(())
     }
 
     /// Of several mappings at one address, the one for writing goes first, since nothing tells them apart.
-    fn remove(&self, pointer: *mut c_void) -> Result<Mapping> {
+    pub fn unmap(&self, pointer: *mut c_void) -> Option<Command> {
         let mut mappings = lock(&self.0);
         let matching = mappings.iter().enumerate().filter(|(_, mapping)| mapping.region.address() == pointer.cast());
-        let (index, _) = (matching.max_by_key(|(_, mapping)| mapping.writes))
-            .ok_or_else(|| error!(InvalidValue, "{pointer:p} is not a mapping of this memory object"))?;
-        Ok(mappings.swap_remove(index))
+        let (index, _) = matching.max_by_key(|(_, mapping)| mapping.writes)?;
+        let Mapping { region, writes } = mappings.swap_remove(index);
+        // The application may release the object now, and still write through the pointer until this command's turn.
+        Some(Command::unmap(region, writes))
     }
+}
+
+/// Checks map flags, and says whether they let the host write.
+pub(crate) fn writes(flags: cl_map_flags) -> Result<bool> {
+    let is_valid = flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 || flags == CL_MAP_WRITE_INVALIDATE_REGION;
+    ensure!(is_valid, InvalidValue, "{flags:#x} is not a valid combination of map flags");
+    Ok(flags & !CL_MAP_READ != 0)
 }
 
 pub(crate) fn map(
@@ -46,9 +78,7 @@ pub(crate) fn map(
     flags: cl_map_flags,
     region: Region,
 ) -> Result<*mut c_void> {
-    let is_valid = flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 || flags == CL_MAP_WRITE_INVALIDATE_REGION;
-    ensure!(is_valid, InvalidValue, "{flags:#x} is not a valid combination of map flags");
-    let writes = flags & !CL_MAP_READ != 0;
+    let writes = writes(flags)?;
     if flags & CL_MAP_READ != 0 {
         object.flags.require_host_read()?;
     }
@@ -56,10 +86,7 @@ pub(crate) fn map(
         object.flags.require_host_write()?;
     }
     let pointer = region.address().cast();
-    let command = Command::map(region.clone(), writes);
-    object.mappings.add(Mapping { region, writes })?;
-    request.submit(kind, command).inspect_err(|_| _ = object.mappings.remove(pointer))?;
-    Ok(pointer)
+    object.mappings.map(request, kind, region, writes, Overlap::Refused).map(|()| pointer)
 }
 
 pub(crate) fn map_buffer(
@@ -76,7 +103,7 @@ pub(crate) fn map_buffer(
 
 pub(crate) fn unmap(request: Request, object: cl_mem, pointer: *mut c_void) -> Result<()> {
     let object = MemoryObject::for_request(&request, object)?;
-    let Mapping { region, writes } = object.mappings.remove(pointer)?;
-    // The application may release the object now, and still write through the pointer until this command's turn.
-    request.submit(CL_COMMAND_UNMAP_MEM_OBJECT, Command::unmap(region, writes))
+    let command = (object.mappings.unmap(pointer))
+        .ok_or_else(|| error!(InvalidValue, "{pointer:p} is not a mapping of this memory object"))?;
+    request.submit(CL_COMMAND_UNMAP_MEM_OBJECT, command)
 }

@@ -23,11 +23,13 @@ pub(crate) struct MemoryObject {
     pub parent: Option<Handle<MemoryObject>>,
     pub context: Handle<Context>,
     properties: Vec<cl_mem_properties>,
+    has_device_address: bool,
     mappings: Mappings,
 }
 object!(MemoryObject, "memory object", InvalidMemObject);
 
 impl MemoryObject {
+    /// `properties` are those that the caller has not dealt with, so there must be none.
     pub fn new(
         context: Handle<Context>,
         memory: Memory,
@@ -37,10 +39,7 @@ impl MemoryObject {
         if let [name, _, ..] = properties {
             return Err(error!(InvalidProperty, "{name:#x} is not a supported property of memory objects"));
         }
-        memory.restrict_kernels(Rights { reads: flags.kernel_reads(), writes: flags.kernel_writes() });
-        // Commands can keep the memory after its handle is gone, and the context must outlive that too.
-        let owner = context.clone();
-        memory.destructors().push(move || drop(owner));
+        adopt(&context, &memory, flags);
         Ok(Self {
             memory,
             flags,
@@ -48,6 +47,7 @@ impl MemoryObject {
             parent: None,
             context,
             properties: properties.to_vec(),
+            has_device_address: false,
             mappings: Mappings::default(),
         })
     }
@@ -59,10 +59,22 @@ impl MemoryObject {
         Ok(object)
     }
 
+    fn uses_svm(&self) -> bool {
+        self.image.is_none() && self.context.svm.find(self.memory.address().addr()).is_some()
+    }
+
     /// Where a sub-buffer starts in its buffer.
     fn offset(&self) -> usize {
         self.parent.as_ref().map_or(0, |parent| self.memory.address().addr() - parent.memory.address().addr())
     }
+}
+
+/// Makes `memory` one of the context's, which kernels may use as `flags` say.
+pub(crate) fn adopt(context: &Handle<Context>, memory: &Memory, flags: Flags) {
+    memory.restrict_kernels(Rights { reads: flags.kernel_reads(), writes: flags.kernel_writes() });
+    // Commands can keep the memory after its handle is gone, and the context must outlive that too.
+    let owner = context.clone();
+    memory.destructors().push(move || drop(owner));
 }
 
 /// The memory of a new object: the application's own, a copy of it, or fresh bytes, as the flags say.
@@ -71,7 +83,9 @@ pub(crate) fn allocate(context: &Context, flags: Flags, size: usize, host: HostP
     let device = context.device();
     if flags.has(CL_MEM_USE_HOST_PTR) {
         device.check_allocation_size(size)?;
-        return host.memory(size)?.shared_with(device);
+        let Some(shared) = context.svm.find(host.address()) else { return host.memory(size)?.shared_with(device) };
+        let memory = shared.memory.slice(shared.offset_of(host.address()), size);
+        return memory.map_err(|cause| error!(InvalidBufferSize, "the host pointer is from clSVMAlloc, and {cause}"));
     }
     if flags.has(CL_MEM_COPY_HOST_PTR) {
         return Memory::copy_of(device, host.memory(size)?);
@@ -89,9 +103,14 @@ pub(crate) fn migrate(request: Request, objects: List<cl_mem>, flags: cl_mem_mig
     for &object in objects.required("list of memory objects")? {
         MemoryObject::for_request(&request, object)?;
     }
+    check_migration_flags(flags)?;
+    request.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::NOTHING)
+}
+
+pub(crate) fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {
     let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
     ensure!(flags & !known == 0, InvalidValue, "{flags:#x} are not migration flags");
-    request.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::NOTHING)
+    Ok(())
 }
 
 pub(crate) fn info(object: cl_mem, name: cl_mem_info) -> Result<Answer> {
@@ -107,7 +126,11 @@ pub(crate) fn info(object: cl_mem, name: cl_mem_info) -> Result<Answer> {
         CL_MEM_CONTEXT => Answer::handle(&object.context),
         CL_MEM_ASSOCIATED_MEMOBJECT => Answer::handle(object.parent.as_ref()),
         CL_MEM_OFFSET => Answer::size(object.offset()),
-        CL_MEM_USES_SVM_POINTER => Answer::flag(false),
+        CL_MEM_USES_SVM_POINTER => Answer::flag(object.uses_svm()),
+        CL_MEM_DEVICE_ADDRESS_EXT => {
+            ensure!(object.has_device_address, InvalidOperation, "the object was not created with a device address");
+            Answer::array(&vec![object.memory.address().addr() as cl_ulong; object.context.devices.len()])
+        }
         CL_MEM_PROPERTIES => Answer::array(&object.properties),
         _ => return Err(unknown_query(name)),
     })

@@ -25,8 +25,9 @@ pub(crate) use variants::Variants;
 use crate::check::{Inspection, Touch, Watcher};
 use crate::device::{Device, WORKER_STACK_SIZE};
 use crate::graph::{Cursor, Demand, Work};
-use crate::internal::error;
-use crate::kernel::{Argument, Arguments, Kernel};
+use crate::internal::{ensure, error};
+use crate::kernel::{AddressKind, Argument, Arguments, Kernel};
+use crate::limits::SvmCapability;
 use crate::memory::{Memory, WeakMemory};
 use crate::queue::Command;
 use crate::shuffle::Key;
@@ -59,7 +60,7 @@ impl Kernel {
         if work_items == 0 {
             return Ok(Command::NOTHING);
         }
-        self.check_resources(arguments, &bound)?;
+        self.check_resources(arguments)?;
         let (footprint, key) = (&self.entry().footprint, device.roll());
         let local = self.running_local_size(device, range.global, given);
         self.check_private_memory(local)?;
@@ -103,7 +104,8 @@ impl Kernel {
         arguments: &'a Arguments,
         buffers: &mut Buffers,
     ) -> Result<SmallVec<[codegen::Argument<'a>; 8]>> {
-        let kernel = self.name();
+        let (kernel, book) = (self.name(), self.program.device().address_book());
+        buffers.extend(arguments.indirect.iter().filter_map(|&(address, _)| book.find(address)));
         let bind = |(argument, parameter): (&'a Option<Argument>, &ferrocl_ir::Parameter)| {
             let name = &parameter.name;
             let mut hold = |memory: &WeakMemory| -> Result<_> {
@@ -123,7 +125,23 @@ impl Kernel {
                     codegen::Argument::Image { descriptor: image.descriptor, format: image.format, bytes }
                 }
                 Some(Argument::Sampler(sampler)) => codegen::Argument::Sampler(sampler.bits()),
-                Some(Argument::NullPointer) => codegen::Argument::Buffer { address: 0, bytes: 0 },
+                Some(Argument::NullPointer | Argument::Address(0, _)) => {
+                    codegen::Argument::Buffer { address: 0, bytes: 0 }
+                }
+                &Some(Argument::Address(address, kind)) => {
+                    let memory = book.find(address);
+                    ensure!(
+                        memory.is_some()
+                            || kind == AddressKind::Device
+                            || self.limits().has_svm(SvmCapability::FineGrainSystem),
+                        InvalidOperation,
+                        "argument `{name}` of kernel `{kernel}` points to memory that the device does not share"
+                    );
+                    // The system's memory may be of any size.
+                    let bytes = memory.as_ref().map_or(usize::MAX, Memory::size);
+                    buffers.extend(memory);
+                    codegen::Argument::Buffer { address, bytes }
+                }
                 Some(Argument::Local(bytes)) => codegen::Argument::Local { bytes: *bytes },
                 Some(Argument::Buffer(buffer)) => {
                     let (address, bytes) = hold(buffer)?;
@@ -131,7 +149,7 @@ impl Kernel {
                 }
             })
         };
-        arguments.0.iter().zip(&self.signature().parameters).map(bind).collect()
+        arguments.values.iter().zip(&self.signature().parameters).map(bind).collect()
     }
 }
 

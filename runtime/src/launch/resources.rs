@@ -1,11 +1,10 @@
 //! Holding a launch to the device's limits on memory and parameters, as a GPU's hardware would.
 
-use ferrocl_codegen::Argument;
 use ferrocl_ir::{Access, Parameter, ParameterKind, Space};
 
 use crate::Result;
 use crate::internal::{ensure, error};
-use crate::kernel::{Arguments, Kernel};
+use crate::kernel::{Argument, Arguments, Kernel};
 use crate::limits::MAX_PRIVATE_MEMORY_PER_GROUP;
 
 /// What a kernel's parameters take up, whatever their arguments.
@@ -41,7 +40,7 @@ impl Usage {
 }
 
 impl Kernel {
-    pub(super) fn check_resources(&self, arguments: &Arguments, bound: &[Argument]) -> Result<()> {
+    pub(super) fn check_resources(&self, arguments: &Arguments) -> Result<()> {
         let (usage, limits) = (&self.entry().usage, self.limits());
         let check = |needed: usize, limit: usize, what: &str| {
             if needed <= limit {
@@ -57,9 +56,10 @@ impl Kernel {
         check(usage.read_write_images, limits.max_read_write_image_args, "images to read and write")?;
         check(usage.samplers, limits.max_samplers, "samplers")?;
         let Some(limit) = limits.max_constant_buffer_size else { return Ok(()) };
-        self.signature().parameters.iter().zip(bound).try_for_each(|pair| match (pair.0.kind, *pair.1) {
-            (ParameterKind::Pointer(Space::Constant), Argument::Buffer { bytes, .. }) => {
-                check(bytes, limit, "bytes for a constant buffer")
+        // How much lies behind a bare address is not known.
+        self.signature().parameters.iter().zip(&arguments.values).try_for_each(|pair| match (pair.0.kind, pair.1) {
+            (ParameterKind::Pointer(Space::Constant), Some(Argument::Buffer(buffer))) => {
+                check(buffer.upgrade().map_or(0, |memory| memory.size()), limit, "bytes for a constant buffer")
             }
             _ => Ok(()),
         })

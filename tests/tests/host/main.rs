@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod buffers;
+mod device_addresses;
 mod events;
 mod guest;
 mod handles;
@@ -12,4 +13,5 @@ mod profiles;
 mod programs;
 mod resources;
 mod shuffle;
+mod svm;
 mod trace;

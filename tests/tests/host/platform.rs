@@ -52,8 +52,30 @@ fn advertised_extensions_are_those_that_kernels_see() {
     let client = Client::new();
     let extensions = info!(str, clGetDeviceInfo(*client.device, CL_DEVICE_EXTENSIONS));
     let check = |name| format!("#ifndef {name}\n#error {name}\n#endif\n");
-    let of_host = ["cl_khr_create_command_queue", "cl_khr_icd", "cl_khr_suggested_local_work_size"];
+    let of_host = [
+        "cl_ext_buffer_device_address",
+        "cl_khr_create_command_queue",
+        "cl_khr_device_uuid",
+        "cl_khr_icd",
+        "cl_khr_suggested_local_work_size",
+    ];
     client.build(extensions.split(' ').filter(|name| !of_host.contains(name)).map(check).collect::<String>(), "");
+}
+
+#[test]
+fn each_device_has_a_uuid_of_its_own_that_every_process_sees() {
+    let uuids = |device| [CL_DEVICE_UUID, CL_DRIVER_UUID].map(|name| info!([u8; 16], clGetDeviceInfo(device, name)));
+    let print_first = || {
+        let mut devices = [null_mut(); 2];
+        cl!(clGetDeviceIDs(Client::platform(), CL_DEVICE_TYPE_ALL, 2, devices.as_mut_ptr(), null_mut()));
+        let [first, second] = devices.map(uuids);
+        assert!(first[0] != second[0] && first[1] == second[1] && first[0] != first[1]);
+        assert_eq!(info!(cl_uint, clGetDeviceInfo(devices[0], CL_DEVICE_LUID_VALID)), CL_FALSE);
+        println!("{first:?}");
+    };
+    if let Some(output) = in_own_process(&[("FERROCL_DEVICES", "2")], print_first) {
+        assert_eq!(String::from_utf8_lossy(&output.stdout), format!("{:?}\n", uuids(*Client::new().device)));
+    }
 }
 
 #[test]

@@ -62,7 +62,7 @@ impl Bindings {
     ) -> Result<Self> {
         let mut bindings = Self {
             objects: Vec::new(),
-            images: arguments.0.iter().enumerate().filter_map(image).collect(),
+            images: arguments.values.iter().enumerate().filter_map(image).collect(),
             arguments: bound.iter().map(plain_bytes).collect(),
             local_bytes: 0,
         };
@@ -86,7 +86,7 @@ impl Bindings {
     }
 
     fn bind_argument(&mut self, device: &Device, object: usize, argument: usize, all: &Arguments) -> Result<Binding> {
-        let binding = match &all.0[argument] {
+        let binding = match &all.values[argument] {
             Some(Argument::Local(size)) => self.place_local(*size),
             Some(Argument::Buffer(buffer)) if let Some(memory) = buffer.upgrade() => {
                 let memory = memory.shared_with(device)?;

@@ -1,0 +1,123 @@
+//! Shared virtual memory. The device is the host, so an allocation is ordinary memory whose address is handed out.
+
+pub(crate) mod commands;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use ferrocl::internal::{MEMORY_ALIGNMENT, Memory, Region, SvmCapability};
+
+use crate::absent;
+use crate::context::Context;
+use crate::memory::flags::{Flags, KERNEL_ACCESS};
+use crate::memory::map::Mappings;
+use crate::prelude::*;
+
+pub(crate) struct Allocation {
+    pub memory: Memory,
+    /// `None` if it is fine-grained, and so the host's to use at any time.
+    mappings: Option<Mappings>,
+}
+
+impl Allocation {
+    /// Where `pointer` is in the allocation that it was found in.
+    pub fn offset_of(&self, pointer: usize) -> usize {
+        pointer - self.memory.address().addr()
+    }
+
+    fn region(&self, pointer: usize, size: usize) -> Result<Region> {
+        Region::linear(&self.memory, self.offset_of(pointer), size)
+    }
+}
+
+/// A context's allocations, by their addresses. None is dropped under the lock, since that may run a callback.
+#[derive(Default)]
+pub(crate) struct Allocations(RwLock<BTreeMap<usize, Arc<Allocation>>>);
+
+impl Allocations {
+    /// The allocation that `pointer` points into, or just past the end of.
+    pub fn find(&self, pointer: usize) -> Option<Arc<Allocation>> {
+        let allocations = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let (_, nearest) = allocations.range(..=pointer).next_back()?;
+        (nearest.offset_of(pointer) <= nearest.memory.size()).then(|| nearest.clone())
+    }
+
+    fn add(&self, allocation: Allocation) {
+        let start = allocation.memory.address().addr();
+        self.0.write().unwrap_or_else(PoisonError::into_inner).insert(start, Arc::new(allocation));
+    }
+
+    /// Checks that `pointer` is one that can be freed.
+    fn require_start(&self, pointer: usize) -> Result<()> {
+        let is_start = pointer == 0 || self.find(pointer).is_some_and(|found| found.offset_of(pointer) == 0);
+        ensure!(is_start, InvalidValue, "{pointer:#x} is not a live allocation of clSVMAlloc in this context");
+        Ok(())
+    }
+
+    fn remove(&self, start: usize) -> Option<Arc<Allocation>> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner).remove(&start)
+    }
+}
+
+/// A capability's bit, and what an error calls it.
+fn describe(capability: SvmCapability) -> (cl_device_svm_capabilities, &'static str) {
+    match capability {
+        SvmCapability::CoarseGrainBuffer => (CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, "shared virtual memory"),
+        SvmCapability::FineGrainBuffer => (CL_DEVICE_SVM_FINE_GRAIN_BUFFER, "fine-grained shared virtual memory"),
+        SvmCapability::FineGrainSystem => (CL_DEVICE_SVM_FINE_GRAIN_SYSTEM, "sharing all of the host's memory"),
+        SvmCapability::Atomics => (CL_DEVICE_SVM_ATOMICS, "atomics on shared virtual memory"),
+    }
+}
+
+pub(crate) fn capabilities(limits: &runtime::Limits) -> cl_device_svm_capabilities {
+    limits.svm_capabilities.iter().map(|&capability| describe(capability).0).sum()
+}
+
+pub(crate) fn require(context: &Context, capability: SvmCapability) -> Result<()> {
+    absent::unless(context.limits().has_svm(capability), describe(capability).1)
+}
+
+/// The allocations of a context, in a call that needs shared virtual memory.
+pub(crate) fn allocations(context: &Context) -> Result<&Allocations> {
+    require(context, SvmCapability::CoarseGrainBuffer).map(|()| &context.svm)
+}
+
+pub(crate) fn allocate(
+    context: cl_context,
+    flags: cl_svm_mem_flags,
+    size: usize,
+    alignment: cl_uint,
+) -> Result<*mut c_void> {
+    let context = Handle::<Context>::get(context)?;
+    let allocations = allocations(&context)?;
+    let known = KERNEL_ACCESS | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
+    ensure!(flags & !known == 0, InvalidValue, "{flags:#x} has flags that are not for shared virtual memory");
+    let (access, is_fine_grained) = (Flags::new(flags & KERNEL_ACCESS)?, flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0);
+    if is_fine_grained {
+        require(&context, SvmCapability::FineGrainBuffer)?;
+    }
+    if flags & CL_MEM_SVM_ATOMICS != 0 {
+        ensure!(is_fine_grained, InvalidValue, "CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER");
+        require(&context, SvmCapability::Atomics)?;
+    }
+    ensure!(size > 0, InvalidBufferSize, "the size is 0");
+    let is_valid = alignment == 0 || MEMORY_ALIGNMENT.is_multiple_of(alignment as usize);
+    ensure!(is_valid, InvalidValue, "alignment {alignment} is not a power of two up to {MEMORY_ALIGNMENT}");
+
+    let memory = Memory::undefined(context.device(), size)?;
+    if is_fine_grained {
+        memory.count_as_written();
+    }
+    crate::memory::adopt(&context, &memory, access);
+    context.device().publish_address(&memory);
+    let pointer = memory.address().cast();
+    allocations.add(Allocation { memory, mappings: (!is_fine_grained).then(Mappings::default) });
+    Ok(pointer)
+}
+
+pub(crate) fn free(context: cl_context, pointer: *mut c_void) -> Result<()> {
+    let context = Handle::<Context>::get(context)?;
+    context.svm.require_start(pointer.addr())?;
+    context.svm.remove(pointer.addr());
+    Ok(())
+}
