@@ -8,6 +8,7 @@ use crate::memory::MemoryObject;
 use crate::prelude::*;
 use crate::program::Program;
 use crate::queue::Queue;
+use crate::sampler::Sampler;
 use crate::{absent, platform, svm};
 
 pub(crate) struct Context {
@@ -26,6 +27,7 @@ impl Context {
         Handle::find(address)
             .or_else(|| Some(Handle::<Queue>::find(address)?.context.clone()))
             .or_else(|| Some(Handle::<MemoryObject>::find(address)?.context.clone()))
+            .or_else(|| Some(Handle::<Sampler>::find(address)?.context.clone()))
             .or_else(|| Some(Handle::<Program>::find(address)?.context.clone()))
             .or_else(|| Some(Handle::<Kernel>::find(address)?.program.context.clone()))
             .or_else(|| Some(Handle::<Event>::find(address)?.context.clone()))

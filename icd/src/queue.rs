@@ -19,6 +19,13 @@ pub(crate) struct Queue {
 }
 object!(Queue, "command queue", InvalidCommandQueue);
 
+impl Drop for Queue {
+    /// Commands outlive their queue, and the context must outlive them.
+    fn drop(&mut self) {
+        self.inner.keep_until_finished(self.context.clone());
+    }
+}
+
 fn mode_of(flags: cl_command_queue_properties) -> Result<QueueMode> {
     ensure!(flags & !HOST_QUEUE_PROPERTIES == 0, InvalidValue, "{flags:#x} are not the properties of a host queue");
     let has = |flag| flags & flag != 0;

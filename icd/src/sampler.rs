@@ -7,7 +7,7 @@ use crate::prelude::*;
 
 pub(crate) struct Sampler {
     inner: runtime::Sampler,
-    context: Handle<Context>,
+    pub context: Handle<Context>,
     settings: Settings,
     properties: Vec<cl_sampler_properties>,
 }

@@ -1,7 +1,7 @@
 //! The device: its settings, its share of the machine, and its threads.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
 
 use ferrocl_codegen::{self as codegen, CpuLevel};
 
@@ -12,7 +12,7 @@ use crate::graph::Lottery;
 use crate::internal::{ensure, error};
 use crate::limits::Limits;
 use crate::os::{self, ProcessLocal, machine};
-use crate::pool::Pool;
+use crate::pool::{LazyPool, Pool};
 use crate::shuffle::Key;
 use crate::trace::{Label, Trace};
 use crate::{Config, Cpu, Result};
@@ -36,7 +36,7 @@ struct Root {
     memory_size: usize,
     memory_used: AtomicUsize,
     address_book: AddressBook,
-    pool: ProcessLocal<OnceLock<Pool>>,
+    pool: ProcessLocal<LazyPool>,
     lottery: Option<Lottery>,
     trace: Option<Arc<Trace>>,
     checker: Option<Arc<Checker>>,
@@ -204,12 +204,7 @@ impl Device {
 
     /// The worker threads, which start on first use in each process.
     pub(crate) fn pool(&self) -> Result<&Pool> {
-        let pool = self.root.pool.get();
-        if let Some(pool) = pool.get() {
-            return Ok(pool);
-        }
-        let started = Pool::start(self.root.threads)?;
-        Ok(pool.get_or_init(|| started))
+        self.root.pool.get().get_or_start(|| Pool::start(self.root.threads))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::device::WORKER_STACK_SIZE;
 use crate::internal::{error, lock};
@@ -17,6 +17,23 @@ thread_local! {
 /// Whether this thread has a worker's stack. One of the application's own rayon threads need not.
 pub(crate) fn is_worker() -> bool {
     IS_WORKER.get()
+}
+
+/// A pool that is started on first use. A start that fails is tried again on the next.
+#[derive(Default)]
+pub(crate) struct LazyPool {
+    pool: OnceLock<Pool>,
+    starting: Mutex<()>,
+}
+
+impl LazyPool {
+    pub fn get_or_start(&self, start: impl FnOnce() -> Result<Pool>) -> Result<&Pool> {
+        let _starting = self.pool.get().is_none().then(|| lock(&self.starting));
+        match self.pool.get() {
+            Some(pool) => Ok(pool),
+            None => start().map(|started| self.pool.get_or_init(|| started)),
+        }
+    }
 }
 
 pub(crate) struct Pool {
@@ -35,7 +52,8 @@ impl Pool {
             // Without a handler, rayon would abort the application.
             .panic_handler(drop);
         // A thread inherits the floating-point environment, which native kernels and callbacks would then get.
-        let workers = os::with_signals_blocked(|| os::with_default_float_environment(|| builder.build()))
+        let build = || os::with_default_float_environment(|| builder.build());
+        let workers = os::with_signals_blocked(|| os::with_process_affinity(build))
             .map_err(|cause| error!(OutOfResources, "cannot start {threads} worker threads: {cause}"))?;
         Ok(Self { workers, tasks: Arc::default() })
     }
@@ -47,5 +65,31 @@ impl Pool {
             let oldest = lock(&tasks).pop_front();
             oldest.expect("there is a task for each job")();
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+    use std::thread;
+
+    use super::*;
+
+    #[test]
+    fn racing_threads_start_one_pool() {
+        const RACERS: usize = 8;
+        let (pool, gate, starts) = (LazyPool::default(), Barrier::new(RACERS), AtomicUsize::new(0));
+        let start = || {
+            starts.fetch_add(1, Ordering::Relaxed);
+            (0..100).for_each(|_| thread::yield_now());
+            Pool::start(1)
+        };
+        let race = || {
+            gate.wait();
+            pool.get_or_start(start).unwrap();
+        };
+        thread::scope(|scope| (0..RACERS).for_each(|_| _ = scope.spawn(race)));
+        assert_eq!(starts.into_inner(), 1);
     }
 }

@@ -99,6 +99,25 @@ impl<F: FnOnce() + Send> Work for Native<F> {
     }
 }
 
+/// Does nothing but own something until its turn has come.
+struct Keep<T> {
+    _owner: T,
+}
+
+impl<T: Send + Sync> Work for Keep<T> {
+    fn demand(&self) -> Demand {
+        Demand::Brief
+    }
+
+    fn label(&self) -> Label {
+        unreachable!("it is not one of a queue's commands")
+    }
+
+    fn run(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
 /// How a queue treats the commands that are enqueued from now on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct QueueMode {
@@ -198,6 +217,13 @@ impl Queue {
         // A command that failed because of its wait list says so through its own event.
         pending.iter().for_each(|event| _ = event.wait());
         self.take_fault()
+    }
+
+    /// Drops `owner` once every command that has been enqueued has finished, without waiting for that.
+    pub fn keep_until_finished(&self, owner: impl Send + Sync + 'static) {
+        let event = Event::held(Arc::new(Origin::new(self.device())), Some(Arc::new(Keep { _owner: owner })), false);
+        lock(&self.order).add(&event, Kind::Marker, false);
+        event.release(Caller::Returns);
     }
 
     /// Most applications never look at a kernel's event, so the next call that waits tells them if it could not run.

@@ -37,6 +37,13 @@ impl<'a, T> List<'a, T> {
     }
 }
 
+impl List<'_, *mut c_void> {
+    /// That of the first object, or else zero.
+    pub(super) fn first_address(self) -> usize {
+        self.items.and_then(<[_]>::first).map_or(0, |object| object.addr())
+    }
+}
+
 pub(super) unsafe fn list<'a, T>(count: cl_uint, items: *const T) -> List<'a, T> {
     // SAFETY: see the module's header.
     List { count: count as usize, items: unsafe { array(items, count as usize) } }

@@ -94,6 +94,9 @@ entry_points! {
         clGetExtensionFunctionAddressForPlatform(platform: cl_platform_id, name: *const c_char) -> *mut c_void
             => extension_function(text(name).filter(|_| platform == platform::handle()));
         clUnloadCompiler() -> cl_int => CL_SUCCESS;
+        clWaitForEvents(count: cl_uint, events: *const cl_event) -> cl_int
+            => super::status("clWaitForEvents", list(count, events).first_address(),
+                || event::wait(list(count, events)));
         clSVMAlloc(context: cl_context, flags: cl_svm_mem_flags, size: usize, alignment: cl_uint) -> *mut c_void
             => super::create("clSVMAlloc", context.addr(), out(ptr::null_mut()),
                 || svm::allocate(context, flags, size, alignment));
@@ -183,7 +186,6 @@ entry_points! {
             => launch::suggest_local_size(queue, kernel, sizes(dimensions, offset, global, ptr::null()),
                 out_list(dimensions, local));
 
-        clWaitForEvents(count: cl_uint, events: *const cl_event) => event::wait(list(count, events));
         clRetainEvent(event: cl_event) => retain::<event::Event>(event);
         clReleaseEvent(event: cl_event) => release::<event::Event>(event);
         clSetUserEventStatus(event: cl_event, status: cl_int) => event::set_user_status(event, status);

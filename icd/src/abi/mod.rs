@@ -37,7 +37,7 @@ impl Header {
     }
 }
 
-/// Runs an entry point that returns a code. `subject` is its first argument, whose context is told of an error.
+/// Runs an entry point that returns a code. `subject` is its first object, whose context is told of an error.
 #[inline]
 fn status(function: &str, subject: usize, body: impl FnOnce() -> Result<()>) -> cl_int {
     runtime::contain_panic(body).map_or_else(|error| report(function, subject, &error), |()| CL_SUCCESS)

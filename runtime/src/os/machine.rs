@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-/// Follows the affinity mask and the cgroup's quota.
+/// Follows the process's affinity mask and the cgroup's quota.
 pub(crate) fn processors() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
+    super::with_process_affinity(std::thread::available_parallelism).map_or(1, usize::from)
 }
 
 /// The machine's memory in bytes, or the cgroup's limit if that is less.

@@ -1,6 +1,7 @@
 //! What the runtime needs from the operating system and the processor, behind safe interfaces.
 #![allow(unsafe_code)]
 
+mod affinity;
 mod float;
 mod fork;
 pub(crate) mod machine;
@@ -13,6 +14,7 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use std::os::fd::FromRawFd;
 use std::thread;
 
+pub(crate) use affinity::with_process_affinity;
 pub use float::with_default_float_environment;
 pub use fork::ProcessLocal;
 pub(crate) use pages::Allocation;

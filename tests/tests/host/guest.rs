@@ -191,7 +191,7 @@ fn compute_units_follow_the_affinity_mask_unless_set() {
             unsafe {
                 let mut one: libc::cpu_set_t = mem::zeroed();
                 libc::CPU_SET(libc::sched_getcpu() as usize, &mut one);
-                assert_eq!(libc::sched_setaffinity(0, size_of_val(&one), &one), 0);
+                assert_eq!(libc::sched_setaffinity(libc::getpid(), size_of_val(&one), &one), 0);
             }
             let client = Client::new();
             assert_eq!(info!(cl_uint, clGetDeviceInfo(*client.device, CL_DEVICE_MAX_COMPUTE_UNITS)), expected);
@@ -238,5 +238,38 @@ fn a_thread_with_a_small_stack_builds_and_launches() {
             run_something(&client);
         };
         thread::Builder::new().stack_size(128 << 10).spawn(work).unwrap().join().unwrap();
+    });
+}
+
+#[test]
+fn workers_may_use_all_the_processors_of_the_process_though_a_pinned_thread_starts_them() {
+    fn allowed() -> String {
+        let status = std::fs::read_to_string("/proc/thread-self/status").unwrap();
+        status.lines().find(|line| line.starts_with("Cpus_allowed_list")).unwrap().into()
+    }
+    static OF_WORKER: std::sync::OnceLock<String> = std::sync::OnceLock::new();
+    unsafe extern "C" fn look(_: *mut c_void) {
+        OF_WORKER.get_or_init(allowed);
+    }
+    in_own_process(&[], || {
+        let (of_process, processors) = (allowed(), std::thread::available_parallelism().unwrap().get());
+        let pinned = move || {
+            // SAFETY: zeros are an empty set, and it has the size that the call is given.
+            unsafe {
+                let mut only = std::mem::zeroed();
+                libc::CPU_SET(libc::sched_getcpu() as usize, &mut only);
+                assert_eq!(libc::sched_setaffinity(0, size_of_val(&only), &only), 0);
+            }
+            let (own, client) = (allowed(), Client::new());
+            assert_eq!(
+                info!(cl_uint, clGetDeviceInfo(*client.device, CL_DEVICE_MAX_COMPUTE_UNITS)) as usize,
+                processors
+            );
+            enqueue!(clEnqueueNativeKernel(*client.queue, Some(look), null_mut(), 0, 0, null(), null_mut())).unwrap();
+            client.finish();
+            assert_eq!(allowed(), own);
+        };
+        std::thread::spawn(pinned).join().unwrap();
+        assert_eq!(OF_WORKER.get(), Some(&of_process));
     });
 }

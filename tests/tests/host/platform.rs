@@ -187,8 +187,21 @@ fn the_context_callback_is_told_the_cause() {
     }
     let device = Client::new().device;
     let context = made(|code| cl!(clCreateContext(null(), 1, &*device, Some(hear), null_mut(), code))).unwrap();
-    launch_badly(&Client::in_context(Owned::context(context), device));
-    assert_eq!(*HEARD.lock().unwrap(), [CAUSE]);
+    let client = Client::in_context(Owned::context(context), device);
+    launch_badly(&client);
+    let failed = client.user_event();
+    set_status(&failed, -1);
+    wait(&failed);
+    let sampler = Owned::sampler(made(|code| cl!(clCreateSamplerWithProperties(context, null(), code))).unwrap());
+    info!([u8], clGetSamplerInfo(*sampler, 0x7777)).unwrap_err();
+    cl!(clSVMAlloc(context, 0, 0, 0));
+    let expected = [
+        CAUSE,
+        "clWaitForEvents: CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST: a user event was set to -1",
+        "clGetSamplerInfo: CL_INVALID_VALUE: 0x7777 is not a query that this function answers",
+        "clSVMAlloc: CL_INVALID_BUFFER_SIZE: the size is 0",
+    ];
+    assert_eq!(*HEARD.lock().unwrap(), expected);
 }
 
 #[test]

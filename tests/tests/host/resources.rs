@@ -159,3 +159,19 @@ fn rounds_of_build_run_and_release_leave_the_process_level() {
         assert!(after.is_level_with(before), "{before:?} grew to {after:?}");
     });
 }
+
+#[test]
+fn a_context_outlives_a_command_that_uses_no_memory_object() {
+    static GATE: std::sync::Barrier = std::sync::Barrier::new(2);
+    unsafe extern "C" fn pause(_: *mut c_void) {
+        GATE.wait();
+    }
+    let (client, (destroyed, heard)) = (Client::new(), std::sync::mpsc::channel());
+    let callback = boxed(move |_: cl_context| destroyed.send(()).unwrap());
+    assert_eq!(cl!(clSetContextDestructorCallback(*client.context, Some(object_callback), callback)), CL_SUCCESS);
+    enqueue!(clEnqueueNativeKernel(*client.queue, Some(pause), null_mut(), 0, 0, null(), null_mut())).unwrap();
+    drop(client);
+    let is_early = heard.try_recv().is_ok();
+    GATE.wait();
+    assert!(!is_early && heard.recv().is_ok());
+}
