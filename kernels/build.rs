@@ -15,6 +15,7 @@ const UNITS: [&str; 4] = ["math/float.cl", "math/double.cl", "math/half.cl", "im
 const DEVICE: Device = Device {
     extensions: &["cl_khr_fp16", "cl_khr_fp64"],
     features: &["__opencl_c_fp16", "__opencl_c_fp64", "__opencl_c_int64"],
+    ..Device::MINIMAL
 };
 
 fn compile(unit: &str) -> Result<Module> {

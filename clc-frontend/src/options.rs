@@ -23,6 +23,7 @@ pub enum Version {
     #[default]
     V1_2 = 120,
     V3_0 = 300,
+    V3_1 = 310,
 }
 
 /// A `-D` or `-U` option.
@@ -44,7 +45,7 @@ pub enum OptionError {
     Unknown(String),
     #[error("option `{0}` needs a value")]
     MissingValue(String),
-    #[error("option `{0}` names no supported version of OpenCL C; use CL1.0, CL1.1, CL1.2 or CL3.0")]
+    #[error("option `{0}` names no supported version of OpenCL C; use CL1.0, CL1.1, CL1.2, CL3.0 or CL3.1")]
     UnsupportedVersion(String),
     #[error("option `{0}` is only for clLinkProgram")]
     OnlyForLinking(String),
@@ -145,6 +146,7 @@ impl Options {
             "-cl-std=CL1.1" => self.version = Version::V1_1,
             "-cl-std=CL1.2" => self.version = Version::V1_2,
             "-cl-std=CL3.0" => self.version = Version::V3_0,
+            "-cl-std=CL3.1" => self.version = Version::V3_1,
             _ if word.starts_with("-cl-std=") => return Err(OptionError::UnsupportedVersion(word.to_owned())),
             _ => {
                 let Some((option @ ("-D" | "-U" | "-I"), attached)) = word.split_at_checked(2) else {

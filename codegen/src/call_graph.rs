@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{Flow, Function, FunctionId, GlobalId, Kernel, Module, Op, Query, Space};
+use ferrocl_ir::{CastOp, Flow, Function, FunctionId, GlobalId, Kernel, Module, Op, Query, Space};
 
 use crate::Error;
+use crate::globals::add_targets;
 
 /// The most instructions that a kernel may have once all that must be inlined is.
 const INLINED_SIZE_LIMIT: u64 = 2_000_000;
@@ -24,6 +25,7 @@ pub struct Footprint {
     pub instructions: u64,
     pub has_loops: bool,
     pub has_barriers: bool,
+    pub uses_sub_groups: bool,
     pub asks_global_size: bool,
     pub calls_host: bool,
     /// It has atomic or volatile accesses, through which it may wait for others.
@@ -37,7 +39,11 @@ impl Footprint {
     pub fn of(module: &Module, kernel: &Kernel) -> Result<Self, Error> {
         let graph = CallGraph::new(module, kernel)?;
         let mut footprint = graph.nodes[kernel.function].footprint;
-        let locals = graph.globals.iter().map(|&id| &module.globals[id]).filter(|global| global.space == Space::Local);
+        let locals = graph
+            .globals
+            .iter()
+            .map(|&id| &module.globals[id])
+            .filter(|global| global.space == Space::Local && !global.is_scratch());
         footprint.local_bytes = locals.fold(0, |total, global| total.saturating_add(global.bytes));
         let has_local_argument =
             module.functions[kernel.function].params.iter().any(|ty| ty.space() == Some(Space::Local));
@@ -68,16 +74,14 @@ impl CallGraph {
     pub fn new(module: &Module, kernel: &Kernel) -> Result<Self, Error> {
         let order = module.callees_first([kernel.function])?;
         let mut graph = Self { order: Vec::new(), nodes: SecondaryMap::new(), globals: BTreeSet::new() };
+        let asks =
+            |function: &Function| function.instructions().any(|it| *function.op(it) == Op::PointsInto(Space::Private));
+        let tells_private = order.iter().any(|&id| asks(&module.functions[id]));
         for &id in &order {
-            graph.nodes[id] = graph.visit(module, &module.functions[id]);
+            graph.nodes[id] = graph.visit(module, &module.functions[id], tells_private);
         }
         graph.order = order;
-
-        let mut pending: Vec<GlobalId> = graph.globals.iter().copied().collect();
-        while let Some(global) = pending.pop() {
-            let targets = module.globals[global].relocations.iter().map(|relocation| relocation.target);
-            pending.extend(targets.filter(|&target| graph.globals.insert(target)));
-        }
+        add_targets(module, &mut graph.globals);
         match graph.nodes[kernel.function].least_instructions {
             ..=INLINED_SIZE_LIMIT => Ok(graph),
             instructions => {
@@ -86,7 +90,8 @@ impl CallGraph {
         }
     }
 
-    fn visit(&mut self, module: &Module, function: &Function) -> Node {
+    /// A kernel that `tells_private` memory by its address needs all that generic pointers reach to be in the arena.
+    fn visit(&mut self, module: &Module, function: &Function, tells_private: bool) -> Node {
         let flow = Flow::new(function);
         let frame_bytes = function.slots.values().fold(0u64, |total, slot| total.saturating_add(slot.bytes));
         let own = crate::analysis::size(function, flow.order.iter().copied()) as u64;
@@ -108,8 +113,19 @@ impl CallGraph {
                     Op::Load { volatile: true } => {
                         this.synchronises |= function.ty(function.args(instruction)[0]).space() != Some(Space::Private);
                     }
-                    Op::WorkItem(Query::LocalId | Query::LocalSize | Query::GroupId | Query::NumGroups, _) => {
-                        this.observes_groups = true;
+                    Op::SubGroup(_) => this.uses_sub_groups = true,
+                    Op::WorkItem(query, _) if query.is_about_sub_groups() => this.uses_sub_groups = true,
+                    Op::WorkItem(
+                        Query::LocalId
+                        | Query::LocalSize
+                        | Query::EnqueuedLocalSize
+                        | Query::GroupId
+                        | Query::NumGroups,
+                        _,
+                    ) => this.observes_groups = true,
+                    Op::PointsInto(_) => node.must_inline = true,
+                    Op::Cast(CastOp::Bitcast) if tells_private => {
+                        node.must_inline |= function.ty(function.args(instruction)[0]).space() == Some(Space::Private);
                     }
                     Op::WorkItem(Query::GlobalSize, _) => (this.asks_global_size, node.must_inline) = (true, true),
                     Op::WorkItem(..) => node.must_inline = true,
@@ -131,6 +147,7 @@ impl CallGraph {
                 }
             }
         }
+        this.observes_groups |= this.uses_sub_groups;
         node.must_inline |= this.observes_groups || this.calls_host || this.synchronises;
         node
     }
@@ -142,6 +159,7 @@ impl Footprint {
         self.instructions = self.instructions.saturating_add(callee.instructions.saturating_mul(times.into()));
         self.has_loops |= callee.has_loops;
         self.has_barriers |= callee.has_barriers;
+        self.uses_sub_groups |= callee.uses_sub_groups;
         self.asks_global_size |= callee.asks_global_size;
         self.calls_host |= callee.calls_host;
         self.synchronises |= callee.synchronises;

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use ferrocl_ir::{HostCall, Kernel, Module, Query};
+use ferrocl_ir::{HostCall, Kernel, Module};
 
 use crate::call_graph::CallGraph;
 use crate::code_memory::CodeMemory;
@@ -107,7 +107,7 @@ impl Executable {
 
     /// The memory that one worker needs, unless no address space could hold it.
     pub fn arena_bytes(&self, launch: &Launch) -> Option<usize> {
-        let local_size = launch.sizes(Query::LocalSize);
+        let local_size = launch.range.local_size;
         let private_bytes = match &self.body {
             Body::Interpreted(interpreted) => interpreted.private_bytes(local_size),
             Body::Native(native) => native.plan.private.bytes(native.plan.bundles.count(local_size)),

@@ -1,7 +1,9 @@
-//! Gives a kernel's globals their places: constants in a block that lives with the code, `local` variables at the start
-//! of each worker's arena.
+//! Gives globals their places: `global` variables in memory that lives with the program, a kernel's constants in a block
+//! that lives with its code, and `local` variables at the start of each worker's arena.
 
-use ferrocl_ir::{GlobalId, Module, Space};
+use std::collections::BTreeSet;
+
+use ferrocl_ir::{Global, GlobalId, Module, Relocation, Space};
 use rustc_hash::FxHashMap;
 
 use crate::Error;
@@ -29,6 +31,11 @@ impl Layout {
         offset
     }
 
+    fn reserve_global(&mut self, global: &Global) -> u64 {
+        // Rows that start on a cache line are loaded whole.
+        self.reserve(global.bytes, u64::from(global.align).max(global.bytes.clamp(1, 64).next_power_of_two()))
+    }
+
     /// The size, padded to the alignment.
     pub fn check(self, memory: &'static str) -> Result<usize, Error> {
         let padded = self.bytes.checked_next_multiple_of(self.align).filter(|&bytes| bytes <= SMALL_OBJECT_BYTES);
@@ -53,43 +60,88 @@ pub struct Globals {
 impl Globals {
     pub fn place(module: &Module, graph: &CallGraph) -> Result<Self, Error> {
         let mut local = Layout { bytes: 0, align: LOCAL_ALIGNMENT as u64 };
-        let mut constant = Layout::EMPTY;
-        let reserve = |&id: &GlobalId| {
-            let global = &module.globals[id];
-            // Rows that start on a cache line are loaded whole.
-            let align = u64::from(global.align).max(global.bytes.clamp(1, 64).next_power_of_two());
-            (id, if global.space == Space::Local { &mut local } else { &mut constant }.reserve(global.bytes, align))
-        };
-        let offsets: Vec<(GlobalId, u64)> = graph.globals.iter().map(reserve).collect();
-
-        let bytes = constant.check("constant")? + constant.align as usize + PADDING;
-        let mut constants = Vec::new();
-        constants.try_reserve_exact(bytes).map_err(|_| Error::Memory("constant"))?;
-        constants.resize(bytes, 0);
-        let start = constants.as_ptr().expose_provenance() as u64;
-        let base = start.next_multiple_of(constant.align);
-        let home = |&(id, offset): &(GlobalId, u64)| match module.globals[id].space {
-            Space::Local => (id, Home::LocalOffset(offset)),
-            _ => (id, Home::Address(base + offset)),
-        };
-        let homes: FxHashMap<GlobalId, Home> = offsets.iter().map(home).collect();
-
-        for (&id, &home) in &homes {
-            let (Home::Address(address), global) = (home, &module.globals[id]) else { continue };
-            let (place, data) =
-                (&mut constants[(address - start) as usize..], global.data.as_deref().unwrap_or_default());
-            place[..data.len()].copy_from_slice(data);
-            for relocation in &global.relocations {
-                if let Home::Address(target) = homes[&relocation.target] {
-                    let pointer = target.wrapping_add_signed(relocation.addend).to_le_bytes();
-                    place[relocation.offset as usize..][..pointer.len()].copy_from_slice(&pointer);
+        let (mut homes, mut own) = (FxHashMap::default(), Vec::new());
+        for &id in &graph.globals {
+            match &module.globals[id] {
+                &Global { address: Some(address), .. } => _ = homes.insert(id, Home::Address(address)),
+                global if global.space == Space::Local => {
+                    homes.insert(id, Home::LocalOffset(local.reserve_global(global)));
                 }
+                _ => own.push(id),
             }
         }
+        let own = Variables::lay_out(module, own, "constant")?;
+        let mut constants = Vec::new();
+        constants.try_reserve_exact(own.bytes()).map_err(|_| Error::Memory("constant"))?;
+        constants.resize(own.bytes(), 0);
+        homes.extend(own.initialise(module, &mut constants).into_iter().map(|(id, at)| (id, Home::Address(at))));
         Ok(Self { homes, local_bytes: local.check("local")?, _constants: constants })
     }
 
     pub fn home(&self, global: GlobalId) -> Home {
         self.homes[&global]
+    }
+}
+
+/// Globals that share one block of memory.
+pub struct Variables {
+    offsets: Vec<(GlobalId, u64)>,
+    layout: Layout,
+}
+
+impl Variables {
+    /// Those that all kernels of a linked module share: its `global` variables and what they point to, if it has any.
+    pub fn of_program(module: &Module) -> Result<Option<Self>, Error> {
+        let mut shared =
+            BTreeSet::from_iter(module.globals.keys().filter(|&id| module.globals[id].space == Space::Global));
+        add_targets(module, &mut shared);
+        (!shared.is_empty()).then(|| Self::lay_out(module, shared, "global")).transpose()
+    }
+
+    fn lay_out(module: &Module, ids: impl IntoIterator<Item = GlobalId>, memory: &'static str) -> Result<Self, Error> {
+        let mut layout = Layout::EMPTY;
+        let offsets = ids.into_iter().map(|id| (id, layout.reserve_global(&module.globals[id]))).collect();
+        layout.check(memory).map(|_| Self { offsets, layout })
+    }
+
+    /// The size of a block for them, however it is aligned.
+    pub fn bytes(&self) -> usize {
+        (self.layout.bytes + self.layout.align) as usize + PADDING
+    }
+
+    /// Gives them their first values in a block of zeros, and the module their addresses. The block must stay where it
+    /// is for as long as the module's kernels run.
+    pub fn bind(&self, module: &mut Module, block: &mut [u8]) {
+        for (id, address) in self.initialise(module, block) {
+            module.globals[id].address = Some(address);
+        }
+    }
+
+    fn initialise(&self, module: &Module, block: &mut [u8]) -> FxHashMap<GlobalId, u64> {
+        let start = block.as_mut_ptr().expose_provenance() as u64;
+        let base = start.next_multiple_of(self.layout.align);
+        let addresses: FxHashMap<GlobalId, u64> =
+            self.offsets.iter().map(|&(id, offset)| (id, base + offset)).collect();
+        for (&id, &address) in &addresses {
+            let (global, place) = (&module.globals[id], &mut block[(address - start) as usize..]);
+            let data = global.data.as_deref().unwrap_or_default();
+            place[..data.len()].copy_from_slice(data);
+            for &Relocation { offset, target, addend } in &global.relocations {
+                if let Some(target) = addresses.get(&target).copied().or(module.globals[target].address) {
+                    let pointer = target.wrapping_add_signed(addend).to_le_bytes();
+                    place[offset as usize..][..pointer.len()].copy_from_slice(&pointer);
+                }
+            }
+        }
+        addresses
+    }
+}
+
+/// Adds the globals that these point to, directly or through others.
+pub fn add_targets(module: &Module, globals: &mut BTreeSet<GlobalId>) {
+    let mut pending: Vec<GlobalId> = globals.iter().copied().collect();
+    while let Some(global) = pending.pop() {
+        let targets = module.globals[global].relocations.iter().map(|relocation| relocation.target);
+        pending.extend(targets.filter(|&target| globals.insert(target)));
     }
 }

@@ -11,7 +11,7 @@ use ferrocl_ir::{GlobalId, HostCall, Kernel, Module, ParameterKind, Query, Scala
 
 use crate::globals::{Globals, Home};
 use crate::launch::little_endian;
-use crate::{Cpu, Host, Launch};
+use crate::{Cpu, Host, Launch, WorkGroup};
 
 pub struct Interpreted {
     interpreter: Interpreter,
@@ -46,12 +46,11 @@ impl Interpreted {
     ) {
         let (local, private) = (local.expose_provenance() as u64, private.expose_provenance() as u64);
         let arguments = self.arguments(launch, local + globals.local_bytes as u64);
-        for group in groups {
-            let group_id = coordinates(group, launch.sizes(Query::NumGroups));
-            let mut extent = launch.sizes(Query::LocalSize);
-            extent[0] = extent[0].min(launch.sizes(Query::GlobalSize)[0] - group_id[0] * extent[0]);
-            let mut machine = Process { launch, globals, host, local, group_id, extent };
-            self.interpreter.run_group(&mut machine, &arguments, private, extent.iter().product::<u64>() as usize);
+        let private_bytes = self.private_bytes(launch.range.local_size).unwrap_or_default() as u64;
+        for group in groups.map(|number| launch.range.group(number)) {
+            let mut machine =
+                Process { launch, globals, host, local, private: private..private + private_bytes, group };
+            self.interpreter.run_group(&mut machine, &arguments, private, group.work_items() as usize);
         }
     }
 
@@ -73,18 +72,15 @@ impl Interpreted {
     }
 }
 
-fn coordinates(index: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
-    [index % x, index / x % y, index / x / y]
-}
-
 /// Exists only within [`Interpreted::run`], whose caller vouches for every address that the kernel uses.
 struct Process<'a> {
     launch: &'a Launch,
     globals: &'a Globals,
     host: &'a dyn Host,
     local: u64,
-    group_id: [u64; 3],
-    extent: [u64; 3],
+    /// It follows the local memory.
+    private: Range<u64>,
+    group: WorkGroup,
 }
 
 impl Machine for Process<'_> {
@@ -116,15 +112,22 @@ impl Machine for Process<'_> {
         }
     }
 
+    fn points_into(&self, address: u64, space: Space) -> bool {
+        if space == Space::Local { self.local..self.private.start } else { self.private.clone() }.contains(&address)
+    }
+
     fn query(&self, query: Query, dimension: u8, work_item: usize) -> u64 {
-        let size = |query| self.launch.sizes(query)[usize::from(dimension)];
-        let local_id = || coordinates(work_item as u64, self.extent)[usize::from(dimension)];
-        let group_id = self.group_id[usize::from(dimension)];
+        let (axis, linear_id, lanes) =
+            (usize::from(dimension), work_item as u64, self.launch.range.sub_group_size.into());
         match query {
-            Query::LocalId => local_id(),
-            Query::GroupId => group_id,
-            Query::GlobalId => size(Query::GlobalOffset) + group_id * size(Query::LocalSize) + local_id(),
-            _ => size(query),
+            Query::LocalId => self.group.local_id(linear_id)[axis],
+            Query::GlobalId => self.group.global_id(linear_id)[axis],
+            Query::GroupId => self.group.id[axis],
+            Query::LocalSize => self.group.size[axis],
+            Query::SubGroupId => linear_id / lanes,
+            Query::SubGroupLocalId => linear_id % lanes,
+            Query::MaxSubGroupSize => lanes,
+            _ => self.launch.words()[Launch::word_of(query, dimension).expect("the launch answers all the others")],
         }
     }
 

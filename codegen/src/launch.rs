@@ -6,15 +6,15 @@ use smallvec::SmallVec;
 /// The alignment of the widest vector, which `local` arguments get.
 pub const LOCAL_ALIGNMENT: usize = 128;
 
-/// Unused dimensions have offset 0 and size 1. No local size is zero, and each divides its global size.
-/// Only for a kernel that does not [observe groups](crate::Footprint::observes_groups), the first need not: the last
-/// group of each row is then short.
+/// Unused dimensions have offset 0 and size 1, and no local size is zero. Where one does not divide its global size, the
+/// last work-group along that dimension is short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NdRange {
     pub work_dim: u32,
     pub global_offset: [u64; 3],
     pub global_size: [u64; 3],
     pub local_size: [u64; 3],
+    pub sub_group_size: u16,
 }
 
 impl NdRange {
@@ -25,6 +25,45 @@ impl NdRange {
     pub fn group_count(&self) -> u64 {
         self.num_groups().into_iter().fold(1, u64::saturating_mul)
     }
+
+    pub(crate) fn is_uniform(&self) -> bool {
+        self.global_size.into_iter().zip(self.local_size).all(|(global, local)| global.is_multiple_of(local))
+    }
+
+    /// Groups are numbered with the first dimension changing fastest.
+    pub fn group(&self, number: u64) -> WorkGroup {
+        let id = coordinates(number, self.num_groups());
+        let before: [u64; 3] = std::array::from_fn(|axis| id[axis] * self.local_size[axis]);
+        let size = std::array::from_fn(|axis| self.local_size[axis].min(self.global_size[axis] - before[axis]));
+        WorkGroup { id, size, first: std::array::from_fn(|axis| self.global_offset[axis] + before[axis]) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WorkGroup {
+    pub(crate) id: [u64; 3],
+    pub(crate) size: [u64; 3],
+    /// The global id of its first work-item.
+    first: [u64; 3],
+}
+
+impl WorkGroup {
+    pub fn work_items(&self) -> u64 {
+        self.size.iter().product()
+    }
+
+    pub(crate) fn local_id(&self, linear_id: u64) -> [u64; 3] {
+        coordinates(linear_id, self.size)
+    }
+
+    pub fn global_id(&self, linear_id: u64) -> [u64; 3] {
+        let local_id = self.local_id(linear_id);
+        std::array::from_fn(|axis| self.first[axis] + local_id[axis])
+    }
+}
+
+fn coordinates(index: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
+    [index % x, index / x % y, index / x / y]
 }
 
 /// A kernel's argument, of the kind and size that its parameter asks for.
@@ -39,6 +78,7 @@ pub enum Argument<'a> {
 
 #[derive(Clone, Debug)]
 pub struct Launch {
+    pub(crate) range: NdRange,
     words: SmallVec<[u64; 32]>,
     local_bytes: usize,
 }
@@ -67,7 +107,7 @@ impl Launch {
                 }
             }
         }
-        Self { words, local_bytes }
+        Self { range: *range, words, local_bytes }
     }
 
     /// The memory that the `local` arguments take, padding included.
@@ -79,19 +119,15 @@ impl Launch {
         &self.words
     }
 
-    pub(crate) fn sizes(&self, query: Query) -> [u64; 3] {
-        std::array::from_fn(|dimension| Self::word_of(query, dimension as u8).map_or(0, |word| self.words[word]))
-    }
-
-    /// The word that answers a query, unless the answer differs between work-items or groups.
+    /// The word that answers a query, if the answer is the same throughout the launch and not fixed by its variant.
     pub(crate) fn word_of(query: Query, dimension: u8) -> Option<usize> {
         let first = match query {
             Query::WorkDim => return Some(0),
             Query::GlobalOffset => 1,
             Query::GlobalSize => 4,
-            Query::LocalSize => 7,
+            Query::EnqueuedLocalSize => 7,
             Query::NumGroups => 10,
-            Query::GlobalId | Query::LocalId | Query::GroupId => return None,
+            _ => return None,
         };
         Some(first + usize::from(dimension))
     }

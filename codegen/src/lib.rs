@@ -27,7 +27,8 @@ pub use call_graph::Footprint;
 pub use cpu::{Cpu, CpuLevel};
 pub use executable::{Executable, Host, compile};
 pub use explain::{Explanation, Remark, Unbundled, explain};
-pub use launch::{Argument, Launch, NdRange};
+pub use globals::Variables;
+pub use launch::{Argument, Launch, NdRange, WorkGroup};
 pub use variant::{Tier, Variant};
 
 #[derive(Debug, thiserror::Error)]
@@ -37,7 +38,7 @@ pub enum Error {
          once the functions that use barriers, ids, atomics, printf or large arrays are inlined"
     )]
     InlinedSize { kernel: String, instructions: u64, limit: u64 },
-    #[error("the kernel's {0} memory is too large")]
+    #[error("the variables in {0} memory are too large")]
     Memory(&'static str),
     #[error(transparent)]
     Link(#[from] ferrocl_ir::LinkError),

@@ -3,17 +3,21 @@
 //! A function that stays out of line takes one pointer, to a block that holds its result and then its arguments. It is
 //! called through a table of addresses, so that code needs no relocation and tiers may be mixed.
 
-use ferrocl_ir::{Args, Builder, CastOp, Condition, Function, FunctionId, Op, Scalar, Space, Type, Value, ValueData};
+use ferrocl_ir::{
+    Args, BinaryOp, Builder, CastOp, Condition, Function, FunctionId, Op, Scalar, Space, Type, Value, ValueData,
+};
 
 use crate::edit::clone::splice;
 use crate::edit::{Rewrite, rewrite};
 use crate::executable::{host_call_code, host_entry};
 use crate::globals::{Globals, Home, Layout};
 
-/// The work-group function's pointers. A function that stays out of line uses neither.
+/// The work-group function's pointers. A function that stays out of line uses none.
 #[derive(Clone, Copy)]
 pub struct Context {
     pub local_memory: Value,
+    /// It follows the local memory.
+    pub private_memory: Value,
     pub host: Value,
 }
 
@@ -35,6 +39,12 @@ impl Linker<'_> {
                     Home::Address(address) => builder.constant(ty, address),
                     Home::LocalOffset(offset) => builder.offset(context().local_memory, offset as i64),
                 },
+                Op::PointsInto(_) => {
+                    let Context { local_memory, private_memory, .. } = context();
+                    let [start, end] = [local_memory, private_memory].map(|it| builder.bitcast(it, Type::I64));
+                    let bytes = builder.binary(BinaryOp::Sub, end, start);
+                    is_within(builder, args[0], local_memory, bytes)
+                }
                 Op::Call(callee) => return self.call(builder, callee, &args, ty),
                 Op::Host(call) => {
                     let address = builder.constant(Type::I64, host_entry() as u64);
@@ -109,6 +119,15 @@ pub fn store_any(builder: &mut Builder, place: Value, value: Value) {
 pub fn load_any(builder: &mut Builder, ty: Type, place: Value) -> Value {
     let stored = builder.load(in_memory(ty), place);
     if ty.scalar == Scalar::Bool { builder.compare_with(Condition::Ne, stored, 0) } else { stored }
+}
+
+/// Whether each lane of a pointer is less than `bytes` past `start`.
+pub fn is_within(builder: &mut Builder, pointer: Value, start: Value, bytes: Value) -> Value {
+    let [address, start] = [pointer, start].map(|it| builder.cast(CastOp::Bitcast, it, Scalar::I64));
+    let lanes = builder.ty(pointer).lanes;
+    let [start, bytes] = [start, bytes].map(|it| builder.splat(it, lanes));
+    let offset = builder.binary(BinaryOp::Sub, address, start);
+    builder.compare(Condition::ULt, offset, bytes)
 }
 
 /// One thread runs a whole work-group, so nothing can come between a load and a store of its `local` memory.

@@ -1,13 +1,14 @@
 //! From a kernel to the functions that a back end turns into code, top to bottom.
 
-use ferrocl_ir::{Function, Kernel, Module};
+use ferrocl_ir::{Function, Kernel, Module, ParameterKind};
 
 use crate::analysis::spin::may_spin;
 use crate::call_graph::CallGraph;
 use crate::callees::Callees;
 use crate::globals::Globals;
 use crate::group::private::{PrivateBlock, PrivateMemory};
-use crate::group::{Bundles, barriers, driver, march};
+use crate::group::region::Region;
+use crate::group::{Bundles, barriers, driver, march, sub_groups};
 use crate::lower::{self, Linker};
 use crate::optimise::{self, Facts, addresses, divide, hoist, scalarise, simplify, trips, walk};
 use crate::vectorise::width::{self, Registers};
@@ -49,17 +50,31 @@ pub fn run(
 
     let width = bundle(&mut item, &callees, variant, Registers::of(variant.tier, cpu), facts);
     let bundles = Bundles::new(variant, width.unwrap_or(1));
+    if bundles.is_flat {
+        sub_groups::derive_ids(&mut item, bundles);
+        simplify::run(&mut item, facts);
+    }
     let mut private = PrivateBlock::place_slots(&mut item, bundles.width);
     if variant.is_hot() {
         divide::run(&mut item, facts.bounds);
-        addresses::run(&mut item, variant.small_buffers);
+        let parameters = kernel.parameters.iter().zip(&item.blocks[Function::ENTRY].params);
+        let images = parameters.filter(|(parameter, _)| matches!(parameter.kind, ParameterKind::Image(..)));
+        let images = Vec::from_iter(images.map(|(_, &descriptor)| descriptor));
+        addresses::run(&mut item, variant.small_buffers, &images);
         simplify::run(&mut item, facts);
         facts.verify(&item, "narrowing addresses");
     }
 
-    let mut regions = barriers::split(item, &mut private, facts);
+    let mut whole = Region::whole(item);
+    if variant.sub_groups.is_some() {
+        sub_groups::vectorise(&mut whole, &mut private, bundles, variant.is_hot(), facts);
+    }
+    let mut regions = barriers::split(whole, &mut private, facts);
     for region in &mut regions {
-        region.vectorise(bundles, variant.is_hot(), facts);
+        if variant.sub_groups.is_none() {
+            region.vectorise(bundles, variant.is_hot(), facts);
+        }
+        region.take_queries_as_inputs();
     }
     let private = private.finish(regions.len() > 1)?;
     let (mut work_group, context) = driver::build(kernel, module, &regions, bundles, private, globals);
@@ -97,6 +112,14 @@ fn bundle(
     registers: Registers,
     facts: Facts,
 ) -> Result<u16, Unbundled> {
+    if let Some(sub_groups) = variant.sub_groups {
+        if callees.expand_lanewise(item, false) {
+            callees.optimise(item);
+        }
+        scalarise::run(item);
+        simplify::run(item, facts);
+        return Ok(sub_groups.size);
+    }
     if !callees.is_flat() {
         return Err(if variant.is_hot() { Unbundled::TooLarge } else { Unbundled::Tier });
     }

@@ -47,10 +47,19 @@ pub(crate) enum LocalSize {
     Exact([u64; 3]),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct SubGroups {
+    pub size: u16,
+    /// One may hold the end of a row and the start of the next.
+    pub straddle_rows: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Variant {
     pub(crate) tier: Tier,
     pub(crate) local_size: LocalSize,
+    /// Present if the kernel has anything to do with them.
+    pub(crate) sub_groups: Option<SubGroups>,
     small_range: bool,
     pub(crate) small_buffers: bool,
     /// The kernel calls a monitor that follows one work-item at a time.
@@ -63,7 +72,9 @@ impl Variant {
     /// Code that serves every launch, and suits this variant's.
     pub fn generalised(&self) -> Self {
         let is_short = self.exact_local_size().is_some_and(|[row, ..]| row < SHORT_ROW);
-        Self { local_size: if is_short { LocalSize::ShortRows } else { LocalSize::Any }, ..Self::general(self.tier) }
+        let local_size = if is_short { LocalSize::ShortRows } else { LocalSize::Any };
+        let sub_groups = self.sub_groups.map(|sub_groups| SubGroups { straddle_rows: true, ..sub_groups });
+        Self { local_size, sub_groups, ..Self::general(self.tier) }
     }
 
     fn general(tier: Tier) -> Self {
@@ -71,6 +82,7 @@ impl Variant {
         Self {
             tier,
             local_size: LocalSize::Any,
+            sub_groups: None,
             small_range: false,
             small_buffers: false,
             is_checked: false,
@@ -86,13 +98,17 @@ impl Variant {
         };
         // Even on the quick tier, dropping the other formats' code saves more time than compiling again costs.
         let known_arguments = arguments.iter().enumerate().filter_map(known).collect();
+        let (row, width) = (range.local_size[0], u64::from(MAX_WIDTH));
+        let sub_groups = footprint.uses_sub_groups.then(|| {
+            let (size, has_rows) = (range.sub_group_size, range.local_size[1..] != [1, 1]);
+            SubGroups { size, straddle_rows: has_rows && !(row | range.global_size[0]).is_multiple_of(size.into()) }
+        });
         match tier {
             Tier::Interpret => return Self::general(tier),
-            Tier::Quick => return Self { known_arguments, ..Self::general(tier) },
+            Tier::Quick => return Self { known_arguments, sub_groups, ..Self::general(tier) },
             Tier::Vector | Tier::Wide => {}
         }
-        let (row, width) = (range.local_size[0], u64::from(MAX_WIDTH));
-        let local_size = if (footprint.has_barriers || row < width) && range.global_size[0].is_multiple_of(row) {
+        let local_size = if (footprint.has_barriers || footprint.uses_sub_groups || row < width) && range.is_uniform() {
             LocalSize::Exact(range.local_size)
         } else if (row | range.global_size[0]).is_multiple_of(width) {
             LocalSize::WholeBundles
@@ -107,6 +123,7 @@ impl Variant {
         Self {
             tier,
             local_size,
+            sub_groups,
             small_range: ends.max() < Some(SMALL_RANGE),
             small_buffers,
             is_checked: false,
@@ -142,19 +159,25 @@ impl Variant {
 
     /// The dimension along which neighbouring work-items share a bundle.
     pub(crate) fn lane_dimension(&self) -> u8 {
-        self.exact_local_size().and_then(|sizes| sizes.iter().position(|&size| size > 1)).unwrap_or(0) as u8
+        let sizes = self.exact_local_size().filter(|_| self.sub_groups.is_none());
+        sizes.and_then(|sizes| sizes.iter().position(|&size| size > 1)).unwrap_or(0) as u8
     }
 
     /// Replaces the queries that this variant settles by their answers.
     pub(crate) fn specialise_queries(&self, function: &mut Function) {
-        let Some(sizes) = self.exact_local_size() else { return };
+        let sizes = self.exact_local_size();
+        if sizes.is_none() && self.sub_groups.is_none() {
+            return;
+        }
         rewrite(function, |builder, instruction| {
             let Op::WorkItem(query, dimension) = *builder.function.op(instruction) else { return Rewrite::Keep };
-            match (query, sizes[usize::from(dimension)]) {
-                (Query::LocalSize, size) => Rewrite::Replace(builder.constant(Type::I64, size)),
-                (Query::LocalId, 1) => Rewrite::Replace(builder.constant(Type::I64, 0)),
-                _ => Rewrite::Keep,
-            }
+            let answer = match (query, sizes.map(|sizes| sizes[usize::from(dimension)])) {
+                (Query::LocalSize | Query::EnqueuedLocalSize, size) => size,
+                (Query::LocalId, Some(1)) => Some(0),
+                (Query::MaxSubGroupSize, _) => self.sub_groups.map(|sub_groups| sub_groups.size.into()),
+                _ => None,
+            };
+            answer.map_or(Rewrite::Keep, |answer| Rewrite::Replace(builder.constant(Type::I64, answer)))
         });
     }
 

@@ -2,11 +2,27 @@
 
 use std::thread;
 
-use ferrocl_clc::{Compilation, Device, Input, Options, STACK_SIZE, Stage};
+use ferrocl_clc::{Compilation, Device, Input, Options, STACK_SIZE, Stage, Version};
 
 const DEVICE: Device = Device {
-    extensions: &["cl_khr_3d_image_writes", "cl_khr_fp16", "cl_khr_fp64", "cl_khr_int64_base_atomics"],
-    features: &["__opencl_c_fp64", "__opencl_c_images", "__opencl_c_read_write_images"],
+    version: Version::V3_1,
+    extensions: &[
+        "cl_khr_3d_image_writes",
+        "cl_khr_extended_bit_ops",
+        "cl_khr_fp16",
+        "cl_khr_fp64",
+        "cl_khr_int64_base_atomics",
+        "cl_khr_integer_dot_product",
+    ],
+    features: &[
+        "__opencl_c_fp64",
+        "__opencl_c_generic_address_space",
+        "__opencl_c_images",
+        "__opencl_c_program_scope_global_variables",
+        "__opencl_c_read_write_images",
+        "__opencl_c_subgroups",
+        "__opencl_c_work_group_collective_functions",
+    ],
 };
 
 /// Those that the front end's tests include.

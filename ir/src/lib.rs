@@ -15,6 +15,7 @@ mod module;
 mod notes;
 mod op;
 pub mod printf;
+mod sub_group;
 pub mod text;
 mod types;
 mod verify;
@@ -27,10 +28,11 @@ pub use function::{
 };
 pub use link::{LinkError, link_executable, link_library};
 pub use module::{
-    Access, FunctionId, Global, GlobalId, ImageKind, Kernel, Linkage, Module, Parameter, ParameterKind, Qualifiers,
-    Relocation,
+    Access, FunctionId, Global, GlobalId, ImageKind, Kernel, Linkage, MAX_WORK_GROUP_SIZE, Module, Parameter,
+    ParameterKind, Qualifiers, Relocation,
 };
 pub use notes::{Fences, Note, Notes, TexelAccess};
 pub use op::{AtomicOp, BinaryOp, CastOp, Condition, HostCall, Op, Query, UnaryOp};
+pub use sub_group::{Combiner, MAX_SUB_GROUP_SIZE, SubGroupOp};
 pub use types::{Scalar, Space, Type};
 pub use verify::{VerifyError, verify, verify_function};

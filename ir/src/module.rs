@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Function, Space};
 
+/// No launch has more work-items in a work-group.
+pub const MAX_WORK_GROUP_SIZE: usize = 4096;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct FunctionId(u32);
 entity_impl!(FunctionId, "function");
@@ -64,7 +67,7 @@ pub enum Linkage {
     Weak,
 }
 
-/// A variable in `constant` memory, or in `local` memory, of which each work-group has its own copy.
+/// A variable in `constant` or `global` memory, or in `local` memory, of which each work-group has its own copy.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Global {
     pub name: String,
@@ -75,6 +78,30 @@ pub struct Global {
     /// The first bytes; the rest are zero. `None` declares a variable that another module defines.
     pub data: Option<Vec<u8>>,
     pub relocations: Vec<Relocation>,
+    /// Where it is, once its program has given it memory that all kernels share.
+    #[serde(skip)]
+    pub address: Option<u64>,
+}
+
+impl Global {
+    const SCRATCH: &str = "(work-group scratch)";
+
+    /// A variable with internal linkage and no data yet.
+    pub fn declare(name: impl Into<String>, space: Space, bytes: u64, align: u32) -> Self {
+        let (name, linkage) = (name.into(), Linkage::Internal);
+        Self { name, linkage, space, bytes, align, data: None, relocations: Vec::new(), address: None }
+    }
+
+    /// Eight bytes for each work-item of a group, through which work-group functions pass their operands.
+    pub fn scratch() -> Self {
+        let declared = Self::declare(Self::SCRATCH, Space::Local, 8 * MAX_WORK_GROUP_SIZE as u64, 8);
+        Self { linkage: Linkage::Weak, data: Some(Vec::new()), ..declared }
+    }
+
+    /// Such memory is the implementation's, and does not count against the kernel.
+    pub fn is_scratch(&self) -> bool {
+        self.name == Self::SCRATCH
+    }
 }
 
 /// A pointer within a global's data: the eight bytes at `offset` hold `target`'s address plus `addend`.
@@ -92,8 +119,14 @@ pub struct Kernel {
     /// One for each of the function's parameters.
     pub parameters: Vec<Parameter>,
     pub required_local_size: Option<[u64; 3]>,
+    /// One of [`Self::SUB_GROUP_SIZES`].
+    pub required_sub_group_size: Option<u16>,
     /// As `CL_KERNEL_ATTRIBUTES` reports them.
     pub attributes: String,
+}
+
+impl Kernel {
+    pub const SUB_GROUP_SIZES: [u16; 5] = [4, 8, 16, 32, crate::MAX_SUB_GROUP_SIZE];
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FunctionId, GlobalId, Slot};
+use crate::{FunctionId, GlobalId, Slot, Space, SubGroupOp};
 
 /// What a value is. No operation traps, and no memory access but an atomic one needs alignment.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -32,7 +32,9 @@ pub enum Op {
     PtrAdd,
     /// `(pointer, index: I32)`: the pointer plus `scale` (1, 2, 4 or 8) times the sign-extended index.
     /// It promises that the index does not wrap between neighbouring work-items that access memory through it.
-    Element { scale: u8 },
+    Element {
+        scale: u8,
+    },
 
     /// `(x)`: the scalar in every lane.
     Splat,
@@ -55,23 +57,37 @@ pub enum Op {
     SlotAddress(Slot),
     /// A pointer to a global, in the global's space.
     GlobalAddress(GlobalId),
+    /// `(pointer)`, a generic one: whether it points into this space, which is `Private` or `Local`.
+    PointsInto(Space),
     /// `(pointer)`
-    Load { volatile: bool },
+    Load {
+        volatile: bool,
+    },
     /// `(pointer, x)`
-    Store { volatile: bool },
+    Store {
+        volatile: bool,
+    },
     /// `(pointer, mask)`: consecutive lanes. An inactive lane touches no memory, and its result does not matter.
     MaskedLoad,
     /// `(pointer, x, mask)`
     MaskedStore,
     /// `(pointer, indices, mask)`: each active lane loads from the pointer plus `scale` (1, 2, 4 or 8) times its
     /// index, which is a sign-extended `I32` or an `I64`.
-    Gather { scale: u8 },
+    Gather {
+        scale: u8,
+    },
     /// `(pointer, indices, x, mask)`: addresses as for `Gather`, stored in ascending order of lanes.
-    Scatter { scale: u8 },
+    Scatter {
+        scale: u8,
+    },
     /// `(destination, source)`, which are equal or do not overlap.
-    Copy { bytes: u64 },
+    Copy {
+        bytes: u64,
+    },
     /// `(destination)`
-    Zero { bytes: u64 },
+    Zero {
+        bytes: u64,
+    },
     /// `(pointer, x)`, an `I32` or `I64`: the old value. Sequentially consistent.
     Atomic(AtomicOp),
     /// `(pointer, expected, new)`: the old value. Sequentially consistent.
@@ -81,6 +97,7 @@ pub enum Op {
 
     /// Waits until each work-item of the group has reached a barrier or returned. Orders all memory within the group.
     Barrier,
+    SubGroup(SubGroupOp),
     /// An `I64` fact of the launch, in dimension 0, 1 or 2. Unused dimensions have size 1 and id 0.
     WorkItem(Query, u8),
     /// `(arguments…)`. Where a function of scalars is given vectors, all of one length and perhaps beside scalars,
@@ -227,7 +244,7 @@ impl AtomicOp {
     }
 }
 
-/// What a work-item can ask about its launch. `WorkDim` takes dimension 0.
+/// What a work-item can ask about its launch. `WorkDim` and those about sub-groups take dimension 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Query {
     WorkDim,
@@ -235,9 +252,22 @@ pub enum Query {
     LocalId,
     GroupId,
     GlobalSize,
+    /// That of this work-group, which is less than was enqueued if the range ends within it.
     LocalSize,
     NumGroups,
     GlobalOffset,
+    EnqueuedLocalSize,
+    SubGroupId,
+    /// The work-item's lane.
+    SubGroupLocalId,
+    /// The number of lanes. The last sub-group of a work-group may have fewer work-items.
+    MaxSubGroupSize,
+}
+
+impl Query {
+    pub const fn is_about_sub_groups(self) -> bool {
+        matches!(self, Self::SubGroupId | Self::SubGroupLocalId | Self::MaxSubGroupSize)
+    }
 }
 
 /// Services of the runtime. Each takes at most three scalar integers or pointers and returns an integer.
@@ -279,6 +309,7 @@ impl Op {
                 | CompareExchange
                 | Fence
                 | Barrier
+                | SubGroup(_)
                 | Call(_)
                 | Host(_)
                 | CallAddress

@@ -9,6 +9,15 @@ pub enum Space {
     Global,
     Constant,
     Local,
+    /// Any of `Private`, `Global` and `Local`. A `Bitcast` converts to and from them.
+    Generic,
+}
+
+impl Space {
+    /// Whether a pointer into the other space can be one into this.
+    pub fn includes(self, other: Self) -> bool {
+        self == other || self == Self::Generic && other != Self::Constant
+    }
 }
 
 /// The type of one lane. Integers have no sign: operations do.

@@ -30,7 +30,6 @@ impl AddressBook {
     }
 
     /// In the order of their addresses.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn all(&self) -> Vec<Memory> {
         self.read().values().filter_map(WeakMemory::upgrade).collect()
     }

@@ -88,6 +88,11 @@ impl Kernel {
         self.signature().required_local_size.map(|size| size.map(|length| length as usize))
     }
 
+    /// How many work-items make a sub-group, whatever the launch. The last of a work-group may have fewer.
+    pub fn sub_group_size(&self) -> u16 {
+        self.signature().required_sub_group_size.unwrap_or(self.limits().sub_group_size)
+    }
+
     /// Per work-item, in bytes.
     pub fn private_memory_size(&self) -> usize {
         self.entry().footprint.private_bytes as usize

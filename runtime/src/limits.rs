@@ -1,9 +1,8 @@
 //! The device's limits and optional features. What the driver reports and what it enforces both come from here.
 
+pub(crate) use ferrocl_ir::MAX_WORK_GROUP_SIZE;
 use serde::{Deserialize, Deserializer, de};
 
-/// The most work-items in a work-group, whatever the profile.
-pub(crate) const MAX_WORK_GROUP_SIZE: usize = 4096;
 /// Rows of this many work-items fill the vector registers on every tier.
 pub(crate) const FULL_ROW: usize = 64;
 /// The most private memory that the work-items of one work-group can have between them.
@@ -57,6 +56,9 @@ pub struct Limits {
     #[serde(deserialize_with = "three_sizes")]
     pub max_work_item_sizes: [usize; 3],
     pub preferred_work_group_size_multiple: usize,
+    /// For a kernel that does not require another.
+    pub sub_group_size: u16,
+    pub non_uniform_work_groups: bool,
 
     pub global_mem_size: Option<usize>,
     pub max_mem_alloc_size: Option<usize>,
@@ -107,6 +109,8 @@ impl Default for Limits {
             max_work_group_size: MAX_WORK_GROUP_SIZE,
             max_work_item_sizes: [MAX_WORK_GROUP_SIZE; 3],
             preferred_work_group_size_multiple: FULL_ROW,
+            sub_group_size: 16,
+            non_uniform_work_groups: true,
             global_mem_size: None,
             max_mem_alloc_size: None,
             local_mem_size: 256 << 10,
@@ -153,6 +157,7 @@ impl Limits {
 const EXTENSIONS: &[&str] = &[
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
+    "cl_khr_extended_bit_ops",
     "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_global_int32_base_atomics",
@@ -160,16 +165,35 @@ const EXTENSIONS: &[&str] = &[
     "cl_khr_image2d_from_buffer",
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
+    "cl_khr_integer_dot_product",
     "cl_khr_local_int32_base_atomics",
     "cl_khr_local_int32_extended_atomics",
+    "cl_khr_subgroup_ballot",
+    "cl_khr_subgroup_clustered_reduce",
+    "cl_khr_subgroup_extended_types",
+    "cl_khr_subgroup_non_uniform_arithmetic",
+    "cl_khr_subgroup_non_uniform_vote",
+    "cl_khr_subgroup_rotate",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
 ];
 
 /// The optional features of OpenCL C 3.0 that the device reports and the front end enables.
 const FEATURES: &[&str] = &[
     "__opencl_c_3d_image_writes",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_atomic_scope_device",
     "__opencl_c_fp16",
     "__opencl_c_fp64",
+    "__opencl_c_generic_address_space",
     "__opencl_c_images",
     "__opencl_c_int64",
+    "__opencl_c_integer_dot_product_input_4x8bit",
+    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+    "__opencl_c_program_scope_global_variables",
     "__opencl_c_read_write_images",
+    "__opencl_c_subgroups",
+    "__opencl_c_work_group_collective_functions",
 ];

@@ -96,6 +96,8 @@ fn check_numbers(limits: &Limits) -> Result<()> {
         }
     }
     ensure!(alignment.is_power_of_two(), InvalidValue, "`mem_base_addr_align` is {alignment}, not a power of two");
+    let (size, sizes) = (limits.sub_group_size, ferrocl_ir::Kernel::SUB_GROUP_SIZES);
+    ensure!(sizes.contains(&size), InvalidValue, "`sub_group_size` is {size}, not one of {sizes:?}");
     Ok(())
 }
 

@@ -5,20 +5,16 @@
 use ferrocl_ir::{self as ir, AtomicOp, Condition, Op, Value};
 
 use super::signature::Pattern::{self, Fixed, Generic, In, Out};
-use super::signature::{INT, Signature, VOID, WRITABLE, over};
+use super::signature::{INT, Signature, VOID, WRITABLE, scalars};
 use super::{Call, Row, function, procedure};
 use crate::types::Scalar::{self, Double, Float, Int, Long, UInt, ULong};
 use crate::types::{Space, Type};
 
 const INTEGERS: &[Scalar] = &[Int, UInt, Long, ULong];
 const NUMBERS: &[Scalar] = &[Int, UInt, Long, ULong, Float, Double];
-const SHARED: &[Space] = &[Space::Global, Space::Local];
+const SHARED: &[Space] = &[Space::Global, Space::Local, Space::Generic];
 const OBJECT: Pattern = Out(&Generic, SHARED);
 const BOOL: Pattern = Fixed(Type::BOOL);
-
-const fn scalars(elements: &'static [Scalar], parameters: &'static [Pattern], result: Pattern) -> Signature {
-    over(elements, parameters, result).with_lanes(&[1])
-}
 
 /// The signatures of a C11 function: bare, with its memory orders, and with those and a scope.
 macro_rules! ordered {

@@ -45,6 +45,11 @@ impl Call<'_, '_> {
         self.overload.element
     }
 
+    /// What the name's last word, such as `add`, does to the generic type.
+    pub(super) fn combiner(&self) -> ir::Combiner {
+        self.suffix().operation.expect("the row's names end in an operation").on(self.element())
+    }
+
     pub(super) fn result_type(&self) -> ir::Type {
         self.emitter.ir_type(self.overload.result)
     }

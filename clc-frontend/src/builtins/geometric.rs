@@ -7,16 +7,28 @@ use ferrocl_ir::BinaryOp::{And, FDiv, FMul, FSub};
 use ferrocl_ir::Condition::{FEq, FLe, FLt};
 use ferrocl_ir::{self as ir, UnaryOp, Value};
 
+use super::dot_product::{self, CHARS, UCHARS};
 use super::signature::Pattern::{self, Element, Generic};
-use super::signature::{FLOATS, Signature, over};
+use super::signature::{FLOATS, INT, Signature, UINT, over, plain};
 use super::{Call, Row, function};
 
 const fn of_points(parameters: &'static [Pattern], result: Pattern) -> Signature {
     over(FLOATS, parameters, result).with_lanes(&[1, 2, 3, 4])
 }
 
+const DOT: &[Signature] = &[
+    of_points(&[Generic, Generic], Element),
+    plain(&[UCHARS, UCHARS], UINT),
+    plain(&[CHARS, CHARS], INT),
+    plain(&[UCHARS, CHARS], INT),
+    plain(&[CHARS, UCHARS], INT),
+];
+
 pub(super) const ROWS: &[Row] = &[
-    function(&["dot"], &[of_points(&[Generic, Generic], Element)], |call| call.widened(|call, [x, y]| dot(call, x, y))),
+    function(&["dot"], DOT, |call| match call.element().is_float() {
+        true => call.widened(|call, [x, y]| dot(call, x, y)),
+        false => dot_product::of_vectors(call),
+    }),
     function(&["cross"], &[of_points(&[Generic, Generic], Generic).with_lanes(&[3, 4])], |call| call.widened(cross)),
     function(&["length", "fast_length"], &[of_points(&[Generic], Element)], |call| call.widened(length)),
     function(&["distance", "fast_distance"], &[of_points(&[Generic, Generic], Element)], |call| call.widened(distance)),

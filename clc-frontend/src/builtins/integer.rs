@@ -70,7 +70,11 @@ fn add_unsigned_sat(call: &mut Call, x: Value, y: Value) -> Value {
 
 fn add_sat(call: &mut Call) -> Value {
     let [x, y] = call.arguments();
-    if !call.element().is_signed() {
+    saturating_sum(call, x, y, call.element().is_signed())
+}
+
+pub(super) fn saturating_sum(call: &mut Call, x: Value, y: Value, is_signed: bool) -> Value {
+    if !is_signed {
         return add_unsigned_sat(call, x, y);
     }
     let sum = call.binary(Add, x, y);

@@ -3,10 +3,13 @@
 //! Each family's module holds its rows beside the code that lowers them. A built-in becomes instructions, or a call to
 //! a scalar function of the library. Either way it avoids branches, so that it vectorises across work-items.
 
+mod address_space;
 mod atomic;
+mod bits;
 mod call;
 mod common;
 mod conversion;
+mod dot_product;
 mod geometric;
 mod gnu;
 mod image;
@@ -16,9 +19,11 @@ mod memory;
 mod printf;
 mod relational;
 mod signature;
+mod sub_group;
 mod suffix;
 #[cfg(test)]
 mod tests;
+mod work_group;
 mod work_item;
 
 use ferrocl_ir::Value;
@@ -41,6 +46,11 @@ const TABLE: &[&[Row]] = &[
     relational::ROWS,
     atomic::ROWS,
     image::ROWS,
+    address_space::ROWS,
+    bits::ROWS,
+    dot_product::ROWS,
+    sub_group::ROWS,
+    work_group::ROWS,
     printf::ROWS,
     gnu::ROWS,
 ];
@@ -51,6 +61,8 @@ struct Row {
     suffixes: Suffixes,
     typing: Typing,
     lowering: Lowering,
+    /// The extension or feature that the device must have.
+    needs: Option<&'static str>,
 }
 
 enum Typing {
@@ -66,11 +78,15 @@ enum Lowering {
 
 impl Row {
     const fn new(names: &'static [&'static str], typing: Typing, lowering: Lowering) -> Self {
-        Self { names, suffixes: Suffixes::None, typing, lowering }
+        Self { names, suffixes: Suffixes::None, typing, lowering, needs: None }
     }
 
     const fn with_suffixes(self, suffixes: Suffixes) -> Self {
         Self { suffixes, ..self }
+    }
+
+    const fn needing(self, feature: &'static str) -> Self {
+        Self { needs: Some(feature), ..self }
     }
 }
 
@@ -114,6 +130,13 @@ pub struct Overload {
     /// The type to which each argument is to be converted.
     pub parameters: Vec<Type>,
     pub result: Type,
+}
+
+impl Overload {
+    /// The extension or feature that the device must have.
+    pub fn needs(&self) -> Option<&'static str> {
+        self.builtin.row.needs
+    }
 }
 
 /// Whether GNU C has a function of this name that is in the table too.

@@ -12,8 +12,8 @@ pub(super) const FLOATS: &[Scalar] = &[Float, Double, Half];
 pub(super) const INTEGERS: &[Scalar] = &[Int, UInt, Long, ULong, Short, UShort, Char, UChar];
 pub(super) const NUMBERS: &[Scalar] = &[Int, UInt, Long, ULong, Float, Double, Short, UShort, Char, UChar, Half];
 
-pub(super) const READABLE: &[Space] = &[Space::Global, Space::Local, Space::Private, Space::Constant];
-pub(super) const WRITABLE: &[Space] = &[Space::Global, Space::Local, Space::Private];
+pub(super) const READABLE: &[Space] = &[Space::Global, Space::Local, Space::Private, Space::Generic, Space::Constant];
+pub(super) const WRITABLE: &[Space] = &[Space::Global, Space::Local, Space::Private, Space::Generic];
 
 pub(super) const VOID: Pattern = Pattern::Fixed(Type::Void);
 pub(super) const INT: Pattern = Pattern::Fixed(Type::INT);
@@ -62,9 +62,14 @@ pub(super) const fn over(elements: &'static [Scalar], parameters: &'static [Patt
     Signature { elements, lanes: &[1, 2, 3, 4, 8, 16], parameters, result }
 }
 
+/// A signature for scalars of these types.
+pub(super) const fn scalars(elements: &'static [Scalar], parameters: &'static [Pattern], result: Pattern) -> Signature {
+    over(elements, parameters, result).with_lanes(&[1])
+}
+
 /// A signature that is not generic.
 pub(super) const fn plain(parameters: &'static [Pattern], result: Pattern) -> Signature {
-    over(&[Int], parameters, result).with_lanes(&[1])
+    scalars(&[Int], parameters, result)
 }
 
 impl Signature {

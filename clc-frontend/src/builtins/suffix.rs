@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use ferrocl_ir::Combiner;
+
 use crate::types::{Scalar, VECTOR_LANES};
 
 /// Which endings a row's names take.
@@ -16,6 +18,44 @@ pub(super) enum Suffixes {
     Type,
     /// A scalar or vector type, an optional `_sat` and an optional rounding mode.
     Conversion,
+    /// One of these operations, such as `add`.
+    Operation(&'static [Operation]),
+}
+
+/// What a reduction or a scan does.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Operation {
+    Add,
+    Mul,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+}
+
+impl Operation {
+    fn name(self) -> &'static str {
+        ["add", "mul", "min", "max", "and", "or", "xor"][self as usize]
+    }
+
+    pub(super) fn on(self, element: Scalar) -> Combiner {
+        use Combiner::*;
+        let [float, signed, unsigned] = match self {
+            Self::Add => [FAdd, Add, Add],
+            Self::Mul => [FMul, Mul, Mul],
+            Self::Min => [FMin, SMin, UMin],
+            Self::Max => [FMax, SMax, UMax],
+            Self::And => [And; 3],
+            Self::Or => [Or; 3],
+            Self::Xor => [Xor; 3],
+        };
+        match (element.is_float(), element.is_signed()) {
+            (true, _) => float,
+            (false, true) => signed,
+            (false, false) => unsigned,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,6 +80,7 @@ pub(super) struct Suffix {
     pub(super) lanes: Option<u8>,
     pub(super) saturate: bool,
     pub(super) rounding: Option<Rounding>,
+    pub(super) operation: Option<Operation>,
 }
 
 impl Suffixes {
@@ -47,6 +88,10 @@ impl Suffixes {
         let mut suffix = Suffix::default();
         if self == Self::None {
             return text.is_empty().then_some(suffix);
+        }
+        if let Self::Operation(known) = self {
+            suffix.operation = Some(known.iter().copied().find(|operation| operation.name() == text)?);
+            return Some(suffix);
         }
         if matches!(self, Self::LanesAndRounding | Self::Conversion) {
             let rounded = ROUNDINGS.iter().find_map(|&(name, mode)| Some((text.strip_suffix(name)?, Some(mode))));
@@ -76,6 +121,7 @@ impl fmt::Display for Suffix {
         let lanes = self.lanes.filter(|&lanes| lanes > 1).map(|lanes| lanes.to_string()).unwrap_or_default();
         let saturate = if self.saturate { "_sat" } else { "" };
         let rounding = ROUNDINGS.iter().find(|(_, mode)| Some(*mode) == self.rounding).map_or("", |(name, _)| name);
-        write!(formatter, "{element}{lanes}{saturate}{rounding}")
+        let operation = self.operation.map_or("", Operation::name);
+        write!(formatter, "{element}{lanes}{saturate}{rounding}{operation}")
     }
 }

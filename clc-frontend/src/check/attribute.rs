@@ -1,6 +1,6 @@
 //! `__attribute__`. Those that mean nothing here are ignored, wherever they stand.
 
-use ferrocl_ir::{Inlining, Unroll};
+use ferrocl_ir::{Inlining, Kernel, Unroll};
 
 use super::{Checker, Result};
 use crate::limits::Limit;
@@ -27,6 +27,7 @@ pub struct Attributes {
     pub unroll: Option<Unroll>,
     pub vector_size: Option<VectorSize>,
     pub required_local_size: Option<[u64; 3]>,
+    pub required_sub_group_size: Option<u16>,
     pub of_kernel: KernelAttributes,
 }
 
@@ -68,6 +69,15 @@ impl Checker<'_> {
                 }
                 attributes.of_kernel.set(name, format!("{x},{y},{z}"));
             }
+            ("intel_reqd_sub_group_size", &[size]) => {
+                let size = self.positive(size, "a sub-group size")?;
+                let Some(size) = Kernel::SUB_GROUP_SIZES.into_iter().find(|&known| size == known.into()) else {
+                    return self
+                        .fail(format!("a sub-group size must be one of {:?}, not {size}", Kernel::SUB_GROUP_SIZES));
+                };
+                attributes.required_sub_group_size = Some(size);
+                attributes.of_kernel.set(name, size.to_string());
+            }
             ("vec_type_hint", &[hint]) => {
                 let ExpressionKind::Type(hint) = &self.unit.tree[hint].kind else {
                     return self.fail_at(attribute.name.at, "'vec_type_hint' takes a type");
@@ -85,6 +95,7 @@ impl Checker<'_> {
                 | "vector_size"
                 | "reqd_work_group_size"
                 | "work_group_size_hint"
+                | "intel_reqd_sub_group_size"
                 | "vec_type_hint",
                 _,
             ) => {

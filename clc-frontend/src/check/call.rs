@@ -164,9 +164,9 @@ impl Checker<'_> {
             (given, Type::Sampler) if given.is_integer() => Fit::Conversion,
             (Type::Pointer(_), Type::BOOL) => Fit::Splat,
             (Type::Pointer(given), Type::Pointer(wanted)) => match (self.types[given], self.types[wanted]) {
-                (given, wanted) if given.space() != wanted.space() => return None,
+                (given, wanted) if !wanted.space().includes(given.space()) => return None,
                 (given, wanted) if self.pointer_hazard(given, wanted).is_some() => Fit::Dubious,
-                (given, wanted) if given.ty == wanted.ty => Fit::Promotion,
+                (given, wanted) if (given.ty, given.space()) == (wanted.ty, wanted.space()) => Fit::Promotion,
                 _ => Fit::Conversion,
             },
             _ => return None,

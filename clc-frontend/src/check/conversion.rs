@@ -36,7 +36,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn is_null_pointer(&self, operand: Operand) -> bool {
-        let is_void_pointer = self.types.pointee(operand.ty) == Some(Qualified::in_space(Type::Void, Space::Private));
+        let plain_void = Qualified::in_space(Type::Void, self.features.default_pointee);
+        let is_void_pointer = self.types.pointee(operand.ty) == Some(plain_void);
         (operand.ty.is_integer() || is_void_pointer) && self.nodes.as_constant(operand.node) == Some(0)
     }
 
@@ -49,7 +50,15 @@ impl Checker<'_> {
         let hazard = match (from, to) {
             (_, Type::Pointer(_)) if self.is_null_pointer(operand) => None,
             (Type::Pointer(source), Type::Pointer(target)) => {
-                self.pointer_hazard(self.types[source], self.types[target])
+                let (source, target) = (self.types[source], self.types[target]);
+                if source.space() != target.space() && source.space().includes(target.space()) {
+                    return self.cannot_convert(
+                        from,
+                        to,
+                        "a pointer leaves the 'generic' address space only by a cast",
+                    );
+                }
+                self.pointer_hazard(source, target)
             }
             (Type::Pointer(_), _) if to.is_integer() && to != Type::BOOL => Some("makes an integer of a pointer"),
             (_, Type::Pointer(_)) if from.is_integer() => Some("makes a pointer of an integer"),
@@ -89,12 +98,12 @@ impl Checker<'_> {
             (_, Type::Pointer(_) | Type::Event) if self.is_null_pointer(operand) => self.constant(to, 0).node,
             (Type::Pointer(source), Type::Pointer(target)) => {
                 let (old, new) = (self.types[source].space(), self.types[target].space());
-                if old != new {
+                if !old.includes(new) && !new.includes(old) {
                     let cause =
                         format!("a pointer cannot change its address space from '{}' to '{}'", old.name(), new.name());
                     return self.cannot_convert(from, to, &cause);
                 }
-                node
+                self.nodes.change_space(node, self.types.ir_type(to))
             }
             (Type::Pointer(_), Type::BOOL) => self.nodes.is_nonzero(node),
             (Type::Pointer(_), Type::Scalar(scalar)) if scalar.is_integer() => {

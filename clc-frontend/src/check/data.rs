@@ -1,4 +1,4 @@
-//! What an initializer becomes: stores into a private object, or the bytes of one in `constant` memory.
+//! What an initializer becomes: stores into a private object, or the bytes of one that is static.
 
 use std::collections::BTreeMap;
 
@@ -75,7 +75,7 @@ impl Checker<'_> {
         self.bound(Limit::CONSTANT_DATA, self.data_bytes)
     }
 
-    /// Gives a variable in `constant` memory its bytes.
+    /// Gives a variable in `constant` or `global` memory its bytes.
     pub(super) fn define_data(&mut self, id: GlobalId, initializer: &Initializer) -> Result<()> {
         self.reserve_data(initializer.end.max(self.covered_bytes(initializer)))?;
         let mut data = vec![0; initializer.end as usize];
@@ -108,7 +108,7 @@ impl Checker<'_> {
                     self.spend((end - first) as u64)?;
                 }
                 (&Action::Global(target, addend), _)
-                    if ty.is_pointer() && self.globals[target.0 as usize].space == Space::Constant =>
+                    if ty.is_pointer() && self.globals[target.0 as usize].space != Space::Local =>
                 {
                     pointers.insert(offset, (ir::GlobalId::from_u32(target.0), addend));
                 }
@@ -121,11 +121,12 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// Part of a defined `constant` variable. Bytes that are missing at the end are zero.
+    /// Part of a defined variable that cannot change. Bytes that are missing at the end are zero.
     pub(super) fn data_at(&self, id: GlobalId, offset: i64, size: u64) -> Option<&[u8]> {
         let global = &self.globals[id.0 as usize];
         let start = u64::try_from(offset).ok().filter(|start| start + size <= global.bytes)?;
-        let data = global.data.as_deref().filter(|_| global.space == Space::Constant)?;
+        let is_unchanging = global.space == Space::Constant || self.unchanging_variables.contains(&id);
+        let data = global.data.as_deref().filter(|_| is_unchanging)?;
         Some(&data[data.len().min(start as usize)..data.len().min((start + size) as usize)])
     }
 }

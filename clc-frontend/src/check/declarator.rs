@@ -101,7 +101,7 @@ impl Checker<'_> {
             ty @ (Type::Image(..) | Type::Sampler) => return self.fail_with("there can be no pointer to {}", ty),
             _ => {}
         }
-        (declared.ty, declared.type_alignment) = (self.types.pointer_to(declared.ty).into(), None);
+        (declared.ty, declared.type_alignment) = (self.declared_pointer_to(declared.ty).into(), None);
         for modifier in modifiers {
             self.focus(modifier.at);
             match &modifier.kind {
@@ -111,6 +111,11 @@ impl Checker<'_> {
             }
         }
         Ok(())
+    }
+
+    fn declared_pointer_to(&mut self, mut target: Qualified) -> Type {
+        target.qualifiers.space.get_or_insert(self.features.default_pointee);
+        self.types.pointer_to(target)
     }
 
     fn derive_array(&mut self, element: Type, length: Option<ExpressionId>, at: TokenId) -> Result<Type> {
@@ -158,7 +163,7 @@ impl Checker<'_> {
         self.reject_storage(&specified, "a parameter")?;
         let ty = self.declarator(&specified, &parameter.declarator)?.ty;
         let ty = match ty.ty {
-            Type::Array(id) => self.types.pointer_to(ty.with_type(self.types[id].element)).into(),
+            Type::Array(id) => self.declared_pointer_to(ty.with_type(self.types[id].element)).into(),
             Type::Function(_) => return self.fail("OpenCL C has no pointers to functions"),
             _ if ty.space() == Space::Private => ty,
             Type::Image(..) | Type::Sampler => ty.ty.into(),

@@ -258,10 +258,14 @@ impl Checker<'_> {
         }
         let layout = self.layout(object.ty)?;
         if is_static {
-            let global = self.add_global("", Space::Constant, layout);
+            // A structure only ever serves as a value here, which must be known.
+            let is_array = matches!(object.ty, Type::Array(_));
+            let is_global = self.features.global_variables && is_array && object.space() != Space::Constant;
+            let space = if is_global { Space::Global } else { Space::Constant };
+            let global = self.add_global("", space, layout);
             self.define_data(global, &initializer)?;
             let address = self.address_of(Home::Global(global));
-            return Ok(Term::Place(Place::whole(address, Qualified::in_space(object.ty, Space::Constant))));
+            return Ok(Term::Place(Place::whole(address, Qualified::in_space(object.ty, space))));
         }
         if object.space() != Space::Private {
             return self.fail("a compound literal in a function is private");

@@ -30,6 +30,7 @@ impl Checker<'_> {
         }
         let kernel = function.kernel.get_or_insert_default();
         kernel.required_local_size = declared.attributes.required_local_size.or(kernel.required_local_size);
+        kernel.required_sub_group_size = declared.attributes.required_sub_group_size.or(kernel.required_sub_group_size);
         kernel.attributes.merge(&declared.attributes.of_kernel);
         Ok(())
     }
@@ -64,7 +65,7 @@ impl Checker<'_> {
         let Ok(bytes) = u32::try_from(layout.size) else { return self.fail("this parameter is too large") };
         Ok(match ty {
             Type::BOOL | Type::Event => return self.fail_with("a kernel's parameter cannot have the type {}", ty),
-            Type::Pointer(id) if self.types[id].space() == Space::Private => {
+            Type::Pointer(id) if matches!(self.types[id].space(), Space::Private | Space::Generic) => {
                 return self.fail("a kernel's pointer parameter must point to 'global', 'constant' or 'local' memory");
             }
             Type::Pointer(id) if self.types[id].ty.is_pointer() && self.unit.input.options.version <= Version::V1_2 => {

@@ -13,7 +13,7 @@ impl Checker<'_> {
     pub(super) fn literal(&mut self, at: TokenId) -> Result<Operand> {
         let number = match self.token(at).kind {
             TokenKind::Number(text) => {
-                let is_single = self.unit.input.options.single_precision_constant || !self.precisions.double;
+                let is_single = self.unit.input.options.single_precision_constant || !self.features.double;
                 literal::number(self.name(text), if is_single { Scalar::Float } else { Scalar::Double })
             }
             kind => literal::character(kind.spelling(self.unit.symbols)),

@@ -59,7 +59,7 @@ pub fn check(unit: Parsed, predeclared: &Predeclared, diagnostics: &mut Diagnost
     let mut checker = Checker {
         unit,
         diagnostics,
-        precisions: optional::Precisions::of(unit.input.device),
+        features: optional::Features::of(unit.input),
         types: Types::default(),
         nodes: Nodes::default(),
         functions: Vec::new(),
@@ -69,6 +69,8 @@ pub fn check(unit: Parsed, predeclared: &Predeclared, diagnostics: &mut Diagnost
         signatures: Vec::new(),
         overloads: FxHashMap::default(),
         linked_variables: FxHashMap::default(),
+        tentative_variables: FxHashSet::default(),
+        unchanging_variables: FxHashSet::default(),
         builtins: FxHashMap::default(),
         skipped_names: FxHashSet::default(),
         data_bytes: 0,
@@ -98,7 +100,7 @@ struct Operand {
 struct Checker<'a> {
     unit: Parsed<'a>,
     diagnostics: &'a mut Diagnostics,
-    precisions: optional::Precisions,
+    features: optional::Features,
     types: Types,
     nodes: Nodes,
     functions: Vec<Function>,
@@ -110,6 +112,10 @@ struct Checker<'a> {
     /// The functions, and the variables with linkage, that each name has been declared as in any scope.
     overloads: FxHashMap<Symbol, Vec<FunctionId>>,
     linked_variables: FxHashMap<Symbol, (GlobalId, Qualified)>,
+    /// The `global` variables that are defined, but have had no initializer yet.
+    tentative_variables: FxHashSet<GlobalId>,
+    /// Those that are `const`, and whose values are therefore known.
+    unchanging_variables: FxHashSet<GlobalId>,
     builtins: FxHashMap<Symbol, Option<Builtin>>,
     /// Names that a syntax error may have kept from being declared.
     skipped_names: FxHashSet<Symbol>,

@@ -5,7 +5,7 @@ use ferrocl_ir::{self as ir, BinaryOp, CastOp, Condition, Op, UnaryOp};
 use super::{Checker, Operand, Result};
 use crate::program::NodeId;
 use crate::syntax::tree::{BinaryOperator, UnaryOperator};
-use crate::types::{Scalar, Type};
+use crate::types::{Qualified, Scalar, Space, Type};
 
 /// Picks the instruction for floats, signed integers or unsigned ones.
 fn by_kind<T>(element: Scalar, float: T, signed: T, unsigned: T) -> T {
@@ -14,6 +14,11 @@ fn by_kind<T>(element: Scalar, float: T, signed: T, unsigned: T) -> T {
         (false, true) => signed,
         (false, false) => unsigned,
     }
+}
+
+/// The address space of one that includes that of the other.
+fn common_space(x: Qualified, y: Qualified) -> Option<Space> {
+    [x.space(), y.space()].into_iter().find(|space| space.includes(x.space()) && space.includes(y.space()))
 }
 
 fn instruction(operator: BinaryOperator, element: Scalar) -> BinaryOp {
@@ -206,7 +211,7 @@ impl Checker<'_> {
 
     fn distance(&mut self, left: Operand, right: Operand) -> Result<Operand> {
         match (self.types.pointee(left.ty), self.types.pointee(right.ty)) {
-            (Some(x), Some(y)) if x.space() == y.space() && self.types.composite(x.ty, y.ty).is_some() => {}
+            (Some(x), Some(y)) if common_space(x, y).is_some() && self.types.composite(x.ty, y.ty).is_some() => {}
             _ => return self.invalid_operands(left, right, ": only pointers of one type can be subtracted"),
         }
         let stride = self.stride(left.ty)?;
@@ -224,7 +229,7 @@ impl Checker<'_> {
         match (self.types.pointee(left.ty), self.types.pointee(right.ty)) {
             (Some(_), _) if self.is_null_pointer(right) => Ok(left.ty),
             (_, Some(_)) if self.is_null_pointer(left) => Ok(right.ty),
-            (Some(x), Some(y)) if x.space() != y.space() => {
+            (Some(x), Some(y)) if common_space(x, y).is_none() => {
                 self.invalid_operands(left, right, ": they point into different address spaces")
             }
             (Some(mut x), Some(y)) => {
@@ -234,6 +239,7 @@ impl Checker<'_> {
                         format!("the pointer types '{}' and '{}' differ", types.spell(left.ty), types.spell(right.ty))
                     });
                 }
+                x.qualifiers.space = common_space(x, y);
                 x.qualifiers.is_const |= y.qualifiers.is_const;
                 x.qualifiers.is_volatile |= y.qualifiers.is_volatile;
                 Ok(self.types.pointer_to(x.with_type(composite.unwrap_or(Type::Void))))

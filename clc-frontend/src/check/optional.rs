@@ -2,19 +2,28 @@
 
 use super::{Checker, Result};
 use crate::builtins::Overload;
-use crate::preprocess::Device;
-use crate::types::{Access, ImageKind, Scalar, Type};
+use crate::preprocess::Input;
+use crate::types::{Access, ImageKind, Scalar, Space, Type};
 
-/// The floating-point types beside `float`. They are asked after for every value, so they are looked up once.
+/// What is asked after for every value or declaration, and so is looked up once.
 #[derive(Clone, Copy)]
-pub struct Precisions {
+pub struct Features {
     half: bool,
     pub double: bool,
+    /// Where a pointer points unless its type says so.
+    pub default_pointee: Space,
+    pub global_variables: bool,
 }
 
-impl Precisions {
-    pub fn of(device: &Device) -> Self {
-        Self { half: device.has("cl_khr_fp16"), double: device.has("cl_khr_fp64") }
+impl Features {
+    pub fn of(input: &Input) -> Self {
+        let has_generic = input.has_feature("__opencl_c_generic_address_space");
+        Self {
+            half: input.device.has("cl_khr_fp16"),
+            double: input.device.has("cl_khr_fp64"),
+            default_pointee: if has_generic { Space::Generic } else { Space::Private },
+            global_variables: input.has_feature("__opencl_c_program_scope_global_variables"),
+        }
     }
 }
 
@@ -29,10 +38,10 @@ impl Checker<'_> {
     /// Fails unless the device can hold values of this type.
     pub(super) fn require_type(&mut self, ty: Type) -> Result<()> {
         match ty {
-            Type::Scalar(Scalar::Half) | Type::Vector(Scalar::Half, _) if !self.precisions.half => {
+            Type::Scalar(Scalar::Half) | Type::Vector(Scalar::Half, _) if !self.features.half => {
                 self.require("cl_khr_fp16", ty)
             }
-            Type::Scalar(Scalar::Double) | Type::Vector(Scalar::Double, _) if !self.precisions.double => {
+            Type::Scalar(Scalar::Double) | Type::Vector(Scalar::Double, _) if !self.features.double => {
                 self.require("cl_khr_fp64", ty)
             }
             Type::Image(kind, access) => {
@@ -56,6 +65,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn require_builtin(&mut self, name: &str, overload: &Overload) -> Result<()> {
+        if let Some(feature) = overload.needs().filter(|feature| !self.unit.input.device.has(feature)) {
+            return self.fail(format!("'{name}' needs '{feature}', which the device does not have"));
+        }
         let object = overload.parameters.first().and_then(|&pointer| self.types.pointee(pointer));
         if let Some(object) = object.filter(|object| name.starts_with("atom") && self.types.size(object.ty) == 8) {
             let is_extended = ["_min", "_max", "_and", "_or", "_xor"].iter().any(|operation| name.contains(operation));

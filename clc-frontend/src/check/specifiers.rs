@@ -8,7 +8,7 @@ use super::{Checker, Reported, Result};
 use crate::options::Version;
 use crate::syntax::tree::{Modifier, Specifier, SpecifierKind, Storage, TypeWord};
 use crate::token::Symbol;
-use crate::types::{Access, Keyword, Qualified, Qualifiers, Scalar, Type};
+use crate::types::{Access, Keyword, Qualified, Qualifiers, Scalar, Space, Type};
 
 /// What a declaration's specifiers say.
 pub struct Specified {
@@ -149,6 +149,9 @@ impl Checker<'_> {
             Modifier::Const => qualifiers.is_const = true,
             Modifier::Volatile => qualifiers.is_volatile = true,
             Modifier::Restrict => qualifiers.is_restrict = true,
+            Modifier::Space(Space::Generic) if self.features.default_pointee != Space::Generic => {
+                return self.fail("the 'generic' address space needs -cl-std=CL3.0, and a device that has it");
+            }
             Modifier::Space(new) => {
                 if let Some(old) = qualifiers.space.replace(new).filter(|&old| old != new) {
                     return self.fail(format!("a type cannot be in both '{}' and '{}' memory", old.name(), new.name()));

@@ -84,21 +84,20 @@ impl Checker<'_> {
             (Type::Event, space) if is_static || space != Space::Private => {
                 self.fail("an event can only be a private variable in a function")
             }
-            (_, Space::Constant) => {
-                let linkage = match storage {
-                    Some(Storage::Extern) => Some(Linkage::External),
-                    Some(_) if at_program_scope => Some(Linkage::Internal),
-                    None if at_program_scope => Some(Linkage::External),
-                    Some(_) => None,
-                    None => self.require_kernel_scope(Space::Constant).map(|()| None)?,
-                };
-                if value.is_none() && storage != Some(Storage::Extern) {
-                    return self.fail("a variable in 'constant' memory needs an initializer");
-                }
-                self.constant_variable(name, linkage, declared, value)
+            (_, Space::Constant) => self.static_variable(name, storage, declared, Space::Constant, value),
+            _ if is_static
+                && matches!(ty.qualifiers.space, None | Some(Space::Global))
+                && self.features.global_variables =>
+            {
+                self.static_variable(name, storage, declared, Space::Global, value)
             }
-            _ if at_program_scope => self.fail("a variable at program scope must be in the 'constant' address space"),
-            _ if is_static => self.fail("a 'static' or 'extern' variable must be in the 'constant' address space"),
+            _ if is_static => {
+                let what =
+                    if at_program_scope { "a variable at program scope" } else { "a 'static' or 'extern' variable" };
+                let spaces = if self.features.global_variables { "'global' or 'constant'" } else { "'constant'" };
+                self.fail(format!("{what} must be in the {spaces} address space"))
+            }
+            (_, Space::Generic) => self.fail("a variable cannot be 'generic'; was a pointer meant?"),
             (_, Space::Global) => self.fail("a variable in a function cannot be 'global'; was a pointer meant?"),
             (_, Space::Local) if value.is_some() => {
                 self.fail("a variable in 'local' memory cannot have an initializer")
@@ -138,39 +137,53 @@ impl Checker<'_> {
     /// Adds a variable with internal linkage and no data yet.
     pub(super) fn add_global(&mut self, name: &str, space: Space, layout: Layout) -> GlobalId {
         self.other_operations += GLOBAL_OPERATIONS;
-        self.globals.push(ir::Global {
-            name: name.to_owned(),
-            linkage: Linkage::Internal,
-            space,
-            bytes: layout.size,
-            align: layout.alignment,
-            data: None,
-            relocations: Vec::new(),
-        });
+        self.globals.push(ir::Global::declare(name, space, layout.size, layout.alignment));
         GlobalId(self.globals.len() as u32 - 1)
     }
 
-    fn constant_variable(
+    fn linkage(&mut self, storage: Option<Storage>, space: Space) -> Result<Option<Linkage>> {
+        let at_program_scope = self.frame.function.is_none();
+        Ok(match storage {
+            Some(Storage::Extern) => Some(Linkage::External),
+            Some(_) if at_program_scope => Some(Linkage::Internal),
+            None if at_program_scope => Some(Linkage::External),
+            Some(_) => None,
+            None => self.require_kernel_scope(space).map(|()| None)?,
+        })
+    }
+
+    /// A variable in `constant` or `global` memory.
+    fn static_variable(
         &mut self,
         name: Name,
-        linkage: Option<Linkage>,
+        storage: Option<Storage>,
         declared: &Declared,
+        space: Space,
         value: Option<ExpressionId>,
     ) -> Result<()> {
-        let mut ty = declared.ty;
+        let (linkage, mut ty) = (self.linkage(storage, space)?, declared.ty);
+        let is_tentative = value.is_none() && storage != Some(Storage::Extern);
+        if is_tentative && space == Space::Constant {
+            return self.fail("a variable in 'constant' memory needs an initializer");
+        }
+        ty.qualifiers.space = Some(space);
         let id = match linkage.and(self.linked_variables.get(&name.symbol).copied()) {
             Some((id, earlier)) => {
-                let Some(composite) = self.types.composite(earlier.ty, ty.ty) else {
+                let Some(composite) = self.types.composite(earlier.ty, ty.ty).filter(|_| earlier.space() == space)
+                else {
                     return self.fail_with("this variable was declared before with the type {}", earlier);
                 };
-                if value.is_some() && self.globals[id.0 as usize].data.is_some() {
+                if value.is_some()
+                    && self.globals[id.0 as usize].data.is_some()
+                    && !self.tentative_variables.remove(&id)
+                {
                     return self.fail(format!("redefinition of '{}'", self.name(name.symbol)));
                 }
                 ty.ty = composite;
                 id
             }
             None => {
-                let id = self.add_global(self.name(name.symbol), Space::Constant, Layout { size: 0, alignment: 1 });
+                let id = self.add_global(self.name(name.symbol), space, Layout { size: 0, alignment: 1 });
                 self.globals[id.0 as usize].linkage = linkage.unwrap_or(Linkage::Internal);
                 id
             }
@@ -182,6 +195,13 @@ impl Checker<'_> {
             self.define_data(id, &initializer)?;
             self.nodes.truncate(node_count);
             self.names.set(name.symbol, Binding::Variable(Home::Global(id), ty));
+            if ty.qualifiers.is_const && !ty.qualifiers.is_volatile {
+                self.unchanging_variables.insert(id);
+            }
+        } else if is_tentative && self.globals[id.0 as usize].data.is_none() {
+            self.layout(ty.ty)?;
+            self.globals[id.0 as usize].data = Some(Vec::new());
+            self.tentative_variables.insert(id);
         }
         if let Some(layout) = self.types.layout(ty.ty).map(|natural| declared.layout(natural)) {
             let global = &mut self.globals[id.0 as usize];

@@ -261,7 +261,8 @@ impl Lowering<'_, '_, '_> {
             Action::Local(local) => self.address(Home::Local(local)),
             Action::Global(global, offset) => {
                 let address = self.address(Home::Global(global));
-                self.emitter.builder.offset(address, offset)
+                let address = self.emitter.builder.offset(address, offset);
+                self.emitter.builder.bitcast(address, node.ty)
             }
             Action::Call(function) => {
                 let function = self.unit.function(function, self.emitter.linker);

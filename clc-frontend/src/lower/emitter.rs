@@ -10,6 +10,7 @@ use crate::types::{Type, Types};
 pub struct Linker {
     pub module: ir::Module,
     functions: FxHashMap<String, ir::FunctionId>,
+    scratch: Option<ir::GlobalId>,
 }
 
 impl Linker {
@@ -33,6 +34,13 @@ pub struct Emitter<'a> {
 impl Emitter<'_> {
     pub fn ir_type(&self, ty: Type) -> ir::Type {
         self.types.ir_type(ty)
+    }
+
+    /// The address of the [work-group's scratch memory](ir::Global::scratch).
+    pub fn scratch(&mut self) -> Value {
+        let Linker { module, scratch, .. } = self.linker;
+        let scratch = *scratch.get_or_insert_with(|| module.globals.push(ir::Global::scratch()));
+        self.builder.emit(Op::GlobalAddress(scratch), &[], ir::Type::pointer(ir::Space::Local))
     }
 
     /// Calls a function of the built-in library, whose parameters and result are scalars or pointers. Given vectors,

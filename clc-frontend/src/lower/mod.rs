@@ -49,6 +49,7 @@ pub fn lower(
                 function: id,
                 parameters: kernel.parameters.clone(),
                 required_local_size: kernel.required_local_size,
+                required_sub_group_size: kernel.required_sub_group_size,
                 attributes: kernel.attributes.spell(),
             }));
         }

@@ -18,7 +18,7 @@ pub use write::write_source;
 
 use crate::diagnostics::Diagnostics;
 use crate::limits::Limit;
-use crate::options::{MacroOption, Options};
+use crate::options::{MacroOption, Options, Version};
 use crate::source::{Location, SourceMap};
 use crate::token::{Punctuator, Symbols, Token, TokenKind};
 
@@ -26,8 +26,10 @@ use crate::token::{Punctuator, Symbols, Token, TokenKind};
 const PREPROCESSED_MARK: &str = "#pragma ferrocl preprocessed\n";
 
 /// What the device supports, as the names of the macros that say so.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Device<'a> {
+    /// That of OpenCL, which is also the newest of OpenCL C.
+    pub version: Version,
     /// Such as `cl_khr_fp64`.
     pub extensions: &'a [&'a str],
     /// Such as `__opencl_c_images`.
@@ -35,6 +37,9 @@ pub struct Device<'a> {
 }
 
 impl Device<'_> {
+    /// One with nothing optional.
+    pub const MINIMAL: Self = Self { version: Version::V3_0, extensions: &[], features: &[] };
+
     pub(crate) fn has(&self, name: &str) -> bool {
         self.extensions.contains(&name) || self.features.contains(&name)
     }
@@ -47,6 +52,13 @@ pub struct Input<'a> {
     pub headers: &'a [(&'a str, &'a [u8])],
     pub options: &'a Options,
     pub device: &'a Device<'a>,
+}
+
+impl Input<'_> {
+    /// Whether the unit has one of the optional features that change the meaning of older programs.
+    pub(crate) fn has_feature(&self, name: &str) -> bool {
+        self.options.version >= Version::V3_0 && self.device.features.contains(&name)
+    }
 }
 
 /// Preprocesses a translation unit. If this reports an error, the tokens may be incomplete.

@@ -43,6 +43,7 @@ pub(super) fn has(category: Category, name: &str) -> bool {
             name.trim_matches('_'),
             "aligned"
                 | "always_inline"
+                | "intel_reqd_sub_group_size"
                 | "noinline"
                 | "opencl_unroll_hint"
                 | "overloadable"
@@ -68,6 +69,8 @@ pub(super) fn definition(name: &str, input: &Input) -> Option<String> {
         enumerator(name)?.to_string()
     } else if let "__OPENCL_C_VERSION__" = name {
         (input.options.version as u32).to_string()
+    } else if let "__OPENCL_VERSION__" = name {
+        (input.device.version as u32).to_string()
     } else if is_set(name, input) {
         "1".into()
     } else if input.options.version >= Version::V3_0
@@ -85,6 +88,8 @@ fn is_set(name: &str, Input { options, device, .. }: &Input) -> bool {
     match name {
         "__FAST_RELAXED_MATH__" => options.fast_relaxed_math,
         "__IMAGE_SUPPORT__" => device.features.contains(&"__opencl_c_images"),
+        // Its extension defines these in every version.
+        _ if name.starts_with("__opencl_c_integer_dot_product") => device.features.contains(&name),
         _ if name.starts_with("__opencl_c_") => options.version >= Version::V3_0 && device.features.contains(&name),
         _ => device.extensions.contains(&name),
     }
@@ -184,17 +189,19 @@ fn since_version_3(name: &str) -> Option<&'static str> {
         "memory_order_release" | "memory_scope_all_svm_devices" | "memory_scope_all_devices" => "3",
         "memory_order_acq_rel" | "memory_scope_sub_group" => "4",
         "memory_order_seq_cst" => "5",
+        "generic" => "__generic",
         _ => return None,
     })
 }
 
 fn fixed(name: &str) -> Option<&'static str> {
     Some(match name {
-        "__OPENCL_VERSION__" | "CL_VERSION_3_0" => "300",
         "CL_VERSION_1_0" => "100",
         "CL_VERSION_1_1" => "110",
         "CL_VERSION_1_2" => "120",
         "CL_VERSION_2_0" => "200",
+        "CL_VERSION_3_0" => "300",
+        "CL_VERSION_3_1" => "310",
         "__FERROCL__" | "__ENDIAN_LITTLE__" | "__STDC__" => "1",
         "__STDC_VERSION__" => "199901L",
         // Builds are reproducible, and C99 allows any valid date where the real one is not available.

@@ -16,7 +16,7 @@ use crate::types::{Layout, Types};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FunctionId(pub usize);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct GlobalId(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +51,7 @@ pub struct Function {
 pub struct Kernel {
     pub parameters: Vec<ir::Parameter>,
     pub required_local_size: Option<[u64; 3]>,
+    pub required_sub_group_size: Option<u16>,
     pub attributes: KernelAttributes,
 }
 

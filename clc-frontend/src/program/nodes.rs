@@ -237,6 +237,17 @@ impl Nodes {
         }
     }
 
+    /// The same address as a pointer of another type. That of a variable outside functions stays a constant.
+    pub fn change_space(&mut self, pointer: NodeId, ty: Type) -> NodeId {
+        let changed = match self[pointer].action {
+            _ if self[pointer].ty == ty => return pointer,
+            Action::Global(global, offset) => self.add(Action::Global(global, offset), &[], ty),
+            _ => self.cast(CastOp::Bitcast, pointer, ty.scalar),
+        };
+        self.nodes[changed.index()].is_packed = self[pointer].is_packed;
+        changed
+    }
+
     pub fn offset(&mut self, pointer: NodeId, bytes: u64) -> NodeId {
         if bytes == 0 {
             return pointer;

@@ -79,6 +79,7 @@ pub const KEYWORDS: &[(&[&str], Terminal)] = &[
     (&["global", "__global"], space(Space::Global)),
     (&["constant", "__constant"], space(Space::Constant)),
     (&["local", "__local"], space(Space::Local)),
+    (&["__generic"], space(Space::Generic)),
     (&["read_only", "__read_only"], access(Access::ReadOnly)),
     (&["write_only", "__write_only"], access(Access::WriteOnly)),
     (&["read_write", "__read_write"], access(Access::ReadWrite)),

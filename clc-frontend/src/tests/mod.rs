@@ -10,24 +10,42 @@ mod limits;
 use std::path::Path;
 use std::{fs, thread};
 
-use crate::{Compilation, Device, Input, Options, STACK_SIZE, Stage};
+use crate::{Compilation, Device, Input, Options, STACK_SIZE, Stage, Version};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");
 const MINIMAL_DEVICE: &[u8] = b"// device: minimal";
 pub const DEVICE: Device = Device {
+    version: Version::V3_1,
     extensions: &[
         "cl_khr_3d_image_writes",
+        "cl_khr_extended_bit_ops",
         "cl_khr_fp16",
         "cl_khr_fp64",
         "cl_khr_int64_base_atomics",
         "cl_khr_int64_extended_atomics",
+        "cl_khr_integer_dot_product",
+        "cl_khr_subgroup_ballot",
+        "cl_khr_subgroup_clustered_reduce",
+        "cl_khr_subgroup_non_uniform_arithmetic",
+        "cl_khr_subgroup_non_uniform_vote",
+        "cl_khr_subgroup_rotate",
+        "cl_khr_subgroup_shuffle",
+        "cl_khr_subgroup_shuffle_relative",
     ],
-    features: &["__opencl_c_fp64", "__opencl_c_images", "__opencl_c_read_write_images"],
+    features: &[
+        "__opencl_c_fp64",
+        "__opencl_c_generic_address_space",
+        "__opencl_c_images",
+        "__opencl_c_program_scope_global_variables",
+        "__opencl_c_read_write_images",
+        "__opencl_c_subgroups",
+        "__opencl_c_work_group_collective_functions",
+    ],
 };
 
 fn compile(source: &[u8], options: &str, stage: Stage) -> Compilation {
     let is_minimal = source.windows(MINIMAL_DEVICE.len()).any(|window| window == MINIMAL_DEVICE);
-    let device = if is_minimal { &Device::default() } else { &DEVICE };
+    let device = if is_minimal { &Device::MINIMAL } else { &DEVICE };
     let mut options = Options::parse(options, stage).unwrap();
     options.include_directories.push(Path::new(FOLDER).join("include"));
     let compile = || crate::compile(&Input { source, headers: &[], options: &options, device });

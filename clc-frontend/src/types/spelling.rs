@@ -23,6 +23,7 @@ impl Keyword for Space {
             Self::Global => "global",
             Self::Constant => "constant",
             Self::Local => "local",
+            Self::Generic => "generic",
         }
     }
 }

@@ -50,7 +50,7 @@ kernel void test(global int *zeros)
     _Pragma("unroll 1") do total++; while (total < 10);
     expect(total == 10);
 #if __has_builtin(__builtin_expect) && !defined __clang__ && !defined __llvm__ && !defined __GNUC__
-    expect(__ENDIAN_LITTLE__ == 1 && __OPENCL_VERSION__ == 300);
+    expect(__ENDIAN_LITTLE__ == 1 && __OPENCL_VERSION__ == 310);
 #endif
     expect(sizeof __func__ == 5 && __func__[0] == 't');
 #line 500 "generated.cl"

@@ -32,7 +32,7 @@ impl Place {
     }
 
     pub fn may_overlap(self, other: Self, function: &Function) -> bool {
-        if self.space != other.space {
+        if !self.space.includes(other.space) && !other.space.includes(self.space) {
             return false;
         }
         if let (true, Some(bytes), Some(other_bytes)) = (self.base == other.base, self.bytes, other.bytes) {

@@ -1,6 +1,6 @@
 //! What the last few operations that made an integer show about its size and its low bits.
 
-use ferrocl_ir::{BinaryOp, CastOp, Function, Op, Query, Value};
+use ferrocl_ir::{BinaryOp, CastOp, Function, MAX_SUB_GROUP_SIZE, MAX_WORK_GROUP_SIZE, Op, Query, Value};
 
 /// How many operations back to look, which keeps each question constant in time.
 const REACH: u32 = 6;
@@ -35,6 +35,8 @@ impl Bounds {
             Op::Const(bits) => Some(bits),
             Op::WorkItem(Query::WorkDim, _) => Some(3),
             Op::WorkItem(Query::LocalId, dimension) => Some(self.local_id[usize::from(dimension)]),
+            Op::WorkItem(Query::SubGroupLocalId, _) => Some(u64::from(MAX_SUB_GROUP_SIZE) - 1),
+            Op::WorkItem(Query::SubGroupId, _) => Some(MAX_WORK_GROUP_SIZE as u64),
             Op::WorkItem(..) => Some(self.global),
             _ if reach == 0 => None,
             Op::Splat | Op::Cast(CastOp::ZeroExtend | CastOp::Truncate) => Some(upper(0)),

@@ -10,7 +10,7 @@ use super::loops::Nest;
 /// Whether a loop's course may depend on an atomic or volatile read in a loop.
 pub fn may_spin(function: &Function) -> bool {
     let nest = Nest::new(function);
-    let is_private = |access: Value| function.ty(function.args(access)[0]).space() == Some(Space::Private);
+    let space = |access: Value| function.ty(function.args(access)[0]).space().unwrap_or(Space::Generic);
     let mut observed = SecondaryMap::<Value, bool>::new();
     let mut changed = true;
     while std::mem::take(&mut changed) {
@@ -24,9 +24,9 @@ pub fn may_spin(function: &Function) -> bool {
                 let depends = function.args(instruction).iter().any(|&arg| observed[arg]);
                 observed[instruction] = match function.op(instruction) {
                     Op::Atomic(_) | Op::CompareExchange => true,
-                    Op::Load { volatile: true } if !is_private(instruction) => true,
+                    Op::Load { volatile: true } if space(instruction) != Space::Private => true,
                     // What goes into private memory is not followed further.
-                    Op::Store { .. } if depends && is_private(instruction) => return true,
+                    Op::Store { .. } if depends && space(instruction).includes(Space::Private) => return true,
                     _ => depends,
                 };
             }

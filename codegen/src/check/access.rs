@@ -1,11 +1,12 @@
 //! Accesses to memory: from a pointer to its object and offset, past the object's bounds, to the bytes and their marks.
 
 use std::mem::offset_of;
+use std::ops::Range;
 
-use ferrocl_ir::BinaryOp::{Add, And, LShr, Mul, Rotl, Shl, Sub, UMax};
+use ferrocl_ir::BinaryOp::{Add, And, LShr, Mul, Or, Rotl, Sub, UMax};
 use ferrocl_ir::{Args, AtomicOp, Block, Condition, Edge, Function, Note, Op, Space, Type, Value};
 
-use super::monitor::{Extent, Hook, OFFSET_BITS};
+use super::monitor::{Extent, FIRST_TAG, Hook, OFFSET_BITS};
 use super::plan::Home;
 use super::poison::poison_type;
 use super::probe::Probe;
@@ -27,8 +28,8 @@ struct Place {
 }
 
 impl Probe<'_> {
-    fn extent(&mut self, place: Place, field: usize, ty: Type) -> Value {
-        let row = self.binary_with(Mul, place.object, size_of::<Extent>() as i64);
+    fn extent(&mut self, object: Value, field: usize, ty: Type) -> Value {
+        let row = self.binary_with(Mul, object, size_of::<Extent>() as i64);
         let row = self.builder.ptr_add(self.table, row);
         let field = self.offset(row, field as i64);
         self.load(ty, field)
@@ -37,8 +38,8 @@ impl Probe<'_> {
     fn size(&mut self, place: Place, mode: Mode) -> Value {
         match place.fixed.map(|object| &self.plan.objects[object].home) {
             Some(&(Home::Frame { bytes, .. } | Home::Local { bytes })) => self.word(bytes),
-            _ if mode.writes() => self.extent(place, offset_of!(Extent, writable), Type::I64),
-            _ => self.extent(place, offset_of!(Extent, readable), Type::I64),
+            _ if mode.writes() => self.extent(place.object, offset_of!(Extent, writable), Type::I64),
+            _ => self.extent(place.object, offset_of!(Extent, readable), Type::I64),
         }
     }
 
@@ -56,23 +57,27 @@ impl Probe<'_> {
     fn address(&mut self, place: Place) -> Value {
         let base = match place.fixed.map(|object| &self.plan.objects[object].home) {
             Some(&Home::Frame { offset, .. }) => self.in_frame(offset),
+            _ if place.space == Space::Generic => return self.by_privacy(place, Self::address),
             _ if place.space == Space::Private => {
-                let offset = self.extent(place, offset_of!(Extent, base), Type::I64);
+                let offset = self.extent(place.object, offset_of!(Extent, base), Type::I64);
                 self.builder.ptr_add(self.frame, offset)
             }
-            _ => self.extent(place, offset_of!(Extent, base), Type::pointer(place.space)),
+            _ => self.extent(place.object, offset_of!(Extent, base), Type::pointer(place.space)),
         };
         self.ptr_add(base, place.offset)
     }
 
     /// `field` says whether the marks are to be read or written.
     fn marks(&mut self, place: Place, field: usize) -> Value {
+        if place.space == Space::Generic {
+            return self.by_privacy(place, |probe, place| probe.marks(place, field));
+        }
         if place.space == Space::Private {
             let address = self.address(place);
             return self.builder.offset(address, self.plan.frame_bytes as i64);
         }
-        let base = self.extent(place, field, Type::pointer(place.space));
-        let mask = self.extent(place, offset_of!(Extent, marks_mask), Type::I64);
+        let base = self.extent(place.object, field, Type::pointer(place.space));
+        let mask = self.extent(place.object, offset_of!(Extent, marks_mask), Type::I64);
         let offset = self.binary(And, place.offset, mask);
         self.ptr_add(base, offset)
     }
@@ -99,7 +104,7 @@ impl Probe<'_> {
     /// Tells the monitor, if it wants to know. `stored` gives the address of what is written.
     fn announce(&mut self, place: Place, stored: impl FnOnce(&mut Self) -> Value) {
         if self.plan.probes.accesses && place.space != Space::Private {
-            let flag = self.extent(place, offset_of!(Extent, is_watched), Type::I64);
+            let flag = self.extent(place.object, offset_of!(Extent, is_watched), Type::I64);
             let is_watched = self.any_set(flag);
             self.when(is_watched, |probe| {
                 let stored = stored(probe);
@@ -123,23 +128,81 @@ impl Probe<'_> {
         }
     }
 
-    /// A pointer's object and offset. One that names no object of its space gets the null object.
-    fn split(&mut self, pointer: Value, space: Space) -> (Value, Value) {
-        let (first_private, count) = (self.plan.first_private as i64, self.plan.objects.len() as i64);
-        let (first, end) = if space == Space::Private { (first_private, count) } else { (0, first_private) };
+    /// The number of the object that a pointer's tag names.
+    fn named_object(&mut self, pointer: Value) -> Value {
         let bits = self.bitcast(pointer, Type::I64);
         let centred = self.binary_with(Add, bits, 1 << (OFFSET_BITS - 1));
-        let named = self.binary_with(LShr, centred, OFFSET_BITS.into());
-        let rank = self.binary_with(Sub, named, first);
-        let (exists, null) = (self.compare_with(Condition::ULt, rank, end - first), self.word(0));
-        let object = self.select(exists, named, null);
-        let start = self.binary_with(Shl, object, OFFSET_BITS.into());
-        (object, self.binary(Sub, bits, start))
+        let tag = self.binary_with(LShr, centred, OFFSET_BITS.into());
+        self.binary_with(Sub, tag, FIRST_TAG as i64)
+    }
+
+    fn is_among(&mut self, object: Value, numbers: Range<usize>) -> Value {
+        let rank = self.binary_with(Sub, object, numbers.start as i64);
+        self.compare_with(Condition::ULt, rank, numbers.len() as i64)
+    }
+
+    fn is_private(&mut self, object: Value) -> Value {
+        self.is_among(object, self.plan.first_private..self.plan.objects.len())
+    }
+
+    pub fn points_into(&mut self, pointer: Value, space: Space) -> Value {
+        let (object, plan) = (self.named_object(pointer), self.plan);
+        if space == Space::Private {
+            return self.is_private(object);
+        }
+        let (members, none) =
+            ((0..plan.first_private).filter(|&it| plan.objects[it].space == space), self.constant(Type::BOOL, 0));
+        members.fold(none, |so_far, member| {
+            let is_member = self.compare_with(Condition::Eq, object, member as i64);
+            self.binary(Or, so_far, is_member)
+        })
+    }
+
+    /// The object of an access at some distance from a pointer. If the pointer names none of its space, that is the
+    /// null object, unless the monitor knows the pointer as an address.
+    fn object_of(&mut self, site: Value, pointer: Value, distance: Value, space: Space) -> Value {
+        let (first_private, count) = (self.plan.first_private, self.plan.objects.len());
+        let numbers = match space {
+            Space::Private => first_private..count,
+            Space::Generic => 0..count,
+            _ => 0..first_private,
+        };
+        let named = self.named_object(pointer);
+        let exists = self.is_among(named, numbers);
+        if let Space::Private | Space::Local = space {
+            let null = self.word(0);
+            return self.select(exists, named, null);
+        }
+        let (unnamed, after) = (self.add_block(), self.add_block());
+        self.branch(exists, Edge::new(after, &[named]), unnamed);
+        self.switch_to(unnamed);
+        let address = self.ptr_add(pointer, distance);
+        let located = self.ask(Hook::Locate, &[site, pointer, address], Type::I64);
+        self.jump(Edge::new(after, &[located]));
+        self.switch_to(after);
+        self.function.add_param(after, Type::I64)
+    }
+
+    /// How far into its object a pointer is.
+    fn offset_of(&mut self, pointer: Value, object: Value) -> Value {
+        let (bits, origin) =
+            (self.bitcast(pointer, Type::I64), self.extent(object, offset_of!(Extent, origin), Type::I64));
+        self.binary(Sub, bits, origin)
+    }
+
+    /// One pointer for a private object and another for the rest, where the access is through a generic pointer.
+    fn by_privacy(&mut self, place: Place, pointer: impl Fn(&mut Self, Place) -> Value) -> Value {
+        let [private, shared] = [Space::Private, Space::Global].map(|space| {
+            let named = pointer(self, Place { space, ..place });
+            self.bitcast(named, Type::pointer(Space::Generic))
+        });
+        let is_private = self.is_private(place.object);
+        self.select(is_private, private, shared)
     }
 }
 
 impl Translator<'_> {
-    /// The object that a value of the source points to the start of, if that is the same on every run.
+    /// The object that a value of the source points into, if that is the same on every run.
     pub fn fixed_object(&self, origin: Value) -> Option<usize> {
         let plan = self.probe.plan;
         match *self.source.op(origin) {
@@ -180,22 +243,22 @@ impl Translator<'_> {
         self.require(pointer, Purpose::Address);
         let space = self.source.ty(pointer).space().expect("an address is a pointer");
         let (origin, distance) = (self.origins.of(pointer), self.distance(pointer));
-        let fixed = self.fixed_object(origin);
-        let (object, start) = match fixed {
-            Some(object) => (self.probe.word(object as u64), self.probe.word(0)),
-            None => {
-                let origin = self.get(origin).value;
-                self.probe.split(origin, space)
-            }
-        };
-
-        let probe = &mut self.probe;
+        let (fixed, is_argument) = (self.fixed_object(origin), *self.source.op(origin) == Op::Param);
+        let (origin, probe) = (self.get(origin).value, &mut self.probe);
         // The processor's atomic instructions need their alignment, whether or not that is being checked.
         if !probe.plan.probes.bounds && !matches!(access.mode, Mode::Atomic { .. }) {
             access.alignment = 1;
         }
         probe.sites.count_access(access, fixed, space, 1 << (access.bytes | u64::from(grain)).trailing_zeros());
-        let (site, offset) = (probe.site(SiteKind::Access(access)), probe.binary(Add, start, distance));
+        let site = probe.site(SiteKind::Access(access));
+        let object = match fixed {
+            Some(object) => probe.word(object as u64),
+            None => probe.object_of(site, origin, distance, space),
+        };
+        // An argument may point into the middle of shared virtual memory.
+        let is_at_start = fixed.is_some() && !(is_argument && matches!(space, Space::Global | Space::Constant));
+        let start = if is_at_start { probe.word(0) } else { probe.offset_of(origin, object) };
+        let offset = probe.binary(Add, start, distance);
         let place = Place { site, object, fixed, offset, space };
         let (fits, inside, outside) = (probe.fits(place, access), probe.add_block(), probe.add_block());
         probe.branch(fits, inside, outside);

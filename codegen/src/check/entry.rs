@@ -3,10 +3,11 @@
 use std::mem::offset_of;
 
 use ferrocl_ir::{
-    Builder, Function, FunctionId, Kernel, Module, Op, Parameter, ParameterKind, Qualifiers, Space, Type, Value,
+    BinaryOp, Builder, Function, FunctionId, Kernel, Module, Op, Parameter, ParameterKind, Qualifiers, Query, Space,
+    Type, Value,
 };
 
-use super::monitor::{Extent, Hook, pointer_to};
+use super::monitor::{Extent, Hook, SITE_BITS, pointer_to};
 use super::plan::{Home, Plan};
 use super::poison::poison_type;
 use super::probe::{CONTEXT, Probe};
@@ -21,18 +22,33 @@ pub fn build(module: &Module, kernel: &Kernel, plan: &Plan, sites: &mut Sites) -
     builder.span = original.span;
     let frame = builder.function.add_slot(plan.frame_bytes << u8::from(plan.probes.unwritten), LOCAL_ALIGNMENT as u32);
     let (watch, table, frame) = (builder.param(count), builder.param(count + 1), builder.slot_address(frame));
-    let mut probe = Probe { builder, plan, sites, watch, table, frame };
+    let caller = caller(&mut builder);
+    let mut probe = Probe { builder, plan, sites, watch, table, frame, caller };
 
     probe.poll(SiteKind::Start);
-    probe.take_turn(Hook::Begin);
+    if plan.probes.turns {
+        let site = probe.site(SiteKind::Start);
+        probe.notify(Hook::Begin, &[site]);
+    }
     let mut arguments: Vec<Value> = (0..count).map(|index| argument(&mut probe, index)).collect();
     if plan.probes.unwritten {
         arguments.extend(original.params.iter().map(|&ty| probe.constant(poison_type(ty), 0)));
     }
-    arguments.extend([watch, table, frame, probe.word(0)]);
+    arguments.extend([watch, table, frame, caller, probe.word(0)]);
     probe.emit(Op::Call(plan.copies[&kernel.function]), &arguments, Type::VOID);
     probe.ret(None);
     function
+}
+
+fn caller(builder: &mut Builder) -> Value {
+    let outermost = builder.emit(Op::WorkItem(Query::LocalId, 2), &[], Type::I64);
+    let linear_id = [1, 0].into_iter().fold(outermost, |outer, dimension| {
+        let [size, id] =
+            [Query::LocalSize, Query::LocalId].map(|it| builder.emit(Op::WorkItem(it, dimension), &[], Type::I64));
+        let start = builder.binary(BinaryOp::Mul, outer, size);
+        builder.binary(BinaryOp::Add, start, id)
+    });
+    builder.binary_with(BinaryOp::Shl, linear_id, SITE_BITS.into())
 }
 
 fn argument(probe: &mut Probe, index: usize) -> Value {

@@ -15,9 +15,9 @@ mod probe;
 mod site;
 mod translate;
 
-use ferrocl_ir::{Kernel, Module};
+use ferrocl_ir::{Kernel, Module, Space};
 
-pub use monitor::{Extent, Monitor, State, Watch, pointer_to, split_pointer};
+pub use monitor::{Extent, Monitor, State, Watch, named_object, pointer_to};
 pub use plan::{Home, Object, Usage};
 pub use site::{Access, Mode, Purpose, Site, SiteKind, Texel};
 
@@ -49,6 +49,8 @@ pub struct Instrumented {
     /// What the monitor's calls name by index. Loops come after the loops around them.
     pub sites: Vec<Site>,
     pub objects: Vec<Object>,
+    /// What may be done to memory that is no object but that an address leads to, if anything may.
+    pub foreign_usage: Option<Usage>,
     /// A work-item's private objects take this much of its frame. Their marks follow.
     pub frame_bytes: u64,
     /// The most bytes that are accessed at once.
@@ -69,10 +71,13 @@ impl Instrumented {
         let kernel = entry::declare(original, module.functions.push(entry));
         let Plan { mut objects, frame_bytes, .. } = plan;
         sites.add_usage_to(&mut objects);
-        Ok(Self { module, kernel, objects, frame_bytes, largest_access: sites.largest_access, sites: sites.list })
+        let foreign = [Space::Global, Space::Constant].into_iter().filter_map(|space| sites.indirect_usage(space));
+        let (foreign_usage, largest_access) = (foreign.reduce(Usage::and), sites.largest_access);
+        Ok(Self { module, kernel, objects, foreign_usage, frame_bytes, largest_access, sites: sites.list })
     }
 
-    /// The code runs one work-item at a time, in the order of their linear local ids. It cannot be interpreted.
+    /// The code runs one work-item at a time, or one sub-group if it has to do with those, in the order of their linear
+    /// local ids. It cannot be interpreted.
     pub fn compile(&self, variant: &Variant, cpu: Cpu) -> Result<Executable, Error> {
         crate::compile(&self.module, &self.kernel, &variant.checked(), cpu)
     }

@@ -1,17 +1,19 @@
 //! What a rewritten kernel shares with the runtime: the form of its pointers, its table of objects, and its calls.
 
-/// A pointer holds a signed offset of this many bits, added to its object's number above them.
+/// A pointer holds a signed offset of this many bits, added to a tag above them that names its object.
 pub(super) const OFFSET_BITS: u32 = 44;
+/// An object's tag is its number plus this. Lower tags are those of the process's own addresses, which stand for
+/// themselves: a pointer that outlives the launch, or that the host can follow, must be one of those.
+pub(super) const FIRST_TAG: u64 = 32;
 
 /// Object 0 has no bytes, so null points to it.
 pub const fn pointer_to(object: usize) -> u64 {
-    (object as u64) << OFFSET_BITS
+    if object == 0 { 0 } else { (object as u64 + FIRST_TAG) << OFFSET_BITS }
 }
 
-/// A pointer's object, which need not exist, and its offset.
-pub const fn split_pointer(pointer: u64) -> (usize, i64) {
-    let object = (pointer.wrapping_add(1 << (OFFSET_BITS - 1)) >> OFFSET_BITS) as usize;
-    (object, pointer.wrapping_sub(pointer_to(object)) as i64)
+/// The object that a pointer names, which need not exist, unless the pointer is an address.
+pub const fn named_object(pointer: u64) -> Option<usize> {
+    ((pointer.wrapping_add(1 << (OFFSET_BITS - 1)) >> OFFSET_BITS) as usize).checked_sub(FIRST_TAG as usize)
 }
 
 /// Where one object is, for one thread of one launch.
@@ -20,6 +22,8 @@ pub const fn split_pointer(pointer: u64) -> (usize, i64) {
 pub struct Extent {
     /// The address, or for a private object its offset in the frame.
     pub base: usize,
+    /// The kernel's pointer to its first byte.
+    pub origin: u64,
     pub readable: u64,
     pub writable: u64,
     /// Where the marks are read from: a byte for each byte, with the bits set that have been written.
@@ -36,23 +40,26 @@ pub struct Extent {
 /// What the code keeps up to date for the monitor.
 #[repr(C)]
 pub struct State {
-    pub global_id: [u64; 3],
+    /// The linear local id of the work-item that calls.
+    pub local_id: u64,
     /// How many more loop headers are passed before the next [`Monitor::poll`].
     pub fuel: i64,
     /// Once this is not zero, each work-item returns as soon as it can.
     pub is_stopped: u64,
-    /// The value that is about to be stored, or an image's coordinates.
-    pub staged: [u8; 128],
 }
 
 /// The runtime's side of a checked run. `site` indexes [`super::Instrumented::sites`]. Nothing here may panic.
 pub trait Monitor {
-    /// A work-item starts. The group's first has `local_id` 0.
-    fn begin(&mut self, state: &State, local_id: u64);
+    /// A work-item starts.
+    fn begin(&mut self, state: &State, site: usize);
     /// The work-item waits at a barrier. `path` is a hash of the calls that led to it.
     fn arrive(&mut self, state: &State, site: usize, path: u64);
     /// A work-item goes on from a barrier.
-    fn resume(&mut self, state: &State, local_id: u64);
+    fn resume(&mut self, state: &State, site: usize);
+    /// A work-item passes its sub-group's barrier.
+    fn converge(&mut self, state: &State, site: usize);
+    /// The object of an access at `address`, through a pointer that was derived from the address `origin`.
+    fn locate(&mut self, state: &State, site: usize, origin: u64, address: u64) -> usize;
     /// An access to a watched object is about to be made. `stored` is the address of what a plain store writes.
     fn access(&mut self, state: &State, site: usize, object: usize, offset: u64, stored: usize);
     /// An access does not fit its object, and is skipped.
@@ -61,8 +68,8 @@ pub trait Monitor {
     fn read_unwritten(&mut self, state: &State, site: usize, object: usize, offset: u64);
     /// The fault that a site stands for has happened. A conversion gives its operand, as the bits of a `double`.
     fn fault(&mut self, state: &State, site: usize, operand: u64);
-    /// An image is accessed at the staged coordinates, and its sampler does not say what lies outside.
-    fn texel(&mut self, state: &State, site: usize, descriptor: usize, sampler: u32);
+    /// An image is accessed, and its sampler does not say what lies outside. `coordinates` is the address of 16 bytes.
+    fn texel(&mut self, state: &State, site: usize, descriptor: usize, sampler: u32, coordinates: usize);
     /// The fuel has run out.
     fn poll(&mut self, state: &mut State, site: usize);
     /// `printf`, with the kernel's own pointers and the address of the work-item's frame.
@@ -75,6 +82,8 @@ pub(super) enum Hook {
     Begin,
     Arrive,
     Resume,
+    Converge,
+    Locate,
     Access,
     Stray,
     ReadUnwritten,
@@ -83,6 +92,9 @@ pub(super) enum Hook {
     Poll,
     Print,
 }
+
+/// A call's first argument has the site in this many bits, and the work-item above them: a sub-group's take turns.
+pub(super) const SITE_BITS: u32 = 32;
 
 /// One thread's monitor, behind what the code needs to reach it.
 #[repr(C)]
@@ -97,24 +109,27 @@ impl<M: Monitor> Watch<M> {
         let mut hooks = [0; _];
         macro_rules! hooks {
             ($($hook:ident: $method:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?,)*) => {$(
-                extern "C" fn $method<M: Monitor>(watch: &mut Watch<M>, $($argument: $type),*) $(-> $result)? {
-                    watch.monitor.$method(&mut watch.state, $($argument),*)
+                extern "C" fn $method<M: Monitor>(watch: &mut Watch<M>, visit: u64, $($argument: $type),*) $(-> $result)? {
+                    watch.state.local_id = visit >> SITE_BITS;
+                    watch.monitor.$method(&mut watch.state, visit as u32 as usize, $($argument),*)
                 }
                 hooks[Hook::$hook as usize] = $method::<M> as *const () as usize;
             )*};
         }
         hooks! {
-            Begin: begin(local_id: u64),
-            Arrive: arrive(site: usize, path: u64),
-            Resume: resume(local_id: u64),
-            Access: access(site: usize, object: usize, offset: u64, stored: usize),
-            Stray: stray(site: usize, object: usize, offset: i64),
-            ReadUnwritten: read_unwritten(site: usize, object: usize, offset: u64),
-            Fault: fault(site: usize, operand: u64),
-            Texel: texel(site: usize, descriptor: usize, sampler: u32),
-            Poll: poll(site: usize),
-            Print: print(site: usize, format: u64, arguments: u64, bytes: u64, frame: usize) -> i32,
+            Begin: begin(),
+            Arrive: arrive(path: u64),
+            Resume: resume(),
+            Converge: converge(),
+            Locate: locate(origin: u64, address: u64) -> usize,
+            Access: access(object: usize, offset: u64, stored: usize),
+            Stray: stray(object: usize, offset: i64),
+            ReadUnwritten: read_unwritten(object: usize, offset: u64),
+            Fault: fault(operand: u64),
+            Texel: texel(descriptor: usize, sampler: u32, coordinates: usize),
+            Poll: poll(),
+            Print: print(format: u64, arguments: u64, bytes: u64, frame: usize) -> i32,
         }
-        Self { state: State { global_id: [0; 3], fuel: 0, is_stopped: 0, staged: [0; _] }, hooks, monitor }
+        Self { state: State { local_id: 0, fuel: 0, is_stopped: 0 }, hooks, monitor }
     }
 }

@@ -1,11 +1,12 @@
-//! Checks on what is not a plain access to memory: arithmetic, barriers, images and `printf`.
+//! Checks on what is not a plain access to memory: arithmetic, barriers, sub-groups, images and `printf`.
 
 use ferrocl_ir::{
-    Args, BinaryOp, CastOp, Condition, Fences, ImageKind, Note, Op, Scalar, TexelAccess, Type, UnaryOp, Value,
-    ValueData,
+    Args, BinaryOp, CastOp, Combiner, Condition, Fences, ImageKind, Note, Op, Scalar, SubGroupOp, TexelAccess, Type,
+    UnaryOp, Value, ValueData,
 };
 
 use super::monitor::Hook;
+use super::poison::poison_type;
 use super::probe::Probe;
 use super::site::{Purpose, SiteKind, Texel};
 use super::translate::{Tracked, Translator};
@@ -56,24 +57,50 @@ impl Probe<'_> {
         let must_be_inside = self.compare_with(Condition::Eq, mode, 0);
         self.when(must_be_inside, |probe| {
             let site = probe.site(SiteKind::Texel(texel));
-            probe.stage(coordinates);
-            probe.notify(Hook::Texel, &[site, image, sampler]);
+            let staged = probe.stage(coordinates);
+            probe.notify(Hook::Texel, &[site, image, sampler, staged]);
         });
     }
 }
 
 impl Translator<'_> {
+    fn barrier_site(&mut self, instruction: Value) -> Option<Value> {
+        let fences = if let Some(&Note::Fences(fences)) = self.notes.get(&instruction) { fences } else { Fences::ALL };
+        self.probe.plan.probes.turns.then(|| self.probe.site(SiteKind::Barrier(fences)))
+    }
+
     pub fn barrier(&mut self, instruction: Value) {
-        let probe = &mut self.probe;
-        if probe.plan.probes.turns {
-            let fences =
-                if let Some(&Note::Fences(fences)) = self.notes.get(&instruction) { fences } else { Fences::ALL };
-            let site = probe.site(SiteKind::Barrier(fences));
-            probe.notify(Hook::Arrive, &[site, self.path]);
-        }
+        let (site, probe) = (self.barrier_site(instruction), &mut self.probe);
+        site.inspect(|&site| probe.notify(Hook::Arrive, &[site, self.path]));
         probe.emit(Op::Barrier, &[], Type::VOID);
         probe.return_if_stopped();
-        probe.take_turn(Hook::Resume);
+        site.inspect(|&site| probe.notify(Hook::Resume, &[site]));
+    }
+
+    /// Poison travels between lanes as the values do.
+    pub fn sub_group(&mut self, instruction: Value, op: SubGroupOp) -> Tracked {
+        let ValueData { ref args, ty, .. } = self.source.values[instruction];
+        let mut values: Args = args.iter().map(|&arg| self.get(arg).value).collect();
+        let value = self.probe.emit(Op::SubGroup(op), &values, ty);
+        if let [_, lane] = args[..] {
+            self.require(lane, Purpose::Address);
+        }
+        let carrier = match op {
+            SubGroupOp::Barrier => {
+                self.barrier_site(instruction).inspect(|&site| self.probe.notify(Hook::Converge, &[site]));
+                return self.clean(value);
+            }
+            SubGroupOp::Ballot | SubGroupOp::Shuffle => op,
+            SubGroupOp::Reduce(_) => SubGroupOp::Reduce(Combiner::Or),
+            SubGroupOp::Clustered(_) => SubGroupOp::Clustered(Combiner::Or),
+            SubGroupOp::InclusiveScan(_) => SubGroupOp::InclusiveScan(Combiner::Or),
+            SubGroupOp::ExclusiveScan(_) => SubGroupOp::ExclusiveScan(Combiner::Or),
+        };
+        values[0] = self.get(args[0]).poison;
+        if self.probe.is_clean(values[0]) {
+            return self.clean(value);
+        }
+        Tracked { value, poison: self.probe.emit(Op::SubGroup(carrier), &values, poison_type(ty)) }
     }
 
     /// The library keeps within the image whatever the coordinates, so there is nothing to skip.

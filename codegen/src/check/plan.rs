@@ -3,6 +3,8 @@
 //! Variables that can be SSA values become them. All other private objects of a work-item lie in one frame, where a
 //! function's come after those of all its callers.
 
+use std::ops::Range;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use ferrocl_ir::{
     Args, Flow, Function, FunctionId, Global, GlobalId, Kernel, Module, Op, ParameterKind, Slot, Space, Span, Value,
@@ -11,7 +13,7 @@ use ferrocl_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Probes;
-use super::monitor::{OFFSET_BITS, pointer_to};
+use super::monitor::{FIRST_TAG, OFFSET_BITS, pointer_to};
 use crate::Error;
 use crate::edit::prepend;
 use crate::globals::Layout;
@@ -21,6 +23,8 @@ use crate::optimise::slots::Slots;
 
 /// The start of the frame holds the poison of the value that a function has just returned.
 const RETURN_BYTES: u64 = 128;
+/// After that comes what the monitor is shown: the value that is about to be stored, or an image's coordinates.
+pub(super) const STAGE: Range<u64> = RETURN_BYTES..RETURN_BYTES + 128;
 
 #[derive(Clone, Debug)]
 pub struct Object {
@@ -38,6 +42,11 @@ pub enum Home {
     /// What the argument of this index gives.
     Argument(usize),
     Constant(Vec<u8>),
+    /// Memory that lives with the program. The kernel's pointers to it are addresses.
+    Program {
+        address: u64,
+        bytes: u64,
+    },
     Local {
         bytes: u64,
     },
@@ -77,7 +86,7 @@ pub(super) struct Body {
     pub source: Function,
     pub slots: FxHashMap<Slot, usize>,
     /// The part of the frame that its slots take.
-    pub frame: std::ops::Range<u64>,
+    pub frame: Range<u64>,
     /// What each variable holds until it is set.
     pub unset: FxHashMap<Value, Box<str>>,
 }
@@ -123,7 +132,7 @@ impl Plan {
             plan.bodies.push(body);
         }
         plan.frame_bytes = whole.check("private")? as u64;
-        if plan.objects.len() >> (u64::BITS - OFFSET_BITS) > 0 {
+        if (plan.objects.len() as u64 + FIRST_TAG) >> (u64::BITS - OFFSET_BITS) > 0 {
             return Err(Error::Memory("private"));
         }
         Ok(plan)
@@ -131,6 +140,10 @@ impl Plan {
 
     pub fn global(&self, id: GlobalId) -> usize {
         1 + self.parameters.len() + id.index()
+    }
+
+    pub fn pointer_to(&self, object: usize) -> u64 {
+        if let Home::Program { address, .. } = self.objects[object].home { address } else { pointer_to(object) }
     }
 
     fn add_shared_objects(&mut self, module: &Module, kernel: &Kernel) -> Result<(), Error> {
@@ -143,9 +156,10 @@ impl Plan {
             self.objects.push(Object { is_const, ..Object::new(&parameter.name, space, home) });
         }
         for global in module.globals.values() {
-            let home = match global.space {
-                Space::Local => Home::Local { bytes: global.bytes },
-                _ => Home::Constant(self.contents(global)?),
+            let home = match (global.space, global.address) {
+                (_, Some(address)) => Home::Program { address, bytes: global.bytes },
+                (Space::Local, _) => Home::Local { bytes: global.bytes },
+                _ => Home::Constant(self.contents(module, global)?),
             };
             self.objects.push(Object::new(&global.name, global.space, home));
         }
@@ -153,12 +167,14 @@ impl Plan {
         Ok(())
     }
 
-    fn contents(&self, global: &Global) -> Result<Vec<u8>, Error> {
+    fn contents(&self, module: &Module, global: &Global) -> Result<Vec<u8>, Error> {
         let mut bytes = global.data.clone().unwrap_or_default();
         bytes.try_reserve_exact(global.bytes as usize - bytes.len()).map_err(|_| Error::Memory("constant"))?;
         bytes.resize(global.bytes as usize, 0);
         for relocation in &global.relocations {
-            let pointer = pointer_to(self.global(relocation.target)).wrapping_add_signed(relocation.addend);
+            let target = module.globals[relocation.target].address;
+            let pointer =
+                target.unwrap_or(pointer_to(self.global(relocation.target))).wrapping_add_signed(relocation.addend);
             bytes[relocation.offset as usize..][..size_of::<u64>()].copy_from_slice(&pointer.to_le_bytes());
         }
         Ok(bytes)
@@ -166,7 +182,7 @@ impl Plan {
 
     /// Each work-item gets its own copy of a structure that is passed by value.
     fn add_aggregates(&mut self, kernel: &Kernel) -> Layout {
-        let mut layout = Layout { bytes: RETURN_BYTES, align: LOCAL_ALIGNMENT as u64 };
+        let mut layout = Layout { bytes: STAGE.end, align: LOCAL_ALIGNMENT as u64 };
         for (index, parameter) in kernel.parameters.iter().enumerate() {
             if let ParameterKind::Aggregate { bytes, align } = parameter.kind {
                 self.parameters[index] = self.add_private(&parameter.name, bytes.into(), align, &mut layout);

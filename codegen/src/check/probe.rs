@@ -3,15 +3,21 @@
 use std::mem::offset_of;
 use std::ops::{Deref, DerefMut};
 
-use ferrocl_ir::{Args, BinaryOp, Builder, Condition, Op, Query, Scalar, Space, Type, Value};
+use ferrocl_ir::{Args, BinaryOp, Builder, Condition, Op, Scalar, Space, Type, Value};
 
 use super::monitor::{Hook, State, Watch};
-use super::plan::Plan;
+use super::plan::{Plan, STAGE};
 use super::site::{Site, SiteKind, Sites};
 
-/// The parameters that follow a rewritten function's own: the watch, the table, the frame and the path of calls.
-pub const CONTEXT: [Type; 4] =
-    [Type::pointer(Space::Private), Type::pointer(Space::Constant), Type::pointer(Space::Private), Type::I64];
+/// The parameters that follow a rewritten function's own: the watch, the table, the frame, the caller and the path of
+/// calls.
+pub const CONTEXT: [Type; 5] = [
+    Type::pointer(Space::Private),
+    Type::pointer(Space::Constant),
+    Type::pointer(Space::Private),
+    Type::I64,
+    Type::I64,
+];
 
 pub struct Probe<'a> {
     pub builder: Builder<'a>,
@@ -20,6 +26,8 @@ pub struct Probe<'a> {
     pub watch: Value,
     pub table: Value,
     pub frame: Value,
+    /// The work-item, as it is added to a site.
+    pub caller: Value,
 }
 
 impl<'a> Deref for Probe<'a> {
@@ -51,10 +59,12 @@ impl Probe<'_> {
         self.ask(hook, arguments, Type::VOID);
     }
 
+    /// The first argument is the site.
     pub fn ask(&mut self, hook: Hook, arguments: &[Value], result: Type) -> Value {
         let entry = self.in_watch(offset_of!(Watch<()>, hooks) + hook as usize * size_of::<usize>());
-        let mut operands = Args::from_slice(&[self.load(Type::I64, entry), self.watch]);
-        operands.extend_from_slice(arguments);
+        let visit = self.builder.binary(BinaryOp::Or, arguments[0], self.caller);
+        let mut operands = Args::from_slice(&[self.load(Type::I64, entry), self.watch, visit]);
+        operands.extend_from_slice(&arguments[1..]);
         self.emit(Op::CallAddress, &operands, result)
     }
 
@@ -70,7 +80,7 @@ impl Probe<'_> {
 
     /// Puts a value where the monitor can read it, and gives that address.
     pub fn stage(&mut self, value: Value) -> Value {
-        let staged = self.in_watch(offset_of!(State, staged));
+        let staged = self.in_frame(STAGE.start);
         self.store(staged, value);
         staged
     }
@@ -100,28 +110,6 @@ impl Probe<'_> {
     pub fn any_set(&mut self, x: Value) -> Value {
         let lanes = self.nonzero_lanes(x);
         if self.ty(x).is_vector() { self.emit(Op::Any, &[lanes], Type::BOOL) } else { lanes }
-    }
-
-    fn query(&mut self, query: Query, dimension: u8) -> Value {
-        self.emit(Op::WorkItem(query, dimension), &[], Type::I64)
-    }
-
-    /// Says which work-item runs from here on.
-    pub fn take_turn(&mut self, hook: Hook) {
-        for dimension in 0..3 {
-            let field = self.in_watch(offset_of!(State, global_id) + usize::from(dimension) * size_of::<u64>());
-            let id = self.query(Query::GlobalId, dimension);
-            self.store(field, id);
-        }
-        if self.plan.probes.turns {
-            let outermost = self.query(Query::LocalId, 2);
-            let local_id = [1, 0].into_iter().fold(outermost, |outer, dimension| {
-                let [size, id] = [Query::LocalSize, Query::LocalId].map(|query| self.query(query, dimension));
-                let start = self.binary(BinaryOp::Mul, outer, size);
-                self.binary(BinaryOp::Add, start, id)
-            });
-            self.notify(hook, &[local_id]);
-        }
     }
 
     /// Burns fuel, and asks the monitor whether to go on when there is none.

@@ -111,9 +111,15 @@ impl Sites {
         *usage = usage.and(Usage { may_be_written: access.mode.writes(), grain });
     }
 
+    /// What is done through pointers that may be into this space, and whose object is known only at run time.
+    pub fn indirect_usage(&self, space: Space) -> Option<Usage> {
+        let reaching = self.by_space.iter().filter(|(through, _)| through.includes(space));
+        reaching.map(|(_, &usage)| usage).reduce(Usage::and)
+    }
+
     pub fn add_usage_to(&self, objects: &mut [Object]) {
         for (object, &own) in objects.iter_mut().zip(&self.by_object) {
-            let shared = self.by_space.get(&object.space).copied().unwrap_or(Usage::NONE);
+            let shared = self.indirect_usage(object.space).unwrap_or(Usage::NONE);
             object.usage = own.and(Usage { may_be_written: shared.may_be_written && !object.is_const, ..shared });
         }
     }

@@ -8,7 +8,6 @@ use ferrocl_ir::{
 use rustc_hash::FxHashMap;
 
 use super::lanes::{self, UsedLanes};
-use super::monitor::pointer_to;
 use super::plan::{Body, Plan};
 use super::poison::{Suspects, find_suspects, poison_type};
 use super::probe::{CONTEXT, Probe};
@@ -52,9 +51,9 @@ pub fn function(body: &Body, module: &Module, kernel: &Kernel, plan: &Plan, site
     (copy.params, copy.inlining, copy.span) = (params, source.inlining, source.span);
 
     let builder = Builder::define(&mut copy);
-    let [watch, table, frame, path] = std::array::from_fn(|index| builder.param(first_hidden + index));
+    let [watch, table, frame, caller, path] = std::array::from_fn(|index| builder.param(first_hidden + index));
     let mut translator = Translator {
-        probe: Probe { builder, plan, sites, watch, table, frame },
+        probe: Probe { builder, plan, sites, watch, table, frame, caller },
         body,
         source,
         path,
@@ -152,7 +151,7 @@ impl Translator<'_> {
         self.values[instruction] = match *op {
             Op::SlotAddress(_) | Op::GlobalAddress(_) => {
                 let object = self.fixed_object(instruction).expect("each variable is an object");
-                let pointer = self.probe.constant(ty, pointer_to(object));
+                let pointer = self.probe.builder.constant(ty, self.probe.plan.pointer_to(object));
                 Some(self.clean(pointer))
             }
             Op::Load { .. } => Some(self.load(instruction)),
@@ -161,6 +160,12 @@ impl Translator<'_> {
             Op::Copy { bytes } => return self.transfer(args[0], Some(args[1]), bytes),
             Op::Zero { bytes } => return self.transfer(args[0], None, bytes),
             Op::Barrier => return self.barrier(instruction),
+            Op::SubGroup(op) => Some(self.sub_group(instruction, op)),
+            Op::PointsInto(space) => {
+                let pointer = self.require(args[0], Purpose::Condition);
+                let verdict = self.probe.points_into(pointer, space);
+                Some(self.clean(verdict))
+            }
             Op::Host(_) => Some(self.print(args)),
             Op::Call(callee) if let Some(&copy) = self.probe.plan.copies.get(&callee) => {
                 let arguments: Vec<Tracked> = args.iter().map(|&arg| self.get(arg)).collect();
@@ -200,7 +205,7 @@ impl Translator<'_> {
         let mut operands = self.flatten(arguments);
         let path = self.probe.binary_with(BinaryOp::Mul, self.path, PATH_FACTOR);
         let path = self.probe.binary_with(BinaryOp::Add, path, i64::from(instruction.as_u32()) + 1);
-        operands.extend([self.probe.watch, self.probe.table, self.probe.frame, path]);
+        operands.extend([self.probe.watch, self.probe.table, self.probe.frame, self.probe.caller, path]);
         let value = self.probe.emit(op, &operands, ty);
         self.probe.return_if_stopped();
         if ty == Type::VOID || !self.tracks_poison() {

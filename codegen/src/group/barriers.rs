@@ -36,14 +36,13 @@ pub struct Barrier {
     pub after: Block,
 }
 
-/// The first region is where the kernel starts. `item` has been through [`PrivateBlock::place_slots`].
-pub fn split(mut item: Function, private: &mut PrivateBlock, facts: Facts) -> Vec<Region> {
-    let arguments = (0..item.params.len() - 2).map(Input::Argument);
-    let inputs: Vec<Input> = arguments.chain([Input::PrivateBlock, Input::Lane]).collect();
-    let barriers = cut(&mut item);
+/// The first region is where the kernel starts.
+pub fn split(mut kernel: Region, private: &mut PrivateBlock, facts: Facts) -> Vec<Region> {
+    let barriers = cut(&mut kernel.function);
     if barriers.is_empty() {
-        return vec![Region { function: item, inputs, successors: Vec::new(), may_finish: true, shared_bytes: 0 }];
+        return vec![kernel];
     }
+    let Region { function: mut item, inputs, .. } = kernel;
 
     let shape = |input: &Input| if matches!(input, Input::Argument(_)) { Shape::Uniform } else { Shape::Varying };
     let sources = Sources { params: inputs.iter().map(shape).collect(), scope: Scope::Group, bounds: facts.bounds };

@@ -61,7 +61,7 @@ pub fn build(
     builder.switch_to(done);
     builder.ret(None);
     crate::optimise::reducible::run(&mut function);
-    (function, Context { local_memory, host })
+    (function, Context { local_memory, private_memory, host })
 }
 
 fn load_argument(
@@ -118,20 +118,26 @@ impl Driver {
 
         let block = Variable::new(builder.function, builder.ty(self.private_memory));
         block.write(builder, self.private_memory);
+        let sub_group = Variable::new(builder.function, Type::I64);
+        let zero = builder.int(Type::I64, 0);
+        sub_group.write(builder, zero);
         let extent = self.extent(builder);
         self.for_each_bundle(builder, extent, |builder, local_id| {
-            let this_block = block.read(builder);
+            let (this_block, this_sub_group) = (block.read(builder), sub_group.read(builder));
             let input = |(&input, fixed): (&Input, &Option<Value>)| match (input, *fixed) {
                 (Input::Query(Query::GlobalId, dimension), Some(first)) => {
                     builder.binary(BinaryOp::Add, first, local_id[usize::from(dimension)])
                 }
                 (_, Some(fixed)) => fixed,
+                (Input::Query(Query::SubGroupId, _), None) => this_sub_group,
                 (Input::Query(_, dimension), None) => local_id[usize::from(dimension)],
                 (Input::Active, None) => self.active_lanes(builder, extent, local_id),
                 (_, None) => this_block,
             };
             let args: Vec<Value> = region.inputs.iter().zip(&fixed).map(input).collect();
             splice(builder, &region.function, &args);
+            let next_sub_group = builder.binary_with(BinaryOp::Add, this_sub_group, 1);
+            sub_group.write(builder, next_sub_group);
             if self.private.per_bundle {
                 let next_block = builder.offset(this_block, self.private.block_bytes as i64);
                 block.write(builder, next_block);
@@ -147,9 +153,9 @@ impl Driver {
     /// An input that is the same for all bundles. For a global id, that of the group's first work-item.
     fn group_input(&self, builder: &mut Builder, input: Input, ty: Type) -> Option<Value> {
         Some(match input {
-            Input::PrivateBlock | Input::Active | Input::Query(Query::LocalId, _) => return None,
+            Input::PrivateBlock | Input::Active | Input::Query(Query::LocalId | Query::SubGroupId, _) => return None,
             Input::Argument(index) => self.arguments[index],
-            Input::Lane => builder.int(Type::I64, 0),
+            Input::Lane | Input::Query(Query::SubGroupLocalId, _) => builder.int(Type::I64, 0),
             Input::Shared => self.shared,
             Input::Kept(offset) => {
                 let place = builder.offset(self.shared, offset as i64);
@@ -161,13 +167,14 @@ impl Driver {
                 let offset = self.size(builder, Query::GlobalOffset, dimension);
                 builder.binary(BinaryOp::Add, before, offset)
             }
+            Input::Query(Query::LocalSize, dimension) => self.local_size(builder, dimension),
             Input::Query(query, dimension) => self.size(builder, query, dimension),
         })
     }
 
     /// The answer to a query that is the same throughout the launch.
     fn size(&self, builder: &mut Builder, query: Query, dimension: u8) -> Value {
-        if let (Query::LocalSize, Some(sizes)) = (query, self.bundles.local_size) {
+        if let (Query::EnqueuedLocalSize, Some(sizes)) = (query, self.bundles.local_size) {
             return builder.constant(Type::I64, sizes[usize::from(dimension)]);
         }
         let word = Launch::word_of(query, dimension).expect("ids are worked out by the driver");
@@ -176,19 +183,29 @@ impl Driver {
     }
 
     fn items_before(&self, builder: &mut Builder, dimension: u8) -> Value {
-        let size = self.size(builder, Query::LocalSize, dimension);
+        let size = self.size(builder, Query::EnqueuedLocalSize, dimension);
         builder.binary(BinaryOp::Mul, self.group_id[usize::from(dimension)], size)
     }
 
-    /// This group's size: the local size, unless the end of the range cuts its rows short.
-    fn extent(&self, builder: &mut Builder) -> [Value; 3] {
-        let mut sizes = [0, 1, 2].map(|dimension| self.size(builder, Query::LocalSize, dimension));
-        if self.bundles.local_size.is_none() {
-            let (all, before) = (self.size(builder, Query::GlobalSize, 0), self.items_before(builder, 0));
-            let left = builder.binary(BinaryOp::Sub, all, before);
-            sizes[0] = builder.binary(BinaryOp::UMin, sizes[0], left);
+    /// This group's size, which the end of the range may cut short.
+    fn local_size(&self, builder: &mut Builder, dimension: u8) -> Value {
+        let enqueued = self.size(builder, Query::EnqueuedLocalSize, dimension);
+        if self.bundles.local_size.is_some() {
+            return enqueued;
         }
-        sizes
+        let (all, before) = (self.size(builder, Query::GlobalSize, dimension), self.items_before(builder, dimension));
+        let left = builder.binary(BinaryOp::Sub, all, before);
+        builder.binary(BinaryOp::UMin, enqueued, left)
+    }
+
+    /// The lengths of the loops over the group.
+    fn extent(&self, builder: &mut Builder) -> [Value; 3] {
+        let [x, y, z] = [0, 1, 2].map(|dimension| self.local_size(builder, dimension));
+        if !self.bundles.is_flat {
+            return [x, y, z];
+        }
+        let (area, one) = (builder.binary(BinaryOp::Mul, x, y), builder.int(Type::I64, 1));
+        [builder.binary(BinaryOp::Mul, area, z), one, one]
     }
 
     /// Gives `body` the local id of each bundle's first work-item.

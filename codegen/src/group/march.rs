@@ -163,7 +163,7 @@ fn at_first_work_item(builder: &mut Builder, control: &Control, value: Value) ->
         _ if control.shapes[value] == Shape::Uniform => value,
         Op::WorkItem(Query::LocalId, _) => builder.int(Type::I64, 0),
         Op::WorkItem(..) => {
-            let queries = [Query::GroupId, Query::LocalSize, Query::GlobalOffset];
+            let queries = [Query::GroupId, Query::EnqueuedLocalSize, Query::GlobalOffset];
             let [group, size, offset] = queries.map(|query| builder.emit(Op::WorkItem(query, 0), &[], Type::I64));
             let before = builder.binary(BinaryOp::Mul, group, size);
             builder.binary(BinaryOp::Add, before, offset)

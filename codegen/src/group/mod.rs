@@ -10,6 +10,7 @@ pub mod march;
 pub mod private;
 pub mod region;
 mod splitter;
+pub mod sub_groups;
 
 use crate::Variant;
 use crate::variant::LocalSize;
@@ -22,6 +23,8 @@ const FINISHED: u64 = 0;
 pub struct Bundles {
     pub width: u16,
     pub dimension: u8,
+    /// The whole group counts as one row, by linear local id.
+    pub is_flat: bool,
     /// A row may end within a bundle.
     pub ragged: bool,
     pub local_size: Option<[u64; 3]>,
@@ -30,15 +33,20 @@ pub struct Bundles {
 impl Bundles {
     pub fn new(variant: &Variant, width: u16) -> Self {
         let dimension = variant.lane_dimension();
+        let is_flat = variant.sub_groups.is_some_and(|sub_groups| sub_groups.straddle_rows);
         let ragged = match variant.local_size {
+            LocalSize::Exact(sizes) if is_flat => !sizes.iter().product::<u64>().is_multiple_of(width.into()),
             LocalSize::Any | LocalSize::ShortRows => width > 1,
             LocalSize::WholeBundles => false,
             LocalSize::Exact(sizes) => !sizes[usize::from(dimension)].is_multiple_of(width.into()),
         };
-        Self { width, dimension, ragged, local_size: variant.exact_local_size() }
+        Self { width, dimension, is_flat, ragged, local_size: variant.exact_local_size() }
     }
 
     pub fn count(self, mut local_size: [u64; 3]) -> u64 {
+        if self.is_flat {
+            local_size = [local_size.iter().product(), 1, 1];
+        }
         let row = &mut local_size[usize::from(self.dimension)];
         *row = row.div_ceil(self.width.into());
         local_size.iter().product()

@@ -11,6 +11,7 @@ use crate::analysis::bounds::trailing_zeros;
 use crate::analysis::trace::{Sources, origins};
 use crate::edit::{Rewrite, add_parameter, rewrite};
 use crate::globals::Layout;
+use crate::lower::is_within;
 
 /// A bundle's block while it is being laid out.
 pub struct PrivateBlock {
@@ -49,9 +50,21 @@ impl PrivateBlock {
         let address = add_parameter(function, Type::pointer(Space::Private));
         let lane = add_parameter(function, Type::I64);
         let mut block = Self { layout: Layout::EMPTY, width: width.into(), address, lane };
-        if function.slots.is_empty() {
-            return block;
+        if !function.slots.is_empty() {
+            block.replace_slots(function, width);
         }
+        if function.instructions().any(|value| *function.op(value) == Op::PointsInto(Space::Private)) {
+            rewrite(function, |builder, instruction| {
+                let Op::PointsInto(Space::Private) = builder.function.op(instruction) else { return Rewrite::Keep };
+                // A pointer may be just past its object.
+                let bytes = builder.constant(Type::I64, block.layout.bytes.saturating_add(1));
+                Rewrite::Replace(is_within(builder, builder.function.args(instruction)[0], address, bytes))
+            });
+        }
+        block
+    }
+
+    fn replace_slots(&mut self, function: &mut Function, width: u16) {
         let grains = if width > 1 { interleave(function, width) } else { SecondaryMap::new() };
         let mut offsets = SecondaryMap::<Slot, Option<u64>>::new();
         rewrite(function, |builder, instruction| {
@@ -62,11 +75,16 @@ impl PrivateBlock {
                 Grain::Even(grain) => (padded(grain), grain.into()),
                 _ => (padded(data.align), padded(data.align)),
             };
-            let offset = *offsets[slot].get_or_insert_with(|| block.reserve(bytes, data.align.into()));
-            Rewrite::Replace(block.address(builder, offset, stride))
+            let offset = *offsets[slot].get_or_insert_with(|| self.reserve(bytes, data.align.into()));
+            Rewrite::Replace(self.address(builder, offset, stride))
         });
         function.slots.clear();
-        block
+    }
+
+    /// Further parts are for the bundle as a whole, whose function has the block's address at this position.
+    pub fn take_as_one_lane(&mut self, bundle: &Function, position: usize) {
+        let params = &bundle.blocks[Function::ENTRY].params;
+        (self.width, self.address, self.lane) = (1, params[position], params[position + 1]);
     }
 
     /// The offset of a new part with this many bytes for each lane.

@@ -38,7 +38,14 @@ pub struct Region {
 }
 
 impl Region {
-    /// Makes it the function of a bundle, which asks nothing of its launch.
+    /// All of a kernel that has been through [`PrivateBlock::place_slots`](super::private::PrivateBlock::place_slots).
+    pub fn whole(function: Function) -> Self {
+        let arguments = (0..function.params.len() - 2).map(Input::Argument);
+        let inputs = arguments.chain([Input::PrivateBlock, Input::Lane]).collect();
+        Self { function, inputs, successors: Vec::new(), may_finish: true, shared_bytes: 0 }
+    }
+
+    /// Makes it the function of a bundle.
     pub fn vectorise(&mut self, bundles: Bundles, is_hot: bool, facts: Facts) {
         if is_hot {
             hoist::run(&mut self.function);
@@ -57,10 +64,10 @@ impl Region {
             let params = self.inputs.iter().map(shape).collect();
             self.function = vectorise::across_work_items(&mut self.function, params, active, bundles, facts);
         }
-        self.take_queries_as_inputs();
     }
 
-    fn take_queries_as_inputs(&mut self) {
+    /// Afterwards it asks nothing of its launch.
+    pub fn take_queries_as_inputs(&mut self) {
         let mut params = FxHashMap::default();
         rewrite(&mut self.function, |builder, instruction| {
             let Op::WorkItem(query, dimension) = *builder.function.op(instruction) else { return Rewrite::Keep };

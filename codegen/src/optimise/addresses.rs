@@ -21,11 +21,14 @@ pub const SMALL_OBJECT_BYTES: u64 = (1 << 31) - 4 * MOST_DISPLACEMENT as u64;
 /// How many operations of one address are taken apart.
 const MOST_STEPS: u32 = 32;
 
-/// The function has no `Element` yet. `small_buffers` says that memory which the host provides is small too; a kernel's own always is.
-pub fn run(function: &mut Function, small_buffers: bool) {
+/// The function has no `Element` yet. A kernel's own memory is always small, and `small_buffers` says that what its
+/// arguments point to is too. `images` are those of them that are descriptors.
+pub fn run(function: &mut Function, small_buffers: bool, images: &[Value]) {
     let flow = Flow::new(function);
+    let origins = origins(function, &flow);
     let mut pass = Narrowing {
-        origins: origins(function, &flow),
+        has_foreign_pointers: function.instructions().any(|value| is_foreign(function, &origins, images, value)),
+        origins,
         homes: homes(function, &flow),
         offsets: FxHashMap::default(),
         small_buffers,
@@ -48,6 +51,16 @@ pub fn run(function: &mut Function, small_buffers: bool) {
     pass.pass_offsets(function, &walkers);
 }
 
+/// Whether this is a pointer that may lead to shared virtual memory which is no argument, and so has any size.
+fn is_foreign(function: &Function, origins: &Sources, images: &[Value], value: Value) -> bool {
+    matches!(function.ty(value).space(), Some(Space::Global | Space::Constant | Space::Generic))
+        && match (function.op(value), function.args(value)) {
+            (Op::Load { .. }, &[address]) => !images.contains(&origins.of(address)),
+            (Op::Cast(_), &[x]) => !function.ty(x).scalar.is_pointer(),
+            (op, _) => matches!(op, Op::Call(_)),
+        }
+}
+
 struct Narrowing {
     flow: Flow,
     origins: Sources,
@@ -55,6 +68,7 @@ struct Narrowing {
     /// Each derived pointer's distance from its origin.
     offsets: FxHashMap<Value, Sum>,
     small_buffers: bool,
+    has_foreign_pointers: bool,
 }
 
 /// A number of bytes, modulo 2^32.
@@ -119,7 +133,10 @@ impl Narrowing {
             function.op(origin),
             Op::Param | Op::Select | Op::Load { .. } | Op::SlotAddress(_) | Op::GlobalAddress(_)
         );
-        let is_small = |space| self.small_buffers || matches!(space, Space::Private | Space::Local);
+        let is_known = !self.has_foreign_pointers
+            || matches!(function.op(origin), Op::GlobalAddress(_))
+            || function.blocks[Function::ENTRY].params.contains(&origin);
+        let is_small = |space| self.small_buffers && is_known || matches!(space, Space::Private | Space::Local);
         origin != pointer && is_object && function.ty(pointer).space().is_some_and(is_small)
     }
 

@@ -13,6 +13,7 @@ pub mod reducible;
 pub mod scalarise;
 pub mod simplify;
 pub mod slots;
+mod spaces;
 #[cfg(test)]
 mod tests;
 pub mod tidy;
@@ -46,15 +47,26 @@ impl Facts<'_> {
 pub fn basic(function: &mut Function, facts: Facts) {
     promote::run(function);
     simplify::run(function, facts);
-    // Pointers that were themselves in variables only now show which slots they point to.
-    while !function.slots.is_empty() && promote::run(function) {
-        simplify::run(function, facts);
-    }
+    follow_pointers(function, facts);
     if copies::expand(function) {
         promote::run(function);
         simplify::run(function, facts);
+        follow_pointers(function, facts);
     }
     facts.verify(function, "basic optimisation");
+}
+
+/// Pointers that were themselves in variables only now show which spaces and slots they point to.
+fn follow_pointers(function: &mut Function, facts: Facts) {
+    loop {
+        if spaces::run(function) {
+            simplify::run(function, facts);
+        }
+        if function.slots.is_empty() || !promote::run(function) {
+            break;
+        }
+        simplify::run(function, facts);
+    }
 }
 
 /// The passes for hot code, on top of [`basic`].

@@ -1,6 +1,6 @@
 //! Runs what has no vector form, such as a call or an atomic, for each active lane in ascending order.
 
-use ferrocl_ir::{Args, AtomicOp, BinaryOp, Builder, Condition, Edge, Op, Scalar, Type, UnaryOp, Value};
+use ferrocl_ir::{Args, AtomicOp, BinaryOp, Builder, Combiner, Condition, Edge, Op, Scalar, Type, UnaryOp, Value};
 
 use super::memory::Scattered;
 use super::shape::Shape;
@@ -50,26 +50,18 @@ impl Widener<'_> {
 
     /// The one operand with which an atomic has the effect of all the active lanes' operands.
     fn combined(&mut self, op: AtomicOp, operand: Value) -> Option<Value> {
-        use BinaryOp::*;
-        let update = op.update().filter(|_| self.width.is_power_of_two())?;
-        let mut all = self.vector(operand);
-        let (builder, ty) = (&mut self.builder, self.source.ty(operand).with_lanes(self.width));
-        let neutral = match update {
-            And | UMin => u64::MAX,
-            SMin => ty.scalar.ones() >> 1,
-            SMax => !(ty.scalar.ones() >> 1),
-            _ => 0,
+        let combiner = match op {
+            AtomicOp::Add | AtomicOp::Sub => Combiner::Add,
+            AtomicOp::And => Combiner::And,
+            AtomicOp::Or => Combiner::Or,
+            AtomicOp::Xor => Combiner::Xor,
+            AtomicOp::SMin => Combiner::SMin,
+            AtomicOp::SMax => Combiner::SMax,
+            AtomicOp::UMin => Combiner::UMin,
+            AtomicOp::UMax => Combiner::UMax,
+            AtomicOp::Exchange => return None,
         };
-        let neutral = builder.constant(ty, neutral);
-        all = builder.select(self.mask, all, neutral);
-        while let half @ 1.. = builder.ty(all).lanes / 2 {
-            let [low, high] = [0, half].map(|first| match half {
-                1 => builder.extract(all, first),
-                _ => builder.shuffle(all, all, &Vec::from_iter(first..first + half)),
-            });
-            all = builder.binary(if update == Sub { Add } else { update }, low, high);
-        }
-        Some(all)
+        self.width.is_power_of_two().then(|| self.reduce(combiner, operand))
     }
 
     fn for_active_lanes(&mut self, visit: impl Fn(&mut Builder, Value)) {
@@ -111,7 +103,7 @@ impl Widener<'_> {
         Spilled::Components(self.components(value).into_iter().map(|it| self.in_row(it)).collect(), ty.lane())
     }
 
-    fn in_row(&mut self, vector: Value) -> Value {
+    pub fn in_row(&mut self, vector: Value) -> Value {
         let row = self.row(self.builder.ty(vector));
         store_any(&mut self.builder, row, vector);
         row
@@ -145,7 +137,8 @@ impl Spilled {
     }
 }
 
-fn place(builder: &mut Builder, row: Value, lane: Value, ty: Type) -> Value {
+/// Where one lane of a row is.
+pub fn place(builder: &mut Builder, row: Value, lane: Value, ty: Type) -> Value {
     let offset = builder.binary_with(BinaryOp::Mul, lane, in_memory(ty).bytes().into());
     builder.ptr_add(row, offset)
 }

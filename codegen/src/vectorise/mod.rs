@@ -11,6 +11,7 @@ mod linearise;
 mod memory;
 mod records;
 mod shape;
+mod sub_group;
 mod transpose;
 mod unanimous;
 mod widen;

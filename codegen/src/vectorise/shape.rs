@@ -1,7 +1,7 @@
 //! How a value differs from one work-item to the next.
 
 use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{BinaryOp, Block, CastOp, Flow, Function, Op, Query, Scalar, Value};
+use ferrocl_ir::{BinaryOp, Block, CastOp, Flow, Function, Op, Query, Scalar, SubGroupOp, Value};
 
 use super::MAX_WIDTH;
 use crate::analysis::bounds::Bounds;
@@ -44,6 +44,7 @@ impl Shape {
 /// The work-items that are compared.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {
+    /// In a kernel that uses sub-groups, which has been widened by then, these are its sub-groups.
     Group,
     /// Neighbours along this dimension.
     Bundle(u8),
@@ -117,14 +118,17 @@ pub fn analyse(function: &Function, flow: &Flow, sources: &Sources, divergence: 
 fn of_instruction(function: &Function, sources: &Sources, instruction: Value, shape: impl Fn(Value) -> Shape) -> Shape {
     let (op, args) = (function.op(instruction), function.args(instruction));
     match (op, sources.scope) {
-        (Op::WorkItem(Query::LocalId | Query::GlobalId, _) | Op::Load { volatile: true }, Scope::Group) => {
-            Shape::Varying
-        }
+        (Op::WorkItem(Query::LocalId | Query::GlobalId | Query::SubGroupId, _), Scope::Group) => Shape::Varying,
+        (Op::Load { volatile: true }, Scope::Group) => Shape::Varying,
+        (Op::WorkItem(Query::SubGroupLocalId, _), Scope::Bundle(_)) => Shape::Strided(1),
+        (Op::SubGroup(SubGroupOp::Barrier | SubGroupOp::Ballot | SubGroupOp::Reduce(_)), _) => Shape::Uniform,
+        (Op::SubGroup(SubGroupOp::Shuffle), _) if shape(args[1]) == Shape::Uniform => Shape::Uniform,
+        (Op::SubGroup(_), _) => Shape::Varying,
         (&Op::WorkItem(Query::LocalId | Query::GlobalId, dimension), Scope::Bundle(lanes)) if dimension == lanes => {
             Shape::Strided(1)
         }
         (Op::SlotAddress(_) | Op::Atomic(_) | Op::CompareExchange | Op::Call(_) | Op::Host(_), _) => Shape::Varying,
-        (Op::Any, _) => Shape::Uniform,
+        (Op::Any, Scope::Bundle(_)) => Shape::Uniform,
         _ if args.iter().all(|&arg| shape(arg) == Shape::Uniform) => Shape::Uniform,
         _ => {
             let stride = |index: usize| shape(args[index]).stride();

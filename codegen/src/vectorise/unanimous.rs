@@ -28,9 +28,12 @@ pub fn split(function: &mut Function, control: &Control, settled: &mut Vec<Block
     let Some((block, test)) = found else { return false };
     let after: FxHashSet<Block> = reach(function, &[block], &FxHashSet::default()).into_iter().collect();
     let after: Vec<Block> = nest.flow.order.iter().copied().filter(|it| *it != block && after.contains(it)).collect();
-    let mut instructions = after.iter().flat_map(|&block| &function.blocks[block].instructions);
-    let accesses_memory = instructions.any(|&instruction| !function.op(instruction).is_pure());
-    if !accesses_memory || size(function, after.iter().copied()) > MOST_COPIED {
+    let ops = || after.iter().flat_map(|&block| &function.blocks[block].instructions).map(|&it| function.op(it));
+    // Bundles that took different copies of a barrier would no longer move together.
+    if ops().all(Op::is_pure)
+        || ops().any(|op| *op == Op::Barrier)
+        || size(function, after.iter().copied()) > MOST_COPIED
+    {
         return false;
     }
 

@@ -123,6 +123,7 @@ impl Widener<'_> {
                 let mask = self.vector(data.args[0]);
                 vec![self.builder.emit(Op::Any, &[mask], Type::BOOL)]
             }
+            Op::SubGroup(op) => Vec::from_iter(self.sub_group(op, &data.args)),
             _ if self.shapes[instruction] != Shape::Varying => {
                 let args: Args = data.args.iter().map(|&arg| self.scalar(arg)).collect();
                 vec![self.builder.emit(data.op.clone(), &args, data.ty)]
@@ -133,13 +134,13 @@ impl Widener<'_> {
             // A vector access could be merged with another. Only work-items that count on lockstep would notice that
             // in local memory, and they need the vector.
             Op::Load { volatile: true } | Op::Store { volatile: true }
-                if self.source.ty(data.args[0]).space() == Some(Space::Global) =>
+                if self.source.ty(data.args[0]).space().is_some_and(|space| space.includes(Space::Global)) =>
             {
                 self.each_lane(instruction)
             }
             Op::Load { .. } => self.load(data.args[0], data.ty),
             Op::Store { .. } => return self.store(data.args[0], data.args[1]),
-            _ if data.op.is_lanewise() => {
+            _ if data.op.is_lanewise() || matches!(data.op, Op::PointsInto(_)) => {
                 let args: Args = data.args.iter().map(|&arg| self.vector(arg)).collect();
                 vec![self.builder.emit(data.op.clone(), &args, data.ty.with_lanes(self.width))]
             }

@@ -3,10 +3,11 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::{Interpreter, MulAdd, Position, Register, Step};
+use super::rank::{Rank, Ranks};
+use super::{Exchange, Interpreter, Meeting, MulAdd, Position, Register, Step};
 use crate::{
-    BinaryOp, Block, CastOp, Edge, Flow, Function, FunctionId, Module, Op, Scalar, Slot, Terminator, Type, Value,
-    ValueData,
+    BinaryOp, Block, CastOp, Edge, Flow, Function, FunctionId, Module, Op, Scalar, Slot, SubGroupOp, Terminator, Type,
+    Value, ValueData,
 };
 
 /// Where a function's code and data are.
@@ -22,6 +23,8 @@ struct Layout {
     /// The end of its slots, which lie above those of all that it calls.
     frame_end: u64,
     can_wait: bool,
+    /// Its lanes act together, or those of a function that it calls.
+    has_meetings: bool,
 }
 
 pub(super) fn flatten(module: &Module, root: FunctionId, mul_add: MulAdd) -> Interpreter {
@@ -31,7 +34,10 @@ pub(super) fn flatten(module: &Module, root: FunctionId, mul_add: MulAdd) -> Int
     for &id in &order {
         let function = &module.functions[id];
         assert!(function.is_defined(), "`{}` is not defined", function.name);
-        let can_wait = function.instructions().any(|value| *function.op(value) == Op::Barrier)
+        layouts[id].has_meetings = function.instructions().any(|value| matches!(function.op(value), Op::SubGroup(_)))
+            || function.callees().any(|callee| layouts[callee].has_meetings);
+        let can_wait = layouts[id].has_meetings
+            || function.instructions().any(|value| *function.op(value) == Op::Barrier)
             || function.callees().any(|callee| layouts[callee].can_wait);
         let mut frame_end = function.callees().map(|callee| layouts[callee].frame_end).max().unwrap_or(0);
         for (slot, data) in &function.slots {
@@ -62,6 +68,7 @@ pub(super) fn flatten(module: &Module, root: FunctionId, mul_add: MulAdd) -> Int
         start,
         registers: registers.contents,
         waiting_registers,
+        has_meetings: layout.has_meetings,
         params: layout.lanes(function, &function.blocks[Function::ENTRY].params).collect(),
         result: (layout.result..).take(lane_count(function.result)).collect(),
         frame_bytes: align(layout.frame_end, frame_align),
@@ -129,17 +136,31 @@ impl Flattener<'_> {
     fn body(&mut self) {
         let mut starts = SecondaryMap::<Block, Position>::new();
         let mut jumps = Vec::new();
-        for block in Flow::new(self.function).order {
+        let flow = Flow::new(self.function);
+        let ranks = self.layout.has_meetings.then(|| Ranks::new(&flow));
+        for &block in &flow.order {
             starts[block] = self.steps.len() as Position;
             let data = &self.function.blocks[block];
-            data.instructions.iter().for_each(|&value| self.instruction(value));
+            for (index, &value) in data.instructions.iter().enumerate() {
+                match &ranks {
+                    Some(ranks) => self.instruction_at(value, || ranks.of_instruction(block, index)),
+                    None => self.instruction(value),
+                }
+            }
+            let mut take = |this: &mut Self, edge: &Edge| {
+                if let Some(ranks) = ranks.as_ref().filter(|_| flow.position(edge.block) <= flow.position(block)) {
+                    this.steps
+                        .push(Step::Meet(Box::new(Meeting { rank: ranks.of_trip_end(edge.block), exchange: None })));
+                }
+                jumps.push(this.edge(edge));
+            };
             match &data.terminator {
                 Terminator::Open => panic!("{block} of `{}` is not terminated", self.function.name),
-                Terminator::Jump(edge) => jumps.push(self.edge(edge)),
+                Terminator::Jump(edge) => take(self, edge),
                 Terminator::Branch(condition, [if_true, if_false]) => {
                     let condition = self.lane(*condition, 0);
-                    self.only_if(condition, |this| jumps.push(this.edge(if_true)));
-                    jumps.push(self.edge(if_false));
+                    self.only_if(condition, |this| take(this, if_true));
+                    take(self, if_false);
                 }
                 Terminator::Return(value) => {
                     let lanes = self.lanes(value.as_slice());
@@ -211,6 +232,24 @@ impl Flattener<'_> {
         self.binary(op, Scalar::I64, to, [x, y]);
     }
 
+    /// An instruction of a function that has meetings.
+    fn instruction_at(&mut self, value: Value, rank: impl Fn() -> Rank) {
+        let ValueData { ref op, ref args, ty, .. } = self.function.values[value];
+        match *op {
+            Op::SubGroup(op) => {
+                let (to, args) = (self.layout.values[value], self.operands(args, 0));
+                let exchange = (op != SubGroupOp::Barrier).then_some(Exchange { op, ty: ty.scalar, to, args });
+                self.steps.push(Step::Meet(Box::new(Meeting { rank: rank(), exchange })));
+            }
+            Op::Call(callee) if self.layouts[callee].has_meetings => {
+                self.steps.push(Step::Enter(rank().into()));
+                self.instruction(value);
+                self.steps.push(Step::Leave);
+            }
+            _ => self.instruction(value),
+        }
+    }
+
     fn instruction(&mut self, value: Value) {
         let data @ ValueData { op, args, .. } = &self.function.values[value];
         let (to, ty) = (self.layout.values[value], data.ty.scalar);
@@ -223,6 +262,7 @@ impl Flattener<'_> {
             Op::Zero { bytes } => Step::Zero { destination: self.lane(args[0], 0), bytes },
             Op::Atomic(op) => Step::Atomic { op, ty, to, args: self.operands(args, 0) },
             Op::CompareExchange => Step::CompareExchange { ty, to, args: self.operands(args, 0) },
+            Op::PointsInto(space) => Step::PointsInto { to, address: self.lane(args[0], 0), space },
             Op::Fence => Step::Fence,
             Op::Barrier => Step::Barrier,
             Op::WorkItem(query, dimension) => Step::Query { to, query, dimension },

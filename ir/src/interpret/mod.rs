@@ -4,13 +4,17 @@
 //! slot has one fixed place, and a work-item that waits at a barrier is just a position and a run of registers.
 
 mod flatten;
+mod group;
+mod rank;
 mod sandbox;
 
 use std::sync::atomic::{Ordering, fence};
 
 pub use sandbox::Sandbox;
 
-use crate::{AtomicOp, BinaryOp, FunctionId, GlobalId, HostCall, Module, Op, Query, Scalar, eval};
+use crate::{AtomicOp, BinaryOp, FunctionId, GlobalId, HostCall, Module, Op, Query, Scalar, Space, SubGroupOp, eval};
+use group::Group;
+use rank::Rank;
 
 /// All that lies outside the IR: memory, the launch and the runtime.
 pub trait Machine {
@@ -19,6 +23,7 @@ pub trait Machine {
     /// Replaces an `I32` or `I64` in one atomic step, and returns the old value.
     fn update(&mut self, address: u64, ty: Scalar, change: impl Fn(u64) -> u64) -> u64;
     fn global_address(&self, global: GlobalId) -> u64;
+    fn points_into(&self, address: u64, space: Space) -> bool;
     /// `work_item` counts through the group, with dimension 0 varying fastest.
     fn query(&self, query: Query, dimension: u8, work_item: usize) -> u64;
     fn host_call(&mut self, call: HostCall, args: &[u64]) -> u64;
@@ -94,8 +99,17 @@ enum Step {
         to: Register,
         args: [Register; 3],
     },
+    PointsInto {
+        to: Register,
+        address: Register,
+        space: Space,
+    },
     Fence,
     Barrier,
+    Meet(Box<Meeting>),
+    /// These two surround a call of a function that has meetings.
+    Enter(Box<Rank>),
+    Leave,
     Query {
         to: Register,
         query: Query,
@@ -119,14 +133,37 @@ enum Step {
     Finish,
 }
 
+/// A place at which a sub-group's lanes wait for each other.
+struct Meeting {
+    rank: Rank,
+    exchange: Option<Exchange>,
+}
+
+struct Exchange {
+    op: SubGroupOp,
+    ty: Scalar,
+    to: Register,
+    args: [Register; 2],
+}
+
+/// Why a work-item cannot go on by itself.
+#[derive(Clone, Copy, PartialEq)]
+enum Stop {
+    /// It resumes at this position.
+    Barrier(Position),
+    Meeting(Position),
+    Finished,
+}
+
 /// A function and all that it calls, ready to run on any number of threads.
 pub struct Interpreter {
     steps: Vec<Step>,
     start: Position,
     /// The registers' first contents, which hold the constants.
     registers: Vec<u64>,
-    /// This many registers, from the first, belong to functions that can wait at a barrier. Zero if none can.
+    /// This many registers, from the first, belong to functions that can wait for others. Zero if none can.
     waiting_registers: usize,
+    has_meetings: bool,
     params: Vec<Register>,
     result: Vec<Register>,
     /// The size of one work-item's slots, which is a multiple of their alignment.
@@ -163,24 +200,14 @@ impl Interpreter {
         for (&param, &arg) in self.params.iter().zip(args) {
             registers[param as usize] = arg;
         }
-        let (private, kept) = (private.next_multiple_of(self.frame_align), self.waiting_registers);
-        if kept == 0 {
-            for index in 0..work_items {
-                WorkItem { machine, registers: &mut registers, index, frame: private }.resume(&self.steps, self.start);
-            }
+        let private = private.next_multiple_of(self.frame_align);
+        if self.waiting_registers > 0 {
+            Group { interpreter: self, machine, registers: &mut registers, private }.run(work_items);
             return registers;
         }
-
-        let mut saved = registers[..kept].repeat(work_items);
-        let mut positions = vec![Some(self.start); work_items];
-        while positions.iter().any(Option::is_some) {
-            for (index, (position, saved)) in positions.iter_mut().zip(saved.chunks_mut(kept)).enumerate() {
-                let Some(start) = *position else { continue };
-                let frame = private + index as u64 * self.frame_bytes;
-                registers[..kept].copy_from_slice(saved);
-                *position = WorkItem { machine, registers: &mut registers, index, frame }.resume(&self.steps, start);
-                saved.copy_from_slice(&registers[..kept]);
-            }
+        for index in 0..work_items {
+            let work_item = WorkItem { machine, registers: &mut registers, index, frame: private };
+            work_item.resume(&self.steps, self.start, &mut Vec::new());
         }
         registers
     }
@@ -202,8 +229,7 @@ fn chunks(bytes: u64) -> impl Iterator<Item = (u64, usize)> {
 }
 
 impl<M: Machine> WorkItem<'_, M> {
-    /// Runs to a barrier, and returns the position after it, or to the end.
-    fn resume(self, steps: &[Step], mut position: Position) -> Option<Position> {
+    fn resume<'s>(self, steps: &'s [Step], mut position: Position, calls: &mut Vec<&'s Rank>) -> Stop {
         let Self { machine, registers, index, frame } = self;
         loop {
             let step = &steps[position as usize];
@@ -232,8 +258,18 @@ impl<M: Machine> WorkItem<'_, M> {
                 Step::Query { to, query, dimension } => (to, machine.query(query, dimension, index)),
                 Step::Host { call, ty, to, args } => (to, machine.host_call(call, &args.map(get)) & ty.ones()),
                 Step::Call { start, link } => (link, std::mem::replace(&mut position, start).into()),
-                Step::Barrier => return Some(position),
-                Step::Finish => return None,
+                Step::PointsInto { to, address, space } => (to, machine.points_into(get(address), space).into()),
+                Step::Barrier => return Stop::Barrier(position),
+                Step::Meet(_) => return Stop::Meeting(position - 1),
+                Step::Finish => return Stop::Finished,
+                Step::Enter(ref call) => {
+                    calls.push(call);
+                    continue;
+                }
+                Step::Leave => {
+                    calls.pop();
+                    continue;
+                }
                 _ => {
                     position = perform(step, machine, get).unwrap_or(position);
                     continue;

@@ -1,9 +1,11 @@
 //! A machine whose memory is a vector, for tests. An access outside it panics.
 
+use std::ops::Range;
+
 use cranelift_entity::SecondaryMap;
 
 use super::{Interpreter, Machine, MulAdd};
-use crate::{FunctionId, GlobalId, HostCall, Module, Query, Scalar};
+use crate::{FunctionId, GlobalId, HostCall, Module, Query, Scalar, Space};
 
 /// Runs functions, or kernels as the only work-group of a one-dimensional launch.
 pub struct Sandbox<'m> {
@@ -11,6 +13,7 @@ pub struct Sandbox<'m> {
     memory: Vec<u8>,
     globals: SecondaryMap<GlobalId, u64>,
     work_items: usize,
+    private: Range<u64>,
     /// Each call's arguments. The result is always zero.
     pub host_calls: Vec<(HostCall, Vec<u64>)>,
 }
@@ -18,11 +21,18 @@ pub struct Sandbox<'m> {
 impl<'m> Sandbox<'m> {
     /// The first address, which keeps null outside.
     const BASE: u64 = 1 << 32;
+    pub const SUB_GROUP_SIZE: u64 = 4;
 
     /// Places and initialises the module's globals.
     pub fn new(module: &'m Module) -> Self {
-        let mut sandbox =
-            Self { module, memory: Vec::new(), globals: SecondaryMap::new(), work_items: 1, host_calls: Vec::new() };
+        let mut sandbox = Self {
+            module,
+            memory: Vec::new(),
+            globals: SecondaryMap::new(),
+            work_items: 1,
+            private: 0..0,
+            host_calls: Vec::new(),
+        };
         for (id, global) in &module.globals {
             sandbox.globals[id] = sandbox.reserve(global.bytes, global.align);
         }
@@ -64,6 +74,7 @@ impl<'m> Sandbox<'m> {
         let interpreter = Interpreter::new(self.module, id, MulAdd::Fused);
         self.work_items = work_items;
         let private = self.reserve(interpreter.private_bytes(work_items), 1);
+        self.private = private..Self::BASE + self.memory.len() as u64;
         (interpreter, private)
     }
 
@@ -95,11 +106,23 @@ impl Machine for Sandbox<'_> {
         self.globals[global]
     }
 
+    fn points_into(&self, address: u64, space: Space) -> bool {
+        let mut variables = self.module.globals.iter().filter(|(_, global)| global.space == space);
+        space == Space::Private && self.private.contains(&address)
+            || variables.any(|(id, global)| address.wrapping_sub(self.globals[id]) < global.bytes)
+    }
+
     fn query(&self, query: Query, dimension: u8, work_item: usize) -> u64 {
         match (query, dimension) {
             (Query::GlobalId | Query::LocalId, 0) => work_item as u64,
-            (Query::GlobalSize | Query::LocalSize, 0) => self.work_items as u64,
-            (Query::WorkDim | Query::GlobalSize | Query::LocalSize | Query::NumGroups, _) => 1,
+            (Query::GlobalSize | Query::LocalSize | Query::EnqueuedLocalSize, 0) => self.work_items as u64,
+            (
+                Query::WorkDim | Query::GlobalSize | Query::LocalSize | Query::EnqueuedLocalSize | Query::NumGroups,
+                _,
+            ) => 1,
+            (Query::SubGroupId, _) => work_item as u64 / Self::SUB_GROUP_SIZE,
+            (Query::SubGroupLocalId, _) => work_item as u64 % Self::SUB_GROUP_SIZE,
+            (Query::MaxSubGroupSize, _) => Self::SUB_GROUP_SIZE,
             (Query::GlobalId | Query::LocalId | Query::GroupId | Query::GlobalOffset, _) => 0,
         }
     }

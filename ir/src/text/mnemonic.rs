@@ -4,7 +4,7 @@ use std::fmt::{self, Debug, Display, Formatter};
 
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
-use crate::{Op, Scalar, Space, Type};
+use crate::{Op, Scalar, Space, SubGroupOp, Type};
 
 /// A variant's name in lower case, without its fields.
 pub(super) fn word(variant: &impl Debug) -> String {
@@ -63,6 +63,10 @@ pub(super) fn spell_op(op: &Op) -> String {
         Op::Copy { bytes } | Op::Zero { bytes } => format!(".{bytes}"),
         Op::Atomic(op) => format!(".{}", word(op)),
         Op::WorkItem(query, dimension) => format!(".{}.{dimension}", word(query)),
+        Op::PointsInto(space) => format!(".{space}"),
+        Op::SubGroup(op) => {
+            format!(".{}{}", word(op), op.combiner().map_or(String::new(), |it| format!(".{}", word(&it))))
+        }
         Op::Host(call) => format!(".{}", word(call)),
         _ => String::new(),
     };
@@ -91,6 +95,14 @@ pub(super) fn read_op(spelling: &str) -> Option<Op> {
         ["zero", bytes] => Op::Zero { bytes: bytes.parse().ok()? },
         ["atomic", op] => Op::Atomic(variant(op)?),
         ["workitem", query, dimension] => Op::WorkItem(variant(query)?, dimension.parse().ok()?),
+        ["pointsinto", space] => Op::PointsInto(variant(space)?),
+        ["subgroup", op] => Op::SubGroup(variant(op)?),
+        ["subgroup", op, combiner] => {
+            let kinds =
+                [SubGroupOp::Reduce, SubGroupOp::Clustered, SubGroupOp::InclusiveScan, SubGroupOp::ExclusiveScan];
+            let combiner = variant(combiner)?;
+            Op::SubGroup(kinds.into_iter().map(|kind| kind(combiner)).find(|kind| word(kind) == op)?)
+        }
         ["host", call] => Op::Host(variant(call)?),
         _ => return None,
     })

@@ -110,7 +110,7 @@ fn global(line: &mut Line, name: String) -> Parsed<Global> {
     let space = line.read("an address space", variant)?;
     let (bytes, align) = size_and_alignment(line)?;
     let data = line.eat("=").then(|| line.read("bytes after `0x`", |data| read_bytes(data.strip_prefix("0x")?)));
-    Ok(Global { name, linkage, space, bytes, align, data: data.transpose()?, relocations: Vec::new() })
+    Ok(Global { linkage, data: data.transpose()?, ..Global::declare(name, space, bytes, align) })
 }
 
 fn relocations<'t>(mut line: Line<'t>, symbols: &Symbols<'t>) -> Parsed<Vec<Relocation>> {
@@ -152,6 +152,7 @@ fn describe_kernel(id: FunctionId, function: &Function) -> Kernel {
         function: id,
         parameters,
         required_local_size: None,
+        required_sub_group_size: None,
         attributes: String::new(),
     }
 }

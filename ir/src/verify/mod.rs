@@ -71,7 +71,7 @@ pub fn verify_function(function: &Function, module: &Module) -> Result<(), Verif
 }
 
 fn check_global(global: &Global, module: &Module) -> Verdict {
-    require!(matches!(global.space, Space::Constant | Space::Local), "a global cannot be {}", global.space);
+    require!(!matches!(global.space, Space::Private | Space::Generic), "a global cannot be {}", global.space);
     require!(global.align.is_power_of_two(), "alignment {} is no power of two", global.align);
     let given = global.data.as_ref().map_or(0, Vec::len) as u64;
     require!(given <= global.bytes, "{given} bytes of data do not fit in {}", global.bytes);

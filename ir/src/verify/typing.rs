@@ -2,7 +2,9 @@
 
 use super::{Verdict, require};
 use crate::text::commas;
-use crate::{BinaryOp, CastOp, Condition, Function, HostCall, Module, Op, Query, Scalar, Space, Type, UnaryOp};
+use crate::{
+    BinaryOp, CastOp, Condition, Function, HostCall, Module, Op, Query, Scalar, Space, SubGroupOp, Type, UnaryOp,
+};
 
 pub(super) fn check(op: &Op, args: &[Type], result: Type, function: &Function, module: &Module) -> Verdict {
     let fits = match *op {
@@ -25,6 +27,10 @@ pub(super) fn check(op: &Op, args: &[Type], result: Type, function: &Function, m
             );
             true
         }
+        Op::PointsInto(space) => {
+            matches!((space, args), (Space::Private | Space::Local, &[x]) if x.scalar.is_pointer() && is_mask_of(result, x))
+        }
+        Op::SubGroup(op) => fits_sub_group(op, args, result),
         _ if op.is_lanewise() => fits_arithmetic(op, args, result),
         _ => fits_lane_move(op, args, result) || fits_memory(op, args, result) || fits_service(op, args, result),
     };
@@ -130,11 +136,26 @@ fn fits_memory(op: &Op, args: &[Type], result: Type) -> bool {
         }
 }
 
+fn fits_sub_group(op: SubGroupOp, args: &[Type], result: Type) -> bool {
+    let is_number =
+        |is_float| !result.is_vector() && if is_float { result.scalar.is_float() } else { result.scalar.is_int() };
+    match op {
+        SubGroupOp::Barrier => args.is_empty() && result == Type::VOID,
+        SubGroupOp::Ballot => args == [Type::BOOL] && result == Type::I64,
+        SubGroupOp::Shuffle => args == [result, Type::I32] && (is_number(true) || is_number(false)),
+        SubGroupOp::Clustered(combiner) => args == [result, Type::I32] && is_number(combiner.is_float()),
+        SubGroupOp::Reduce(combiner) | SubGroupOp::InclusiveScan(combiner) | SubGroupOp::ExclusiveScan(combiner) => {
+            args == [result] && is_number(combiner.is_float())
+        }
+    }
+}
+
 fn fits_service(op: &Op, args: &[Type], result: Type) -> bool {
     match (op, args) {
         (Op::Fence | Op::Barrier, []) | (Op::Activate, [Type::BOOL]) => result == Type::VOID,
         (&Op::WorkItem(query, dimension), []) => {
-            result == Type::I64 && dimension < if query == Query::WorkDim { 1 } else { 3 }
+            result == Type::I64
+                && dimension < if query == Query::WorkDim || query.is_about_sub_groups() { 1 } else { 3 }
         }
         (Op::Host(HostCall::Printf), &[format, packed, Type::I64]) => {
             is_address(format) && is_address(packed) && result == Type::I32

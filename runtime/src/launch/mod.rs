@@ -65,7 +65,7 @@ impl Kernel {
         let local = self.running_local_size(device, range.global, given);
         self.check_private_memory(local)?;
 
-        let range = range.in_groups_of(local);
+        let range = range.in_groups_of(local, self.sub_group_size());
         let groups = range.group_count() as usize;
         let inspection =
             device.checker().map(|checker| Inspection::new(checker, self, arguments, &bound, range)).transpose()?;

@@ -43,10 +43,16 @@ impl NdRange {
         std::array::from_fn(|dimension| given.get(dimension).copied().unwrap_or(filler))
     }
 
-    pub(super) fn in_groups_of(&self, local: [usize; 3]) -> ferrocl_codegen::NdRange {
+    pub(super) fn in_groups_of(&self, local: [usize; 3], sub_group_size: u16) -> ferrocl_codegen::NdRange {
         let [global_offset, global_size, local_size] =
             [self.offset, self.global, local].map(|sizes| sizes.map(|size| size as u64));
-        ferrocl_codegen::NdRange { work_dim: self.dimensions as u32, global_offset, global_size, local_size }
+        ferrocl_codegen::NdRange {
+            work_dim: self.dimensions as u32,
+            global_offset,
+            global_size,
+            local_size,
+            sub_group_size,
+        }
     }
 
     pub(super) fn work_items(&self) -> Result<usize> {
@@ -95,7 +101,7 @@ impl Kernel {
         );
         for (dimension, (global, local)) in range.global.into_iter().zip(local).enumerate() {
             ensure!(
-                global.is_multiple_of(local),
+                global.is_multiple_of(local) || self.program.allows_non_uniform_groups(),
                 InvalidWorkGroupSize,
                 "local size {local} does not divide global size {global} in dimension {dimension}"
             );

@@ -86,3 +86,12 @@ impl Drop for Allocation {
         }
     }
 }
+
+/// Whether the process has any memory at this address.
+pub(crate) fn is_mapped(address: usize) -> bool {
+    // SAFETY: the first call has no preconditions, and the second only writes one byte for the one page.
+    unsafe {
+        let page = address & !(libc::sysconf(libc::_SC_PAGESIZE) as usize - 1);
+        libc::mincore(ptr::without_provenance_mut(page), 1, &mut 0) == 0
+    }
+}

@@ -4,17 +4,19 @@
 
 mod binary;
 mod excerpt;
+mod variables;
 
 use std::sync::{Arc, OnceLock};
 
-use ferrocl_clc::{Options, PreprocessedSource, Stage};
-use ferrocl_codegen::Footprint;
+use ferrocl_clc::{Options, PreprocessedSource, Stage, Version};
+use ferrocl_codegen::{Footprint, Variables};
 use ferrocl_ir::Module;
 use serde_json::json;
 
 use crate::device::Device;
 use crate::internal::{ensure, error};
 use crate::kernel::{Entry, Kernel};
+use crate::memory::Memory;
 use crate::os::on_compiler_stack;
 use crate::trace::Label;
 use crate::{Error, ErrorCode, Result};
@@ -39,12 +41,21 @@ struct Contents {
     entries: Vec<Entry>,
     binary: OnceLock<Arc<[u8]>>,
     excerpts: Excerpts,
+    allows_non_uniform_groups: bool,
+    _variables: Option<Memory>,
 }
 
 /// All that it takes to compile one source file again, in this release or a later one.
 struct Unit {
     source: UnitSource,
     options: String,
+}
+
+impl Unit {
+    fn allows_non_uniform_groups(&self) -> bool {
+        Options::parse(&self.options, Stage::Build)
+            .is_ok_and(|options| options.version >= Version::V3_0 && !options.uniform_work_group_size)
+    }
 }
 
 enum UnitSource {
@@ -106,7 +117,7 @@ impl Session<'_> {
         let limits = self.device.limits();
         let [extensions, features] =
             [&limits.extensions, &limits.features].map(|names| Vec::from_iter(names.iter().map(String::as_str)));
-        let device = &ferrocl_clc::Device { extensions: &extensions, features: &features };
+        let device = &ferrocl_clc::Device { version: Version::V3_0, extensions: &extensions, features: &features };
         let compilation = ferrocl_clc::compile(&ferrocl_clc::Input { source, headers, options, device });
         self.log += &compilation.log;
         let module = compilation.module.ok_or_else(|| Error::new(self.failure, first_error(&compilation.log)))?;
@@ -122,13 +133,29 @@ impl Session<'_> {
         self.finish(kind, module, units)
     }
 
-    fn finish(&mut self, kind: ProgramKind, module: Module, units: Vec<Arc<Unit>>) -> Result<Program> {
+    fn finish(&mut self, kind: ProgramKind, mut module: Module, units: Vec<Arc<Unit>>) -> Result<Program> {
         let kernels = module.kernels.iter().filter(|_| kind == ProgramKind::Executable);
         let entry = |kernel| Footprint::of(&module, kernel).map(|footprint| Entry::new(kernel, footprint));
         let entries = kernels.map(entry).collect::<Result<_, _>>();
         let (device, entries) = (self.device.clone(), entries.map_err(|cause| self.fail(cause))?);
+        let layout = if kind == ProgramKind::Executable { Variables::of_program(&module) } else { Ok(None) };
+        let layout = layout.map_err(|cause| self.fail(cause))?;
+        let memory = layout.map(|layout| variables::allocate(&device, &layout, &mut module)).transpose();
+        let _variables = memory.map_err(|cause| self.fail(format!("the program's variables do not fit: {cause}")))?;
+        let allows_non_uniform_groups =
+            device.limits().non_uniform_work_groups && units.iter().all(|unit| unit.allows_non_uniform_groups());
         let (binary, excerpts) = Default::default();
-        Ok(Program(Arc::new(Contents { device, kind, units, module, entries, binary, excerpts })))
+        Ok(Program(Arc::new(Contents {
+            device,
+            kind,
+            units,
+            module,
+            entries,
+            binary,
+            excerpts,
+            allows_non_uniform_groups,
+            _variables,
+        })))
     }
 }
 
@@ -199,6 +226,11 @@ impl Program {
             .iter()
             .flat_map(|unit| Options::parse(&unit.options, Stage::Build))
             .any(|options| options.kernel_arg_info)
+    }
+
+    /// Whether a local size need not divide the global size.
+    pub(crate) fn allows_non_uniform_groups(&self) -> bool {
+        self.0.allows_non_uniform_groups
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = Kernel> {

@@ -49,9 +49,9 @@ fn check(case: &Path, checks: &str, tier: &str) -> Result<(), String> {
 }
 
 /// The code differs with the checks that are chosen and with the tier.
-fn check_all(kind: &str) {
+fn check_all(folder: &str, kind: &str) {
     let mut failures = Vec::new();
-    for case in fs::read_dir(Path::new(FOLDER).join(kind)).unwrap().map(|entry| entry.unwrap().path()) {
+    for case in fs::read_dir(Path::new(FOLDER).join(folder)).unwrap().map(|entry| entry.unwrap().path()) {
         let mut outcomes = [("all", "quick"), ("all", "vector"), (kind, "auto")].into_iter().map(|(checks, tier)| {
             check(&case, checks, tier).map_err(|cause| format!("{case:?} with {checks} on {tier}: {cause}"))
         });
@@ -64,8 +64,13 @@ macro_rules! kinds {
     ($($kind:ident)*) => {$(
         #[test]
         fn $kind() {
-            check_all(stringify!($kind));
+            check_all(stringify!($kind), stringify!($kind));
         }
     )*};
 }
 kinds!(bounds race barrier uninit arith api);
+
+#[test]
+fn optional_features() {
+    check_all("features", "bounds,race,barrier,uninit");
+}

@@ -1,5 +1,21 @@
-//! Kernels give the right results on every tier: generated ones, and those that have tripped other CPU drivers.
+//! Kernels give the right results on every tier: generated ones, those that have tripped other CPU drivers, and those
+//! that use the optional features of OpenCL C 3.0.
 #![allow(unsafe_code)]
 
+mod features;
 mod generated;
 mod pitfalls;
+
+use ferrocl::{Config, Cpu, Device, Tier};
+
+/// The interpreter comes first.
+fn devices() -> [Device; 6] {
+    use {Cpu::*, Tier::*};
+    [(Interpret, Native), (Quick, Native), (Vector, Baseline), (Vector, Native), (Wide, Avx2), (Wide, Native)].map(
+        |(tier, cpu)| {
+            let mut config = Config::default();
+            (config.tier, config.cpu) = (tier, cpu);
+            Device::new(config)
+        },
+    )
+}

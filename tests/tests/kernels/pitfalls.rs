@@ -2,20 +2,10 @@
 
 use std::{fs, ptr, slice};
 
-use ferrocl::{Buffer, Config, Cpu, Device, Kernel, Local, Program, Queue, Tier};
+use ferrocl::{Buffer, Device, Kernel, Local, Program, Queue};
 use ferrocl_tests::in_own_process;
 
-/// The interpreter comes first.
-fn devices() -> [Device; 6] {
-    use {Cpu::*, Tier::*};
-    [(Interpret, Native), (Quick, Native), (Vector, Baseline), (Vector, Native), (Wide, Avx2), (Wide, Native)].map(
-        |(tier, cpu)| {
-            let mut config = Config::default();
-            (config.tier, config.cpu) = (tier, cpu);
-            Device::new(config)
-        },
-    )
-}
+use crate::devices;
 
 fn build(device: &Device, source: &str, name: &str) -> Kernel {
     Program::build(device, source, "")

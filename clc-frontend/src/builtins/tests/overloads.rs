@@ -6,7 +6,7 @@ use std::path::Path;
 
 use ferrocl_ir::{Archive, link_executable, link_library};
 
-use super::super::signature::{Instance, Pattern, Signature};
+use super::super::signature::{Instance, Pattern, READABLE, Signature};
 use super::super::suffix::{ROUNDINGS, Suffix};
 use super::super::{Row, TABLE, Typing};
 use super::{build, compile, holds};
@@ -26,7 +26,8 @@ fn suffixes(row: &Row) -> Vec<(String, Suffix)> {
     let saturated = stems.flat_map(|stem| [format!("{stem}_sat"), stem]);
     let rounded =
         saturated.flat_map(|stem| ROUNDINGS.map(|(mode, _)| format!("{stem}{mode}")).into_iter().chain([stem]));
-    rounded.filter_map(|text| row.suffixes.parse(&text).map(|suffix| (text, suffix))).collect()
+    let operations = ["add", "mul", "min", "max", "and", "or", "xor"].map(String::from);
+    rounded.chain(operations).filter_map(|text| row.suffixes.parse(&text).map(|suffix| (text, suffix))).collect()
 }
 
 fn instances(signature: &Signature, suffix: Suffix) -> Vec<Instance> {
@@ -48,7 +49,7 @@ fn instances(signature: &Signature, suffix: Suffix) -> Vec<Instance> {
 /// A statement for each address space that the overload takes. A result of the wrong size or lane count is an error.
 fn write_calls(source: &mut String, name: &str, signature: &Signature, instance: Instance) {
     let types = Types::default();
-    for space in 0..4 {
+    for space in 0..READABLE.len() {
         let mut is_new = space == 0;
         let mut argument = |&pattern: &Pattern| match (pattern, types.spell(instance.apply(pattern))) {
             (Pattern::In(_, spaces) | Pattern::Out(_, spaces), target) => {

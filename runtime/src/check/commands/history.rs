@@ -34,8 +34,8 @@ pub(in crate::check) struct Reach {
     pub span: Span,
     pub how: Use,
     pub offsets: Range<usize>,
-    /// The index of the argument through which it did, and where that begins.
-    pub argument: (usize, usize),
+    /// The index of the argument through which it did, if there is one, and where that begins.
+    pub argument: Option<(usize, usize)>,
 }
 
 impl Touch {
@@ -115,14 +115,14 @@ impl Actor {
             Self::Kernel(kernel, reaches) => {
                 let candidates = reaches.iter().filter(|reach| reach.how == how && reach.offsets.contains(&offset));
                 let reach = candidates.min_by_key(|reach| reach.offsets.len());
-                let argument = |&Reach { argument: (index, start), .. }| {
+                let argument = |(index, start): (usize, usize)| {
                     (kernel.signature().parameters[index].name.clone(), offset.saturating_sub(start))
                 };
                 Side {
                     how,
                     doer: format!("kernel `{}`", kernel.name()),
                     place: reach.map(|reach| kernel.place(reach.span, None)),
-                    argument: reach.map(argument),
+                    argument: reach.and_then(|reach| reach.argument).map(argument),
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 use super::faults::{Fault, Visit};
 
+#[derive(Default)]
 pub(super) struct Barriers {
     group_size: u64,
     /// The local id of the work-item that has run last.
@@ -15,8 +16,8 @@ pub(super) struct Barriers {
 }
 
 impl Barriers {
-    pub fn new(group_size: u64) -> Self {
-        Self { group_size, latest: 0, waiting: None, path: 0, elsewhere: None }
+    pub fn of_group(group_size: u64) -> Self {
+        Self { group_size, ..Self::default() }
     }
 
     pub fn begin(&mut self, local_id: u64) {
@@ -39,6 +40,9 @@ impl Barriers {
     /// Lets those go on that wait, if any do. Gives the first of them, and a fault unless the whole group was with it.
     pub fn cross(&mut self) -> Option<(Visit, Option<Fault>)> {
         let ((first, arrived), elsewhere) = (self.waiting.take()?, self.elsewhere.take());
-        Some((first, (arrived < self.group_size).then_some(Fault::Barrier { arrived, elsewhere })))
+        Some((
+            first,
+            (arrived < self.group_size).then_some(Fault::Barrier { arrived, expected: self.group_size, elsewhere }),
+        ))
     }
 }

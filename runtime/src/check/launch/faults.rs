@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use ferrocl_codegen::check::State;
 use ferrocl_ir::Span;
 
 use super::Inspection;
@@ -14,12 +13,6 @@ use crate::check::Kind;
 pub(super) struct Visit {
     pub site: usize,
     pub work_item: [u64; 3],
-}
-
-impl Visit {
-    pub fn new(state: &State, site: usize) -> Self {
-        Self { site, work_item: state.global_id }
-    }
 }
 
 /// Where an access goes.
@@ -41,7 +34,7 @@ pub(super) enum Fault {
     Stray(Target),
     Texel { argument: usize, writes: bool, coordinates: [f64; 3], extent: [usize; 3], dimensions: usize },
     Race { target: Target, rival: Rival },
-    Barrier { arrived: u64, elsewhere: Option<Visit> },
+    Barrier { arrived: u64, expected: u64, elsewhere: Option<Visit> },
     Unwritten { source: Option<(Visit, Target)> },
     Division,
     Conversion { value: f64, bits: u32, is_signed: bool },

@@ -4,6 +4,7 @@
 use std::ops::Range;
 use std::{ptr, slice};
 
+use ferrocl_codegen::WorkGroup;
 use ferrocl_codegen::check::{Extent, Monitor, SiteKind, State};
 
 use super::barriers::Barriers;
@@ -27,6 +28,7 @@ pub(super) struct Inspector<'a> {
     pub table: Vec<Extent>,
     /// For each object, how the host had it mapped when the launch began.
     mappings: Vec<Option<Mapping>>,
+    group: WorkGroup,
     barriers: Barriers,
     races: Option<(Races<'a>, Touches<'a>)>,
     stopwatch: Stopwatch,
@@ -47,7 +49,8 @@ impl<'a> Inspector<'a> {
             output,
             table: Vec::new(),
             mappings: inspection.bindings.objects.iter().map(mapping).collect(),
-            barriers: Barriers::new(inspection.group_size()),
+            group: WorkGroup::default(),
+            barriers: Barriers::default(),
             races: checks.race.then(|| (Races::new(inspection), Touches::new(inspection))),
             stopwatch: Stopwatch::new(inspection),
             latest_unwritten: None,
@@ -61,9 +64,15 @@ impl<'a> Inspector<'a> {
         self.mappings[object].is_some() || self.races.as_ref().is_some_and(has_races)
     }
 
+    fn visit(&self, state: &State, site: usize) -> Visit {
+        Visit { site, work_item: self.group.global_id(state.local_id) }
+    }
+
     pub fn start_group(&mut self, group: u64) {
+        self.group = self.inspection.range.group(group);
+        self.barriers = Barriers::of_group(self.group.work_items());
         if let Some((races, _)) = &mut self.races {
-            races.start_group(group);
+            races.start_group(group, self.group.work_items());
         }
     }
 
@@ -109,22 +118,32 @@ impl<'a> Inspector<'a> {
 }
 
 impl Monitor for Inspector<'_> {
-    fn begin(&mut self, _: &State, local_id: u64) {
-        self.barriers.begin(local_id);
+    fn begin(&mut self, state: &State, _: usize) {
+        self.barriers.begin(state.local_id);
         if let Some((races, _)) = &mut self.races {
-            races.take_turn(local_id);
+            races.take_turn();
         }
     }
 
     fn arrive(&mut self, state: &State, site: usize, path: u64) {
-        self.barriers.arrive(Visit::new(state, site), path);
+        self.barriers.arrive(self.visit(state, site), path);
     }
 
-    fn resume(&mut self, state: &State, local_id: u64) {
-        if self.barriers.is_crossed_by(local_id) {
+    fn resume(&mut self, state: &State, site: usize) {
+        if self.barriers.is_crossed_by(state.local_id) {
             self.cross_barrier();
         }
-        self.begin(state, local_id);
+        self.begin(state, site);
+    }
+
+    fn converge(&mut self, state: &State, site: usize) {
+        if let (Some((races, _)), &SiteKind::Barrier(fences)) = (&mut self.races, self.inspection.kind_of(site)) {
+            races.cross_sub_group_barrier(state.local_id, fences);
+        }
+    }
+
+    fn locate(&mut self, _: &State, _: usize, origin: u64, address: u64) -> usize {
+        self.inspection.bindings.locate(origin, address)
     }
 
     fn access(&mut self, state: &State, site: usize, object: usize, offset: u64, stored: usize) {
@@ -132,7 +151,7 @@ impl Monitor for Inspector<'_> {
         if let Some(&Mapping { writes, .. }) = self.mappings[object].as_ref()
             && (writes || access.mode.writes())
         {
-            self.note(Visit::new(state, site), Fault::Mapped { target, for_writing: writes });
+            self.note(self.visit(state, site), Fault::Mapped { target, for_writing: writes });
         }
         let Some((races, touches)) = &mut self.races else { return };
         let offsets = offset as usize..(offset + access.bytes) as usize;
@@ -140,23 +159,23 @@ impl Monitor for Inspector<'_> {
         let address = self.table[object].base + offsets.start;
         // SAFETY: the code has found the access to fit its object, and `stored` to hold as many bytes.
         let is_unchanged = |part| unsafe { is_unchanged(address, stored, part) };
-        if let Some(rival) = races.access(site, access, object, offsets, is_unchanged) {
-            self.note(Visit::new(state, site), Fault::Race { target, rival });
+        if let Some(rival) = races.access(state.local_id, site, access, object, offsets, is_unchanged) {
+            self.note(self.visit(state, site), Fault::Race { target, rival });
         }
     }
 
     fn stray(&mut self, state: &State, site: usize, object: usize, offset: i64) {
         if self.inspection.checker.checks.bounds {
-            self.note(Visit::new(state, site), Fault::Stray(Target { object, offset }));
+            self.note(self.visit(state, site), Fault::Stray(Target { object, offset }));
         }
     }
 
     fn read_unwritten(&mut self, state: &State, site: usize, object: usize, offset: u64) {
-        self.latest_unwritten = Some((Visit::new(state, site), Target { object, offset: offset as i64 }));
+        self.latest_unwritten = Some((self.visit(state, site), Target { object, offset: offset as i64 }));
     }
 
     fn fault(&mut self, state: &State, site: usize, operand: u64) {
-        let visit = Visit::new(state, site);
+        let visit = self.visit(state, site);
         match *self.inspection.kind_of(site) {
             SiteKind::Division => self.note(visit, Fault::Division),
             SiteKind::Conversion { bits, is_signed } => {
@@ -166,19 +185,21 @@ impl Monitor for Inspector<'_> {
         }
     }
 
-    fn texel(&mut self, state: &State, site: usize, descriptor: usize, sampler: u32) {
+    fn texel(&mut self, state: &State, site: usize, descriptor: usize, sampler: u32, coordinates: usize) {
+        // SAFETY: the code has put that many bytes there.
+        let coordinates: [u8; 16] = unsafe { ptr::with_exposed_provenance::<[u8; 16]>(coordinates).read() };
         let images = &self.inspection.bindings.images;
         if let &SiteKind::Texel(texel) = self.inspection.kind_of(site)
             && let Some(image) = images.iter().find(|image| image.descriptor == descriptor)
-            && let Some(fault) = texels::fault(texel, image, &state.staged, sampler)
+            && let Some(fault) = texels::fault(texel, image, &coordinates, sampler)
         {
-            self.note(Visit::new(state, site), fault);
+            self.note(self.visit(state, site), fault);
         }
     }
 
     fn poll(&mut self, state: &mut State, site: usize) {
         let is_loop = matches!(self.inspection.kind_of(site), SiteKind::Loop);
-        match self.stopwatch.poll(Visit::new(state, site), is_loop) {
+        match self.stopwatch.poll(self.visit(state, site), is_loop) {
             Verdict::GoOn { fuel } => state.fuel = fuel,
             Verdict::Stop(visit) => {
                 if std::mem::replace(&mut state.is_stopped, 1) == 0 {
@@ -194,7 +215,7 @@ impl Monitor for Inspector<'_> {
         let is_unwritten = self.inspection.checker.checks.uninit && printing.is_unwritten(arguments, bytes);
         let succeeded = printing.print(self.output, format, arguments, bytes);
         if is_unwritten {
-            self.note_unwritten(Visit::new(state, site));
+            self.note_unwritten(self.visit(state, site));
         }
         if succeeded { 0 } else { -1 }
     }

@@ -3,7 +3,7 @@
 
 use std::{ptr, slice};
 
-use ferrocl_codegen::check::{Extent, split_pointer};
+use ferrocl_codegen::check::{Extent, named_object};
 
 use super::Inspection;
 use super::bindings::Storage;
@@ -27,8 +27,13 @@ impl<'a> Printing<'a> {
     pub fn print(&self, output: &Output, format: u64, arguments: u64, bytes: u64) -> bool {
         let (words, _) = self.read(arguments, bytes as usize, self.frame).as_chunks();
         let words = Vec::from_iter(words.iter().copied().map(u64::from_le_bytes));
-        let string = |pointer, longest| self.read(pointer, longest, self.frame).split(|&byte| byte == 0).next();
-        output.print(format, &words, |pointer, longest| string(pointer, longest).unwrap_or_default())
+        output.print(format, &words, |pointer, longest| {
+            // The host's memory has no known end, so a string is measured a byte at a time.
+            let is_text = |&index: &usize| {
+                self.read(pointer.wrapping_add(index as u64), 1, self.frame).iter().any(|&byte| byte != 0)
+            };
+            self.read(pointer, (0..longest).take_while(is_text).count(), self.frame)
+        })
     }
 
     /// Only if the frame has marks.
@@ -39,10 +44,12 @@ impl<'a> Printing<'a> {
 
     /// What a pointer points to, up to the end of its object.
     fn read(&self, pointer: u64, longest: usize, frame: usize) -> &'a [u8] {
-        let (object, offset) = split_pointer(pointer);
-        let Some(extent) = self.table.get(object).filter(|extent| (offset as u64) < extent.readable) else {
+        let object = named_object(pointer).unwrap_or_else(|| self.inspection.bindings.locate(pointer, pointer));
+        let Some(extent) = self.table.get(object) else { return &[] };
+        let offset = pointer.wrapping_sub(extent.origin);
+        if offset >= extent.readable {
             return &[];
-        };
+        }
         let is_private = matches!(self.inspection.bindings.objects[object].storage, Storage::Frame { .. });
         let start = ptr::with_exposed_provenance(extent.base + if is_private { frame } else { 0 } + offset as usize);
         // SAFETY: the bytes are within an object of the table.

@@ -75,8 +75,11 @@ struct Clock {
     work_item: u32,
     first_of_group: u32,
     group_size: u32,
+    sub_group_size: u32,
     /// For each scope, the group's own accesses before this time are behind a barrier.
     fenced: [u32; 2],
+    /// The same for each sub-group that has had a barrier of its own.
+    fenced_in_sub_group: Vec<[u32; 2]>,
     /// For each scope, the time just after the latest atomic update that the work-item has seen there. All that ran
     /// before counts as handed over, which spares locks and scans a false alarm at the price of a few missed races.
     acquired: [u32; 2],
@@ -95,6 +98,16 @@ impl Clock {
         self.first_of_group.wrapping_add((local_id + 1) % self.group_size)
     }
 
+    fn sub_group_of(&self, work_item: u32) -> usize {
+        (work_item.wrapping_sub(self.first_of_group) / self.sub_group_size) as usize
+    }
+
+    fn is_fenced_in_sub_group(&self, stamp: Stamp, scope: Scope) -> bool {
+        let own = self.sub_group_of(self.work_item);
+        self.fenced_in_sub_group.get(own).is_some_and(|fenced| stamp.time < fenced[scope as usize])
+            && self.sub_group_of(stamp.work_item) == own
+    }
+
     fn is_mine(&self, stamp: Stamp) -> bool {
         stamp.work_item == self.work_item && stamp.time > 0
     }
@@ -108,7 +121,9 @@ impl Clock {
             // Another group had other local memory.
             return scope == Scope::Local;
         }
-        self.is_mine(stamp) || stamp.time < self.fenced[scope as usize].max(self.acquired[Scope::Local as usize])
+        self.is_mine(stamp)
+            || stamp.time < self.fenced[scope as usize].max(self.acquired[Scope::Local as usize])
+            || self.is_fenced_in_sub_group(stamp, scope)
     }
 
     fn unordered(&self, stamp: Stamp, scope: Scope) -> Option<Stamp> {
@@ -133,9 +148,10 @@ pub(super) struct Races<'a> {
 impl<'a> Races<'a> {
     pub fn new(inspection: &'a Inspection) -> Self {
         let (mut shadows, mut ledgers, mut places) = (Vec::<Shadow>::new(), Vec::new(), Vec::new());
-        for (binding, object) in inspection.bindings.objects.iter().zip(&inspection.code.objects) {
+        for binding in &inspection.bindings.objects {
             let (scope, ledger, offset) = match &binding.storage {
                 Storage::Local { .. } => (Scope::Local, None, 0),
+                Storage::Variable { .. } => (Scope::Global, None, 0),
                 Storage::Buffer { memory, .. } if let Some(ledger) = memory.ledger() => {
                     (Scope::Global, Some(Arc::as_ptr(ledger)), ledger.offset_of(memory.addresses().start))
                 }
@@ -149,27 +165,26 @@ impl<'a> Races<'a> {
                 shadows.push(Shadow { scope, usage: Usage::NONE, stamps: Stamps::default() });
                 shadows.len() - 1
             });
-            shadows[index].usage = shadows[index].usage.and(object.usage);
+            shadows[index].usage = shadows[index].usage.and(binding.usage);
             places.push(Some((index, offset)));
         }
         for place in &mut places {
             place.take_if(|&mut (index, _)| !shadows[index].usage.may_be_written);
         }
-        let clock = Clock { group_size: inspection.group_size() as u32, ..Clock::default() };
-        Self { inspection, clock, shadows, places }
+        Self { inspection, clock: Clock::default(), shadows, places }
     }
 
     pub fn watches(&self, object: usize) -> bool {
         self.places[object].is_some()
     }
 
-    pub fn start_group(&mut self, group: u64) {
+    pub fn start_group(&mut self, group: u64, work_items: u64) {
         self.tick();
-        let Clock { now, group_size, .. } = self.clock;
-        let (first_of_group, nothing) = ((group as u32).wrapping_mul(group_size), [1; 2]);
+        let (first_of_group, nothing) = (group.wrapping_mul(self.inspection.group_size()) as u32, [1; 2]);
         self.clock = Clock {
-            now,
-            group_size,
+            now: self.clock.now,
+            group_size: work_items as u32,
+            sub_group_size: self.inspection.range.sub_group_size.into(),
             first_of_group,
             acquired_by_all: nothing,
             acquired_by_any: nothing,
@@ -177,8 +192,8 @@ impl<'a> Races<'a> {
         };
     }
 
-    pub fn take_turn(&mut self, local_id: u64) {
-        self.clock.work_item = self.clock.first_of_group.wrapping_add(local_id as u32);
+    /// The work-items of a sub-group take their turns at once, and share what they acquire.
+    pub fn take_turn(&mut self) {
         self.clock.acquired = self.clock.acquired_by_all;
     }
 
@@ -186,9 +201,15 @@ impl<'a> Races<'a> {
         self.tick();
         let clock = &mut self.clock;
         clock.acquired_by_all = clock.acquired_by_any;
-        for (scope, _) in [(Scope::Local, fences.local), (Scope::Global, fences.global)].iter().filter(|pair| pair.1) {
-            clock.fenced[*scope as usize] = clock.now;
-        }
+        fence(&mut clock.fenced, fences, clock.now);
+    }
+
+    pub fn cross_sub_group_barrier(&mut self, local_id: u64, fences: Fences) {
+        self.tick();
+        let Clock { now, sub_group_size, ref mut fenced_in_sub_group, .. } = self.clock;
+        let own = local_id as usize / sub_group_size as usize;
+        fenced_in_sub_group.resize(fenced_in_sub_group.len().max(own + 1), [0; 2]);
+        fence(&mut fenced_in_sub_group[own], fences, now);
     }
 
     /// When time runs out, all is forgotten and it starts again.
@@ -200,6 +221,7 @@ impl<'a> Races<'a> {
             self.clock = Clock {
                 now: 1,
                 fenced: start,
+                fenced_in_sub_group: Vec::new(),
                 acquired: start,
                 acquired_by_all: start,
                 acquired_by_any: start,
@@ -213,6 +235,7 @@ impl<'a> Races<'a> {
     #[inline]
     pub fn access(
         &mut self,
+        local_id: u64,
         site: usize,
         Access { mode, is_of_group, .. }: Access,
         object: usize,
@@ -221,7 +244,8 @@ impl<'a> Races<'a> {
     ) -> Option<Rival> {
         let (index, base) = self.places[object]?;
         let (start, shift) = (base + offsets.start, self.shadows[index].usage.grain.ilog2());
-        let (mut rival, work_item) = (None, self.clock.work_item);
+        let mut rival = None;
+        self.clock.work_item = self.clock.first_of_group.wrapping_add(local_id as u32);
         // Who copies which element is the device's choice, so it is not the one that a kernel might count on.
         if is_of_group {
             self.clock.work_item = self.clock.neighbour();
@@ -231,7 +255,6 @@ impl<'a> Races<'a> {
             let part = (grain << shift) - start..((grain + 1) << shift) - start;
             rival = rival.or(self.access_grain(site, mode, index, grain, || is_unchanged(part)));
         }
-        self.clock.work_item = work_item;
         if matches!(mode, Mode::Atomic { .. }) {
             self.tick();
         }
@@ -282,11 +305,8 @@ impl<'a> Races<'a> {
 
     #[cold]
     fn identify(&self, stamp: Stamp) -> Rival {
-        let range = &self.inspection.range;
         let (number, size) = (u64::from(stamp.work_item), self.inspection.group_size());
-        let (group, local) = (unflatten(number / size, range.num_groups()), unflatten(number % size, range.local_size));
-        let work_item =
-            std::array::from_fn(|axis| range.global_offset[axis] + group[axis] * range.local_size[axis] + local[axis]);
+        let work_item = self.inspection.range.group(number / size).global_id(number % size);
         Rival { visit: Visit { site: stamp.site as usize, work_item }, is_of_group: self.clock.is_of_group(stamp) }
     }
 }
@@ -296,6 +316,10 @@ fn is_tolerated(update: Mode, read: Mode) -> bool {
     read == Mode::VolatileRead || matches!(update, Mode::Atomic { swaps: true, .. })
 }
 
-fn unflatten(number: u64, [width, height, _]: [u64; 3]) -> [u64; 3] {
-    [number % width, number / width % height, number / width / height]
+fn fence(fenced: &mut [u32; 2], fences: Fences, now: u32) {
+    for (scope, is_ordered) in [(Scope::Local, fences.local), (Scope::Global, fences.global)] {
+        if is_ordered {
+            fenced[scope as usize] = now;
+        }
+    }
 }

@@ -19,7 +19,7 @@ pub(super) struct Touches<'a> {
 
 struct Trail {
     ledger: Arc<Ledger>,
-    argument: usize,
+    argument: Option<usize>,
     /// Where the buffer begins in its allocation.
     start: usize,
     footprint: Footprint,
@@ -58,7 +58,7 @@ impl<'a> Touches<'a> {
             let reach = |(site, reach): (usize, Option<(usize, usize)>)| {
                 let offsets = reach.map(|(first, end)| first..end)?;
                 let (span, how) = (inspection.code.sites[site].span, Use::of(inspection.access_at(site).mode));
-                Some(Reach { span, how, offsets, argument: (argument, start) })
+                Some(Reach { span, how, offsets, argument: argument.map(|index| (index, start)) })
             };
             let actor = Actor::Kernel(inspection.kernel.clone(), reaches.iter().filter_map(reach).collect());
             Touch { ledger, footprint, actor }

@@ -76,6 +76,8 @@ impl<'a> Watcher<'a> {
                 if self.inspection.checker.checks.bounds { memory.kernel_rights() } else { Rights::ALL },
             ),
             Storage::Constant { address } => (address, None, Rights::READ),
+            Storage::Variable { address } => (address, None, Rights::ALL),
+            Storage::System => (0, None, Rights::ALL),
             Storage::Local { offset } => {
                 (local + offset, Some(self.local_marks.as_mut_ptr().wrapping_add(offset)), Rights::ALL)
             }
@@ -86,6 +88,7 @@ impl<'a> Watcher<'a> {
         let size_if = |is_allowed| if is_allowed { binding.size as u64 } else { 0 };
         Extent {
             base,
+            origin: binding.origin,
             readable: size_if(rights.reads),
             writable: size_if(rights.writes),
             marks: read,

@@ -58,9 +58,8 @@ impl Sighting {
                 let theirs = Use::of(inspection.access_at(rival.visit.site).mode);
                 format!("{} races with the {theirs} by {rival_is}", access(target))
             }
-            Fault::Barrier { arrived, elsewhere } => format!(
-                "this barrier is reached by {arrived} of the group's {} work-items, and {}",
-                inspection.group_size(),
+            Fault::Barrier { arrived, expected, elsewhere } => format!(
+                "this barrier is reached by {arrived} of the group's {expected} work-items, and {}",
                 if elsewhere.is_some() { "others wait at another" } else { "the others have returned" }
             ),
             Fault::Unwritten { source } => inspection.describe_unwritten(self.visit, source),
@@ -87,11 +86,16 @@ impl Inspection {
     }
 
     fn name_of(&self, object: usize) -> Option<&str> {
-        Some(self.code.objects[object].name.as_str()).filter(|name| !name.is_empty())
+        Some(self.code.objects.get(object)?.name.as_str()).filter(|name| !name.is_empty())
     }
 
     fn describe_object(&self, object: usize) -> String {
-        self.name_of(object).map_or("a temporary".into(), |name| format!("`{name}`"))
+        match (self.name_of(object), &self.bindings.objects[object].storage) {
+            (Some(name), _) => format!("`{name}`"),
+            (_, Storage::Buffer { argument: None, .. }) => "an allocation that was reached by its address".into(),
+            (_, Storage::System) => "the host's memory".into(),
+            _ => "a temporary".into(),
+        }
     }
 
     fn describe_access(&self, visit: Visit, Target { object, offset }: Target) -> String {
@@ -111,7 +115,8 @@ impl Inspection {
                     if target.offset.unsigned_abs() < NEAR_NULL { "a null pointer" } else { "a wild pointer" };
                 return format!("{} of {} through {pointer}", Use::of(mode), in_bytes(bytes));
             }
-            Storage::Null => "is a null pointer".into(),
+            Storage::Null if target.offset.unsigned_abs() < NEAR_NULL => "is a null pointer".into(),
+            Storage::Null => "is a wild pointer".into(),
             _ if offset > size || bytes > size - offset => format!("has {}", in_bytes(size)),
             _ if !offset.is_multiple_of(alignment.into()) => {
                 format!("is misaligned: it must be a multiple of {alignment}")

@@ -10,6 +10,7 @@ use crate::generate::Type;
 pub struct Case {
     /// The source, with the marks of [`crate::draft`].
     pub draft: String,
+    pub options: &'static str,
     pub launch: Launch,
     pub arguments: Vec<Argument>,
 }
@@ -63,6 +64,7 @@ fn elements(bytes: &[u8], ty: Type) -> impl Iterator<Item = u64> {
 impl Display for Case {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let Launch { offset, global, local } = &self.launch;
+        write!(f, "options {:?}, ", self.options)?;
         write!(f, "global size {global:?}, local size {local:?}, offset {offset:?}, arguments:")?;
         self.arguments.iter().try_for_each(|argument| match argument {
             Argument::Output(_, ty, count) => write!(f, " zeroed({ty}[{count}])"),
@@ -82,7 +84,12 @@ mod tests {
     fn only_the_payload_of_a_nan_is_overlooked() {
         let difference = |ty, expected: u32, found: u32| {
             let launch = Launch { offset: vec![0], global: vec![1], local: vec![1] };
-            let case = Case { draft: String::new(), launch, arguments: vec![Argument::Output("x".into(), ty, 1)] };
+            let case = Case {
+                draft: String::new(),
+                options: "",
+                launch,
+                arguments: vec![Argument::Output("x".into(), ty, 1)],
+            };
             case.difference(&vec![expected.to_le_bytes().into()], &vec![found.to_le_bytes().into()])
         };
         assert_eq!(difference(Type::FLOAT, 0x7fc0_0000, 0xffc0_0001), None);

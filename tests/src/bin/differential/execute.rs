@@ -11,6 +11,7 @@ use crate::case::{Argument, Launch, Outputs};
 #[derive(Serialize, Deserialize)]
 pub struct Request {
     pub source: String,
+    pub options: String,
     pub launch: Launch,
     pub arguments: Vec<Argument>,
     pub tier: String,
@@ -38,7 +39,7 @@ impl Devices {
             (config.checks, config.timeout) = (Checks::NONE, None);
         }
         let device = self.0.entry((request.tier.clone(), request.cpu.clone())).or_insert_with(|| Device::new(config));
-        let kernel = Program::build(device, &request.source, "")?.kernel("run")?;
+        let kernel = Program::build(device, &request.source, &request.options)?.kernel("run")?;
         match request.launch.global.len() {
             1 => launch::<1>(device, &kernel, request),
             2 => launch::<2>(device, &kernel, request),

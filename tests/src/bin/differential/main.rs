@@ -114,6 +114,7 @@ impl<'a> Tester<'a> {
         let (launch, arguments) = (case.launch.clone(), case.arguments.clone());
         self.worker.run(&Request {
             source: source.into(),
+            options: case.options.into(),
             launch,
             arguments,
             tier: tier.to_string(),

@@ -1,10 +1,13 @@
 //! The host's side of a case, which is written in comments: `// host: STEP; STEP…`. With `faulty:` or `repaired:` in
-//! place of `host:`, only that twin takes the steps. The kernels see the macro `FAULTY` as 1 or 0.
+//! place of `host:`, only that twin takes the steps. The kernels see the macro `FAULTY` as 1 or 0, and are
+//! built with what follows `// options:`.
 //!
 //! | Step | Does |
 //! |---|---|
 //! | `buffer NAME BYTES [unset\|read_only\|write_only\|host]` | A buffer, which unless `unset` holds the `int`s 0, 1, 2… |
 //! | `part NAME BUFFER OFFSET BYTES` | A sub-buffer |
+//! | `svm NAME BYTES`, `system NAME` | Shared virtual memory from the driver or from the host's heap, with those `int`s |
+//! | `point NAME TARGET` | Stores the address of the second of these at the start of the first |
 //! | `image NAME WIDTH HEIGHT` | A 2D image of `float4` |
 //! | `launch KERNEL GLOBAL LOCAL ARGUMENT…` | Sizes are as `8x2`. An argument is a name, `null`, `local:BYTES` or a number |
 //! | `read\|write\|fill NAME OFFSET BYTES`, `copy FROM TO` | A transfer that does not block |
@@ -26,7 +29,8 @@ const HOST_INTS: i32 = 1 << 14;
 
 pub fn run(source: &str, is_faulty: bool) {
     let client = Client::new();
-    let program = client.build(source, &format!("-D FAULTY={}", u8::from(is_faulty)));
+    let options = source.lines().find_map(|line| line.strip_prefix("// options:")).unwrap_or_default();
+    let program = client.build(source, &format!("-D FAULTY={} {options}", u8::from(is_faulty)));
     let mut host = Host { client: &client, program, state: State::default() };
     let twin = if is_faulty { "// faulty:" } else { "// repaired:" };
     let lines = source.lines().filter_map(|line| line.strip_prefix("// host:").or(line.strip_prefix(twin)));
@@ -45,6 +49,7 @@ struct Host<'a> {
 #[derive(Default)]
 struct State<'a> {
     memory: BTreeMap<&'a str, Memory>,
+    shared: BTreeMap<&'a str, *mut c_void>,
     mapped: BTreeMap<&'a str, *mut c_void>,
     queues: BTreeMap<&'a str, Queue>,
     queue: &'a str,
@@ -73,6 +78,33 @@ impl<'a> Host<'a> {
                 let region = cl_buffer_region { origin: number(origin), size: number(size) };
                 let (buffer, kind, region) = (self.memory(buffer), CL_BUFFER_CREATE_TYPE_REGION, &raw const region);
                 self.keep(name, made(|code| cl!(clCreateSubBuffer(buffer, 0, kind, region.cast(), code))));
+            }
+            ["svm", name, bytes] => {
+                let (flags, bytes) = (CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, number(bytes));
+                let address = cl!(clSVMAlloc(*self.client.context, flags, bytes, 0));
+                assert_eq!(
+                    cl!(clEnqueueSVMMemcpy(
+                        self.queue(),
+                        CL_TRUE,
+                        address,
+                        host_memory(),
+                        bytes,
+                        0,
+                        null(),
+                        null_mut()
+                    )),
+                    0
+                );
+                self.state.shared.insert(name, address);
+            }
+            ["system", name] => _ = self.state.shared.insert(name, host_memory()),
+            ["point", name, target] => {
+                let [place, target] = [name, target].map(|name| self.state.shared[name]);
+                let (source, bytes) = ((&raw const target).cast(), size_of_val(&target));
+                assert_eq!(
+                    cl!(clEnqueueSVMMemcpy(self.queue(), CL_TRUE, place, source, bytes, 0, null(), null_mut())),
+                    0
+                );
             }
             ["image", name, width, height] => self.image(name, number(width), number(height)),
             ["launch", kernel, global, local, ref arguments @ ..] => self.launch(kernel, [global, local], arguments),
@@ -130,12 +162,18 @@ impl<'a> Host<'a> {
                 _ if let Some(bytes) = word.strip_prefix("local:") => Box::new(Local(number(bytes))),
                 _ if let Ok(integer) = word.parse::<i32>() => Box::new(integer),
                 _ if let Ok(float) = word.parse::<f32>() => Box::new(float),
+                _ if self.state.shared.contains_key(word) => Box::new(null_mut::<c_void>()),
                 _ => Box::new(self.memory(word)),
             }
         };
-        let (kernel, arguments) =
+        let (kernel, values) =
             (self.client.kernel_named(&self.program, name), Vec::from_iter(arguments.iter().map(argument)));
-        self.client.set_arguments(&kernel, &Vec::from_iter(arguments.iter().map(Box::as_ref)));
+        self.client.set_arguments(&kernel, &Vec::from_iter(values.iter().map(Box::as_ref)));
+        for (index, &address) in
+            (0..).zip(arguments).filter_map(|(index, word)| Some((index, self.state.shared.get(word)?)))
+        {
+            assert_eq!(cl!(clSetKernelArgSVMPointer(*kernel, index, address)), CL_SUCCESS);
+        }
         let [global, local] = sizes.map(|size| Vec::from_iter(size.split('x').map(number)));
         enqueue!(
             self,

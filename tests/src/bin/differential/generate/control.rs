@@ -14,6 +14,7 @@ impl Generator {
         }
         let uniform = self.random.percent(if self.scope.may_wait && self.scope.convergent { 65 } else { 30 });
         Some(self.nested(|this| {
+            this.arrange_meetings();
             this.scope.loops += loops;
             // A loop with a uniform bound may still be left at different times.
             this.scope.convergent &= uniform && (loops == 0 || this.random.percent(80));
@@ -59,8 +60,14 @@ impl Generator {
     fn enter_loop(&mut self, counter: &str, ty: Type, uniform: bool) {
         self.scope.places.push(Place::read_only(counter, ty, uniform));
         self.scope.counters.push((counter.into(), uniform));
-        self.allow_jump("break;");
-        self.allow_jump("continue;");
+        if self.features.sub_groups.is_none_or(|sub_groups| sub_groups.leave_loops) {
+            self.allow_jump("break;");
+        } else {
+            self.scope.jumps.clear();
+        }
+        if self.features.sub_groups.is_none_or(|sub_groups| !sub_groups.leave_loops) {
+            self.allow_jump("continue;");
+        }
     }
 
     pub(super) fn repetition(&mut self, (): ()) -> Option<String> {

@@ -20,6 +20,8 @@ pub(super) struct Helper {
     result: Option<Type>,
     has_memory: bool,
     waits: bool,
+    /// Whether it may call sub-group functions.
+    meets: bool,
 }
 
 impl Generator {
@@ -59,7 +61,9 @@ impl Generator {
     fn helper(&mut self) -> String {
         let waits = self.features.barriers && self.random.percent(60);
         let has_memory = waits || (self.dialect == Dialect::OpenCl && self.random.percent(40));
-        self.scope = Scope { has_memory, convergent: waits, may_wait: waits, loops: 1, depth: 2, ..Scope::default() };
+        let scattered = self.random.percent(30);
+        self.scope =
+            Scope { has_memory, scattered, convergent: waits, may_wait: waits, loops: 1, depth: 2, ..Scope::default() };
         let (parameters, mut declared): (Vec<_>, Vec<_>) = (0..=self.random.below(3)).map(|_| self.parameter()).unzip();
         if has_memory {
             declared.push("MEMORY_PARAMETERS".into());
@@ -80,7 +84,7 @@ impl Generator {
         let name = self.name(&format!("helper_{}_", self.seed));
         let attribute = self.random.pick(&["static", "static inline", "__attribute__((noinline))"]);
         let text = sealed(&format!("{attribute} {spelt} {name}({}) {{\n{body}{returned}\n}}", declared.join(", ")));
-        self.helpers.push(Helper { name, parameters, result, has_memory, waits });
+        self.helpers.push(Helper { name, parameters, result, has_memory, waits, meets: !scattered });
         text
     }
 
@@ -109,8 +113,11 @@ impl Generator {
 
     pub(super) fn call(&mut self, (): ()) -> Option<String> {
         let may_wait = self.may_wait();
+        let may_meet = self.features.sub_groups.is_none() || !self.scope.scattered;
         let may_use_memory = self.scope.has_memory && !self.scope.reading;
-        let fits = |helper: &Helper| (may_wait || !helper.waits) && (may_use_memory || !helper.has_memory);
+        let fits = |helper: &Helper| {
+            (may_wait || !helper.waits) && (may_use_memory || !helper.has_memory) && (may_meet || !helper.meets)
+        };
         let helper = self.random.find(&self.helpers, fits).filter(|_| self.scope.loops < 3)?;
         let argument = |parameter: &Parameter| match *parameter {
             Parameter::Value(ty) => Some(self.value(ty)),
@@ -142,9 +149,10 @@ impl Generator {
         self.scope.places.push(Place::read_only("first", Type::INT, true));
         self.scope.places.push(Place::read_only("second", Type::FLOAT, true));
         let end = "out[ID] = hash;";
-        self.scope.jumps.push(Jump { text: format!("{end}\nreturn;"), together: false });
+        self.scope.jumps.push(Jump { text: format!("{end}\nreturn;"), together: self.features.work_group_functions });
         let (parameters, start) = self.kernel_start();
-        format!("kernel void run({parameters}) {{\n{start}{}{end}\n}}\n", self.entry_body())
+        let attribute = self.features.sub_groups.map_or(String::new(), |sub_groups| sub_groups.attribute());
+        format!("{attribute}kernel void run({parameters}) {{\n{start}{}{end}\n}}\n", self.entry_body())
     }
 
     pub(super) fn scalar_function(&mut self) -> String {

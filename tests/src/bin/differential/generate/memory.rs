@@ -261,6 +261,36 @@ impl Generator {
         Some(removable(&format!("{call}(&counters[{} + {index}], {value});", 4 * operation)))
     }
 
+    /// An update through a pointer that may be into several address spaces, and a question about which.
+    pub(super) fn generic_access(&mut self, (): ()) -> Option<String> {
+        let memory = self.memory().filter(|_| self.features.modern && !self.scope.reading)?;
+        let (name, ty, cell) = (self.name("g"), memory.cell, format!("&{}", memory.cell("ID", "0")));
+        let shared = (self.features.barriers && memory.shared == ty).then(|| "&shared[LOCAL_ID]".into());
+        let targets = Vec::from_iter([Some(cell), shared, self.address(ty)].into_iter().flatten());
+        let [first, second] = [(); 2].map(|()| self.random.pick(&targets));
+        let (condition, update) = (self.condition(0), self.update(format!("(*{name})"), ty));
+        let question = self.random.pick(&["to_global", "to_local", "to_private", "", ""]);
+        Some(sealed(&format!(
+            "{ty} *{name} = {condition} ? ({ty} *){first} : {second};
+{update};
+hash += {question}({name}) != NULL;"
+        )))
+    }
+
+    /// Reads what the next lane has left in local memory.
+    pub(super) fn sub_group_exchange(&mut self, (): ()) -> Option<String> {
+        let memory = self.memory().filter(|_| self.may_wait() && self.features.sub_groups.is_some())?;
+        let write = self.update("shared[LOCAL_ID]".into(), memory.shared);
+        let next =
+            "shared[LOCAL_ID - get_sub_group_local_id() + (get_sub_group_local_id() + 1) % get_sub_group_size()]";
+        let (barrier, read) = ("sub_group_barrier(CLK_LOCAL_MEM_FENCE);", self.observe(next, memory.shared));
+        Some(sealed(&format!(
+            "{write};
+{barrier}
+{read}{barrier}"
+        )))
+    }
+
     pub(super) fn may_wait(&self) -> bool {
         self.scope.may_wait && (self.scope.convergent || self.features.divergent_barriers)
     }

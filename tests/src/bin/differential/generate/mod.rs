@@ -5,10 +5,12 @@
 //! - A work-item writes only its own cells of a buffer, apart from commutative atomics whose results it ignores.
 //! - It reads others' cells only between a pair of barriers, where nothing shared is written and nothing jumps out.
 //!   Pairs keep a group in step even when its work-items reach different ones, as they do in a few kernels.
+//! - Work-group functions are reached by the whole group, and sub-group functions only where [`collective`] says.
 //! - The bits of a NaN are never looked at.
 //!
 //! Each seed draws a few types and features, so that programs are small and unlike one another.
 
+mod collective;
 mod control;
 mod expression;
 mod function;
@@ -17,6 +19,7 @@ mod random;
 mod statement;
 mod types;
 
+use collective::SubGroups;
 use function::Helper;
 use memory::Memory;
 use random::Random;
@@ -32,7 +35,8 @@ pub fn kernel(seed: u64) -> Case {
     let (macros, arguments) = (memory.macros(), memory.arguments(&mut generator.random));
     generator.memory = Some(memory);
     let draft = [macros, generator.record(), generator.helpers(), generator.kernel()].concat();
-    Case { draft, launch, arguments }
+    let options = if generator.features.modern { "-cl-std=CL3.0" } else { "" };
+    Case { draft, options, launch, arguments }
 }
 
 /// How many times a scalar function is called.
@@ -50,7 +54,7 @@ pub fn scalar_function(seed: u64) -> Case {
     let draft = [contraction, generator.record(), generator.helpers(), generator.scalar_function(), kernel].concat();
     let inputs = (0..2 * CALLS).flat_map(|_| generator.random.integer().to_le_bytes()).collect();
     let arguments = vec![Argument::Output("out".into(), Type::UINT, CALLS), Argument::Input(inputs)];
-    Case { draft, launch: Launch { offset: vec![0], global: vec![CALLS], local: vec![1] }, arguments }
+    Case { draft, options: "", launch: Launch { offset: vec![0], global: vec![CALLS], local: vec![1] }, arguments }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,6 +74,10 @@ struct Features {
     barriers: bool,
     divergent_barriers: bool,
     library: bool,
+    /// OpenCL C 3.0, with its generic pointers and work-groups of unequal sizes.
+    modern: bool,
+    work_group_functions: bool,
+    sub_groups: Option<SubGroups>,
 }
 
 /// Something that can be read: a variable, a member, what a pointer points to, or an array of such.
@@ -115,6 +123,8 @@ struct Scope {
     /// Whether the work-items of a group get here all together.
     convergent: bool,
     may_wait: bool,
+    /// Whether it is open which lanes of a sub-group get here together.
+    scattered: bool,
     /// Whether this is between a pair of barriers.
     reading: bool,
     /// Whether expressions must be uniform.
@@ -146,14 +156,20 @@ impl Generator {
     fn new(seed: u64, dialect: Dialect) -> Self {
         let mut random = Random(Random(seed).bits());
         let is_kernel = dialect == Dialect::OpenCl;
+        let modern = is_kernel && random.percent(45);
+        let sub_groups = (modern && random.percent(65)).then(|| SubGroups::draw(&mut random));
+        let work_group_functions = modern && random.percent(30);
         let features = Features {
+            modern,
+            work_group_functions,
+            sub_groups,
             arrays: random.percent(45),
             records: random.percent(30),
             pointers: random.percent(30),
-            gotos: random.percent(25),
+            gotos: random.percent(25) && sub_groups.is_none(),
             atomics: is_kernel && random.percent(20),
-            barriers: is_kernel && random.percent(45),
-            divergent_barriers: random.percent(15),
+            barriers: is_kernel && random.percent(45) || work_group_functions,
+            divergent_barriers: random.percent(15) && sub_groups.is_none() && !work_group_functions,
             library: is_kernel && random.percent(5),
         };
         let has_vectors = is_kernel && random.percent(30);
@@ -183,6 +199,10 @@ impl Generator {
         let mut global = local.clone();
         while global.iter().product::<usize>() <= 64 && random.percent(70) {
             global[random.below(local.len())] *= 2 + random.below(2);
+        }
+        // What work-items exchange is laid out for whole groups.
+        if self.features.modern && !self.features.barriers && random.percent(50) {
+            global.iter_mut().zip(&local).for_each(|(global, &local)| *global -= random.below(local));
         }
         let has_offset = random.percent(30);
         Launch { offset: local.iter().map(|_| if has_offset { random.below(40) } else { 0 }).collect(), global, local }

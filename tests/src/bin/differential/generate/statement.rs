@@ -20,6 +20,10 @@ const STATEMENTS: &[Rule<()>] = &[
     (1, Generator::entry_into_loop),
     (8, Generator::exchange),
     (3, Generator::lone_barrier),
+    (16, Generator::sub_group_function),
+    (3, Generator::sub_group_exchange),
+    (8, Generator::work_group_function),
+    (3, Generator::generic_access),
 ];
 
 const DECLARATIONS: &[Rule<()>] =

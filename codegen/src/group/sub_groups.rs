@@ -1,0 +1,53 @@
+//! Makes a kernel that uses sub-groups into a function of one sub-group, before it is split at its barriers.
+//!
+//! Splitting reshapes loops, and so would change which lanes are together. In this order the source's control flow
+//! decides that, and to the splitter a sub-group is just a work-item with wide values.
+
+use ferrocl_ir::BinaryOp::{Add, Mul, UDiv, URem};
+use ferrocl_ir::{Builder, Function, Op, Query, Scalar, Type, Value};
+
+use super::Bundles;
+use super::private::PrivateBlock;
+use super::region::{Input, Region};
+use crate::edit::{Rewrite, rewrite};
+use crate::optimise::{Facts, simplify};
+
+pub fn vectorise(kernel: &mut Region, private: &mut PrivateBlock, bundles: Bundles, is_hot: bool, facts: Facts) {
+    kernel.vectorise(bundles, is_hot, facts);
+    simplify::run(&mut kernel.function, facts);
+    let block = kernel.inputs.iter().position(|&input| input == Input::PrivateBlock);
+    private.take_as_one_lane(&kernel.function, block.expect("the kernel's slots have been placed"));
+}
+
+/// Works out each work-item's ids from its sub-group and lane, for sub-groups that do not lie along one row.
+pub fn derive_ids(function: &mut Function, bundles: Bundles) {
+    rewrite(function, |builder, instruction| match *builder.function.op(instruction) {
+        Op::WorkItem(Query::LocalId, dimension) => Rewrite::Replace(local_id(builder, bundles, dimension)),
+        Op::WorkItem(Query::GlobalId, dimension) => {
+            let facts = [Query::GroupId, Query::EnqueuedLocalSize, Query::GlobalOffset];
+            let [group, size, offset] = facts.map(|fact| builder.emit(Op::WorkItem(fact, dimension), &[], Type::I64));
+            let (before, local_id) = (builder.binary(Mul, group, size), local_id(builder, bundles, dimension));
+            let first = builder.binary(Add, before, offset);
+            Rewrite::Replace(builder.binary(Add, first, local_id))
+        }
+        _ => Rewrite::Keep,
+    });
+}
+
+fn local_id(builder: &mut Builder, bundles: Bundles, dimension: u8) -> Value {
+    let ask = |builder: &mut Builder, query, dimension: u8| {
+        let answer = match bundles.local_size.filter(|_| query == Query::LocalSize) {
+            Some(sizes) => builder.constant(Type::I64, sizes[usize::from(dimension)]),
+            None => builder.emit(Op::WorkItem(query, dimension), &[], Type::I64),
+        };
+        builder.resize(answer, Scalar::I32, false)
+    };
+    let [sub_group, lane] = [Query::SubGroupId, Query::SubGroupLocalId].map(|query| ask(builder, query, 0));
+    let first = builder.binary_with(Mul, sub_group, bundles.width.into());
+    let mut id = builder.binary(Add, first, lane);
+    for inner in 0..=dimension {
+        let size = ask(builder, Query::LocalSize, inner);
+        id = builder.binary(if inner < dimension { UDiv } else { URem }, id, size);
+    }
+    builder.resize(id, Scalar::I64, false)
+}
