@@ -8,16 +8,16 @@ use crate::{platform, queue, svm};
 
 const FLOATING_POINT: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
 const DIRECTED_ROUNDING: cl_device_fp_config = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
-const ATOMICS: cl_device_atomic_capabilities = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
-const OPENCL_C_VERSIONS: [(u32, u32); 4] = [(1, 0), (1, 1), (1, 2), (3, 0)];
+const OPENCL_C_VERSIONS: [(u32, u32); 5] = [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)];
 /// What is reported where the profile sets no limit. Programs size their data by these, but more works too.
 const CONSTANT_BUFFER_SIZE: usize = 4 << 20;
+const GLOBAL_VARIABLE_SIZE: usize = 4 << 20;
 const PARAMETER_SIZE: usize = 4096;
 const PRINTF_BUFFER_SIZE: usize = 16 << 20;
 
 pub(crate) fn info(device: cl_device_id, name: cl_device_info) -> Result<Answer> {
     let device = Handle::<Device>::get(device)?;
-    let groups = [identity, partitioning, execution, memory, arithmetic, images, absent_features];
+    let groups = [identity, partitioning, execution, memory, arithmetic, images, language_features, absent_features];
     groups.into_iter().find_map(|group: Group| group(&device, name)).ok_or_else(|| unknown_query(name))
 }
 
@@ -38,13 +38,16 @@ fn identity(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_LUID => Answer::array(&[0u8; CL_LUID_SIZE as usize]),
         CL_DEVICE_NODE_MASK => Answer::uint(0),
         CL_DEVICE_PROFILE => Answer::text(platform::PROFILE),
-        CL_DEVICE_VERSION => Answer::text(platform::VERSION),
-        CL_DEVICE_NUMERIC_VERSION => Answer::uint(platform::NUMERIC_VERSION),
+        CL_DEVICE_VERSION => platform::version_text(),
+        CL_DEVICE_NUMERIC_VERSION => Answer::uint(platform::version()),
         CL_DRIVER_VERSION => Answer::text(env!("CARGO_PKG_VERSION")),
-        // This is the newest version that the device has in full, which for OpenCL 3.0 without 2.0's features is 1.2.
+        // This is the newest version that the device has in full, which without all of 2.0's features is 1.2.
         CL_DEVICE_OPENCL_C_VERSION => Answer::text("OpenCL C 1.2 FerroCL"),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => Answer::names_and_versions(
-            OPENCL_C_VERSIONS.map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0))),
+            OPENCL_C_VERSIONS
+                .into_iter()
+                .map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0)))
+                .filter(|&(_, version)| version <= platform::version()),
         ),
         CL_DEVICE_OPENCL_C_FEATURES => {
             Answer::names_and_versions(limits.features.iter().map(|name| (name.as_str(), make_version(3, 0, 0))))
@@ -115,8 +118,6 @@ fn memory(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_HOST_UNIFIED_MEMORY => Answer::flag(limits.host_unified_memory),
         CL_DEVICE_SVM_CAPABILITIES => Answer::ulong(svm::capabilities(limits)),
         CL_DEVICE_ERROR_CORRECTION_SUPPORT => Answer::flag(false),
-        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Answer::ulong(ATOMICS),
-        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => Answer::ulong(ATOMICS | CL_DEVICE_ATOMIC_ORDER_ACQ_REL),
         // Zero means the natural alignment of each type.
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT..=CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => Answer::uint(0),
         _ => return None,
@@ -174,21 +175,66 @@ fn images(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
     })
 }
 
+/// What follows from the optional features of OpenCL C.
+fn language_features(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
+    let limits = device.inner.limits();
+    let has = |feature| limits.has_feature(feature);
+    let bit = |feature, bit: cl_bitfield| if has(feature) { bit } else { 0 };
+    let atomics = || {
+        CL_DEVICE_ATOMIC_ORDER_RELAXED
+            | bit("__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL)
+            | bit("__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST)
+            | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP
+            | bit("__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE)
+            | bit("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
+    };
+    let mut sub_group_sizes = limits.sub_group_sizes().iter().map(|&size| usize::from(size));
+    Some(match name {
+        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Answer::ulong(atomics()),
+        // The scope of one work-item is only for fences on images.
+        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => Answer::ulong(
+            atomics()
+                | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
+                | bit("__opencl_c_read_write_images", CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
+        ),
+        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => Answer::flag(has("__opencl_c_generic_address_space")),
+        CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
+            Answer::flag(has("__opencl_c_work_group_collective_functions"))
+        }
+        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => Answer::flag(limits.non_uniform_work_groups),
+        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
+            let size = GLOBAL_VARIABLE_SIZE.min(device.inner.max_allocation_size() / 2);
+            Answer::size(if has("__opencl_c_program_scope_global_variables") { size } else { 0 })
+        }
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => Answer::uint(
+            sub_group_sizes.next().map_or(0, |smallest| limits.max_work_group_size.div_ceil(smallest)) as cl_uint,
+        ),
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL if limits.has_extension("cl_intel_required_subgroup_size") => {
+            Answer::array(&Vec::from_iter(sub_group_sizes))
+        }
+        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => Answer::ulong(
+            bit("__opencl_c_integer_dot_product_input_4x8bit", CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT)
+                | bit(
+                    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+                    CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED,
+                ),
+        ),
+        // None of the six kinds is faster than the multiplications and additions that a kernel could write itself.
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT
+            ..=CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED => Answer::array(&[CL_FALSE; 6]),
+        _ => return None,
+    })
+}
+
 /// Each is zero, false or empty, in the type that the query has.
 fn absent_features(_: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
     Some(match name {
         CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => Answer::text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_ILS_WITH_VERSION => Answer::empty(),
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => Answer::ulong(0),
-        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => Answer::size(0),
         CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE..=CL_DEVICE_MAX_ON_DEVICE_EVENTS
-        | CL_DEVICE_MAX_PIPE_ARGS..=CL_DEVICE_PIPE_MAX_PACKET_SIZE
-        | CL_DEVICE_MAX_NUM_SUB_GROUPS => Answer::uint(0),
-        CL_DEVICE_PIPE_SUPPORT
-        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
-        | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
-        | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
-        | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => Answer::flag(false),
+        | CL_DEVICE_MAX_PIPE_ARGS..=CL_DEVICE_PIPE_MAX_PACKET_SIZE => Answer::uint(0),
+        CL_DEVICE_PIPE_SUPPORT | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Answer::flag(false),
         _ => return None,
     })
 }

@@ -148,7 +148,7 @@ impl<T: Object> Handle<T> {
     /// Makes this hold a reference of the application's.
     pub fn retain(self) -> *mut c_void {
         if self.0.references.fetch_add(1, Ordering::Release) == 0 {
-            count_held::<T>(1);
+            count_held(T::NAME, 1);
         }
         mem::ManuallyDrop::new(self).raw()
     }
@@ -159,7 +159,7 @@ impl<T: Object> Handle<T> {
         let none_left =
             |_| ferrocl::Error::new(T::INVALID, format_args!("the {} has no reference left to release", T::NAME));
         if before.map_err(none_left)? == 1 {
-            count_held::<T>(-1);
+            count_held(T::NAME, -1);
         }
         drop(Self(self.0));
         Ok(())
@@ -203,11 +203,11 @@ impl<T: Object> Drop for Handle<T> {
 }
 
 /// Lets `ferrocl run` see what is never released.
-fn count_held<T: Object>(change: i64) {
+pub(crate) fn count_held(type_name: &str, change: i64) {
     if let Some(supervisor) =
         crate::platform::config().ok().filter(|config| config.checks.api).and_then(runtime::supervisor_of)
     {
-        supervisor.count_held(T::NAME, change);
+        supervisor.count_held(type_name, change);
     }
 }
 

@@ -43,6 +43,17 @@ impl Kernel {
         let kernel = self.program.devices.position(device).and_then(|index| self.by_device[index].as_ref());
         kernel.ok_or_else(|| error!(InvalidProgramExecutable, "the program has not been built for the queue's device"))
     }
+
+    /// The kernel as built for the device that a query names, which may be null if there is only one.
+    pub fn asked_about(&self, device: cl_device_id) -> Result<&runtime::Kernel> {
+        if device.is_null() {
+            let is_only = self.by_device.iter().flatten().count() == 1;
+            ensure!(is_only, InvalidDevice, "the device is null, and the kernel has several");
+            return Ok(&self.first);
+        }
+        let built = self.by_device[self.program.devices.index(device)?].as_ref();
+        built.ok_or_else(|| error!(InvalidDevice, "the kernel has not been built for the device"))
+    }
 }
 
 pub(crate) fn create(program: cl_program, name: Option<&[u8]>) -> Result<Handle<Kernel>> {
@@ -204,23 +215,17 @@ pub(crate) fn work_group_info(
     name: cl_kernel_work_group_info,
 ) -> Result<Answer> {
     let kernel = Handle::<Kernel>::get(kernel)?;
-    let built = if device.is_null() {
-        ensure!(
-            kernel.by_device.iter().flatten().count() == 1,
-            InvalidDevice,
-            "the device is null, and the kernel has several"
-        );
-        &kernel.first
-    } else {
-        let built = kernel.by_device[kernel.program.devices.index(device)?].as_ref();
-        built.ok_or_else(|| error!(InvalidDevice, "the kernel has not been built for the device"))?
-    };
+    let built = kernel.asked_about(device)?;
     Ok(match name {
         CL_KERNEL_WORK_GROUP_SIZE => Answer::size(built.max_work_group_size()),
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => Answer::array(&built.required_local_size().unwrap_or_default()),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Answer::size(built.limits().preferred_work_group_size_multiple),
         CL_KERNEL_LOCAL_MEM_SIZE => Answer::ulong(built.local_memory_size(&lock(&kernel.arguments)) as cl_ulong),
         CL_KERNEL_PRIVATE_MEM_SIZE => Answer::ulong(built.private_memory_size() as cl_ulong),
+        // Registers are not allocated before a launch, so this is what is known not to be in them.
+        CL_KERNEL_SPILL_MEM_SIZE_INTEL if built.limits().has_extension("cl_intel_required_subgroup_size") => {
+            Answer::ulong(built.private_memory_size() as cl_ulong)
+        }
         CL_KERNEL_GLOBAL_WORK_SIZE => {
             return Err(error!(InvalidValue, "only a built-in kernel has a global work size"));
         }

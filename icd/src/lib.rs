@@ -19,6 +19,7 @@ mod platform;
 mod program;
 mod queue;
 mod sampler;
+mod sub_group;
 mod svm;
 
 /// What nearly every module of entry points needs.

@@ -3,14 +3,13 @@
 use std::sync::OnceLock;
 
 use ferrocl::Config;
+use ferrocl::internal::Version;
 
 use crate::abi::Header;
 use crate::prelude::*;
 
 pub(crate) const NAME: &str = "FerroCL";
 pub(crate) const PROFILE: &str = "FULL_PROFILE";
-pub(crate) const VERSION: &str = concat!("OpenCL 3.0 FerroCL ", env!("CARGO_PKG_VERSION"));
-pub(crate) const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
 
 static PLATFORM: Header = Header::new();
 
@@ -49,6 +48,17 @@ pub(crate) fn get_ids(platforms: OutList<cl_platform_id>, count: Out<cl_uint>) -
     list(|| Ok(vec![handle()]), platforms, count)
 }
 
+/// The platform has the version of its devices.
+pub(crate) fn version() -> cl_version {
+    let is_3_1 = config().is_ok_and(|config| runtime::limits_of(config).version() >= Version::V3_1);
+    make_version(3, is_3_1.into(), 0)
+}
+
+pub(crate) fn version_text() -> Answer {
+    let (major, minor) = (version_major(version()), version_minor(version()));
+    Answer::text(format!("OpenCL {major}.{minor} {NAME} {}", env!("CARGO_PKG_VERSION")))
+}
+
 /// The platform and its devices have the same extensions: those of the host API, and the profile's for kernels.
 fn extensions() -> impl Iterator<Item = &'static str> {
     let limits = config().ok().map(runtime::limits_of);
@@ -62,6 +72,7 @@ fn extensions() -> impl Iterator<Item = &'static str> {
 fn extension_version(name: &str) -> cl_version {
     match name {
         "cl_ext_buffer_device_address" => make_version(1, 0, 2),
+        "cl_khr_integer_dot_product" => make_version(2, 0, 0),
         _ => make_version(1, 0, 0),
     }
 }
@@ -78,8 +89,8 @@ pub(crate) fn info(platform: cl_platform_id, name: cl_platform_info) -> Result<A
     check(platform)?;
     Ok(match name {
         CL_PLATFORM_PROFILE => Answer::text(PROFILE),
-        CL_PLATFORM_VERSION => Answer::text(VERSION),
-        CL_PLATFORM_NUMERIC_VERSION => Answer::uint(NUMERIC_VERSION),
+        CL_PLATFORM_VERSION => version_text(),
+        CL_PLATFORM_NUMERIC_VERSION => Answer::uint(version()),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => Answer::text(NAME),
         CL_PLATFORM_EXTENSIONS => extension_names(),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => extension_versions(),

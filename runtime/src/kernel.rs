@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use ferrocl_clc::Version;
 use ferrocl_codegen::Footprint;
 use ferrocl_codegen::check::Instrumented;
 use ferrocl_ir::{Parameter, ParameterKind, Space};
@@ -169,7 +170,12 @@ impl Arguments {
                 );
             }
             (ParameterKind::Pointer(Space::Local), &Argument::Local(size)) => {
-                ensure!(size > 0, InvalidArgSize, "`{name}` cannot point to 0 bytes of local memory");
+                let is_allowed = size > 0 || kernel.limits().version() >= Version::V3_1;
+                ensure!(
+                    is_allowed,
+                    InvalidArgSize,
+                    "before OpenCL 3.1, `{name}` cannot point to 0 bytes of local memory"
+                );
             }
             (
                 ParameterKind::Pointer(Space::Global | Space::Constant),

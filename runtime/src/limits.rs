@@ -1,5 +1,6 @@
 //! The device's limits and optional features. What the driver reports and what it enforces both come from here.
 
+use ferrocl_clc::Version;
 pub(crate) use ferrocl_ir::MAX_WORK_GROUP_SIZE;
 use serde::{Deserialize, Deserializer, de};
 
@@ -140,6 +141,20 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// That of the device, and of the newest OpenCL C that it takes.
+    pub fn version(&self) -> Version {
+        if REQUIRED_BY_3_1.iter().all(|name| self.has(name)) { Version::V3_1 } else { Version::V3_0 }
+    }
+
+    /// The sizes that a kernel may require, from the smallest. There are none without sub-groups.
+    pub fn sub_group_sizes(&self) -> &'static [u16] {
+        if self.has_feature("__opencl_c_subgroups") { &ferrocl_ir::Kernel::SUB_GROUP_SIZES } else { &[] }
+    }
+
+    pub(crate) fn has(&self, extension_or_feature: &str) -> bool {
+        self.has_extension(extension_or_feature) || self.has_feature(extension_or_feature)
+    }
+
     pub fn has_svm(&self, capability: SvmCapability) -> bool {
         self.svm_capabilities.contains(&capability)
     }
@@ -155,6 +170,7 @@ impl Limits {
 
 /// The extensions that the device reports and the front end enables.
 const EXTENSIONS: &[&str] = &[
+    "cl_intel_required_subgroup_size",
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
     "cl_khr_extended_bit_ops",
@@ -196,4 +212,17 @@ const FEATURES: &[&str] = &[
     "__opencl_c_read_write_images",
     "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
+];
+
+/// All that OpenCL 3.1 requires and a profile can leave out.
+const REQUIRED_BY_3_1: &[&str] = &[
+    "__opencl_c_subgroups",
+    "cl_khr_extended_bit_ops",
+    "cl_khr_il_program",
+    "cl_khr_integer_dot_product",
+    "cl_khr_spirv_queries",
+    "cl_khr_subgroup_extended_types",
+    "cl_khr_subgroup_rotate",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
 ];

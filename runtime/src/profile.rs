@@ -119,10 +119,7 @@ fn check_names(limits: &Limits) -> Result<()> {
 /// Makes the profile agree with itself, by dropping whatever goes with something that it has dropped.
 fn without_orphans(mut limits: Limits) -> Limits {
     let all = Limits::default();
-    let lacks = |name: &str| {
-        let is_in = |limits: &Limits| limits.extensions.iter().chain(&limits.features).any(|listed| listed == name);
-        is_in(&all) && !is_in(&limits)
-    };
+    let lacks = |name: &str| all.has(name) && !limits.has(name);
     let has_images = limits.image_support && !lacks("__opencl_c_images");
     let is_kept = |name: &&String| {
         // An extension and the feature of the same name are one thing.
@@ -131,6 +128,7 @@ fn without_orphans(mut limits: Limits) -> Limits {
             && !lacks(&format!("__opencl_c_{stem}"))
             && (has_images || !stem.contains("image"))
             && (limits.max_read_write_image_args > 0 || stem != "read_write_images")
+            && !prerequisites(name).iter().any(|needed| lacks(needed))
             && !lacks(name)
     };
     let kept = |names: &[String]| names.iter().filter(is_kept).cloned().collect();
@@ -147,6 +145,22 @@ fn without_orphans(mut limits: Limits) -> Limits {
     limits.max_work_item_sizes = limits.max_work_item_sizes.map(|size| size.min(most_items));
     limits.preferred_work_group_size_multiple = limits.preferred_work_group_size_multiple.min(most_items);
     limits
+}
+
+/// What an extension or a feature is of no use without.
+fn prerequisites(name: &str) -> &'static [&'static str] {
+    match name {
+        "__opencl_c_atomic_order_seq_cst" => &["__opencl_c_atomic_order_acq_rel"],
+        "__opencl_c_atomic_scope_all_devices" => &["__opencl_c_atomic_scope_device"],
+        _ if name.contains("spirv") => &["cl_khr_il_program"],
+        _ if name.contains("subgroup") => &["__opencl_c_subgroups"],
+        _ if name.contains("integer_dot_product") => &[
+            "cl_khr_integer_dot_product",
+            "__opencl_c_integer_dot_product_input_4x8bit",
+            "__opencl_c_integer_dot_product_input_4x8bit_packed",
+        ],
+        _ => &[],
+    }
 }
 
 #[cfg(test)]
@@ -177,6 +191,7 @@ mod tests {
             ("max_work_item_sizes = [4, 0, 4]", "`max_work_item_sizes` is 0"),
             ("max_work_item_sizes = [4, 4]", "max_work_item_sizes"),
             ("max_work_item_sizes = [4, 4, 4, 4]", "max_work_item_sizes"),
+            ("sub_group_size = 12", "`sub_group_size` is 12, not one of [4, 8, 16, 32, 64]"),
             ("global_mem_size = 0", "`global_mem_size` is 0"),
             ("mem_base_addr_align = 3000", "not a power of two"),
             ("extensions = ['cl_khr_gl_sharing']", "`extensions` has \"cl_khr_gl_sharing\""),
@@ -185,6 +200,25 @@ mod tests {
         for (text, expected) in cases {
             let error = Profile::from_toml(text).expect_err(text).to_string();
             assert!(error.contains(expected), "{error}");
+        }
+    }
+
+    #[test]
+    fn dropping_a_name_drops_those_that_need_it() {
+        let all = Limits::default();
+        let names = || all.extensions.iter().chain(&all.features);
+        for (dropped, family) in [
+            ("__opencl_c_subgroups", "subgroup"),
+            ("__opencl_c_atomic_order_acq_rel", "atomic_order"),
+            ("__opencl_c_atomic_scope_device", "atomic_scope"),
+            ("__opencl_c_integer_dot_product_input_4x8bit", "dot_product"),
+            ("cl_khr_integer_dot_product", "dot_product"),
+        ] {
+            let mut limits = all.clone();
+            limits.extensions.retain(|name| name != dropped);
+            limits.features.retain(|name| name != dropped);
+            let limits = without_orphans(limits);
+            assert!(names().all(|name| limits.has(name) != name.contains(family)), "{dropped}: {limits:?}");
         }
     }
 

@@ -15,7 +15,8 @@ use crate::memory::{buffer, map, transfer};
 use crate::prelude::*;
 use crate::queue::Request;
 use crate::{
-    absent, context, device, device_info, event, image, kernel, launch, memory, platform, program, queue, sampler, svm,
+    absent, context, device, device_info, event, image, kernel, launch, memory, platform, program, queue, sampler,
+    sub_group, svm,
 };
 
 macro_rules! function {
@@ -180,7 +181,8 @@ entry_points! {
             => kernel::set_execution_info(kernel, name, size, bytes(value, size));
         clGetKernelSubGroupInfo(kernel: cl_kernel, device: cl_device_id, name: cl_uint, input_size: usize,
             input: *const c_void, capacity: usize, value: *mut c_void, size: *mut usize)
-            => absent::feature::<kernel::Kernel>(kernel, "sub-groups").map(drop);
+            => sub_group::info(kernel, device, name, bytes(input, input_size), capacity)?
+                .deliver(capacity, value, out(size));
         clGetKernelSuggestedLocalWorkSize(queue: cl_command_queue, kernel: cl_kernel, dimensions: cl_uint,
             offset: *const usize, global: *const usize, local: *mut usize)
             => launch::suggest_local_size(queue, kernel, sizes(dimensions, offset, global, ptr::null()),

@@ -163,7 +163,9 @@ pub(crate) fn build_info(program: cl_program, device: cl_device_id, name: cl_pro
             Some(ProgramKind::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
             Some(ProgramKind::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
         }),
-        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => Answer::size(0),
+        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
+            Answer::size(build.code.as_ref().map_or(0, runtime::Program::global_variable_bytes))
+        }
         _ => return Err(unknown_query(name)),
     })
 }

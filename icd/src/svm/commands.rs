@@ -91,7 +91,7 @@ pub(crate) fn free(request: Request, pointers: List<*mut c_void>, callback: Opti
     }
     let free = move || match callback {
         Some(callback) => callback.call(queue.raw(), &mut pointers),
-        None => pointers.into_iter().for_each(|pointer| _ = queue.context.svm.remove(pointer)),
+        None => pointers.into_iter().for_each(|pointer| queue.context.svm.remove(pointer)),
     };
     request.submit(CL_COMMAND_SVM_FREE, Command::free(free))
 }

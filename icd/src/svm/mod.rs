@@ -9,9 +9,12 @@ use ferrocl::internal::{MEMORY_ALIGNMENT, Memory, Region, SvmCapability};
 
 use crate::absent;
 use crate::context::Context;
+use crate::handle::count_held;
 use crate::memory::flags::{Flags, KERNEL_ACCESS};
 use crate::memory::map::Mappings;
 use crate::prelude::*;
+
+const NAME: &str = "SVM allocation";
 
 pub(crate) struct Allocation {
     pub memory: Memory,
@@ -45,6 +48,7 @@ impl Allocations {
     fn add(&self, allocation: Allocation) {
         let start = allocation.memory.address().addr();
         self.0.write().unwrap_or_else(PoisonError::into_inner).insert(start, Arc::new(allocation));
+        count_held(NAME, 1);
     }
 
     /// Checks that `pointer` is one that can be freed.
@@ -54,8 +58,11 @@ impl Allocations {
         Ok(())
     }
 
-    fn remove(&self, start: usize) -> Option<Arc<Allocation>> {
-        self.0.write().unwrap_or_else(PoisonError::into_inner).remove(&start)
+    fn remove(&self, start: usize) {
+        let removed = self.0.write().unwrap_or_else(PoisonError::into_inner).remove(&start);
+        if removed.is_some() {
+            count_held(NAME, -1);
+        }
     }
 }
 

@@ -94,7 +94,7 @@ impl Session<'_> {
             Stage::Link => ("link", ErrorCode::InvalidLinkerOptions, ErrorCode::LinkProgramFailure),
         };
         let mut session = Session { device, failure, log: String::new() };
-        let parsed = Options::parse(options, stage).map_err(|cause| Error::new(bad_options, cause));
+        let parsed = parse_options(device, options, stage).map_err(|cause| Error::new(bad_options, cause));
         let build = || parsed.and_then(|parsed| on_compiler_stack(|| work(&mut session, parsed)));
         let program = device.traced(build, |program| label(name, options, program));
         match &program {
@@ -117,7 +117,7 @@ impl Session<'_> {
         let limits = self.device.limits();
         let [extensions, features] =
             [&limits.extensions, &limits.features].map(|names| Vec::from_iter(names.iter().map(String::as_str)));
-        let device = &ferrocl_clc::Device { version: Version::V3_0, extensions: &extensions, features: &features };
+        let device = &ferrocl_clc::Device { version: limits.version(), extensions: &extensions, features: &features };
         let compilation = ferrocl_clc::compile(&ferrocl_clc::Input { source, headers, options, device });
         self.log += &compilation.log;
         let module = compilation.module.ok_or_else(|| Error::new(self.failure, first_error(&compilation.log)))?;
@@ -157,6 +157,14 @@ impl Session<'_> {
             _variables,
         })))
     }
+}
+
+fn parse_options(device: &Device, options: &str, stage: Stage) -> Result<Options, String> {
+    let options = Options::parse(options, stage).map_err(|cause| cause.to_string())?;
+    if options.version > device.limits().version() {
+        return Err("option `-cl-std` names a version of OpenCL C that is newer than the device".into());
+    }
+    Ok(options)
 }
 
 fn label(name: &str, options: &str, program: &Result<Program>) -> Label {
@@ -207,7 +215,7 @@ impl Program {
 
     /// Builds a program that was loaded from a binary. The options must be valid, but come too late to change it.
     pub fn make_executable(&self, options: &str) -> Built {
-        if self.kind() == ProgramKind::Executable && Options::parse(options, Stage::Build).is_ok() {
+        if self.kind() == ProgramKind::Executable && parse_options(self.device(), options, Stage::Build).is_ok() {
             return Built { program: Ok(self.clone()), log: String::new() };
         }
         Session::run(self.device(), Stage::Build, options, |session, _| {

@@ -17,7 +17,8 @@ const ROW_WORDS: usize = 32;
 const WORD: usize = size_of::<u64>();
 
 /// The types that are counted. Devices are not, since an application need not release those that it is given.
-const TYPES: [&str; 7] = ["context", "command queue", "memory object", "sampler", "program", "kernel", "event"];
+const TYPES: [&str; 8] =
+    ["context", "command queue", "memory object", "sampler", "program", "kernel", "event", "SVM allocation"];
 
 type Row = [AtomicU64; ROW_WORDS];
 

@@ -7,12 +7,11 @@ fn arguments_are_checked_against_their_parameters() {
     let client = Client::new();
     let kernel = client.kernel("kernel void k(global int *buffer, local int *scratch, short value) {}");
     let (buffer, garbage) = (client.zeroed::<i32>(1), 0x1234_5678_usize);
-    let cases: [(cl_uint, &dyn Argument, cl_int); 9] = [
+    let cases: [(cl_uint, &dyn Argument, cl_int); 8] = [
         (3, &0i16, CL_INVALID_ARG_INDEX),
         (0, &0u32, CL_INVALID_ARG_SIZE),
         (0, &garbage, CL_INVALID_MEM_OBJECT),
         (0, &client.queue, CL_INVALID_MEM_OBJECT),
-        (1, &Local(0), CL_INVALID_ARG_SIZE),
         (1, &buffer, CL_INVALID_ARG_VALUE),
         (2, &0i32, CL_INVALID_ARG_SIZE),
         (2, &Local(2), CL_INVALID_ARG_VALUE),

@@ -4,6 +4,7 @@
 mod buffers;
 mod device_addresses;
 mod events;
+mod features;
 mod guest;
 mod handles;
 mod kernels;
@@ -13,5 +14,6 @@ mod profiles;
 mod programs;
 mod resources;
 mod shuffle;
+mod sub_groups;
 mod svm;
 mod trace;

@@ -24,7 +24,6 @@ fn the_platform_describes_itself() {
         [CL_PLATFORM_PROFILE, CL_PLATFORM_NAME, CL_PLATFORM_VENDOR].map(text),
         ["FULL_PROFILE", "FerroCL", "FerroCL"]
     );
-    assert!(text(CL_PLATFORM_VERSION).starts_with("OpenCL 3.0 "));
     assert!(text(CL_PLATFORM_EXTENSIONS).split(' ').any(|name| name == "cl_khr_icd"));
 }
 
