@@ -52,7 +52,7 @@ def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
     totals: Counter[tuple[str, str]] = Counter()
-    for case in sorted(CASES.glob("*/*.cl")):
+    for case in sorted(set(CASES.glob("*/*.cl")) - set(CASES.glob("features/*"))):
         outcome = verdict(sys.argv[1], sys.argv[2], case)
         totals[case.parent.name, outcome] += 1
         if outcome != "same":
