@@ -6,6 +6,7 @@
 mod builtins;
 mod check;
 mod diagnostics;
+pub mod foreign;
 mod limits;
 mod literal;
 mod lower;
@@ -31,6 +32,9 @@ use token::{Symbols, Token};
 
 /// The stack that [`compile`] needs for source that nests to the limit.
 pub const STACK_SIZE: usize = 64 << 20;
+
+/// The name of each unit's first file.
+pub const MAIN_FILE: &str = "<source>";
 
 pub struct Compilation {
     /// Absent if the log has an error.

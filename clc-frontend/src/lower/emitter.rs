@@ -28,7 +28,7 @@ impl Linker {
 pub struct Emitter<'a> {
     pub builder: Builder<'a>,
     pub types: &'a Types,
-    pub(super) linker: &'a mut Linker,
+    pub linker: &'a mut Linker,
 }
 
 impl Emitter<'_> {

@@ -7,8 +7,7 @@ use std::collections::VecDeque;
 
 use ferrocl_ir::{self as ir, Builder, Linkage};
 
-pub use emitter::Emitter;
-use emitter::Linker;
+pub use emitter::{Emitter, Linker};
 
 use crate::diagnostics::Diagnostics;
 use crate::program::{Function, FunctionId, GlobalId, Program};

@@ -40,7 +40,7 @@ impl Device<'_> {
     /// One with nothing optional.
     pub const MINIMAL: Self = Self { version: Version::V3_0, extensions: &[], features: &[] };
 
-    pub(crate) fn has(&self, name: &str) -> bool {
+    pub fn has(&self, name: &str) -> bool {
         self.extensions.contains(&name) || self.features.contains(&name)
     }
 }
@@ -106,7 +106,7 @@ struct Preprocessor<'a> {
 
 impl Preprocessor<'_> {
     fn run(&mut self) -> Result<Vec<Token>> {
-        self.open_text("<source>", self.input.source)?;
+        self.open_text(crate::MAIN_FILE, self.input.source)?;
         if !self.already_preprocessed && !self.input.options.macros.is_empty() {
             self.open_text("<options>", directives_for(&self.input.options.macros).as_bytes())?;
         }

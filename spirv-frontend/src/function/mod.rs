@@ -1,0 +1,124 @@
+//! Translates functions. [`table`] says which of the other modules takes each instruction.
+//!
+//! A result becomes one IR value. That of an array or a structure is the address of a slot which only the defining
+//! instruction writes, and code generation takes such slots apart.
+
+mod arithmetic;
+mod atomic;
+mod builtin;
+mod call;
+mod composite;
+mod control;
+mod conversion;
+mod extended;
+mod group;
+mod image;
+mod memory;
+mod operand;
+mod outline;
+mod table;
+
+use ferrocl_ir::{self as ir, Builder, Function, Value};
+use rustc_hash::FxHashMap;
+use spirv::Op;
+
+use self::control::Graph;
+use self::operand::Operand;
+pub use self::outline::{Outline, Signature};
+use self::table::{Translation, translation};
+use crate::binary::{Id, Instruction, Operands};
+use crate::error::{Result, bail, ensure, error};
+use crate::types::Type;
+use crate::unit::Unit;
+
+/// A function under translation.
+struct Body<'b, 'm> {
+    unit: &'b mut Unit<'m>,
+    builder: Builder<'b>,
+    /// What is left of the instruction at hand.
+    operands: Operands<'b>,
+    results: FxHashMap<Id, Operand>,
+    /// An image and a sampler. No other instruction than a sample can take the pair, so it needs no value.
+    sampled_images: FxHashMap<Id, [Operand; 2]>,
+    graph: Graph<'b>,
+    returns: Type,
+    /// The values that the unit's budget has been charged for.
+    charged: usize,
+}
+
+/// The result that an instruction declares.
+struct Target {
+    op: Op,
+    id: Id,
+    ty: Type,
+}
+
+pub fn define<'m>(unit: &mut Unit<'m>, outline: Outline<'m>) -> Result<()> {
+    let Outline { id, signature, entry: Some(entry), blocks } = outline else { return Ok(()) };
+    let mut function = unit.module().functions[signature.function].clone();
+    let mut body = Body::new(unit, &mut function, Graph::new(blocks), &signature.result);
+    let translated = body.receive_parameters(id, &signature).and_then(|()| body.blocks(entry));
+    translated.map_err(|cause| error!("in {:?}: {cause}", function.name))?;
+    // A function is taken to be where its first line is.
+    function.span = function.values.values().map(|value| value.span).find(|span| span.line > 0).unwrap_or_default();
+    unit.module().functions[signature.function] = function;
+    Ok(())
+}
+
+/// A function without parameters that returns the result of one instruction.
+pub fn of_one_instruction(unit: &mut Unit, op: Op, ty: &Type, id: Id, operands: Operands) -> Result<Function> {
+    let Some(Translation::Value(translate)) = translation(op) else { bail!("Op{op:?} has no result") };
+    let mut function = Function::declare("", Vec::new(), ty.ir);
+    let mut body = Body { operands, ..Body::new(unit, &mut function, Graph::default(), ty) };
+    let value = translate(&mut body, &Target { op, id, ty: ty.clone() })?;
+    body.builder.ret(Some(value));
+    body.charge()?;
+    Ok(function)
+}
+
+impl<'b, 'm> Body<'b, 'm> {
+    fn new(unit: &'b mut Unit<'m>, function: &'b mut Function, graph: Graph<'b>, returns: &Type) -> Self {
+        Self {
+            unit,
+            builder: Builder::define(function),
+            operands: Operands::default(),
+            results: FxHashMap::default(),
+            sampled_images: FxHashMap::default(),
+            graph,
+            returns: returns.clone(),
+            charged: 0,
+        }
+    }
+
+    fn instruction(&mut self, Instruction { op, operands, .. }: Instruction<'b>) -> Result<()> {
+        self.operands = operands;
+        match translation(op).ok_or_else(|| error!("the device does not support this instruction in a function"))? {
+            Translation::Effect(translate) => translate(self)?,
+            Translation::Value(translate) => {
+                let target = Target { op, ty: self.unit.types.get(self.operands.word()?)?, id: self.operands.word()? };
+                let value = translate(self, &target)?;
+                self.bind(target.id, Operand { value, ty: target.ty })?;
+            }
+        }
+        self.charge()
+    }
+
+    fn bind(&mut self, id: Id, result: Operand) -> Result<()> {
+        let (found, declared) = (self.builder.ty(result.value), result.ty.ir);
+        ensure!(found == declared, "the operands give a result of the type {found}, not {declared}");
+        ensure!(found == ir::Type::VOID || self.results.insert(id, result).is_none(), "%{id} is defined twice");
+        Ok(())
+    }
+
+    /// Counts what has been emitted against the limit on instructions.
+    fn charge(&mut self) -> Result<()> {
+        // A block takes the memory of two instructions.
+        let size = self.builder.function.values.len() + 2 * self.builder.function.blocks.len();
+        self.unit.instructions.spend((size - std::mem::replace(&mut self.charged, size)) as u64)
+    }
+
+    /// Stands for the result of what has none.
+    fn nothing(&mut self) -> Value {
+        self.builder.function.undef(ir::Type::VOID)
+    }
+}
