@@ -4,8 +4,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{fs, io};
 
-const SOURCES: [&str; 5] =
-    ["../ir/src", "../clc-frontend/src", "../kernels/library", "../codegen/src", "src/limits.rs"];
+const SOURCES: [&str; 6] = [
+    "../ir/src",
+    "../clc-frontend/src",
+    "../spirv-frontend/src",
+    "../kernels/library",
+    "../codegen/src",
+    "src/limits.rs",
+];
 
 fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
     if path.is_file() {

@@ -4,7 +4,6 @@ use crate::context::Context;
 use crate::handle::Object;
 use crate::prelude::*;
 
-pub(crate) const INTERMEDIATE_LANGUAGES: &str = "intermediate languages";
 pub(crate) const PROGRAM_DESTRUCTORS: &str = "destructors of program-scope variables";
 
 fn unsupported(feature: &str) -> ferrocl::Error {

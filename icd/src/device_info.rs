@@ -4,6 +4,7 @@ use ferrocl::internal::{DeviceType, MEMORY_ALIGNMENT};
 
 use crate::device::Device;
 use crate::prelude::*;
+use crate::program::spirv;
 use crate::{platform, queue, svm};
 
 const FLOATING_POINT: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
@@ -17,7 +18,17 @@ const PRINTF_BUFFER_SIZE: usize = 16 << 20;
 
 pub(crate) fn info(device: cl_device_id, name: cl_device_info) -> Result<Answer> {
     let device = Handle::<Device>::get(device)?;
-    let groups = [identity, partitioning, execution, memory, arithmetic, images, language_features, absent_features];
+    let groups = [
+        identity,
+        partitioning,
+        execution,
+        memory,
+        arithmetic,
+        images,
+        language_features,
+        spirv::device_info,
+        absent_features,
+    ];
     groups.into_iter().find_map(|group: Group| group(&device, name)).ok_or_else(|| unknown_query(name))
 }
 
@@ -229,8 +240,8 @@ fn language_features(device: &Handle<Device>, name: cl_device_info) -> Option<An
 /// Each is zero, false or empty, in the type that the query has.
 fn absent_features(_: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
     Some(match name {
-        CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => Answer::text(""),
-        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_ILS_WITH_VERSION => Answer::empty(),
+        CL_DEVICE_BUILT_IN_KERNELS => Answer::text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Answer::empty(),
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => Answer::ulong(0),
         CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE..=CL_DEVICE_MAX_ON_DEVICE_EVENTS
         | CL_DEVICE_MAX_PIPE_ARGS..=CL_DEVICE_PIPE_MAX_PACKET_SIZE => Answer::uint(0),

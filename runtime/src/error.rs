@@ -129,4 +129,5 @@ error_codes! {
     InvalidCompilerOptions = -66 "CL_INVALID_COMPILER_OPTIONS",
     InvalidLinkerOptions = -67 "CL_INVALID_LINKER_OPTIONS",
     InvalidDevicePartitionCount = -68 "CL_INVALID_DEVICE_PARTITION_COUNT",
+    InvalidSpecId = -71 "CL_INVALID_SPEC_ID",
 }

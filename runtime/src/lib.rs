@@ -68,7 +68,7 @@ pub mod internal {
     pub use crate::memory::{Destructors, Memory, Rights};
     pub use crate::os::{ProcessLocal, now, on_compiler_stack, print_error, with_default_float_environment};
     pub use crate::profile::built_in_profile;
-    pub use crate::program::{Built, Program, ProgramKind};
+    pub use crate::program::{Built, Program, ProgramKind, Spirv};
     pub use crate::queue::{Command, Queue, QueueMode};
     pub use crate::supervision::{Folder, Remains, Supervisor};
     pub use crate::transfer::{Pitches, Region};

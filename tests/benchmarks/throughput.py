@@ -6,6 +6,10 @@
 The first driver is measured against the others, and its results must equal the second's. A later driver that fails
 or disagrees on a kernel is left out of that row. PATH is a driver's library, an .icd file or a folder of them.
 Each driver has a process of its own and an empty kernel cache. Needs numpy and pyopencl.
+
+A driver with the variable SPIRV is given the modules that clang-15, with those options, and llvm-spirv-15 make:
+
+    throughput.py spirv=target/release/libferrocl_icd.so,SPIRV=-O2 source=target/release/libferrocl_icd.so
 """
 
 import argparse

@@ -10,6 +10,7 @@ A kernel's file defines `run`, and says how to launch it in comments whose value
 
 import os
 import re
+import subprocess
 import time
 import warnings
 from multiprocessing.connection import Connection
@@ -29,13 +30,24 @@ def header(path: Path) -> dict[str, str]:
     return dict(re.findall(r"^// (launch|args|tolerance|outliers): (.*)$", path.read_text("utf-8-sig"), re.MULTILINE))
 
 
+def program_of(path: Path) -> str | bytes:
+    """The source or, if the variable SPIRV holds options for clang, the module that clang and llvm-spirv make of it."""
+    if "SPIRV" not in os.environ:
+        return path.read_text("utf-8-sig")
+    # llvm-spirv cannot translate all that clang's vectorisers make.
+    options = f"{os.environ['SPIRV']} -c -target spir64 -emit-llvm -fno-vectorize -fno-slp-vectorize -o -"
+    bitcode = subprocess.check_output(["clang-15", *options.split(), str(path)])
+    return subprocess.check_output(["llvm-spirv-15", "-o", "-", "-"], input=bitcode)
+
+
 class Workload:
     def __init__(self, opencl: Any, queue: Any, path: Path) -> None:
         self.opencl, self.queue = opencl, queue
         self.arguments = self.bind(header(path)["args"])
         self.sizes = eval(header(path)["launch"])
+        program = program_of(path)
         start = time.perf_counter()
-        self.kernel = opencl.Kernel(opencl.Program(queue.context, path.read_text("utf-8-sig")).build(), "run")
+        self.kernel = opencl.Kernel(opencl.Program(queue.context, program).build(), "run")
         self.kernel.set_args(*self.arguments)
         self.launch()
         self.first_result_seconds = time.perf_counter() - start

@@ -80,6 +80,7 @@ function!(clSetKernelArgDevicePointerEXT(kernel: cl_kernel, index: cl_uint, addr
 fn extension_function(name: Option<&[u8]>) -> *mut c_void {
     match name {
         Some(b"clIcdGetPlatformIDsKHR") => clIcdGetPlatformIDsKHR as *mut c_void,
+        Some(b"clCreateProgramWithILKHR") => clCreateProgramWithIL as *mut c_void,
         Some(b"clCreateCommandQueueWithPropertiesKHR") => clCreateCommandQueueWithProperties as *mut c_void,
         Some(b"clGetKernelSuggestedLocalWorkSizeKHR") => clGetKernelSuggestedLocalWorkSize as *mut c_void,
         Some(b"clSetKernelArgDevicePointerEXT") => clSetKernelArgDevicePointerEXT as *mut c_void,
@@ -167,7 +168,7 @@ entry_points! {
         clSetProgramReleaseCallback(program: cl_program, notify: Option<ObjectFunction>, data: *mut c_void)
             => absent::feature::<program::Program>(program, absent::PROGRAM_DESTRUCTORS).map(drop);
         clSetProgramSpecializationConstant(program: cl_program, id: cl_uint, size: usize, value: *const c_void)
-            => absent::feature::<program::Program>(program, absent::INTERMEDIATE_LANGUAGES).map(drop);
+            => program::spirv::specialise(program, id, bytes(value, size));
 
         clCreateKernelsInProgram(program: cl_program, capacity: cl_uint, kernels: *mut cl_kernel, count: *mut cl_uint)
             => kernel::create_all(program, out_list(capacity, kernels), out(count));
@@ -257,7 +258,7 @@ entry_points! {
             names: *const c_char)
             => absent::built_in_kernels(context, list(count, devices));
         clCreateProgramWithIL(context: cl_context, start: *const c_void, length: usize)
-            => absent::feature::<context::Context>(context, absent::INTERMEDIATE_LANGUAGES);
+            => program::spirv::create(context, bytes(start, length));
         clLinkProgram(context: cl_context, count: cl_uint, devices: *const cl_device_id, options: *const c_char,
             input_count: cl_uint, inputs: *const cl_program, notify: Option<ObjectFunction>, data: *mut c_void)
             => program::link(context, list(count, devices), text(options), list(input_count, inputs),

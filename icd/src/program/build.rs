@@ -51,6 +51,17 @@ impl Program {
         Ok(outcome)
     }
 
+    /// The same, for what gives all devices the same code.
+    fn rebuild_alike(
+        &self,
+        indices: &[usize],
+        options: Option<&[u8]>,
+        make: impl Fn(&str) -> Built,
+    ) -> Result<Result<()>> {
+        let mut shared = None;
+        self.rebuild(indices, options, |_, options| shared.get_or_insert_with(|| make(options)).clone())
+    }
+
     fn code(&self, index: usize) -> Option<runtime::Program> {
         lock(&self.builds)[index].code.clone()
     }
@@ -72,12 +83,15 @@ pub(crate) fn build(
 ) -> Result<()> {
     let (program, notify) = (Handle::<Program>::get(program)?, notify?);
     let (indices, device) = (program.device_indices(devices)?, program.context.device());
-    // All devices get the same code from the same source.
-    let mut shared = None;
     let outcome = match &program.origin {
-        Origin::Source(source) => program.rebuild(&indices, options, |_, options| {
-            shared.get_or_insert_with(|| runtime::Program::build(device, source, options)).clone()
-        })?,
+        Origin::Source(source) => {
+            program.rebuild_alike(&indices, options, |options| runtime::Program::build(device, source, options))?
+        }
+        Origin::Spirv(spirv) => {
+            let spirv = lock(spirv).clone();
+            program
+                .rebuild_alike(&indices, options, |options| runtime::Program::build_spirv(device, &spirv, options))?
+        }
         Origin::Binary => program.rebuild(&indices, options, |index, options| {
             program.code(index).expect("each device was given a binary").make_executable(options)
         })?,
@@ -97,7 +111,13 @@ pub(crate) fn compile(
     notify: Notify,
 ) -> Result<()> {
     let (program, notify) = (Handle::<Program>::get(program)?, notify?);
-    let indices = program.device_indices(devices)?;
+    let (indices, device) = (program.device_indices(devices)?, program.context.device());
+    // The specification has the headers ignored.
+    if let Origin::Spirv(spirv) = &program.origin {
+        let spirv = lock(spirv).clone();
+        let compile = |options: &str| runtime::Program::compile_spirv(device, &spirv, options);
+        return conclude(&program, notify, program.rebuild_alike(&indices, options, compile)?);
+    }
     let headers = headers.optional("list of headers", ErrorCode::InvalidValue)?;
     ensure!(names.is_none() == headers.is_empty(), InvalidValue, "headers and their names must be given together");
     let names = names.into_iter().flatten().map(|name| name.map(String::from_utf8_lossy)).collect::<Option<Vec<_>>>();
@@ -108,13 +128,8 @@ pub(crate) fn compile(
     let headers = names.iter().zip(&headers).map(|(name, header)| Some((name.as_ref(), header.source()?)));
     let headers: Vec<_> = headers.collect::<Option<_>>().ok_or_else(no_source)?;
 
-    let mut shared = None;
-    let outcome = program.rebuild(&indices, options, |_, options| {
-        shared
-            .get_or_insert_with(|| runtime::Program::compile(program.context.device(), source, &headers, options))
-            .clone()
-    })?;
-    conclude(&program, notify, outcome)
+    let compile = |options: &str| runtime::Program::compile(device, source, &headers, options);
+    conclude(&program, notify, program.rebuild_alike(&indices, options, compile)?)
 }
 
 fn programs_in(context: &Context, programs: &[cl_program]) -> Result<Vec<Handle<Program>>> {

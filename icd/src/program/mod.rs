@@ -1,11 +1,12 @@
 //! Programs: where they come from, and what has been built for each of their devices.
 
 mod build;
+pub(crate) mod spirv;
 
 use std::sync::{Arc, Mutex};
 
 pub(crate) use build::{build, compile, link};
-use ferrocl::internal::ProgramKind;
+use ferrocl::internal::{ProgramKind, Spirv};
 
 use crate::context::Context;
 use crate::device::Devices;
@@ -24,6 +25,7 @@ object!(Program, "program", InvalidProgram);
 
 enum Origin {
     Source(Vec<u8>),
+    Spirv(Mutex<Spirv>),
     Binary,
     Link,
 }
@@ -61,7 +63,7 @@ impl Program {
     fn source(&self) -> Option<&[u8]> {
         match &self.origin {
             Origin::Source(source) => Some(source),
-            Origin::Binary | Origin::Link => None,
+            Origin::Spirv(_) | Origin::Binary | Origin::Link => None,
         }
     }
 
@@ -135,7 +137,10 @@ pub(crate) fn info(program: cl_program, name: cl_program_info) -> Result<Answer>
         CL_PROGRAM_SOURCE => {
             Answer::text(Vec::from_iter(program.source().into_iter().flatten().copied().filter(|&byte| byte != 0)))
         }
-        CL_PROGRAM_IL => Answer::empty(),
+        CL_PROGRAM_IL => match &program.origin {
+            Origin::Spirv(spirv) => Answer::array(lock(spirv).bytes()),
+            _ => Answer::empty(),
+        },
         CL_PROGRAM_BINARY_SIZES => {
             let size = |binary: &Option<Arc<[u8]>>| binary.as_deref().map_or(0, <[u8]>::len);
             Answer::array(&program.binaries().iter().map(size).collect::<Vec<_>>())

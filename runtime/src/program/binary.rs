@@ -7,7 +7,7 @@
 //! | 4 | the CRC-32 of all that follows, little-endian |
 //! | the rest | a [`Container`] in postcard's wire format |
 //!
-//! The container's preprocessed sources are durable. Its IR is a short cut, taken only by the build that wrote it.
+//! The container's preprocessed sources and SPIR-V are durable. Its IR is a short cut, taken only by the build that wrote it.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use ferrocl_clc::{Options, Stage};
 use ferrocl_ir::Module;
 use serde::{Deserialize, Serialize};
 
-use super::{Program, ProgramKind, Session, Unit, UnitSource};
+use super::{Program, ProgramKind, Session, Spirv, Unit, UnitSource};
 use crate::device::Device;
 use crate::internal::{ensure, error};
 use crate::os::on_compiler_stack;
@@ -45,6 +45,12 @@ enum StoredUnit<'a> {
         source: Cow<'a, [u8]>,
         options: &'a str,
     },
+    Spirv {
+        module: &'a [u8],
+        options: &'a str,
+        /// The `SpecId` and the bits of each constant that was given a value.
+        specialisation: Vec<(u32, u64)>,
+    },
 }
 
 impl Unit {
@@ -52,8 +58,24 @@ impl Unit {
         let source = match &self.source {
             UnitSource::Tokens(tokens) => tokens.to_bytes().into(),
             UnitSource::Text(text) => text.into(),
+            UnitSource::Spirv(spirv) => {
+                let specialisation = spirv.specialisation.clone().into_iter().collect();
+                return StoredUnit::Spirv { module: spirv.bytes(), options: &self.options, specialisation };
+            }
         };
         StoredUnit::OpenClC { source, options: &self.options }
+    }
+
+    fn load(stored: &StoredUnit) -> Result<Arc<Self>> {
+        let (source, options) = match *stored {
+            StoredUnit::OpenClC { ref source, options } => (UnitSource::Text(source.to_vec()), options),
+            StoredUnit::Spirv { module, options, ref specialisation } => {
+                let mut spirv = Spirv::read(module).map_err(malformed)?;
+                spirv.specialisation.extend(specialisation.iter().copied());
+                (UnitSource::Spirv(spirv), options)
+            }
+        };
+        Ok(Arc::new(Self { source, options: options.into() }))
     }
 }
 
@@ -77,10 +99,7 @@ impl Program {
     fn decode(device: &Device, binary: &[u8]) -> Result<Self> {
         let container = open(binary)?;
         let kind = *KINDS.get(usize::from(container.kind)).ok_or_else(|| malformed("its kind is unknown"))?;
-        let unit = |StoredUnit::OpenClC { source, options }: &StoredUnit| {
-            Arc::new(Unit { source: UnitSource::Text(source.to_vec()), options: options.to_string() })
-        };
-        let units = container.units.iter().map(unit).collect();
+        let units = container.units.iter().map(Unit::load).collect::<Result<Vec<_>>>()?;
         let mut session = Session { device, failure: ErrorCode::InvalidBinary, log: String::new() };
         on_compiler_stack(|| {
             if container.build == BUILD {
@@ -90,18 +109,21 @@ impl Program {
                 program.0.binary.get_or_init(|| binary.into());
                 return Ok(program);
             }
-            let modules =
-                container.units.iter().map(|unit| recompile(&mut session, unit)).collect::<Result<Vec<_>>>()?;
+            let modules = units.iter().map(|unit| recompile(&mut session, unit)).collect::<Result<Vec<_>>>()?;
             session.link(kind, &modules.iter().collect::<Vec<_>>(), units)
         })
     }
 }
 
-fn recompile(session: &mut Session, StoredUnit::OpenClC { source, options }: &StoredUnit) -> Result<Module> {
-    let options = Options::parse(options, Stage::Compile).map_err(malformed)?;
+fn recompile(session: &mut Session, unit: &Unit) -> Result<Module> {
+    let options = Options::parse(&unit.options, Stage::Compile).map_err(malformed)?;
     // A warning that is new in this release must not fail a binary that was made with `-Werror`.
     let options = Options { warnings: ferrocl_clc::Warnings::Ignore, ..options };
-    Ok(session.compile(source, &[], &options)?.0)
+    match &unit.source {
+        UnitSource::Tokens(_) => unreachable!("a binary holds text"),
+        UnitSource::Text(source) => Ok(session.compile(source, &[], &options)?.0),
+        UnitSource::Spirv(spirv) => session.translate(spirv, &options),
+    }
 }
 
 fn malformed(cause: impl std::fmt::Display) -> crate::Error {

@@ -42,6 +42,7 @@ impl Program {
         };
         match &unit.source {
             UnitSource::Tokens(tokens) => tokens.line(file, line),
+            UnitSource::Spirv(_) => None,
             UnitSource::Text(text) => {
                 self.line(&Unit { source: read_again(text)?, options: String::new() }, file, line)
             }

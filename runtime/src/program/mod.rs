@@ -4,6 +4,7 @@
 
 mod binary;
 mod excerpt;
+mod spirv;
 mod variables;
 
 use std::sync::{Arc, OnceLock};
@@ -16,11 +17,13 @@ use serde_json::json;
 use crate::device::Device;
 use crate::internal::{ensure, error};
 use crate::kernel::{Entry, Kernel};
+use crate::limits::Limits;
 use crate::memory::Memory;
 use crate::os::on_compiler_stack;
 use crate::trace::Label;
 use crate::{Error, ErrorCode, Result};
 use excerpt::Excerpts;
+pub use spirv::Spirv;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProgramKind {
@@ -53,8 +56,9 @@ struct Unit {
 
 impl Unit {
     fn allows_non_uniform_groups(&self) -> bool {
+        let is_spirv = matches!(self.source, UnitSource::Spirv(_));
         Options::parse(&self.options, Stage::Build)
-            .is_ok_and(|options| options.version >= Version::V3_0 && !options.uniform_work_group_size)
+            .is_ok_and(|options| (is_spirv || options.version >= Version::V3_0) && !options.uniform_work_group_size)
     }
 }
 
@@ -62,6 +66,7 @@ enum UnitSource {
     /// Most programs are never asked for their binary, so the text is written out only then.
     Tokens(PreprocessedSource),
     Text(Vec<u8>),
+    Spirv(Spirv),
 }
 
 /// The outcome of a build, a compilation or a link.
@@ -114,11 +119,9 @@ impl Session<'_> {
     }
 
     fn compile(&mut self, source: &[u8], headers: &[(&str, &[u8])], options: &Options) -> Result<(Module, UnitSource)> {
-        let limits = self.device.limits();
-        let [extensions, features] =
-            [&limits.extensions, &limits.features].map(|names| Vec::from_iter(names.iter().map(String::as_str)));
-        let device = &ferrocl_clc::Device { version: limits.version(), extensions: &extensions, features: &features };
-        let compilation = ferrocl_clc::compile(&ferrocl_clc::Input { source, headers, options, device });
+        let compilation = as_front_ends_see(self.device.limits(), |device| {
+            ferrocl_clc::compile(&ferrocl_clc::Input { source, headers, options, device })
+        });
         self.log += &compilation.log;
         let module = compilation.module.ok_or_else(|| Error::new(self.failure, first_error(&compilation.log)))?;
         Ok((module, UnitSource::Tokens(compilation.source)))
@@ -165,6 +168,12 @@ fn parse_options(device: &Device, options: &str, stage: Stage) -> Result<Options
         return Err("option `-cl-std` names a version of OpenCL C that is newer than the device".into());
     }
     Ok(options)
+}
+
+fn as_front_ends_see<T>(limits: &Limits, work: impl FnOnce(&ferrocl_clc::Device) -> T) -> T {
+    let [extensions, features] =
+        [&limits.extensions, &limits.features].map(|names| Vec::from_iter(names.iter().map(String::as_str)));
+    work(&ferrocl_clc::Device { version: limits.version(), extensions: &extensions, features: &features })
 }
 
 fn label(name: &str, options: &str, program: &Result<Program>) -> Label {

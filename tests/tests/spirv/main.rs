@@ -1,0 +1,9 @@
+//! Programs in SPIR-V: assembled by `spirv-as`, or made from OpenCL C by clang and `llvm-spirv`.
+#![allow(unsafe_code)]
+
+mod api;
+mod assembly;
+mod benchmarks;
+mod compiled;
+mod mutation;
+mod tools;
