@@ -5,5 +5,7 @@ fn main() {
     println!("cargo::rustc-cdylib-link-arg=-Wl,-Bsymbolic");
     // Workers outlive `dlclose`, so their code must too.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    // A program that links the library finds it by this name, not by the path that it had then.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libferrocl_icd.so");
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -1,8 +1,15 @@
 //! The `ferrocl` command.
 
+mod build;
 mod demo;
+mod doctor;
 mod explain;
+mod info;
+mod install;
+mod layout;
 mod run;
+mod source;
+mod terminal;
 
 use std::process::ExitCode;
 
@@ -12,12 +19,25 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "ferrocl", version)]
 enum Command {
+    /// Registers the driver, so that OpenCL applications find it
+    Install(install::Options),
+    /// Removes what `install` put in place
+    Uninstall(install::Options),
+    /// Shows the device, its features and the settings
+    Info,
+    /// Says why an application would not see the platform, and how to mend that
+    Doctor,
     /// Runs a program with FerroCL as its only OpenCL platform, without installing anything
     Run(run::Options),
-    /// Draws a picture with an example kernel, checks it against the host and writes it as a PNG
-    Demo(demo::Options),
+    /// Checks a file of kernels, and can write it as a program binary
+    Build(build::Options),
     /// Shows how each kernel of a file is vectorised, line by line
     Explain(explain::Options),
+    /// Draws a picture with an example kernel, checks it against the host and writes it as a PNG
+    Demo(demo::Options),
+    /// The child process of `doctor`
+    #[command(hide = true)]
+    Probe(doctor::probe::Options),
 }
 
 /// Why a command failed, and the status to exit with.
@@ -38,13 +58,23 @@ impl From<ferrocl::Error> for Failure {
     }
 }
 
+fn execute(command: Command) -> Result<ExitCode, Failure> {
+    match command {
+        Command::Install(options) => install::install(&options)?,
+        Command::Uninstall(options) => install::uninstall(&options)?,
+        Command::Info => info::info()?,
+        Command::Doctor => doctor::doctor()?,
+        Command::Run(options) => return run::run(&options),
+        Command::Build(options) => build::build(&options)?,
+        Command::Explain(options) => explain::explain(&options)?,
+        Command::Demo(options) => demo::demo(&options)?,
+        Command::Probe(options) => doctor::probe::answer(&options)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
-        Command::Run(options) => run::run(&options),
-        Command::Demo(options) => demo::demo(&options).map(|()| ExitCode::SUCCESS),
-        Command::Explain(options) => explain::explain(&options).map(|()| ExitCode::SUCCESS),
-    };
-    outcome.unwrap_or_else(|Failure { cause, status }| {
+    execute(Command::parse()).unwrap_or_else(|Failure { cause, status }| {
         eprintln!("ferrocl: {cause}");
         status.into()
     })

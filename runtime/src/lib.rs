@@ -18,10 +18,13 @@
 //! Only the launch is `unsafe`, because a kernel is C.
 
 mod addresses;
+#[deny(missing_docs)]
 mod api;
 mod check;
+#[deny(missing_docs)]
 mod config;
 mod device;
+#[deny(missing_docs)]
 mod error;
 mod graph;
 mod image;
@@ -32,6 +35,7 @@ mod memory;
 mod os;
 mod pool;
 mod printf;
+#[deny(missing_docs)]
 mod profile;
 mod program;
 mod queue;

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use ferrocl::{Buffer, Config, Device, Program, Queue};
 
 use crate::Failure;
+use crate::terminal::with_progress;
 
 const SOURCE: &str = include_str!("../../../kernels/examples/julia.cl");
 /// The kernel is launched again until this much time has passed, to let it reach its final tier.
@@ -43,14 +44,17 @@ pub fn demo(options: &Options) -> Result<(), Failure> {
         let (outcome, time) = timed(|| unsafe { queue.launch(&kernel, size).arg(&picture).run() });
         outcome.map(|()| time)
     };
-    let (start, first_time) = (Instant::now(), draw()?);
-    let mut best_time = draw()?;
-    while start.elapsed() < WARM_UP {
-        best_time = best_time.min(draw()?);
-    }
+    let (first_time, best_time) = with_progress("drawing", || -> ferrocl::Result<_> {
+        let (start, first_time) = (Instant::now(), draw()?);
+        let mut best_time = draw()?;
+        while start.elapsed() < WARM_UP {
+            best_time = best_time.min(draw()?);
+        }
+        Ok((first_time, best_time))
+    })?;
 
     let pixels = queue.read(&picture)?;
-    let (expected, host_time) = timed(|| reference::picture(width, height));
+    let (expected, host_time) = with_progress("checking", || timed(|| reference::picture(width, height)));
     check(&pixels, &expected, width)?;
     let path = options.output.display();
     write_png(options, &pixels, size).map_err(|error| format!("cannot write {path}: {error}"))?;

@@ -3,28 +3,22 @@
 mod assembly;
 mod report;
 
-use std::io::{self, ErrorKind, Write};
-use std::path::PathBuf;
-use std::{fs, path};
-
-use ferrocl::Config;
-use ferrocl::internal::{Built, Device, Kernel, NdRange, Program, on_compiler_stack};
+use ferrocl::internal::{Kernel, NdRange, on_compiler_stack};
 
 use crate::Failure;
+use crate::source::Source;
+use crate::terminal::{print, with_progress};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A file of OpenCL C
-    file: PathBuf,
+    #[command(flatten)]
+    source: Source,
     /// Explain only this kernel
     #[arg(long, short, value_name = "NAME")]
     kernel: Option<String>,
     /// The work-group size, such as 64 or 16,16 [default: the kernel's required size, or 256]
     #[arg(long, value_name = "X,Y,Z", value_parser = parse_local_size)]
     local_size: Option<[usize; 3]>,
-    /// Options for the build, such as "-D SIZE=16"
-    #[arg(long, default_value = "", hide_default_value = true, allow_hyphen_values = true)]
-    options: String,
     /// Print a stage of the compilation in place of the report
     #[arg(long, value_name = "STAGE")]
     emit: Option<Stage>,
@@ -47,40 +41,26 @@ fn parse_local_size(text: &str) -> Result<[usize; 3], &'static str> {
 }
 
 pub fn explain(options: &Options) -> Result<(), Failure> {
-    let name = options.file.display();
-    let source = fs::read(&options.file).map_err(|cause| format!("cannot read {name}: {cause}"))?;
-    let program = build(options, &source)?;
+    let source = options.source.read()?;
+    let program = options.source.build(&source)?;
     let kernels = match &options.kernel {
         Some(kernel) => vec![program.kernel(kernel)?],
         None => program.kernels().collect(),
     };
     if kernels.is_empty() {
-        return Err(format!("{name} has no kernels").into());
+        return Err(format!("{} has no kernels", options.source.file.display()).into());
     }
-    let describe = |kernel| on_compiler_stack(|| Ok(describe(kernel, options, &source)))?;
-    let text = kernels.iter().map(describe).collect::<Result<Vec<_>, Failure>>()?.join("\n");
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(format!("cannot print: {cause}").into()),
-        _ => Ok(()),
-    }
-}
-
-/// Headers are looked for beside the file too.
-fn build(options: &Options, source: &[u8]) -> Result<Program, Failure> {
-    let name = options.file.display();
-    let file = path::absolute(&options.file).map_err(|cause| format!("cannot find {name}: {cause}"))?;
-    let folder = file.parent().unwrap_or(&file).to_string_lossy();
-    let folder = shlex::try_quote(&folder).map_err(|cause| format!("cannot use {name}: {cause}"))?;
-    let device = Device::new(Config::from_env()?);
-    let Built { program, log } = Program::build(&device, source, &format!("-I {folder} {}", options.options));
-    eprint!("{log}");
-    Ok(program.map_err(|_| format!("cannot build {name}"))?)
+    let describe = |(index, kernel): (usize, &Kernel)| {
+        let activity = format!("compiling {}, kernel {} of {}", kernel.name(), index + 1, kernels.len());
+        with_progress(activity, || on_compiler_stack(|| Ok(describe(kernel, options, &source))))?
+    };
+    Ok(print(&kernels.iter().enumerate().map(describe).collect::<Result<Vec<_>, Failure>>()?.join("\n"))?)
 }
 
 fn describe(kernel: &Kernel, options: &Options, source: &[u8]) -> Result<String, Failure> {
     let explanation = kernel.explain(options.local_size)?;
     let stage = match options.emit {
-        None => return Ok(report::write(kernel, &explanation, &options.file, source)),
+        None => return Ok(report::write(kernel, &explanation, &options.source.file, source)),
         Some(Stage::Ir) => explanation.ir(),
         Some(Stage::Clif) => explanation.clif(),
         Some(Stage::Asm) => assembly::list(&explanation)?,

@@ -5,8 +5,7 @@ use std::path::Path;
 
 use ferrocl::internal::{Explanation, Kernel};
 
-/// What a build calls the text that it is given.
-const MAIN_FILE: &str = "<source>";
+use crate::source::MAIN_FILE;
 
 pub fn write(kernel: &Kernel, explanation: &Explanation, main_file: &Path, source: &[u8]) -> String {
     let mut report = match explanation.width {

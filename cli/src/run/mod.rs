@@ -14,9 +14,8 @@ use ferrocl::internal::{Folder, Suppressions, built_in_profile};
 use ferrocl::{Checks, Config};
 
 use crate::Failure;
+use crate::layout::find_driver;
 use aftermath::Aftermath;
-
-const DRIVER: &str = "libferrocl_icd.so";
 
 /// The program succeeded, and there are findings.
 const HAS_FINDINGS: u8 = 3;
@@ -103,14 +102,4 @@ fn read_suppressions(path: &Path) -> Result<String, String> {
     let bytes = fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
     text.parse::<Suppressions>().map(|_| text).map_err(|cause| format!("{}, {cause}", path.display()))
-}
-
-/// Beside this program, as Cargo leaves it, or in `lib` beside its folder, as a prefix has it.
-fn find_driver() -> Result<PathBuf, String> {
-    let command = env::current_exe().map_err(|error| format!("cannot find this program's own path: {error}"))?;
-    let places = [command.with_file_name(DRIVER), command.with_file_name("../lib").join(DRIVER)];
-    places.iter().find_map(|place| place.canonicalize().ok()).ok_or_else(|| {
-        let [beside, in_prefix] = places.each_ref().map(|place| place.display());
-        format!("the driver is at neither {beside} nor {in_prefix}; `cargo build --release` builds it")
-    })
 }

@@ -1,5 +1,9 @@
 //! The `ferrocl` command, as a user runs it.
 
+mod build;
+mod doctor;
+mod info;
+mod install;
 mod supervision;
 
 use std::fs;
@@ -9,6 +13,8 @@ use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 
 use tempfile::TempDir;
+
+const WHEEL_FOLDER: &str = "lib/python3.11/site-packages/pyopencl/.libs";
 
 /// The command in a folder of its own, with the driver at a path relative to it.
 struct Installation {
@@ -20,7 +26,9 @@ impl Installation {
     fn new(driver: Option<&str>) -> Self {
         let folder = tempfile::Builder::new().prefix("with spaces").tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         let command = folder.path().join("bin/ferrocl");
-        ["bin", "lib"].iter().for_each(|name| fs::create_dir(folder.path().join(name)).unwrap());
+        for name in ["bin", "lib"].into_iter().chain(driver) {
+            fs::create_dir_all(folder.path().join(name)).unwrap();
+        }
         fs::hard_link(env!("CARGO_BIN_EXE_ferrocl"), &command).unwrap();
         if let Some(place) = driver {
             let built = std::env::current_exe().unwrap().with_file_name("libferrocl_icd.so");
@@ -33,6 +41,16 @@ impl Installation {
         let mut command = Command::new(&self.command);
         command.args(arguments).current_dir(self.folder.path());
         command
+    }
+
+    fn path(&self, relative: &str) -> PathBuf {
+        self.folder.path().join(relative)
+    }
+
+    /// Also makes the file's folder.
+    fn write(&self, relative: &str, contents: &str) {
+        fs::create_dir_all(self.path(relative).parent().unwrap()).unwrap();
+        fs::write(self.path(relative), contents).unwrap();
     }
 
     fn run(&self, arguments: &[&str]) -> Output {
@@ -54,7 +72,7 @@ fn assert_fails(output: Output, status: i32, cause: &str) {
 
 #[test]
 fn a_program_sees_only_this_platform() {
-    for place in ["bin", "lib"] {
+    for place in ["bin", "lib", WHEEL_FOLDER, "pyopencl/.libs"] {
         let listing = printed(Installation::new(Some(place)).run(&["run", "--", "clinfo", "--list"]));
         let platforms: Vec<_> = listing.lines().filter(|line| line.starts_with("Platform")).collect();
         assert_eq!(platforms, ["Platform #0: FerroCL"]);
@@ -85,7 +103,7 @@ fn the_demo_draws_the_same_picture_on_every_tier() {
     let [quick, vector] = ["quick", "vector"].map(|tier| {
         let report = printed(ferrocl.command(&["demo", "--width", "100"]).env("FERROCL_TIER", tier).output().unwrap());
         assert!(report.lines().any(|line| line.split_whitespace().eq(["tier", tier])), "{report}");
-        fs::read(ferrocl.folder.path().join("julia.png")).unwrap()
+        fs::read(ferrocl.path("julia.png")).unwrap()
     });
     assert!(quick == vector);
     assert_eq!(png::Decoder::new(Cursor::new(quick)).read_info().unwrap().info().size(), (100, 56));
@@ -119,9 +137,9 @@ kernel void stream(global float8 *out, int n) { for (int i = 0; i < n; i++) out[
 
 fn explain(arguments: &[&str]) -> Output {
     let ferrocl = Installation::new(None);
-    fs::write(ferrocl.folder.path().join("lib/a b.cl"), KERNELS).unwrap();
+    ferrocl.write("lib/a b.cl", KERNELS);
     let header = "void put(global int *out, int x) { out[get_global_id(0)] = sin((float)x); }";
-    fs::write(ferrocl.folder.path().join("lib/scale.h"), header).unwrap();
+    ferrocl.write("lib/scale.h", header);
     ferrocl.command(&["explain", "lib/a b.cl"]).args(arguments).env("FERROCL_TIER", "vector").output().unwrap()
 }
 

@@ -1,0 +1,83 @@
+//! Asks a loader or a driver for its platforms, in a child process, since any vendor's driver may crash it.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, CString, OsString, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::process::Command;
+use std::{mem, ptr};
+
+use opencl_sys::{CL_PLATFORM_NAME, CL_SUCCESS, cl_int, cl_platform_id, cl_uint};
+
+use crate::terminal::print;
+use crate::{Failure, layout};
+
+/// Tells the child's answer from what drivers print.
+const MARK: &str = "platform: ";
+const MOST_PLATFORMS: usize = 64;
+
+type GetPlatformIds = unsafe extern "C" fn(cl_uint, *mut cl_platform_id, *mut cl_uint) -> cl_int;
+type GetPlatformInfo = unsafe extern "C" fn(cl_platform_id, cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
+
+#[derive(clap::Args)]
+pub struct Options {
+    library: OsString,
+}
+
+pub enum Answer {
+    Platforms(Vec<String>),
+    /// With the dynamic linker's reason.
+    Unusable(String),
+    /// With the signal.
+    Crashed(String),
+}
+
+pub fn ask(library: &Path, environment: &[(&str, &Path)]) -> Result<Answer, String> {
+    let mut child = Command::new(layout::own_path()?);
+    child.args(["probe", "--"]).arg(library).envs(environment.iter().copied());
+    let output = child.output().map_err(|cause| format!("cannot start a child process: {cause}"))?;
+    let [names, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    Ok(match output.status.code() {
+        Some(0) => Answer::Platforms(names.lines().filter_map(|line| Some(line.split_once(MARK)?.1.into())).collect()),
+        Some(_) => Answer::Unusable(errors.lines().last().unwrap_or_default().trim_start_matches("ferrocl: ").into()),
+        None => Answer::Crashed(output.status.to_string()),
+    })
+}
+
+/// The child's side.
+pub fn answer(options: &Options) -> Result<(), Failure> {
+    let path = CString::new(options.library.as_bytes()).expect("an argument has no NUL");
+    // SAFETY: the path is a C string, and the library is one that applications would load as well.
+    let library = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) };
+    let library = or_linker_error(library)?;
+    // SAFETY: the library is open, and the name is a C string.
+    let symbol = |name: &CStr| or_linker_error(unsafe { libc::dlsym(library, name.as_ptr()) });
+    // SAFETY: the specification gives the functions of these names these types.
+    let (get_ids, get_info) = unsafe {
+        (
+            mem::transmute::<*mut c_void, GetPlatformIds>(symbol(c"clGetPlatformIDs")?),
+            mem::transmute::<*mut c_void, GetPlatformInfo>(symbol(c"clGetPlatformInfo")?),
+        )
+    };
+
+    let mut platforms = [ptr::null_mut(); MOST_PLATFORMS];
+    // SAFETY: the array has the room that is stated. Where there is no platform, the call fails and leaves it null.
+    unsafe { get_ids(MOST_PLATFORMS as cl_uint, platforms.as_mut_ptr(), ptr::null_mut()) };
+    for platform in platforms.into_iter().filter(|platform| !platform.is_null()) {
+        let mut name = [0u8; 1024];
+        // SAFETY: the platform is the library's, and the array has the room that is stated.
+        let status =
+            unsafe { get_info(platform, CL_PLATFORM_NAME, name.len(), name.as_mut_ptr().cast(), ptr::null_mut()) };
+        let name = CStr::from_bytes_until_nul(&name).ok().filter(|_| status == CL_SUCCESS).unwrap_or(c"unnamed");
+        print(&format!("{MARK}{}\n", name.to_string_lossy()))?;
+    }
+    Ok(())
+}
+
+fn or_linker_error(result: *mut c_void) -> Result<*mut c_void, String> {
+    if !result.is_null() {
+        return Ok(result);
+    }
+    // SAFETY: the call that has just failed left a C string, which lasts until the next one.
+    Err(unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into())
+}

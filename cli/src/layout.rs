@@ -1,0 +1,52 @@
+//! Where FerroCL's files are: in Cargo's target folder, in a prefix such as `/usr`, or in a Python environment.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+pub const DRIVER: &str = "libferrocl_icd.so";
+pub const ARCHIVE: &str = "libferrocl_icd.a";
+/// The file in a loader's folder of vendors that names the driver.
+pub const REGISTRATION: &str = "ferrocl.icd";
+/// The folder of vendors, below the root or a conda environment.
+pub const VENDORS: &str = "etc/OpenCL/vendors";
+
+pub fn own_path() -> Result<PathBuf, String> {
+    env::current_exe().map_err(|error| format!("cannot find this program's own path: {error}"))
+}
+
+/// The folder that holds this program's `bin`.
+pub fn own_prefix() -> Result<PathBuf, String> {
+    Ok(own_path()?.ancestors().nth(2).unwrap_or(Path::new("/")).into())
+}
+
+/// The driver that came with this program.
+pub fn find_driver() -> Result<PathBuf, String> {
+    let prefix = own_prefix()?;
+    let (beside, in_prefix) = (own_path()?.with_file_name(DRIVER), prefix.join("lib").join(DRIVER));
+    let places = [Some(beside.clone()), wheel_driver(&prefix), Some(in_prefix.clone())];
+    places.iter().flatten().find_map(|place| place.canonicalize().ok()).ok_or_else(|| {
+        let (beside, in_prefix) = (beside.display(), in_prefix.display());
+        format!("the driver is at neither {beside} nor {in_prefix}; `cargo build --release` builds it")
+    })
+}
+
+/// The wheel puts the driver beside the loader that PyOpenCL bundles.
+pub fn wheel_driver(prefix: &Path) -> Option<PathBuf> {
+    let pythons = ["lib", "lib64"].into_iter().flat_map(|folder| entries(&prefix.join(folder)));
+    let sites = pythons.flat_map(|python| ["site-packages", "dist-packages"].map(|site| python.join(site)));
+    // `pip install --target` puts packages beside `bin`.
+    sites.chain([prefix.into()]).map(|site| site.join("pyopencl/.libs").join(DRIVER)).find(|driver| driver.exists())
+}
+
+/// Nothing, if the folder cannot be read.
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
+
+/// The library that an `.icd` file names.
+pub fn registered_library(registration: &Path) -> io::Result<PathBuf> {
+    let bytes = fs::read(registration)?;
+    Ok(OsStr::from_bytes(bytes.strip_suffix(b"\n").unwrap_or(&bytes)).into())
+}
