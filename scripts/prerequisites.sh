@@ -1,7 +1,8 @@
-# Sourced by the other scripts: moves to the project's root, and installs Rust and Debian packages that are missing.
+# Sourced by the other scripts: moves to the project's root, and installs the tools and packages that are missing.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-target=${CARGO_TARGET_DIR:-target}
+target=$(realpath --canonicalize-missing "${CARGO_TARGET_DIR:-target}")
+python_tools=$target/python/bin
 
 need_packages() {
     local package missing=() as_root=()
@@ -37,4 +38,11 @@ need_rust() {
     fi
     rustup toolchain install "$wanted"
     export RUSTUP_TOOLCHAIN=$wanted
+}
+
+# Makes the virtual environment of $python_tools. Arguments go to `pip install`.
+need_python() {
+    need_packages python3-venv
+    [[ -x $python_tools/pip ]] || python3 -m venv "$target/python"
+    (($# == 0)) || "$python_tools/pip" install --quiet --disable-pip-version-check "$@"
 }

@@ -51,8 +51,9 @@ impl Cpu {
         Self { simd: cfg!(target_arch = "aarch64"), ..Self::AARCH64 }
     }
 
-    #[cfg(any(not(target_arch = "x86_64"), all(test, feature = "test-aarch64")))]
-    pub(crate) const AARCH64: Self =
+    /// On another host, its code can be made but not run.
+    #[cfg(any(not(target_arch = "x86_64"), feature = "test-aarch64"))]
+    pub const AARCH64: Self =
         Self { x86: false, level: CpuLevel::Baseline, simd: true, fma: true, avx512_extras: false };
 
     /// The features that are within a level.
