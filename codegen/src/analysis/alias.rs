@@ -31,7 +31,7 @@ impl Place {
         Self { base, offset, bytes, space: function.ty(args[0]).space().unwrap_or(Space::Global) }
     }
 
-    pub fn may_overlap(self, other: Self, function: &Function) -> bool {
+    fn may_overlap(self, other: Self, function: &Function) -> bool {
         if !self.space.includes(other.space) && !other.space.includes(self.space) {
             return false;
         }

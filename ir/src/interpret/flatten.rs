@@ -1,52 +1,18 @@
 //! Turns functions into the interpreter's steps, one lane at a time.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
 
+use super::layout::{Layout, Registers, align, lane_count, lay_out_frames};
 use super::rank::{Rank, Ranks};
 use super::{Exchange, Interpreter, Meeting, MulAdd, Position, Register, Step};
 use crate::{
-    BinaryOp, Block, CastOp, Edge, Flow, Function, FunctionId, Module, Op, Scalar, Slot, SubGroupOp, Terminator, Type,
-    Value, ValueData,
+    BinaryOp, Block, CastOp, Edge, Flow, Function, FunctionId, Module, Op, Scalar, SubGroupOp, Terminator, Type, Value,
+    ValueData,
 };
-
-/// Where a function's code and data are.
-#[derive(Clone, Default)]
-struct Layout {
-    start: Position,
-    /// The first register of each value but the constants.
-    values: SecondaryMap<Value, Register>,
-    result: Register,
-    /// Holds the position to return to.
-    link: Register,
-    slots: SecondaryMap<Slot, u64>,
-    /// The end of its slots, which lie above those of all that it calls.
-    frame_end: u64,
-    can_wait: bool,
-    /// Its lanes act together, or those of a function that it calls.
-    has_meetings: bool,
-}
 
 pub(super) fn flatten(module: &Module, root: FunctionId, mul_add: MulAdd) -> Interpreter {
     let order = module.callees_first([root]).expect("the module has been linked");
-    let mut layouts = SecondaryMap::<FunctionId, Layout>::new();
-    let mut frame_align = 1;
-    for &id in &order {
-        let function = &module.functions[id];
-        assert!(function.is_defined(), "`{}` is not defined", function.name);
-        layouts[id].has_meetings = function.instructions().any(|value| matches!(function.op(value), Op::SubGroup(_)))
-            || function.callees().any(|callee| layouts[callee].has_meetings);
-        let can_wait = layouts[id].has_meetings
-            || function.instructions().any(|value| *function.op(value) == Op::Barrier)
-            || function.callees().any(|callee| layouts[callee].can_wait);
-        let mut frame_end = function.callees().map(|callee| layouts[callee].frame_end).max().unwrap_or(0);
-        for (slot, data) in &function.slots {
-            layouts[id].slots[slot] = align(frame_end, data.align.into());
-            frame_end = layouts[id].slots[slot].saturating_add(data.bytes);
-            frame_align = frame_align.max(data.align.into());
-        }
-        (layouts[id].can_wait, layouts[id].frame_end) = (can_wait, frame_end);
-    }
+    let (mut layouts, frame_align) = lay_out_frames(module, &order);
 
     let mut registers = Registers::default();
     let (waiting, others): (Vec<_>, Vec<_>) = order.iter().partition(|&&id| layouts[id].can_wait);
@@ -73,50 +39,6 @@ pub(super) fn flatten(module: &Module, root: FunctionId, mul_add: MulAdd) -> Int
         result: (layout.result..).take(lane_count(function.result)).collect(),
         frame_bytes: align(layout.frame_end, frame_align),
         frame_align,
-    }
-}
-
-/// A frame too large to count stays too large, for the caller to refuse.
-fn align(offset: u64, alignment: u64) -> u64 {
-    offset.checked_next_multiple_of(alignment).unwrap_or(u64::MAX)
-}
-
-fn lane_count(ty: Type) -> usize {
-    if ty == Type::VOID { 0 } else { ty.lanes.into() }
-}
-
-impl Layout {
-    /// The registers of values that are not constants, lane after lane.
-    fn lanes(&self, function: &Function, values: &[Value]) -> impl Iterator<Item = Register> {
-        values.iter().flat_map(|&value| (self.values[value]..).take(lane_count(function.ty(value))))
-    }
-}
-
-#[derive(Default)]
-struct Registers {
-    contents: Vec<u64>,
-    constants: FxHashMap<u64, Register>,
-}
-
-impl Registers {
-    fn reserve(&mut self, count: usize) -> Register {
-        let first = self.contents.len();
-        self.contents.resize(first + count, 0);
-        first as Register
-    }
-
-    fn constant(&mut self, bits: u64) -> Register {
-        *self.constants.entry(bits).or_insert_with(|| {
-            self.contents.push(bits);
-            self.contents.len() as Register - 1
-        })
-    }
-
-    fn assign(&mut self, function: &Function, layout: &mut Layout) {
-        (layout.link, layout.result) = (self.reserve(1), self.reserve(lane_count(function.result)));
-        for &value in function.blocks.values().flat_map(|block| block.params.iter().chain(&block.instructions)) {
-            layout.values[value] = self.reserve(lane_count(function.ty(value)));
-        }
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod flatten;
 mod group;
+mod layout;
 mod rank;
 mod sandbox;
 

@@ -64,7 +64,7 @@ fn signature(params: impl Iterator<Item = Type>, result: Type) -> clif::Signatur
     signature
 }
 
-pub fn lane_type(scalar: Scalar) -> clif::Type {
+fn lane_type(scalar: Scalar) -> clif::Type {
     match scalar {
         Scalar::Bool | Scalar::I8 => types::I8,
         Scalar::I16 => types::I16,

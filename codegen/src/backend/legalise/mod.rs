@@ -19,7 +19,6 @@ mod float;
 mod integer;
 mod masks;
 mod memory;
-mod prune;
 mod shuffle;
 mod split;
 
@@ -27,6 +26,7 @@ use cranelift_entity::EntitySet;
 use ferrocl_ir::{BinaryOp, Block, Condition, Function, Op, Scalar, Value};
 
 use crate::cpu::Cpu;
+use crate::optimise::dead;
 
 /// In a `Shuffle`, a lane whose contents do not matter.
 pub const ANY_LANE: u16 = u16::MAX;
@@ -63,10 +63,10 @@ pub struct Legal {
 }
 
 pub fn legalise(mut function: Function, target: &Target) -> Legal {
-    prune::prune(&mut function);
+    dead::run(&mut function);
     let cold = expand::expand(&mut function, target);
     let mut function = split::split(&function, target);
-    prune::prune(&mut function);
+    dead::run(&mut function);
     Legal { function, cold }
 }
 

@@ -52,7 +52,7 @@ impl Selector<'_> {
         complement_of(self.function, x).zip(Some(y)).or(complement_of(self.function, y).zip(Some(x)))
     }
 
-    pub fn shift_by(&mut self, op: BinaryOp, lane: u32, size: u32, x: VReg, count: u8) -> VReg {
+    fn shift_by(&mut self, op: BinaryOp, lane: u32, size: u32, x: VReg, count: u8) -> VReg {
         let inst = Inst::new(vector::shift_immediate(op, lane), size).rm(Source::Register(x)).byte(count);
         self.define(VECTOR, Role::Vvvv, inst)
     }

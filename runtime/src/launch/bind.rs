@@ -1,0 +1,68 @@
+//! A launch's arguments, as compiled code takes them.
+
+use ferrocl_codegen as codegen;
+use smallvec::SmallVec;
+
+use crate::Result;
+use crate::internal::{ensure, error};
+use crate::kernel::{AddressKind, Argument, Arguments, Kernel};
+use crate::limits::SvmCapability;
+use crate::memory::{Memory, WeakMemory};
+
+pub(super) type Buffers = SmallVec<[Memory; 4]>;
+
+impl Kernel {
+    /// `buffers` keeps alive all that the arguments point to.
+    pub(super) fn bind<'a>(
+        &self,
+        arguments: &'a Arguments,
+        buffers: &mut Buffers,
+    ) -> Result<SmallVec<[codegen::Argument<'a>; 8]>> {
+        let (kernel, book) = (self.name(), self.program.device().address_book());
+        buffers.extend(arguments.indirect.iter().filter_map(|&(address, _)| book.find(address)));
+        let bind = |(argument, parameter): (&'a Option<Argument>, &ferrocl_ir::Parameter)| {
+            let name = &parameter.name;
+            let mut hold = |memory: &WeakMemory| -> Result<_> {
+                let released = || error!(InvalidMemObject, "argument `{name}` of kernel `{kernel}` has been released");
+                let memory = memory.upgrade().ok_or_else(released)?;
+                let extent = (memory.address().expose_provenance(), memory.size());
+                buffers.push(memory);
+                Ok(extent)
+            };
+            Ok(match argument {
+                None => {
+                    return Err(error!(InvalidKernelArgs, "argument `{name}` of kernel `{kernel}` has not been set"));
+                }
+                Some(Argument::Bytes(bytes)) => codegen::Argument::Bytes(bytes),
+                Some(Argument::Image(image)) => {
+                    let (_, bytes) = hold(&image.memory)?;
+                    codegen::Argument::Image { descriptor: image.descriptor, format: image.format, bytes }
+                }
+                Some(Argument::Sampler(sampler)) => codegen::Argument::Sampler(sampler.bits()),
+                Some(Argument::NullPointer | Argument::Address(0, _)) => {
+                    codegen::Argument::Buffer { address: 0, bytes: 0 }
+                }
+                &Some(Argument::Address(address, kind)) => {
+                    let memory = book.find(address);
+                    ensure!(
+                        memory.is_some()
+                            || kind == AddressKind::Device
+                            || self.limits().has_svm(SvmCapability::FineGrainSystem),
+                        InvalidOperation,
+                        "argument `{name}` of kernel `{kernel}` points to memory that the device does not share"
+                    );
+                    // The system's memory may be of any size.
+                    let bytes = memory.as_ref().map_or(usize::MAX, Memory::size);
+                    buffers.extend(memory);
+                    codegen::Argument::Buffer { address, bytes }
+                }
+                Some(Argument::Local(bytes)) => codegen::Argument::Local { bytes: *bytes },
+                Some(Argument::Buffer(buffer)) => {
+                    let (address, bytes) = hold(buffer)?;
+                    codegen::Argument::Buffer { address, bytes }
+                }
+            })
+        };
+        arguments.values.iter().zip(&self.signature().parameters).map(bind).collect()
+    }
+}
