@@ -21,7 +21,7 @@ pub struct Config {
     pub tier: Tier,
     /// The most capable instructions that kernels may use.
     pub cpu: Cpu,
-    /// What the OpenCL driver prints on standard error.
+    /// What the OpenCL driver prints on standard error. This crate returns its errors, and prints none of them.
     pub log: Log,
     /// The type, limits and features of the device.
     pub profile: Profile,

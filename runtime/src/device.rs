@@ -1,5 +1,6 @@
 //! The device: its settings, its share of the machine, and its threads.
 
+use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -71,6 +72,12 @@ impl Device {
 
     pub fn partition(&self, compute_units: usize) -> Self {
         Self { compute_units, ..self.clone() }
+    }
+
+    /// Fails unless `owner`, which made the `object`, is this device or one that it shares its threads and memory with.
+    pub(crate) fn require_kin(&self, owner: &Self, object: impl Display) -> Result<()> {
+        ensure!(Arc::ptr_eq(&self.root, &owner.root), InvalidContext, "{object} belongs to another device");
+        Ok(())
     }
 
     pub fn config(&self) -> &Config {

@@ -57,7 +57,7 @@ pub use profile::Profile;
 pub mod internal {
     use std::sync::{Mutex, MutexGuard, PoisonError};
 
-    pub use ferrocl_clc::Version;
+    pub use ferrocl_clc::{MAIN_FILE, Version};
     pub use ferrocl_codegen::Explanation;
     pub use ferrocl_ir::{Access, ParameterKind, Space};
 

@@ -61,7 +61,7 @@ impl Profile {
 
 /// Any other name is that of a file.
 pub fn built_in_profile(name: &Path) -> Option<Profile> {
-    match name.to_str()? {
+    match name.to_str()?.trim() {
         "cpu" => Some(Profile::default()),
         "gpu" => Some(Profile::gpu()),
         "minimal" => Some(Profile::minimal()),

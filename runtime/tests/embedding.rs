@@ -46,6 +46,30 @@ fn mistakes_in_arguments_name_the_parameter() {
 }
 
 #[test]
+fn a_vector_of_three_takes_the_room_of_four() {
+    let device = device(Tier::Auto);
+    let (queue, idle) = (Queue::new(&device), kernel(&device, "kernel void idle(global int3 *points) {}"));
+    assert_eq!(run(queue.launch(&idle, [1]).arg(&[[0; 4]][..])), Ok(()));
+    let (_, cause) = run(queue.launch(&idle, [1]).arg(&[[0; 3]][..])).unwrap_err();
+    assert_eq!(cause, "`int3* points` takes [i32; 4], not [i32; 3]");
+}
+
+#[test]
+fn objects_of_unrelated_devices_do_not_mix() {
+    let mut config = Config::default();
+    config.devices = 2.try_into().ok();
+    let (family, stranger) = (Device::all(config), device(Tier::Auto));
+    let idle = kernel(&family[0], "kernel void idle(global int *values) {}");
+    let [own, foreign] = [&family[0], &stranger].map(|device| Buffer::<i32>::zeroed(device, 1).unwrap());
+    let launch = |device, buffer| run(Queue::new(device).launch(&idle, [1]).arg(buffer));
+    let refusal = |object| Err((ErrorCode::InvalidContext, format!("{object} belongs to another device")));
+    assert_eq!(launch(&family[1], &own), Ok(()));
+    assert_eq!(launch(&stranger, &foreign), refusal("kernel `idle`"));
+    assert_eq!(launch(&family[0], &foreign), refusal("the buffer for `values`"));
+    assert_eq!(Queue::new(&stranger).read(&own).unwrap_err().code(), ErrorCode::InvalidContext);
+}
+
+#[test]
 fn a_failed_build_displays_its_log() {
     let error = Program::build(&device(Tier::Auto), "kernel void k() { one; two; }", "").unwrap_err();
     assert_eq!(error.code(), ErrorCode::BuildProgramFailure);

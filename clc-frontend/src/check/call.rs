@@ -7,7 +7,7 @@ use super::{Checker, Operand, Reported, Result};
 use crate::builtins::{self, Builtin, Overload};
 use crate::program::{Action, FunctionId, NodeId};
 use crate::syntax::tree::{ExpressionId, ExpressionKind, Name, TokenId};
-use crate::types::Type;
+use crate::types::{Qualifiers, Type};
 
 /// How many arguments are matched with parameters of overloads in the time that one operation takes.
 const FITS_PER_OPERATION: usize = 4;
@@ -20,6 +20,10 @@ type Arguments = [(Operand, TokenId)];
 enum Fit {
     Exact,
     Promotion,
+    /// A pointer becomes a generic one.
+    Generic,
+    /// It also gains a qualifier.
+    QualifiedGeneric,
     Conversion,
     Splat,
     Dubious,
@@ -167,6 +171,10 @@ impl Checker<'_> {
                 (given, wanted) if !wanted.space().includes(given.space()) => return None,
                 (given, wanted) if self.pointer_hazard(given, wanted).is_some() => Fit::Dubious,
                 (given, wanted) if (given.ty, given.space()) == (wanted.ty, wanted.space()) => Fit::Promotion,
+                (given, wanted) if given.ty == wanted.ty => {
+                    let moved = Qualifiers { space: wanted.qualifiers.space, ..given.qualifiers };
+                    if moved == wanted.qualifiers { Fit::Generic } else { Fit::QualifiedGeneric }
+                }
                 _ => Fit::Conversion,
             },
             _ => return None,

@@ -251,19 +251,18 @@ impl Checker<'_> {
         let initializer = self.initializer(&mut object.ty, list)?;
         self.focus(at);
         let is_static = self.frame.function.is_none() || object.space() == Space::Constant;
-        if let Some(node) =
-            initializer.only_value().filter(|_| object.ty.is_vector() || is_static && !object.ty.is_aggregate())
-        {
+        let is_global = is_static && self.features.global_variables && object.space() != Space::Constant;
+        let is_mere_value = is_static && !object.ty.is_aggregate() && (!is_global || object.ty.is_pointer());
+        if let Some(node) = initializer.only_value().filter(|_| object.ty.is_vector() || is_mere_value) {
             return Ok(Term::Value(Operand { node, ty: object.ty }));
         }
         let layout = self.layout(object.ty)?;
         if is_static {
-            // A structure only ever serves as a value here, which must be known.
-            let is_array = matches!(object.ty, Type::Array(_));
-            let is_global = self.features.global_variables && is_array && object.space() != Space::Constant;
             let space = if is_global { Space::Global } else { Space::Constant };
             let global = self.add_global("", space, layout);
             self.define_data(global, &initializer)?;
+            // Having no name, it is read directly only by the initializer that it stands in.
+            self.unchanging_variables.insert(global);
             let address = self.address_of(Home::Global(global));
             return Ok(Term::Place(Place::whole(address, Qualified::in_space(object.ty, space))));
         }

@@ -40,7 +40,7 @@ use crate::limits::Limit;
 use crate::preprocess::Input;
 use crate::program::{Function, FunctionId, GlobalId, NodeId, Nodes, Program};
 use crate::syntax::Pragmas;
-use crate::syntax::tree::{TokenId, Tree};
+use crate::syntax::tree::{Name, TokenId, Tree};
 use crate::token::{Symbol, Symbols, Token};
 use crate::types::{Layout, Qualified, Type, Types};
 
@@ -70,6 +70,7 @@ pub fn check(unit: Parsed, predeclared: &Predeclared, diagnostics: &mut Diagnost
         overloads: FxHashMap::default(),
         linked_variables: FxHashMap::default(),
         tentative_variables: FxHashSet::default(),
+        incomplete_variables: Vec::new(),
         unchanging_variables: FxHashSet::default(),
         builtins: FxHashMap::default(),
         skipped_names: FxHashSet::default(),
@@ -79,6 +80,7 @@ pub fn check(unit: Parsed, predeclared: &Predeclared, diagnostics: &mut Diagnost
         depth: 0,
     };
     checker.in_scope(|checker| unit.tree.externals.iter().for_each(|&external| checker.statement(external)));
+    checker.complete_variables();
     checker.check_calls();
     let Checker { types, nodes, functions, globals, .. } = checker;
     Program { types, nodes, functions, globals }
@@ -114,6 +116,8 @@ struct Checker<'a> {
     linked_variables: FxHashMap<Symbol, (GlobalId, Qualified)>,
     /// The `global` variables that are defined, but have had no initializer yet.
     tentative_variables: FxHashSet<GlobalId>,
+    /// Those of them whose size was not known when they were declared.
+    incomplete_variables: Vec<Name>,
     /// Those that are `const`, and whose values are therefore known.
     unchanging_variables: FxHashSet<GlobalId>,
     builtins: FxHashMap<Symbol, Option<Builtin>>,

@@ -65,7 +65,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn require_builtin(&mut self, name: &str, overload: &Overload) -> Result<()> {
-        if let Some(feature) = overload.needs().filter(|feature| !self.unit.input.device.has(feature)) {
+        let mut needed = overload.needs().into_iter().chain(implied_features(name, overload).iter().copied());
+        if let Some(feature) = needed.find(|feature| !self.unit.input.device.has(feature)) {
             return self.fail(format!("'{name}' needs '{feature}', which the device does not have"));
         }
         let object = overload.parameters.first().and_then(|&pointer| self.types.pointee(pointer));
@@ -75,5 +76,17 @@ impl Checker<'_> {
             self.require(extension, object.ty)?;
         }
         self.require_type(overload.result)
+    }
+}
+
+/// What only some of the built-ins in a row need.
+fn implied_features(name: &str, overload: &Overload) -> &'static [&'static str] {
+    const ORDERED: [&str; 6] = ["fetch_", "load", "store", "exchange", "compare_exchange", "flag_"];
+    match name.strip_prefix("atomic_") {
+        Some(rest) if ORDERED.iter().any(|start| rest.starts_with(start)) && !rest.ends_with("_explicit") => {
+            &["__opencl_c_atomic_order_seq_cst", "__opencl_c_atomic_scope_device"]
+        }
+        None if name == "dot" && overload.result.is_integer() => &["cl_khr_integer_dot_product"],
+        _ => &[],
     }
 }

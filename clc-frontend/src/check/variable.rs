@@ -12,6 +12,8 @@ use crate::types::{Keyword, Layout, Qualified, Space, Type};
 
 /// What a variable outside functions or a string counts as, by the memory that it takes.
 const GLOBAL_OPERATIONS: u64 = 2;
+/// Stands in until the type is complete.
+const NO_LAYOUT: Layout = Layout { size: 0, alignment: 1 };
 
 impl Declared {
     /// The layout of the variable, whose type has the layout `natural`.
@@ -183,7 +185,7 @@ impl Checker<'_> {
                 id
             }
             None => {
-                let id = self.add_global(self.name(name.symbol), space, Layout { size: 0, alignment: 1 });
+                let id = self.add_global(self.name(name.symbol), space, NO_LAYOUT);
                 self.globals[id.0 as usize].linkage = linkage.unwrap_or(Linkage::Internal);
                 id
             }
@@ -199,18 +201,39 @@ impl Checker<'_> {
                 self.unchanging_variables.insert(id);
             }
         } else if is_tentative && self.globals[id.0 as usize].data.is_none() {
-            self.layout(ty.ty)?;
+            if storage.is_none() && self.types.layout(ty.ty).is_none() {
+                self.incomplete_variables.push(name);
+            } else {
+                self.layout(ty.ty)?;
+            }
             self.globals[id.0 as usize].data = Some(Vec::new());
             self.tentative_variables.insert(id);
         }
-        if let Some(layout) = self.types.layout(ty.ty).map(|natural| declared.layout(natural)) {
-            let global = &mut self.globals[id.0 as usize];
-            (global.bytes, global.align) = (layout.size, global.align.max(layout.alignment));
-        }
+        self.enlarge(id, declared.layout(self.types.layout(ty.ty).unwrap_or(NO_LAYOUT)));
         if linkage.is_some() {
             self.linked_variables.insert(name.symbol, (id, ty));
         }
         Ok(())
+    }
+
+    fn enlarge(&mut self, id: GlobalId, layout: Layout) {
+        let global = &mut self.globals[id.0 as usize];
+        (global.bytes, global.align) = (global.bytes.max(layout.size), global.align.max(layout.alignment));
+    }
+
+    /// Sizes the variables whose types had until the end of the unit to become complete. An array has one element.
+    pub(super) fn complete_variables(&mut self) {
+        for name in std::mem::take(&mut self.incomplete_variables) {
+            let (id, Qualified { ty, .. }) = self.linked_variables[&name.symbol];
+            let ty = match ty {
+                Type::Array(array) if self.types[array].length.is_none() => self.types[array].element,
+                _ => ty,
+            };
+            self.focus(name.at);
+            if let Ok(layout) = self.layout(ty) {
+                self.enlarge(id, layout);
+            }
+        }
     }
 
     pub(super) fn add_local(&mut self, layout: Layout) -> LocalId {
@@ -225,7 +248,7 @@ impl Checker<'_> {
 
     fn private_variable(&mut self, name: Name, declared: &Declared, value: Option<ExpressionId>) -> Result<()> {
         let mut ty = declared.ty;
-        let id = self.add_local(Layout { size: 0, alignment: 1 });
+        let id = self.add_local(NO_LAYOUT);
         self.local(id).name = Some(name.symbol);
         self.bind(name, Binding::Variable(Home::Local(id), ty))?;
         // A fault in the initializer leaves a variable of a complete type usable.

@@ -74,7 +74,7 @@ pub(super) fn definition(name: &str, input: &Input) -> Option<String> {
     } else if is_set(name, input) {
         "1".into()
     } else if input.options.version >= Version::V3_0
-        && let Some(body) = since_version_3(name)
+        && let Some(body) = since_version_3(name, input)
     {
         body.into()
     } else {
@@ -181,14 +181,19 @@ fn enumerator(name: &str) -> Option<usize> {
 }
 
 /// Programs in earlier versions are free to use these names.
-fn since_version_3(name: &str) -> Option<&'static str> {
+fn since_version_3(name: &str, input: &Input) -> Option<&'static str> {
+    let has = |feature| input.device.has(feature);
     Some(match name {
         "memory_order_relaxed" | "memory_scope_work_item" | "ATOMIC_FLAG_INIT" => "0",
         "memory_scope_work_group" => "1",
         "memory_order_acquire" | "memory_scope_device" => "2",
-        "memory_order_release" | "memory_scope_all_svm_devices" | "memory_scope_all_devices" => "3",
-        "memory_order_acq_rel" | "memory_scope_sub_group" => "4",
-        "memory_order_seq_cst" => "5",
+        "memory_order_release" => "3",
+        "memory_scope_all_svm_devices" | "memory_scope_all_devices" if has("__opencl_c_atomic_scope_all_devices") => {
+            "3"
+        }
+        "memory_order_acq_rel" => "4",
+        "memory_scope_sub_group" if has("__opencl_c_subgroups") => "4",
+        "memory_order_seq_cst" if has("__opencl_c_atomic_order_seq_cst") => "5",
         "generic" => "__generic",
         _ => return None,
     })

@@ -8,6 +8,8 @@ static int last(int numbers[], int count) { return numbers[count - 1]; }
 static Pair copy(Pair *pair) { return *pair; }
 static int __attribute__((overloadable)) which(int *any) { return 0; }
 static int __attribute__((overloadable)) which(local int *shared) { return 1; }
+static int __attribute__((overloadable)) which(const int *fixed) { return 2; }
+static int __attribute__((overloadable)) which(const void *untyped) { return 3; }
 
 kernel void test(global int *zeros)
 {
@@ -25,6 +27,7 @@ kernel void test(global int *zeros)
     expect(all[1] == shared && all[1] + 1 - shared == 1 && *(local int *)all[1] == 4);
     expect(*(zeros[1] ? none : own) == 1 && (size_t)all[0] == (size_t)zeros);
     expect(which(shared) == 1 && which(zeros) == 0 && which(all[1]) == 0);
+    expect(which((const global int *)zeros) == 2 && which((global char *)zeros) == 3);
 
     Pair pair = { 7, (float4)(1, 2, 3, 4) }, *pointer = &pair;
     pointer->second.yw = (float2)(8, 9);

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use ferrocl::{Buffer, Config, Device, Program, Queue};
 
 use crate::Failure;
-use crate::terminal::with_progress;
+use crate::terminal::{print, with_progress};
 
 const SOURCE: &str = include_str!("../../../kernels/examples/julia.cl");
 /// The kernel is launched again until this much time has passed, to let it reach its final tier.
@@ -59,16 +59,17 @@ pub fn demo(options: &Options) -> Result<(), Failure> {
     let path = options.output.display();
     write_png(options, &pixels, size).map_err(|error| format!("cannot write {path}: {error}"))?;
 
-    println!("device        {}, {} compute units", device.name(), device.compute_units());
-    println!("tier          {}", kernel.tier().unwrap_or_default());
-    println!("build         {build_time:.1?}");
-    println!("first launch  {first_time:.1?}, with native code generation");
-    println!("best launch   {best_time:.1?}");
-    println!(
-        "host check    all {width} x {height} pixels agree with plain Rust, which took {host_time:.1?} on one core"
-    );
-    println!("picture       {path}");
-    Ok(())
+    let agreement = format!("all {width} x {height} pixels agree with plain Rust");
+    let rows = [
+        ("device", format!("{}, {} compute units", device.name(), device.compute_units())),
+        ("tier", kernel.tier().unwrap_or_default().to_string()),
+        ("build", format!("{build_time:.1?}")),
+        ("first launch", format!("{first_time:.1?}, with native code generation")),
+        ("best launch", format!("{best_time:.1?}")),
+        ("host check", format!("{agreement}, which took {host_time:.1?} on one core")),
+        ("picture", path.to_string()),
+    ];
+    Ok(print(&rows.map(|(name, value)| format!("{name:14}{value}\n")).concat())?)
 }
 
 /// The kernel's logarithm and cosine may differ from the host's in the last place, which can tip a rounding.

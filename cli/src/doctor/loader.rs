@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::probe::{self, Answer};
 use super::{PLATFORM, Problem};
 use crate::layout::{self, REGISTRATION, VENDORS};
+use crate::terminal::quoted;
 
 const LIBRARY: &str = "libOpenCL.so.1";
 /// Each replaces the folder of vendors. The first that is set holds.
@@ -85,12 +86,17 @@ impl Loader {
         }
     }
 
-    fn how_to_register(&self) -> &'static str {
-        match self {
-            Self::System => "run `sudo ferrocl install`",
-            Self::Conda { .. } => "run `ferrocl install --prefix \"$CONDA_PREFIX\"`",
-            Self::PyOpenCl { .. } => "install FerroCL's wheel again, with `pip install --force-reinstall`",
-        }
+    fn how_to_register(&self) -> Result<String, String> {
+        let own_vendors = layout::own_prefix()?.join(VENDORS);
+        Ok(match self {
+            Self::System if own_vendors.join(REGISTRATION).exists() && own_vendors != self.vendors() => {
+                format!("run `export OCL_ICD_VENDORS={}`", quoted(&own_vendors))
+            }
+            // The command is seldom on the superuser's path.
+            Self::System => format!("run `sudo {} install`", quoted(&layout::own_path()?)),
+            Self::Conda { .. } => "run `ferrocl install --prefix \"$CONDA_PREFIX\"`".into(),
+            Self::PyOpenCl { .. } => "install FerroCL's wheel again, with `pip install --force-reinstall`".into(),
+        })
     }
 
     fn why_unlisted(&self) -> Result<Problem, String> {
@@ -101,7 +107,7 @@ impl Loader {
             let registration = vendors.join(REGISTRATION);
             let absent = || format!("there is no {}", registration.display());
             let fault = fault_in(&registration)?.unwrap_or_else(absent);
-            return Ok(Problem::new(format!("{name} does not list FerroCL: {fault}"), self.how_to_register()));
+            return Ok(Problem::new(format!("{name} does not list FerroCL: {fault}"), self.how_to_register()?));
         };
         let registration = if place.is_dir() { place.join(REGISTRATION) } else { place.clone() };
         let fault = if registration.ends_with(REGISTRATION) { fault_in(&registration)? } else { None };

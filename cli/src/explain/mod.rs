@@ -41,8 +41,7 @@ fn parse_local_size(text: &str) -> Result<[usize; 3], &'static str> {
 }
 
 pub fn explain(options: &Options) -> Result<(), Failure> {
-    let source = options.source.read()?;
-    let program = options.source.build(&source)?;
+    let program = options.source.build()?;
     let kernels = match &options.kernel {
         Some(kernel) => vec![program.kernel(kernel)?],
         None => program.kernels().collect(),
@@ -52,15 +51,15 @@ pub fn explain(options: &Options) -> Result<(), Failure> {
     }
     let describe = |(index, kernel): (usize, &Kernel)| {
         let activity = format!("compiling {}, kernel {} of {}", kernel.name(), index + 1, kernels.len());
-        with_progress(activity, || on_compiler_stack(|| Ok(describe(kernel, options, &source))))?
+        with_progress(activity, || on_compiler_stack(|| Ok(describe(kernel, options))))?
     };
     Ok(print(&kernels.iter().enumerate().map(describe).collect::<Result<Vec<_>, Failure>>()?.join("\n"))?)
 }
 
-fn describe(kernel: &Kernel, options: &Options, source: &[u8]) -> Result<String, Failure> {
+fn describe(kernel: &Kernel, options: &Options) -> Result<String, Failure> {
     let explanation = kernel.explain(options.local_size)?;
     let stage = match options.emit {
-        None => return Ok(report::write(kernel, &explanation, &options.source.file, source)),
+        None => return Ok(report::write(kernel, &explanation, &options.source.file)),
         Some(Stage::Ir) => explanation.ir(),
         Some(Stage::Clif) => explanation.clif(),
         Some(Stage::Asm) => assembly::list(&explanation)?,

@@ -9,7 +9,7 @@ use std::path::{self, Path, PathBuf};
 
 use crate::Failure;
 use crate::layout::{self, ARCHIVE, DRIVER, REGISTRATION, VENDORS};
-use crate::terminal::{print, with_progress};
+use crate::terminal::{print, quoted, with_progress};
 use staging::{Contents, stage};
 
 const SYSTEM_PREFIX: &str = "/usr/local";
@@ -38,9 +38,9 @@ impl Destinations {
         let (prefix, vendors) = match &options.prefix {
             None => (PathBuf::from(SYSTEM_PREFIX), Path::new("/").join(VENDORS)),
             Some(given) => {
-                let prefix = path::absolute(given).map_err(|cause| format!("--prefix is {given:?}: {cause}"))?;
-                if prefix.as_os_str().as_bytes().contains(&b'\n') {
-                    return Err(format!("--prefix is {given:?}: an .icd file cannot hold a line break"));
+                let prefix = resolve(given).map_err(|cause| format!("--prefix is {given:?}: {cause}"))?;
+                if prefix.to_str().is_none_or(|text| text.contains('\n')) {
+                    return Err(format!("--prefix is {given:?}: an .icd file needs UTF-8 with no line break"));
                 }
                 (prefix.clone(), prefix.join(VENDORS))
             }
@@ -60,6 +60,15 @@ impl Destinations {
     /// The command in a Python environment that has the wheel is pip's to replace or remove.
     fn own_command(&self) -> Option<&PathBuf> {
         layout::wheel_driver(&self.prefix).is_none().then_some(&self.command)
+    }
+}
+
+/// An absolute path that does not depend on a folder which it only passes through, as in `build/../prefix`.
+fn resolve(folder: &Path) -> io::Result<PathBuf> {
+    let folder = path::absolute(folder)?;
+    match folder.ancestors().find(|ancestor| ancestor.ends_with("..")) {
+        Some(detour) => Ok(detour.canonicalize()?.join(folder.strip_prefix(detour).expect("it is an ancestor"))),
+        None => Ok(folder),
     }
 }
 
@@ -95,9 +104,7 @@ pub fn install(options: &Options) -> Result<(), Failure> {
 
     let is_conda = to.prefix.join("conda-meta").is_dir();
     if options.prefix.is_some() && !is_conda {
-        let vendors = to.vendors.to_string_lossy();
-        let vendors = shlex::try_quote(&vendors).expect("a path that exists has no NUL");
-        report += &format!("Applications find it after: export OCL_ICD_VENDORS={vendors}\n");
+        report += &format!("Applications find it after: export OCL_ICD_VENDORS={}\n", quoted(&to.vendors));
     }
     Ok(print(&report)?)
 }

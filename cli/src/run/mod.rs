@@ -43,6 +43,13 @@ fn valid_kinds(kinds: &str) -> ferrocl::Result<String> {
 }
 
 pub fn run(options: &Options) -> Result<ExitCode, Failure> {
+    if options.check == Some(None)
+        && let [kinds, separator, ..] = &options.command[..]
+        && separator == "--"
+        && kinds.to_string_lossy().parse::<Checks>().is_ok()
+    {
+        return Err(format!("write --check={} with its equals sign", kinds.display()).into());
+    }
     // A bad setting is better reported here than as a program's failure to find a platform.
     let config = Config::from_env()?;
     let suppressions = options.suppress.iter().map(|path| read_suppressions(path)).collect::<Result<Vec<_>, _>>()?;

@@ -3,16 +3,13 @@
 mod log;
 
 use std::fs;
-use std::path::{self, PathBuf};
+use std::path::{Path, PathBuf};
 
 use ferrocl::Config;
 use ferrocl::internal::{Built, Device, Program};
 
 use crate::Failure;
-use crate::terminal::with_progress;
-
-/// What a build calls the text that it is given.
-pub const MAIN_FILE: &str = "<source>";
+use crate::terminal::{quoted, with_progress};
 
 #[derive(clap::Args)]
 pub struct Source {
@@ -24,19 +21,15 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn read(&self) -> Result<Vec<u8>, String> {
-        fs::read(&self.file).map_err(|cause| format!("cannot read {}: {cause}", self.file.display()))
-    }
-
     /// Shows the build's log. Headers are looked for beside the file too.
-    pub fn build(&self, contents: &[u8]) -> Result<Program, Failure> {
-        let name = self.file.display().to_string();
-        let file = path::absolute(&self.file).map_err(|cause| format!("cannot find {name}: {cause}"))?;
-        let folder = file.parent().unwrap_or(&file).to_string_lossy();
-        let folder = shlex::try_quote(&folder).map_err(|cause| format!("cannot use {name}: {cause}"))?;
+    pub fn build(&self) -> Result<Program, Failure> {
+        let name = self.file.display().to_string().replace(char::is_control, " ");
+        let contents = fs::read(&self.file).map_err(|cause| format!("cannot read {name}: {cause}"))?;
+        let folder = self.file.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let folder = quoted(folder.unwrap_or(Path::new(".")));
         let (device, options) = (Device::new(Config::from_env()?), format!("-I {folder} {}", self.options));
         let Built { program, log } =
-            with_progress(format!("building {name}"), || Program::build(&device, contents, &options));
+            with_progress(format!("building {name}"), || Program::build(&device, &contents, &options));
         anstream::eprint!("{}", log::decorate(&log, &name));
         Ok(program.map_err(|_| format!("cannot build {name}"))?)
     }

@@ -49,6 +49,8 @@ fn it_says_what_is_wrong_with_its_arguments() {
     assert_fails(ferrocl.run(&["build", "absent.cl"]), 1, "cannot read absent.cl");
     assert_fails(ferrocl.run(&["build", "a b.cl", "--options=-cl-fastest"]), 1, "-cl-fastest");
     assert_fails(ferrocl.run(&["build", "a b.cl", "--options=-DVALUE", "-o", "absent/a"]), 1, "cannot write absent/a");
+    assert_fails(ferrocl.run(&["build", "a b.cl", "--options=-DVALUE", "-o", "./a b.cl"]), 1, "which is the source");
+    assert_eq!(fs::read_to_string(ferrocl.path("a b.cl")).unwrap(), SOURCE);
 }
 
 /// The demo draws for a set time, which is long enough.

@@ -105,3 +105,12 @@ fn what_a_package_manager_installed_is_left_to_it() {
     let left = ["bin/ferrocl", "conda-meta/history", "etc/OpenCL/vendors/ferrocl.icd", &wheel_driver];
     assert_eq!(files_in(&ferrocl.path("")), left);
 }
+
+#[test]
+fn a_registration_does_not_lead_through_the_current_folder() {
+    let ferrocl = Installation::new(Some("bin"));
+    printed(ferrocl.command(&["install", "--prefix", "../prefix"]).current_dir(ferrocl.path("lib")).output().unwrap());
+    let driver = ferrocl.path("prefix/lib/libferrocl_icd.so").canonicalize().unwrap();
+    let registration = fs::read_to_string(ferrocl.path("prefix/etc/OpenCL/vendors/ferrocl.icd")).unwrap();
+    assert_eq!(registration, format!("{}\n", driver.display()));
+}

@@ -80,6 +80,11 @@ fn a_program_sees_only_this_platform() {
 }
 
 #[test]
+fn kinds_of_check_are_not_taken_for_the_program() {
+    assert_fails(Installation::new(Some("bin")).run(&["run", "--check", "bounds", "--", "true"]), 1, "--check=bounds");
+}
+
+#[test]
 fn a_program_keeps_its_arguments_and_its_fate() {
     let ferrocl = Installation::new(Some("bin"));
     assert_eq!(printed(ferrocl.run(&["run", "printf", "[%s]", "--help", "a $b", "--", ""])), "[--help][a $b][--][]");

@@ -58,8 +58,11 @@ impl Program {
         options: Option<&[u8]>,
         make: impl Fn(&str) -> Built,
     ) -> Result<Result<()>> {
-        let mut shared = None;
-        self.rebuild(indices, options, |_, options| shared.get_or_insert_with(|| make(options)).clone())
+        let mut first: Option<Built> = None;
+        self.rebuild(indices, options, |_, options| match &first {
+            Some(first) => first.for_another_device(),
+            None => first.insert(make(options)).clone(),
+        })
     }
 
     fn code(&self, index: usize) -> Option<runtime::Program> {

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use super::Device;
 use crate::Result;
-use crate::internal::{Memory, error};
+use crate::internal::{self, Memory, error};
 
 /// A type that the host and kernels can exchange as plain bytes.
 ///
@@ -32,6 +32,7 @@ unsafe impl<T: Element, const N: usize> Element for [T; N] {}
 /// An array in the device's memory. Dropping it is always safe: commands keep what they use.
 pub struct Buffer<T> {
     pub(super) memory: Memory,
+    pub(super) device: internal::Device,
     length: usize,
     element: PhantomData<T>,
 }
@@ -45,7 +46,7 @@ impl<T: Element> Buffer<T> {
     pub fn zeroed(device: &Device, length: usize) -> Result<Self> {
         let size = length.checked_mul(size_of::<T>());
         let size = size.ok_or_else(|| error!(InvalidBufferSize, "the size of {length} elements overflows"))?;
-        Ok(Self { memory: Memory::new(&device.0, size)?, length, element: PhantomData })
+        Ok(Self { memory: Memory::new(&device.0, size)?, device: device.0.clone(), length, element: PhantomData })
     }
 
     /// A buffer with a copy of `values`. To avoid the copy, pass the slice itself to [`Launch::arg`](super::Launch::arg).
@@ -56,7 +57,8 @@ impl<T: Element> Buffer<T> {
     pub fn from_slice(device: &Device, values: &[T]) -> Result<Self> {
         // SAFETY: the slice is only read, and the copy is over when `copy_of` returns.
         let original = unsafe { Memory::borrowed(values.as_ptr().cast_mut().cast(), size_of_val(values)) };
-        Ok(Self { memory: Memory::copy_of(&device.0, original)?, length: values.len(), element: PhantomData })
+        let memory = Memory::copy_of(&device.0, original)?;
+        Ok(Self { memory, device: device.0.clone(), length: values.len(), element: PhantomData })
     }
 
     /// The number of elements.

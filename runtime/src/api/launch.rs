@@ -52,7 +52,9 @@ impl<'a, const N: usize> Launch<'a, N> {
         self
     }
 
-    /// Sets the size of work-groups, which must divide the global size. Without this, the device chooses.
+    /// Sets the size of work-groups. Without this, the device chooses.
+    ///
+    /// It must divide the global size, unless the program was built with `-cl-std=CL3.0` or later.
     pub fn local_size(mut self, size: [usize; N]) -> Self {
         self.range.local = Some(NdRange::pad(&size, 1));
         self
@@ -74,12 +76,13 @@ impl<'a, const N: usize> Launch<'a, N> {
     ///
     /// # Errors
     ///
-    /// If an argument is missing or does not suit its parameter, if the local size is not valid, or if memory runs out.
+    /// If an argument is missing or does not suit its parameter, if the kernel or a buffer is another device's, if the
+    /// local size is not valid, or if memory runs out.
     ///
     /// # Safety
     ///
     /// The kernel must stay within the bounds of its memory and not write to a shared slice. Its work-items must not
-    /// race with each other, nor with any other use of its buffers.
+    /// race with each other, nor with any other use of its buffers. If it came from a binary, you must trust that binary.
     pub unsafe fn run(self) -> Result<()> {
         // SAFETY: the caller answers for the kernel, and the slices are borrowed until it has finished.
         self.queue.0.run(unsafe { self.command() }?, &self.wait_list).map(drop)
@@ -100,14 +103,19 @@ impl<'a, const N: usize> Launch<'a, N> {
     }
 
     unsafe fn command(&self) -> Result<Command> {
-        let kernel = &self.kernel.0;
+        let (kernel, device) = (&self.kernel.0, self.queue.0.device());
+        device.require_kin(kernel.program.device(), format_args!("kernel `{}`", kernel.name()))?;
         let mut arguments = Arguments::new(kernel);
         for (index, given) in self.arguments.iter().enumerate() {
             arguments.set(kernel, index, given.argument.clone())?;
-            given.check_type(kernel.parameter(index)?)?;
+            let parameter = kernel.parameter(index)?;
+            given.check_type(parameter)?;
+            if let Some(owner) = &given.owner {
+                device.require_kin(owner, format_args!("the buffer for `{}`", parameter.name))?;
+            }
         }
         // SAFETY: the caller's contract is the same.
-        unsafe { kernel.launch(self.queue.0.device(), &arguments, &self.range) }
+        unsafe { kernel.launch(device, &arguments, &self.range) }
     }
 }
 
@@ -128,8 +136,13 @@ impl<const N: usize> fmt::Debug for Launch<'_, N> {
 /// | a scalar, vector or structure | an [`Element`] |
 /// | a `global` or `constant` pointer | `&Buffer<T>`, or `&[T]` or `&mut [T]`, which the kernel uses in place |
 /// | a `local` pointer | [`Local<T>`] |
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a kernel's argument",
+    note = "pass an `Element`, `&Buffer<T>`, `&[T]`, `&mut [T]` or `Local<T>`; a `Vec` or an array needs `[..]`"
+)]
 pub trait Argument: Sealed {}
 
+#[diagnostic::do_not_recommend]
 impl<A: Sealed> Argument for A {}
 
 /// Local memory, of which each work-group gets its own.
@@ -154,12 +167,14 @@ pub struct Given {
     argument: internal::Argument,
     /// The Rust name of the element's type.
     element: &'static str,
+    element_size: usize,
+    owner: Option<internal::Device>,
     /// The argument holds its memory only weakly.
     _memory: Option<Memory>,
 }
 
 /// OpenCL C's scalar types, and Rust's.
-const SCALARS: [(&str, &str); 10] = [
+const SCALARS: [(&str, &str); 11] = [
     ("char", "i8"),
     ("uchar", "u8"),
     ("short", "i16"),
@@ -168,13 +183,14 @@ const SCALARS: [(&str, &str); 10] = [
     ("uint", "u32"),
     ("long", "i64"),
     ("ulong", "u64"),
+    ("half", "u16"),
     ("float", "f32"),
     ("double", "f64"),
 ];
 
 impl Given {
     fn of<T>(argument: internal::Argument) -> Self {
-        Self { argument, element: type_name::<T>(), _memory: None }
+        Self { argument, element: type_name::<T>(), element_size: size_of::<T>(), owner: None, _memory: None }
     }
 
     fn pointer_to<T>(memory: Memory) -> Self {
@@ -190,7 +206,10 @@ impl Given {
         if let Some(declared) = SCALARS.iter().find(|&&(c, _)| c == declared)
             && let Some(given) = SCALARS.iter().find(|&&(_, rust)| Some(rust) == given)
         {
-            ensure!(declared == given, InvalidArgValue, "`{type_name} {name}` takes {}, not {}", declared.1, given.1);
+            let (wanted, given) = (declared.1, given.1);
+            ensure!(wanted == given, InvalidArgValue, "`{type_name} {name}` takes {wanted}, not {given}");
+            let is_packed = type_name.ends_with("3*") && !self.element_size.is_power_of_two();
+            ensure!(!is_packed, InvalidArgValue, "`{type_name} {name}` takes [{wanted}; 4], not {}", self.element);
         }
         Ok(())
     }
@@ -206,7 +225,7 @@ impl<T: Element> Sealed for T {
 
 impl<T: Element> Sealed for &Buffer<T> {
     fn give(self) -> Given {
-        Given::pointer_to::<T>(self.memory.clone())
+        Given { owner: Some(self.device.clone()), ..Given::pointer_to::<T>(self.memory.clone()) }
     }
 }
 

@@ -25,8 +25,10 @@ impl Queue {
     ///
     /// # Errors
     ///
-    /// If an earlier launch on this queue could not run, and no call has said so yet, or if memory runs out.
+    /// If an earlier launch on this queue could not run and no call has said so yet, if the buffer is another
+    /// device's, or if memory runs out.
     pub fn read<T: Element>(&self, buffer: &Buffer<T>) -> Result<Vec<T>> {
+        self.0.device().require_kin(&buffer.device, "the buffer")?;
         let mut values = Vec::<T>::new();
         values
             .try_reserve_exact(buffer.len())
@@ -47,6 +49,7 @@ impl Queue {
     ///
     /// If the lengths differ, or as for [`read`](Self::read).
     pub fn write<T: Element>(&self, buffer: &mut Buffer<T>, values: &[T]) -> Result<()> {
+        self.0.device().require_kin(&buffer.device, "the buffer")?;
         let (length, given) = (buffer.len(), values.len());
         ensure!(length == given, InvalidValue, "the buffer has {length} elements, and the slice has {given}");
         // SAFETY: the slice is only read, and the copy is over when `run` returns.

@@ -26,9 +26,10 @@ impl fmt::Display for Kind {
     }
 }
 
-/// The faults that a device looks for, and reports on standard error. It parses from `all` or a list such as
-/// `bounds,race`.
+/// The faults that a device looks for, and reports on standard error. It parses from `all`, `none` or a list such
+/// as `bounds,race`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[deny(missing_docs)]
 #[non_exhaustive]
 pub struct Checks {
     /// Accesses that are outside their object, null or misaligned, or that the object forbids. They are skipped.
@@ -60,6 +61,7 @@ impl FromStr for Checks {
         for word in list.split(',').map(str::trim) {
             match word {
                 "all" => checks = Self::ALL,
+                "none" => checks = Self::NONE,
                 "bounds" => checks.bounds = true,
                 "race" => checks.race = true,
                 "barrier" => checks.barrier = true,
@@ -67,7 +69,7 @@ impl FromStr for Checks {
                 "arith" => checks.arith = true,
                 "api" => checks.api = true,
                 _ => {
-                    let known = "all, bounds, race, barrier, uninit, arith, api";
+                    let known = "all, none, bounds, race, barrier, uninit, arith, api";
                     return Err(error!(InvalidValue, "expected a list of {known}, and found {word:?}"));
                 }
             }

@@ -1,6 +1,7 @@
 //! What a large launch of a kernel would be compiled to.
 
 use ferrocl_codegen::{self as codegen, Explanation, Variant};
+use ferrocl_ir::Span;
 
 use super::NdRange;
 use crate::Result;
@@ -29,5 +30,10 @@ impl Kernel {
     /// The names of the files that an explanation's places refer to.
     pub fn source_files(&self) -> &[String] {
         &self.program.module().files
+    }
+
+    /// The text of the line at such a place, from its start.
+    pub fn source_line(&self, place: Span) -> Option<String> {
+        self.program.excerpt(Span { column: 0, ..place })
     }
 }

@@ -100,7 +100,7 @@ impl Program {
         let container = open(binary)?;
         let kind = *KINDS.get(usize::from(container.kind)).ok_or_else(|| malformed("its kind is unknown"))?;
         let units = container.units.iter().map(Unit::load).collect::<Result<Vec<_>>>()?;
-        let mut session = Session { device, failure: ErrorCode::InvalidBinary, log: String::new() };
+        let mut session = Session::new(device, ErrorCode::InvalidBinary);
         on_compiler_stack(|| {
             if container.build == BUILD {
                 let module = Module::from_bytes(container.ir).map_err(malformed)?;

@@ -37,7 +37,7 @@ impl Program {
         let read_again = |text| {
             let options = Options::parse(&unit.options, Stage::Compile).ok()?;
             let options = Options { warnings: ferrocl_clc::Warnings::Ignore, ..options };
-            let mut session = Session { device: self.device(), failure: ErrorCode::InvalidBinary, log: String::new() };
+            let mut session = Session::new(self.device(), ErrorCode::InvalidBinary);
             on_compiler_stack(|| session.compile(text, &[], &options).map(|(_, source)| source)).ok()
         };
         match &unit.source {

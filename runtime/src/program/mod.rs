@@ -45,7 +45,7 @@ struct Contents {
     binary: OnceLock<Arc<[u8]>>,
     excerpts: Excerpts,
     allows_non_uniform_groups: bool,
-    _variables: Option<Memory>,
+    variables: Option<Memory>,
 }
 
 /// All that it takes to compile one source file again, in this release or a later one.
@@ -77,15 +77,34 @@ pub struct Built {
     pub log: String,
 }
 
+impl Built {
+    /// The same outcome for another device, which shares the code unless there are variables.
+    pub fn for_another_device(&self) -> Self {
+        match &self.program {
+            Ok(program) if program.0.variables.is_some() => {
+                let Self { program, log } = program.make_executable("");
+                Self { program, log: self.log.clone() + &log }
+            }
+            _ => self.clone(),
+        }
+    }
+}
+
 /// A call to the compiler, as it is under way.
 struct Session<'a> {
     device: &'a Device,
     /// What the call returns if the program is at fault.
     failure: ErrorCode,
     log: String,
+    /// The call's own options forbid groups of unequal sizes, whatever the units' options say.
+    requires_uniform_groups: bool,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    fn new(device: &'a Device, failure: ErrorCode) -> Self {
+        Self { device, failure, log: String::new(), requires_uniform_groups: false }
+    }
+
     /// Parses the options, and does the work on the compiler's stack.
     fn run(
         device: &Device,
@@ -98,7 +117,7 @@ impl Session<'_> {
             Stage::Compile => ("compile", ErrorCode::InvalidCompilerOptions, ErrorCode::CompileProgramFailure),
             Stage::Link => ("link", ErrorCode::InvalidLinkerOptions, ErrorCode::LinkProgramFailure),
         };
-        let mut session = Session { device, failure, log: String::new() };
+        let mut session = Session::new(device, failure);
         let parsed = parse_options(device, options, stage).map_err(|cause| Error::new(bad_options, cause));
         let build = || parsed.and_then(|parsed| on_compiler_stack(|| work(&mut session, parsed)));
         let program = device.traced(build, |program| label(name, options, program));
@@ -144,9 +163,10 @@ impl Session<'_> {
         let layout = if kind == ProgramKind::Executable { Variables::of_program(&module) } else { Ok(None) };
         let layout = layout.map_err(|cause| self.fail(cause))?;
         let memory = layout.map(|layout| variables::allocate(&device, &layout, &mut module)).transpose();
-        let _variables = memory.map_err(|cause| self.fail(format!("the program's variables do not fit: {cause}")))?;
-        let allows_non_uniform_groups =
-            device.limits().non_uniform_work_groups && units.iter().all(|unit| unit.allows_non_uniform_groups());
+        let variables = memory.map_err(|cause| self.fail(format!("the program's variables do not fit: {cause}")))?;
+        let allows_non_uniform_groups = device.limits().non_uniform_work_groups
+            && !self.requires_uniform_groups
+            && units.iter().all(|unit| unit.allows_non_uniform_groups());
         let (binary, excerpts) = Default::default();
         Ok(Program(Arc::new(Contents {
             device,
@@ -157,7 +177,7 @@ impl Session<'_> {
             binary,
             excerpts,
             allows_non_uniform_groups,
-            _variables,
+            variables,
         })))
     }
 }
@@ -189,7 +209,7 @@ fn label(name: &str, options: &str, program: &Result<Program>) -> Label {
 
 /// The first error of a log and its place, on one line.
 fn first_error(log: &str) -> String {
-    let lines = log.lines().skip_while(|line| !line.contains("error"));
+    let lines = log.lines().skip_while(|line| !line.starts_with("error"));
     let mut lines = lines.map(str::trim);
     let message = lines.next().unwrap_or("the source has errors").trim_start_matches("error: ");
     match lines.next().and_then(|line| line.strip_prefix("--> ")) {
@@ -222,12 +242,20 @@ impl Program {
         })
     }
 
-    /// Builds a program that was loaded from a binary. The options must be valid, but come too late to change it.
+    /// Builds a program that is already compiled. The result has variables of its own, with their first values.
+    ///
+    /// The options must be valid, but come too late to change the code.
     pub fn make_executable(&self, options: &str) -> Built {
-        if self.kind() == ProgramKind::Executable && parse_options(self.device(), options, Stage::Build).is_ok() {
+        let is_executable = self.kind() == ProgramKind::Executable;
+        let changes_nothing = |parsed: Options| self.0.variables.is_none() && !parsed.uniform_work_group_size;
+        if is_executable && parse_options(self.device(), options, Stage::Build).is_ok_and(changes_nothing) {
             return Built { program: Ok(self.clone()), log: String::new() };
         }
-        Session::run(self.device(), Stage::Build, options, |session, _| {
+        Session::run(self.device(), Stage::Build, options, |session, parsed| {
+            session.requires_uniform_groups = parsed.uniform_work_group_size;
+            if is_executable {
+                return session.finish(ProgramKind::Executable, self.module().clone(), self.0.units.clone());
+            }
             session.link(ProgramKind::Executable, &[self.module()], self.0.units.clone())
         })
     }

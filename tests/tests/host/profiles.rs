@@ -136,6 +136,14 @@ fn several_devices_share_a_context_a_program_and_a_buffer() {
         clients.iter().for_each(|client| _ = wait(&client.launch(&kernel, &[&value], &[1], None)));
         assert_eq!(clients[0].read(&value), [3]);
 
+        let source = "int count; kernel void next(global int *out) { *out = ++count; }";
+        let next = clients[0].kernel_named(&clients[0].build(source, "-cl-std=CL3.0"), "next");
+        let counts = [0, 0, 1, 2, 1].map(|index| {
+            clients[index].launch(&next, &[&value], &[1], None);
+            clients[index].read(&value)[0]
+        });
+        assert_eq!(counts, [1, 2, 1, 1, 2], "each device has its own variables");
+
         let stranger = made(|code| cl!(clCreateCommandQueue(*Client::new().context, devices[1], 0, code)));
         assert_eq!(stranger, Err(CL_INVALID_DEVICE));
     });

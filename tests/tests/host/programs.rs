@@ -186,3 +186,17 @@ fn a_truncated_altered_or_foreign_binary_is_refused() {
     }
     assert_eq!(load(&client, b"\x7fELF\x02\x01\x01 and so on").err(), Some(CL_INVALID_BINARY));
 }
+
+#[test]
+fn each_build_of_a_binary_starts_afresh() {
+    let client = Client::new();
+    let source = "int count = 41; kernel void answer(global int *out) { if (!get_global_id(0)) *out = ++count; }";
+    let program = load(&client, &binary(&client.build(source, "-cl-std=CL3.0"))).unwrap();
+    for (options, refusal) in [(c"", None), (c"-cl-uniform-work-group-size", Some(CL_INVALID_WORK_GROUP_SIZE))] {
+        assert_eq!(build(&program, options), CL_SUCCESS);
+        assert_eq!([answer(&client, &program), answer(&client, &program)], [42, 43]);
+        let (kernel, out) = (client.kernel_named(&program, "answer"), client.zeroed::<i32>(1));
+        assert_eq!(client.try_launch(&kernel, &[&out], &[3], Some(&[2])).err(), refusal);
+        client.finish();
+    }
+}
