@@ -158,6 +158,9 @@ fn evaluate_lane(op: &ir::Op, operand: ir::Scalar, result: ir::Scalar, args: &[L
     Ok(match (op, args) {
         (ir::Op::Cast(CastOp::Bitcast), &[x]) => x,
         (ir::Op::Select, &[condition, x, y]) => [x, y][usize::from(condition.bits == 0)],
+        (ir::Op::Binary(BinaryOp::Add), &[x @ Lane { base: None, .. }, y]) => {
+            Lane { bits: eval::lane(op, operand, result, &[x.bits, y.bits]), ..y }
+        }
         (ir::Op::PtrAdd | ir::Op::Binary(BinaryOp::Add | BinaryOp::Sub), &[x, y]) => {
             Lane { bits: eval::lane(op, operand, result, &[x.bits, y.as_number()?]), ..x }
         }

@@ -106,13 +106,23 @@ impl TypeData {
         matches!(self.kind, Kind::Array(..) | Kind::Structure(_))
     }
 
+    /// Whether its values are addresses, though it is no pointer.
+    pub fn is_indirect(&self) -> bool {
+        self.is_aggregate() || matches!(self.kind, Kind::Image(..))
+    }
+
     pub fn is_number(&self) -> bool {
         matches!(self.kind, Kind::Scalar | Kind::Vector(_))
     }
 
     /// Fails unless a value of the other type can stand for one of this.
     pub fn accept(&self, other: &Self) -> Result<()> {
-        let is_alike = self.ir == other.ir && !self.is_aggregate() && !other.is_aggregate();
+        let is_alike = match (&self.kind, &other.kind) {
+            (Kind::Image(kind, access), Kind::Image(other_kind, other_access)) => {
+                (kind, access) == (other_kind, other_access)
+            }
+            _ => self.ir == other.ir && !self.is_indirect() && !other.is_indirect(),
+        };
         ensure!(self.id == other.id || is_alike, "an operand has the type %{}, not %{}", other.id, self.id);
         Ok(())
     }

@@ -15,7 +15,7 @@ use crate::environment::{Environment, STANDARD_SET};
 use crate::error::{Budget, Result, bail, bound, ensure, error};
 use crate::function::{self, Outline, Signature};
 use crate::kernel::EntryPoints;
-use crate::types::{Layout, Type, Types};
+use crate::types::{Kind, Layout, Type, Types};
 
 #[derive(Clone)]
 pub enum Declared {
@@ -44,6 +44,8 @@ pub struct Unit<'m> {
     environment: Environment,
     has_memory_model: bool,
     declared: FxHashMap<Id, Declared>,
+    /// The ids of all results but types and labels, inside functions or not.
+    defined: FxHashSet<Id>,
     /// The names that other modules can see.
     symbols: FxHashSet<Rc<str>>,
     /// Each file's index among the module's, by the string that names it.
@@ -65,6 +67,7 @@ pub fn translate(input: &Input) -> Result<ir::Module> {
         environment: Environment::of(input.device),
         has_memory_model: false,
         declared: FxHashMap::default(),
+        defined: FxHashSet::default(),
         symbols: FxHashSet::default(),
         files: FxHashMap::default(),
         tables: FxHashMap::default(),
@@ -168,10 +171,16 @@ impl Unit<'_> {
             }
             Space::Private | Space::Generic => bail!("a variable of this storage class cannot be outside a function"),
         }
-        let (Layout { size, alignment }, (name, linkage)) = (self.placement(id, &target)?, self.symbol(id)?);
+        let is_imported = matches!(decorations.linkage, Some((_, LinkageType::Import)));
+        let Layout { size, alignment } = match target.kind {
+            // The unit that defines it knows its size.
+            Kind::Incomplete if is_imported => Layout { size: 1, alignment: 1 },
+            _ => self.placement(id, &target)?,
+        };
+        let (name, linkage) = self.symbol(id)?;
         let declared = ir::Global { linkage, ..ir::Global::declare(name, space, size, alignment) };
         let variable = self.module().globals.push(declared);
-        if !matches!(decorations.linkage, Some((_, LinkageType::Import))) {
+        if !is_imported {
             self.initialise(variable, &value)?;
         }
         self.declare(id, Declared::Constant(Constant { ty, contents: Contents::Address(variable, 0) }))
@@ -210,7 +219,13 @@ impl Unit<'_> {
     }
 
     pub fn declare(&mut self, id: Id, declared: Declared) -> Result<()> {
-        ensure!(self.declared.insert(id, declared).is_none(), "%{id} is defined twice");
+        self.declared.insert(id, declared);
+        self.claim_id(id)
+    }
+
+    /// An id has one definition in the whole module, so what annotates it is copied only once.
+    pub fn claim_id(&mut self, id: Id) -> Result<()> {
+        ensure!(self.defined.insert(id), "%{id} is defined twice");
         Ok(())
     }
 

@@ -6,7 +6,7 @@ use spirv::BuiltIn;
 
 use super::{Body, Operand};
 use crate::error::{Error, Result, bail, ensure};
-use crate::types::{Kind, Type};
+use crate::types::{Kind, Type, stored};
 
 impl Body<'_, '_> {
     pub(super) fn builtin(&mut self, name: &str, arguments: &[(Value, Meaning)]) -> Result<Value> {
@@ -56,7 +56,7 @@ impl Body<'_, '_> {
             Kind::Sampler => Meaning::Sampler,
             Kind::Event => Meaning::Event,
             _ => match self.unit.types.target(ty)? {
-                target if target.is_number() => Meaning::Pointer(target.ir, sign),
+                target if target.is_number() => Meaning::Pointer(stored(target.ir), sign),
                 // Such as a whole array of characters.
                 _ => Meaning::Pointer(ir::Type::I8, sign),
             },

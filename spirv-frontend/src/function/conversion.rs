@@ -47,7 +47,7 @@ impl Body<'_, '_> {
     pub(super) fn bitcast(&mut self, Target { ty, .. }: &Target) -> Result<Value> {
         let x = self.value()?;
         let from = self.builder.ty(x);
-        ensure!(!ty.is_aggregate() && from.bytes() == ty.ir.bytes(), "{from} and the type %{} differ in size", ty.id);
+        ensure!(from.bytes() == ty.ir.bytes(), "{from} and the type %{} differ in size", ty.id);
         Ok(self.builder.bitcast(x, ty.ir))
     }
 

@@ -1,6 +1,6 @@
 //! Instructions that the work-items of a work-group or of a sub-group run together.
 
-use ferrocl_clc::foreign::{Meaning, Sign};
+use ferrocl_clc::foreign::{Meaning, Sign, type_name};
 use ferrocl_ir::{Scalar, Value};
 use spirv::{GroupOperation, Scope};
 
@@ -70,9 +70,29 @@ impl Body<'_, '_> {
             return self.collective(target, "sub_group_broadcast", Sign::Unsigned);
         }
         let (value, local_id) = (self.value()?, self.unsigned(Scalar::I64)?);
-        let arguments = [vec![value], self.lanes(local_id)].concat();
-        let result = self.on_numbers("work_group_broadcast", Sign::Unsigned, &arguments)?;
-        Ok(if target.ty.ir.scalar == Scalar::Bool { self.truth(result) } else { result })
+        let local_id = self.lanes(local_id);
+        self.by_component(value, Sign::Unsigned, |body, x, scalar| {
+            let result = body.on_numbers("work_group_broadcast", Sign::Unsigned, &[&[x], &local_id[..]].concat())?;
+            Ok(if scalar == Scalar::Bool { body.truth(result) } else { body.builder.resize(result, scalar, false) })
+        })
+    }
+
+    /// OpenCL C's functions take no vectors, and those of work-groups no narrow integers. So `call` is given one
+    /// component at a time, extended to 32 bits, and the type to bring its result back to.
+    fn by_component(
+        &mut self,
+        value: Value,
+        sign: Sign,
+        call: impl Fn(&mut Self, Value, Scalar) -> Result<Value>,
+    ) -> Result<Value> {
+        let scalar = self.builder.ty(value).scalar;
+        let wide = if matches!(scalar, Scalar::I8 | Scalar::I16) { Scalar::I32 } else { scalar };
+        let mut results = self.lanes(value);
+        for component in &mut results {
+            let x = self.builder.resize(*component, wide, sign == Sign::Signed);
+            *component = call(self, x, scalar)?;
+        }
+        Ok(self.builder.build(&results))
     }
 
     pub(super) fn rotate(&mut self, target: &Target) -> Result<Value> {
@@ -92,9 +112,19 @@ impl Body<'_, '_> {
     }
 
     /// A reduction or a scan by all the work-items. `combiner` is such as `add`.
-    pub(super) fn combine(&mut self, target: &Target, combiner: &str, sign: Sign) -> Result<Value> {
-        let (group, operation) = (self.group()?, self.operation()?);
-        self.collective(target, &format!("{}_{operation}_{combiner}", group.prefix()), sign)
+    pub(super) fn combine(&mut self, combiner: &str, sign: Sign) -> Result<Value> {
+        let (group, operation, value) = (self.group()?, self.operation()?, self.value()?);
+        let name = format!("{}_{operation}_{combiner}", group.prefix());
+        self.by_component(value, sign, |body, x, scalar| {
+            let result = body.on_numbers(&name, sign, &[x])?;
+            match type_name(scalar.into(), sign) {
+                // An exclusive scan for an extreme starts from the other one, which must become the narrow type's.
+                Some(narrow) if combiner != "add" && body.builder.ty(result).scalar != scalar => {
+                    body.on_numbers(&format!("convert_{narrow}_sat"), sign, &[result])
+                }
+                _ => Ok(body.builder.resize(result, scalar, false)),
+            }
+        })
     }
 
     /// The same by those of a sub-group that are active.

@@ -1,7 +1,7 @@
 //! Image reads, writes and queries. Images have one level, so the optional image operands decide nothing.
 
 use ferrocl_clc::foreign::{Meaning, Sign};
-use ferrocl_ir::{self as ir, BinaryOp, ImageKind, Scalar, Value};
+use ferrocl_ir::{self as ir, Access, BinaryOp, ImageKind, Scalar, Value};
 
 use super::{Body, Operand, Target};
 use crate::error::{Result, bail, error};
@@ -16,6 +16,13 @@ fn letter(color: ir::Type) -> char {
     }
 }
 
+/// SPIR-V samples buffer and read-write images too, which OpenCL C does only for their read-only likes.
+fn for_sampling((image, meaning): (Value, Meaning)) -> (Value, Meaning) {
+    let Meaning::Image(kind, Access::ReadOnly | Access::ReadWrite) = meaning else { return (image, meaning) };
+    let kind = if kind == ImageKind::Image1dBuffer { ImageKind::Image1d } else { kind };
+    (image, Meaning::Image(kind, Access::ReadOnly))
+}
+
 impl Body<'_, '_> {
     pub(super) fn sampled_image(&mut self, target: &Target) -> Result<Value> {
         let pair = [self.operand()?, self.operand()?];
@@ -28,8 +35,9 @@ impl Body<'_, '_> {
         self.sampled_images.get(&id).cloned().ok_or_else(|| error!("%{id} is not the result of OpSampledImage"))
     }
 
-    pub(super) fn image_of_pair(&mut self, _: &Target) -> Result<Value> {
-        self.image_and_sampler().map(|[image, _]| image.value)
+    pub(super) fn image_of_pair(&mut self, target: &Target) -> Result<Value> {
+        let [image, _] = self.image_and_sampler()?;
+        target.ty.accept(&image.ty).map(|()| image.value)
     }
 
     pub(super) fn copy_object(&mut self, target: &Target) -> Result<Value> {
@@ -50,13 +58,21 @@ impl Body<'_, '_> {
 
     pub(super) fn sample(&mut self, target: &Target) -> Result<Value> {
         let [image, sampler] = self.image_and_sampler()?.map(|operand| self.pass(&operand, Sign::Signed));
-        let arguments = [image?, sampler?, self.coordinates()?];
+        let arguments = [for_sampling(image?), sampler?, self.coordinates()?];
         self.builtin(&format!("read_image{}", letter(target.ty.ir)), &arguments)
     }
 
     pub(super) fn read_image(&mut self, target: &Target) -> Result<Value> {
-        let arguments = [self.argument(Sign::Signed)?, self.coordinates()?];
-        self.builtin(&format!("read_image{}", letter(target.ty.ir)), &arguments)
+        /// `CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST`
+        const NEAREST: i64 = 0x14;
+        let (image, at) = (self.argument(Sign::Signed)?, self.coordinates()?);
+        let name = format!("read_image{}", letter(target.ty.ir));
+        if !self.builder.ty(at.0).scalar.is_float() {
+            return self.builtin(&name, &[image, at]);
+        }
+        // OpenCL C takes floats only with a sampler.
+        let sampler = (self.builder.int(ir::Type::I32, NEAREST), Meaning::Sampler);
+        self.builtin(&name, &[for_sampling(image), sampler, at])
     }
 
     pub(super) fn write_image(&mut self) -> Result<()> {

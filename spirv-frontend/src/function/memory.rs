@@ -88,8 +88,12 @@ impl Body<'_, '_> {
         let access = MemoryAccess::from_bits_retain(self.operands.optional().unwrap_or(0));
         let alignment = access.contains(MemoryAccess::ALIGNED).then(|| self.operands.word()).transpose()?;
         ensure!(alignment.is_none_or(u32::is_power_of_two), "the alignment is no power of two");
-        let volatile = access.contains(MemoryAccess::VOLATILE) || self.unit.annotations.of(pointer).is_volatile;
+        let volatile = access.contains(MemoryAccess::VOLATILE) || self.is_volatile(pointer);
         Ok(Manner { volatile, alignment })
+    }
+
+    fn is_volatile(&self, pointer: Id) -> bool {
+        self.unit.annotations.of(pointer).is_volatile || self.volatile_pointers.contains(&pointer)
     }
 
     pub(super) fn variable(&mut self, target: &Target) -> Result<Value> {
@@ -131,10 +135,22 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn copy_memory(&mut self) -> Result<()> {
-        let (destination, source) = (self.operand()?, self.pointer()?);
-        let bytes = self.unit.types.target(&destination.ty)?.size()?;
-        self.copy(destination.value, source, bytes);
-        Ok(())
+        let (to, from) = (self.operands.word()?, self.operands.word()?);
+        let (destination, source) = (self.get(to)?, self.get(from)?);
+        let (ty, shared) = (self.unit.types.target(&destination.ty)?, self.operands);
+        self.unit.types.target(&source.ty)?.accept(&ty)?;
+        // One set of memory operands serves both pointers.
+        let writing = self.manner(to)?;
+        if self.operands.is_empty() {
+            self.operands = shared;
+        }
+        let reading = self.manner(from)?;
+        if ty.is_aggregate() || !(reading.volatile || writing.volatile) {
+            self.copy(destination.value, source.value, ty.size()?);
+            return Ok(());
+        }
+        let value = self.read(&ty, source.value, reading)?;
+        self.write(destination.value, &Operand { value, ty }, writing)
     }
 
     pub(super) fn copy_memory_sized(&mut self) -> Result<()> {
@@ -165,7 +181,11 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn access_chain(&mut self, target: &Target) -> Result<Value> {
-        let Operand { value: mut address, ty } = self.operand()?;
+        let base = self.operands.word()?;
+        if self.is_volatile(base) {
+            self.volatile_pointers.insert(target.id);
+        }
+        let Operand { value: mut address, ty } = self.get(base)?;
         let mut ty = self.unit.types.target(&ty)?;
         if matches!(target.op, spirv::Op::PtrAccessChain | spirv::Op::InBoundsPtrAccessChain) {
             address = self.step(address, &ty)?;

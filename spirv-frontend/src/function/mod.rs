@@ -19,13 +19,13 @@ mod outline;
 mod table;
 
 use ferrocl_ir::{self as ir, Builder, Function, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
 use self::control::Graph;
 use self::operand::Operand;
 pub use self::outline::{Outline, Signature};
-use self::table::{Translation, translation};
+use self::table::{Translation, gives_indirect_values, translation};
 use crate::binary::{Id, Instruction, Operands};
 use crate::error::{Result, bail, ensure, error};
 use crate::types::Type;
@@ -40,6 +40,8 @@ struct Body<'b, 'm> {
     results: FxHashMap<Id, Operand>,
     /// An image and a sampler. No other instruction than a sample can take the pair, so it needs no value.
     sampled_images: FxHashMap<Id, [Operand; 2]>,
+    /// The access chains into objects that are decorated `Volatile`.
+    volatile_pointers: FxHashSet<Id>,
     graph: Graph<'b>,
     returns: Type,
     /// The values that the unit's budget has been charged for.
@@ -70,7 +72,7 @@ pub fn of_one_instruction(unit: &mut Unit, op: Op, ty: &Type, id: Id, operands: 
     let Some(Translation::Value(translate)) = translation(op) else { bail!("Op{op:?} has no result") };
     let mut function = Function::declare("", Vec::new(), ty.ir);
     let mut body = Body { operands, ..Body::new(unit, &mut function, Graph::default(), ty) };
-    let value = translate(&mut body, &Target { op, id, ty: ty.clone() })?;
+    let value = body.result(translate, &Target { op, id, ty: ty.clone() })?;
     body.builder.ret(Some(value));
     body.charge()?;
     Ok(function)
@@ -84,6 +86,7 @@ impl<'b, 'm> Body<'b, 'm> {
             operands: Operands::default(),
             results: FxHashMap::default(),
             sampled_images: FxHashMap::default(),
+            volatile_pointers: FxHashSet::default(),
             graph,
             returns: returns.clone(),
             charged: 0,
@@ -96,18 +99,26 @@ impl<'b, 'm> Body<'b, 'm> {
             Translation::Effect(translate) => translate(self)?,
             Translation::Value(translate) => {
                 let target = Target { op, ty: self.unit.types.get(self.operands.word()?)?, id: self.operands.word()? };
-                let value = translate(self, &target)?;
+                let value = self.result(translate, &target)?;
                 self.bind(target.id, Operand { value, ty: target.ty })?;
             }
         }
         self.charge()
     }
 
+    fn result(&mut self, translate: fn(&mut Body, &Target) -> Result<Value>, target: &Target) -> Result<Value> {
+        let Target { op, ty, .. } = target;
+        ensure!(!ty.is_indirect() || gives_indirect_values(*op), "the result cannot have the type %{}", ty.id);
+        translate(self, target)
+    }
+
     fn bind(&mut self, id: Id, result: Operand) -> Result<()> {
         let (found, declared) = (self.builder.ty(result.value), result.ty.ir);
         ensure!(found == declared, "the operands give a result of the type {found}, not {declared}");
-        ensure!(found == ir::Type::VOID || self.results.insert(id, result).is_none(), "%{id} is defined twice");
-        Ok(())
+        if found != ir::Type::VOID {
+            self.results.insert(id, result);
+        }
+        self.unit.claim_id(id)
     }
 
     /// Counts what has been emitted against the limit on instructions.

@@ -41,7 +41,7 @@ impl Body<'_, '_> {
     /// The next operand, which must be a scalar or a vector of a kind.
     fn value_where(&mut self, kind: &str, fits: fn(Scalar) -> bool) -> Result<Value> {
         let Operand { value, ty } = self.operand()?;
-        ensure!(!ty.is_aggregate() && fits(ty.ir.scalar), "an operand of the type %{} is not {kind}", ty.id);
+        ensure!(!ty.is_indirect() && fits(ty.ir.scalar), "an operand of the type %{} is not {kind}", ty.id);
         Ok(value)
     }
 

@@ -15,6 +15,14 @@ pub(super) enum Translation {
     Effect(fn(&mut Body) -> Result<()>),
 }
 
+/// Whether the result may be an array, a structure or an image. Any other instruction would pass a pointer off as one.
+pub(super) fn gives_indirect_values(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Undef | Phi | Select | CopyObject | CopyLogical | FunctionCall | Load | Image)
+        || matches!(op, CompositeConstruct | CompositeExtract | CompositeInsert)
+        || matches!(op, IAddCarry | ISubBorrow | SMulExtended | UMulExtended)
+}
+
 pub(super) fn translation(op: Op) -> Option<Translation> {
     use Translation::{Effect, Value};
     Some(match op {
@@ -184,11 +192,11 @@ pub(super) fn translation(op: Op) -> Option<Translation> {
         Op::GroupBroadcast => Value(|body, target| body.broadcast(target)),
         Op::GroupAll => Value(|body, target| body.of_group(target, "all")),
         Op::GroupAny => Value(|body, target| body.of_group(target, "any")),
-        Op::GroupIAdd | Op::GroupFAdd => Value(|body, target| body.combine(target, "add", Signed)),
-        Op::GroupSMin | Op::GroupFMin => Value(|body, target| body.combine(target, "min", Signed)),
-        Op::GroupSMax | Op::GroupFMax => Value(|body, target| body.combine(target, "max", Signed)),
-        Op::GroupUMin => Value(|body, target| body.combine(target, "min", Unsigned)),
-        Op::GroupUMax => Value(|body, target| body.combine(target, "max", Unsigned)),
+        Op::GroupIAdd | Op::GroupFAdd => Value(|body, _| body.combine("add", Signed)),
+        Op::GroupSMin | Op::GroupFMin => Value(|body, _| body.combine("min", Signed)),
+        Op::GroupSMax | Op::GroupFMax => Value(|body, _| body.combine("max", Signed)),
+        Op::GroupUMin => Value(|body, _| body.combine("min", Unsigned)),
+        Op::GroupUMax => Value(|body, _| body.combine("max", Unsigned)),
 
         Op::GroupNonUniformElect => Value(|body, target| body.of_sub_group(target, "elect")),
         Op::GroupNonUniformAll => Value(|body, target| body.of_sub_group(target, "non_uniform_all")),

@@ -165,6 +165,18 @@ fn units_of_both_languages_link() {
 }
 
 #[test]
+fn an_imported_variable_needs_no_size() {
+    let user = "extern constant struct Opaque secret;
+        int reveal(constant struct Opaque *);
+        kernel void run(global int *out) { out[64 * get_global_id(0)] = reveal(&secret); }";
+    let library = "constant struct Opaque { int first, second; } secret = {1, 2};
+        int reveal(constant struct Opaque *opaque) { return opaque->second; }";
+    let client = Client::new();
+    let units = [create(&client, &translate(user, "-O2")).unwrap(), client.source(library)];
+    assert_eq!(results(&client, &link(&client, &units).unwrap(), 1), [2]);
+}
+
+#[test]
 fn a_kernel_describes_itself() {
     let source = "typedef struct { int numbers[3]; } Three;
         __attribute__((reqd_work_group_size(4, 2, 1)))
@@ -206,26 +218,4 @@ fn each_work_item_has_its_own_structure_and_groups_need_not_be_uniform() {
         client.launch(&kernel, &[&out, &Bytes(&[1, 2, 3].map(i32::to_le_bytes).concat())], &[5], Some(&[4]));
         assert_eq!(client.read(&out), [411, 412, 413, 411, 112]);
     }
-}
-
-#[test]
-fn images_are_written_read_and_measured() {
-    let source = "kernel void run(global int *out, read_write image2d_array_t image) {
-        write_imagei(image, (int4)(1, 2, 3, 0), (int4)(-4, 5, 6, 7));
-        atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, memory_order_acq_rel, memory_scope_work_item);
-        vstore4(read_imagei(image, (int4)(1, 2, 3, 0)), 0, out);
-        vstore4((int4)(get_image_dim(image), get_image_array_size(image), get_image_channel_order(image)), 1, out);
-        out[8] = get_image_channel_data_type(image);
-    }";
-    let client = Client::new();
-    let format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_SIGNED_INT8 };
-    // SAFETY: all its fields are numbers or pointers.
-    let mut shape: cl_image_desc = unsafe { std::mem::zeroed() };
-    (shape.image_type, shape.image_width, shape.image_height, shape.image_array_size) =
-        (CL_MEM_OBJECT_IMAGE2D_ARRAY, 2, 3, 4);
-    let image =
-        Owned::memory(made(|code| cl!(clCreateImage(*client.context, 0, &format, &shape, null_mut(), code))).unwrap());
-    let (program, out) = (build(&client, &translate(source, "-cl-std=CL2.0 -O2")), client.zeroed::<i32>(9));
-    client.launch(&client.kernel_named(&program, "run"), &[&out, &image], &[1], None);
-    assert_eq!(client.read(&out), [-4, 5, 6, 7, 2, 3, 4, CL_RGBA as i32, CL_SIGNED_INT8 as i32]);
 }

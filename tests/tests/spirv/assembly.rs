@@ -6,6 +6,8 @@
 use std::fmt::Write;
 use std::fs;
 
+use ferrocl::Config;
+use ferrocl::internal::{self, Device, Spirv};
 use ferrocl_tests::opencl_sys::*;
 use ferrocl_tests::{Client, Program, in_own_process};
 
@@ -73,6 +75,12 @@ fn chain(count: usize, link: impl Fn(usize) -> String) -> String {
     String::from_iter((1..=count).map(link))
 }
 
+const IMAGE: &str = "; declarations
+    %image = OpTypeImage %void 2D 0 0 0 0 Unknown ReadOnly
+    %pointer = OpTypePointer UniformConstant %int
+    %null = OpConstantNull %pointer
+    ; body\n";
+
 #[test]
 fn a_malformed_module_has_a_log_that_names_the_cause() {
     let nested = "; declarations\n%t0 = OpTypeStruct\n".to_owned()
@@ -98,6 +106,10 @@ fn a_malformed_module_has_a_log_that_names_the_cause() {
         ),
         ("%x = OpFunctionCall %void %run %out", "calls itself"),
         ("OpControlBarrier %1 %2 %0", "Workgroup or Subgroup"),
+        ("; declarations\n%t = OpTypeStruct %int\n; body\n%x = OpConvertUToPtr %t %5", "cannot have the type"),
+        (&format!("{IMAGE}%x = OpConvertUToPtr %image %5"), "cannot have the type"),
+        (&format!("{IMAGE}%x = OpCopyObject %image %null"), "an operand has the type"),
+        ("OpCopyMemory %variable %global_id", "an operand has the type"),
         ("OpKill", "does not support this instruction"),
         ("; modes\nOpCapability Pipes", "the capability Pipes"),
         ("; modes\nOpExtension \"SPV_KHR_ray_query\"", "the extension \"SPV_KHR_ray_query\""),
@@ -106,6 +118,12 @@ fn a_malformed_module_has_a_log_that_names_the_cause() {
         ("; modes\nOpEntryPoint Kernel %run \"run\"", "two entry points"),
         ("; declarations\n%t = OpTypeVector %int 5", "no vector has 5 components"),
         ("; declarations\n%n = OpConstant %long 0x7fffffffffff\n%t = OpTypeArray %int %n", "bytes in an object"),
+        // `!` gives a word as it is: this is an `OpVariable` with the id of the kernel's own.
+        (
+            "; declarations\n%t = OpTypeFunction %void\n; functions\n%f = OpFunction %void None %t\n%l = OpLabel
+            OpNop\n!0x4003b %int_pointer %variable !7\nOpReturn\nOpFunctionEnd",
+            "is defined twice",
+        ),
         (&nested, "levels of nesting"),
         (&doubling, "bytes of constant data"),
     ];
@@ -115,5 +133,40 @@ fn a_malformed_module_has_a_log_that_names_the_cause() {
         let failure = try_build(&client, program, "").err().unwrap_or_else(|| panic!("this was built:\n{text}"));
         assert_eq!(failure.code, CL_BUILD_PROGRAM_FAILURE, "{}", failure.log);
         assert!(failure.log.starts_with("error: ") && failure.log.contains(cause), "{cause}: {}", failure.log);
+    }
+}
+
+#[test]
+fn an_address_may_be_either_term_of_a_constant_sum() {
+    let text = "; declarations
+        %array = OpTypeArray %int %2
+        %pair = OpConstantComposite %array %5 %6
+        %array_pointer = OpTypePointer CrossWorkgroup %array
+        %numbers = OpVariable %array_pointer CrossWorkgroup %pair
+        %step = OpConstant %long 4
+        %address = OpSpecConstantOp %long ConvertPtrToU %numbers
+        %later = OpSpecConstantOp %long IAdd %step %address
+        %second = OpSpecConstantOp %out_pointer ConvertUToPtr %later
+        ; body
+        %x = OpLoad %int %second ; = 6";
+    let (client, (text, expected)) = (Client::new(), frame(text));
+    assert_eq!(results(&client, &build(&client, &assemble(&text)), 1), expected);
+}
+
+#[test]
+fn volatile_reads_are_kept_though_nothing_uses_them() {
+    let device = Device::new(Config::default());
+    let count = |text: &str| {
+        let spirv = Spirv::read(&assemble(&frame(text).0)).unwrap();
+        let kernel = internal::Program::build_spirv(&device, &spirv, "").program.unwrap().kernel("run").unwrap();
+        kernel.explain(Some([1; 3])).unwrap().ir().matches("load.volatile").count()
+    };
+    assert_eq!(count("OpCopyMemory %variable %row"), 0);
+    for text in [
+        "; decorations\nOpDecorate %out Volatile",
+        "OpCopyMemory %variable %row Volatile",
+        "OpCopyMemory %variable %row Aligned 4 Volatile",
+    ] {
+        assert_ne!(count(text), 0, "{text}");
     }
 }

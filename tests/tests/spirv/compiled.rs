@@ -12,6 +12,9 @@ use crate::tools::{TIERS, build, files, translate};
 const ROW: usize = 256;
 const WORK_ITEMS: usize = 64;
 
+pub const PRINTF: &str =
+    r#"kernel void run() { printf("%s %d %v2hhd %.1f %lx\n", "text", -1, (char2)(-2, 3), 2.5f, 1L << 40); }"#;
+
 pub fn source_of(path: &Path) -> String {
     include_str!("kernels/prelude.h").to_owned() + &fs::read_to_string(path).unwrap()
 }
@@ -45,11 +48,9 @@ fn each_file_gives_what_its_source_gives() {
 
 #[test]
 fn printf_takes_strings_and_vectors() {
-    let source =
-        r#"kernel void run() { printf("%s %d %v2hhd %.1f %lx\n", "text", -1, (char2)(-2, 3), 2.5f, 1L << 40); }"#;
     let print = || {
         let client = Client::new();
-        client.launch(&client.kernel_named(&build(&client, &translate(source, "-O2")), "run"), &[], &[1], None);
+        client.launch(&client.kernel_named(&build(&client, &translate(PRINTF, "-O2")), "run"), &[], &[1], None);
         client.finish();
     };
     if let Some(output) = in_own_process(&[], print) {

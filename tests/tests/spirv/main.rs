@@ -5,5 +5,6 @@ mod api;
 mod assembly;
 mod benchmarks;
 mod compiled;
+mod images;
 mod mutation;
 mod tools;

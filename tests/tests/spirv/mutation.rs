@@ -3,14 +3,15 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use ferrocl::internal::{Device, Program, Spirv, on_compiler_stack};
+use ferrocl::internal::{Device, Kernel, Program, Spirv, on_compiler_stack};
 use ferrocl::{Config, ErrorCode};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
 use crate::assembly::frame;
-use crate::compiled::source_of;
+use crate::compiled::{PRINTF, source_of};
+use crate::images::{FLOAT_COORDINATES, QUERIES};
 use crate::tools::{assemble, files, translate};
 
 const HEADER_WORDS: usize = 5;
@@ -31,7 +32,8 @@ static SEEDS: LazyLock<Vec<Pieces>> = LazyLock::new(|| {
     let assembled = files("assembly", "spvasm").into_iter();
     let assembled = assembled.map(|path| assemble(&frame(&fs::read_to_string(path).unwrap()).0));
     let compiled = files("kernels", "cl").into_iter().map(|path| translate(&source_of(&path), "-cl-std=CL2.0 -O2"));
-    assembled.chain(compiled).map(split).collect()
+    let unoptimised = [PRINTF, QUERIES].map(|source| translate(source, "-cl-std=CL2.0 -O0 -g"));
+    assembled.chain([assemble(FLOAT_COORDINATES)]).chain(compiled).chain(unoptimised).map(split).collect()
 });
 
 static DEVICE: LazyLock<Device> = LazyLock::new(|| Device::new(Config::default()));
@@ -81,6 +83,12 @@ fn apply(instructions: &mut Pieces, at: Index, change: Change) {
     instructions.insert(at, words);
 }
 
+/// A kernel may be refused for its size, but a back end must take all other IR.
+fn back_end_fault(kernel: Kernel) -> Option<String> {
+    let fault = kernel.explain(None).ok()?.native_code().err()?;
+    (!fault.is_out_of_resources()).then(|| fault.to_string())
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -94,9 +102,8 @@ proptest! {
         let built = Program::build_spirv(&DEVICE, &spirv, "");
         match built.program {
             Ok(program) => {
-                // A kernel may be refused for its size, and only a panic fails the outer call.
-                let compiled = on_compiler_stack(|| Ok(program.kernels().for_each(|kernel| drop(kernel.explain(None)))));
-                prop_assert!(compiled.is_ok(), "{compiled:?}");
+                let faults = on_compiler_stack(|| Ok(Vec::from_iter(program.kernels().filter_map(back_end_fault))));
+                prop_assert!(faults.as_ref().is_ok_and(Vec::is_empty), "{faults:?}");
             }
             Err(error) => {
                 prop_assert_eq!(error.code(), ErrorCode::BuildProgramFailure, "{}", error);
