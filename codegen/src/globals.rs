@@ -70,7 +70,7 @@ impl Globals {
                 _ => own.push(id),
             }
         }
-        let own = Variables::lay_out(module, own, "constant")?;
+        let own = Variables::lay_out(module, own, 0, "constant")?;
         let mut constants = Vec::new();
         constants.try_reserve_exact(own.bytes()).map_err(|_| Error::Memory("constant"))?;
         constants.resize(own.bytes(), 0);
@@ -90,17 +90,30 @@ pub struct Variables {
 }
 
 impl Variables {
-    /// Those that all kernels of a linked module share: its `global` variables and what they point to, if it has any.
+    /// What lies empty after each of a program's variables, so that a pointer past one is not into the next.
+    pub const GAP: u64 = 64;
+
+    /// Those that all kernels of a linked module share, if it has `global` variables: those, and its constants, since a
+    /// variable can carry a pointer to any of them from one kernel to another.
     pub fn of_program(module: &Module) -> Result<Option<Self>, Error> {
-        let mut shared =
-            BTreeSet::from_iter(module.globals.keys().filter(|&id| module.globals[id].space == Space::Global));
-        add_targets(module, &mut shared);
-        (!shared.is_empty()).then(|| Self::lay_out(module, shared, "global")).transpose()
+        let shared = module.globals.keys().filter(|&id| module.globals[id].space != Space::Local);
+        let has_variables = module.globals.values().any(|global| global.space == Space::Global);
+        has_variables.then(|| Self::lay_out(module, shared, Self::GAP, "global")).transpose()
     }
 
-    fn lay_out(module: &Module, ids: impl IntoIterator<Item = GlobalId>, memory: &'static str) -> Result<Self, Error> {
+    fn lay_out(
+        module: &Module,
+        ids: impl IntoIterator<Item = GlobalId>,
+        gap: u64,
+        memory: &'static str,
+    ) -> Result<Self, Error> {
         let mut layout = Layout::EMPTY;
-        let offsets = ids.into_iter().map(|id| (id, layout.reserve_global(&module.globals[id]))).collect();
+        let place = |id| {
+            let offset = layout.reserve_global(&module.globals[id]);
+            layout.reserve(gap, 1);
+            (id, offset)
+        };
+        let offsets = ids.into_iter().map(place).collect();
         layout.check(memory).map(|_| Self { offsets, layout })
     }
 

@@ -1,48 +1,95 @@
 //! The memory that kernels can reach by its address alone: shared virtual memory, and buffers with a device address.
 
-use std::collections::BTreeMap;
-use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::device::Device;
+use crate::internal::lock;
+use crate::kernel::AddressKind;
 use crate::memory::{Memory, WeakMemory};
+use crate::os::Allocation;
+
+/// How many freed allocations are kept from being used again, and how many bytes all but the latest may have.
+const MOST_FREED: usize = 64;
+const MOST_FREED_BYTES: usize = 64 << 20;
 
 /// Where memory starts, and what tells it from other memory that starts there, as two buffers over one host pointer do.
 type Key = (usize, usize);
 type Entries = BTreeMap<Key, WeakMemory>;
 
-/// It keeps nothing alive. Memory strikes itself off when it dies, so none may be dropped while the lock is held.
 #[derive(Default)]
-pub(crate) struct AddressBook(RwLock<Entries>);
+pub(crate) struct AddressBook {
+    /// It keeps nothing alive. Memory strikes itself off when it dies, so none may be dropped while the lock is held.
+    live: RwLock<Entries>,
+    /// The latest comes first.
+    freed: Mutex<VecDeque<Freed>>,
+}
+
+/// Memory that has died on a device that checks bounds. For as long as this lives, no valid pointer leads there.
+#[derive(Clone)]
+pub(crate) struct Freed {
+    pub addresses: Range<usize>,
+    _allocation: Arc<Allocation>,
+}
+
+fn key(whole: &Memory) -> Key {
+    (whole.address().expose_provenance(), whole.identity())
+}
 
 impl AddressBook {
     fn read(&self) -> RwLockReadGuard<'_, Entries> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner)
+        self.live.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn write(&self) -> RwLockWriteGuard<'_, Entries> {
-        self.0.write().unwrap_or_else(PoisonError::into_inner)
+        self.live.write().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The memory that `address` points into, or just past the end of.
-    pub fn find(&self, address: usize) -> Option<Memory> {
-        let nearest = self.read().range(..=(address, usize::MAX)).next_back()?.1.upgrade();
-        nearest.filter(|memory| address <= memory.addresses().end)
+    /// The memory that `address` points into, or just past the end of. A shared pointer to the application's own bytes
+    /// is to all that lies around them too, whichever buffers have been made there.
+    pub fn find(&self, address: usize, kind: AddressKind) -> Option<Memory> {
+        let nearest = self.read().range(..=(address, usize::MAX)).next_back()?.1.upgrade()?;
+        let is_of_kind = kind == AddressKind::Device || nearest.allocation().is_some();
+        (is_of_kind && address <= nearest.addresses().end).then_some(nearest)
+    }
+
+    pub fn has(&self, memory: &Memory) -> bool {
+        self.read().contains_key(&key(memory.whole()))
     }
 
     /// In the order of their addresses.
     pub fn all(&self) -> Vec<Memory> {
         self.read().values().filter_map(WeakMemory::upgrade).collect()
     }
+
+    pub fn freed(&self) -> Vec<Freed> {
+        lock(&self.freed).iter().cloned().collect()
+    }
+
+    fn remember(&self, latest: Freed) {
+        let (mut freed, mut bytes) = (lock(&self.freed), 0);
+        let fits = |earlier: &&Freed| {
+            bytes += earlier.addresses.len();
+            bytes <= MOST_FREED_BYTES
+        };
+        let kept = freed.iter().take(MOST_FREED - 1).take_while(fits).count();
+        freed.truncate(kept);
+        freed.push_front(latest);
+    }
 }
 
 impl Device {
     /// Lets kernels reach the whole allocation that `memory` is a part of by address, for as long as it lives.
     pub fn publish_address(&self, memory: &Memory) {
-        let memory = memory.whole();
-        let key = (memory.address().expose_provenance(), memory.identity());
+        let (memory, key) = (memory.whole(), key(memory.whole()));
         if self.address_book().write().insert(key, memory.downgrade()).is_none() {
-            let device = self.clone();
-            memory.destructors().push(move || _ = device.address_book().write().remove(&key));
+            let (device, allocation) = (self.clone(), memory.allocation().filter(|_| self.config().checks.bounds));
+            let freed = allocation.map(|it| Freed { addresses: memory.addresses(), _allocation: it.clone() });
+            memory.destructors().push(move || {
+                freed.into_iter().for_each(|freed| device.address_book().remember(freed));
+                device.address_book().write().remove(&key);
+            });
         }
     }
 }
@@ -59,11 +106,22 @@ mod tests {
         device.partition(1).publish_address(&published.slice(10, 20).unwrap());
         device.publish_address(&published);
         let (book, all) = (device.address_book(), published.addresses());
-        let find = |address| book.find(address).map(|memory| memory.addresses());
+        let find = |address| book.find(address, AddressKind::Shared).map(|memory| memory.addresses());
         assert_eq!([all.start, all.end].map(find), [Some(all.clone()), Some(all.clone())]);
         assert_eq!([all.start - 1, all.end + 1, private.address().addr()].map(find), [None, None, None]);
         assert_eq!(book.all().len(), 1);
         drop(published);
-        assert!(book.read().is_empty());
+        assert!(book.read().is_empty() && book.freed().is_empty());
+    }
+
+    #[test]
+    fn freed_memory_is_kept_within_limits() {
+        let device = Device::new(Config { checks: "bounds".parse().unwrap(), ..Config::default() });
+        let free = |size| {
+            device.publish_address(&Memory::new(&device, size).unwrap());
+            device.address_book().freed().len()
+        };
+        assert_eq!((0..2 * MOST_FREED).map(|_| free(8)).max(), Some(MOST_FREED));
+        assert_eq!([free(MOST_FREED_BYTES + 1), free(8)], [MOST_FREED, 1]);
     }
 }

@@ -35,11 +35,12 @@ pub struct Config {
     pub trace: Option<PathBuf>,
     /// Whether to tell Linux's `perf` the names of kernels, in `/tmp/perf-PID.map`.
     pub perf_map: bool,
-    /// The faults to look for. With any, kernels run one work-item at a time.
+    /// The faults to look for. With any, kernels run one work-item or sub-group at a time.
     pub checks: Checks,
     /// A file to add each finding to, as a line of JSON.
     pub check_report: Option<PathBuf>,
-    /// How long a launch may run before it is stopped and fails. With a limit, kernels run one work-item at a time.
+    /// How long a launch may run before it is stopped and fails. With a limit, kernels run one work-item or sub-group at
+    /// a time.
     pub timeout: Option<Duration>,
     pub(crate) supervisor: Option<Supervisor>,
 }

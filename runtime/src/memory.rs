@@ -48,7 +48,7 @@ impl Rights {
 
 /// What keeps the bytes valid.
 enum Owner {
-    Device { _allocation: Allocation, _reservation: Reservation },
+    Device { allocation: Arc<Allocation>, _reservation: Reservation },
     Parent(Memory),
     Application,
 }
@@ -66,7 +66,7 @@ impl Memory {
         Ok(Self::owned_by(
             allocation.start(),
             size,
-            Owner::Device { _allocation: allocation, _reservation: reservation },
+            Owner::Device { allocation: Arc::new(allocation), _reservation: reservation },
         ))
     }
 
@@ -125,6 +125,14 @@ impl Memory {
         }
     }
 
+    /// For an allocation that the host and all commands may use at once.
+    pub fn count_as_fine_grained(&self, has_atomics: bool) {
+        self.count_as_written();
+        if let Some(ledger) = self.ledger() {
+            ledger.share_finely(has_atomics);
+        }
+    }
+
     /// Only the first call has any effect.
     pub fn restrict_kernels(&self, rights: Rights) {
         self.0.kernel_rights.get_or_init(|| rights);
@@ -146,6 +154,11 @@ impl Memory {
             Owner::Parent(parent) => parent.whole(),
             _ => self,
         }
+    }
+
+    /// `None` if the bytes are the application's.
+    pub(crate) fn allocation(&self) -> Option<&Arc<Allocation>> {
+        if let Owner::Device { allocation, .. } = &self.whole().0.owner { Some(allocation) } else { None }
     }
 
     /// A number that no other live memory has.

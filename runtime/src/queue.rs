@@ -9,7 +9,7 @@ use crate::Result;
 use crate::check::MapCommand;
 use crate::device::Device;
 use crate::graph::{Caller, Demand, Dependence, Event, Origin, Work};
-use crate::internal::lock;
+use crate::internal::{error, lock};
 use crate::trace::{Label, Tracks};
 use crate::transfer::{Region, Transfer};
 
@@ -202,8 +202,9 @@ impl Queue {
     /// Enqueues the command and waits for it.
     pub fn run(&self, command: Command, wait_list: &[Event]) -> Result<Event> {
         let event = self.submit(command, wait_list, Caller::Waits);
-        let outcome = event.wait();
-        outcome.and(self.take_fault()).map(|()| event)
+        // The earlier command's own code would say that this one lacks resources. Some clients then try again in silence.
+        let blame = |fault| error!(ExecStatusErrorForEventsInWaitList, "an earlier command has failed: {fault}");
+        event.wait().and(self.take_fault().map_err(blame)).map(|()| event)
     }
 
     /// Waits for every command that has been enqueued.

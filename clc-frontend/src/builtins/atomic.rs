@@ -71,11 +71,13 @@ pub(super) const ROWS: &[Row] = &[
         compare_exchange,
     ),
     function(&["atomic_load", "atomic_load_explicit"], ordered!(NUMBERS, [In(&Generic, SHARED)], [INT], Generic), load),
-    procedure(
-        &["atomic_init", "atomic_store", "atomic_store_explicit"],
-        ordered!(NUMBERS, [OBJECT, Generic], [INT], VOID),
-        |call| _ = update(call, AtomicOp::Exchange),
-    ),
+    procedure(&["atomic_init"], ordered!(NUMBERS, [OBJECT, Generic], [INT], VOID), |call| {
+        let [object, value] = call.arguments();
+        call.store(object, value);
+    }),
+    procedure(&["atomic_store", "atomic_store_explicit"], ordered!(NUMBERS, [OBJECT, Generic], [INT], VOID), |call| {
+        update(call, AtomicOp::Exchange);
+    }),
     function(
         &["atomic_flag_test_and_set", "atomic_flag_test_and_set_explicit"],
         ordered!(&[Int], [OBJECT], [INT], BOOL),

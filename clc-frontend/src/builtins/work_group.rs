@@ -52,9 +52,10 @@ enum Outcome {
     BeforeOwn,
 }
 
+/// A work-group function promises no order for the kernel's own memory.
 fn barrier(call: &mut Call) {
     call.emit(Op::Barrier, &[], ir::Type::VOID);
-    call.note(Note::Fences(Fences { local: true, global: false }));
+    call.note(Note::Fences(Fences { local: false, global: false }));
 }
 
 fn place(call: &mut Call, work_item: Value, ty: ir::Type) -> Value {

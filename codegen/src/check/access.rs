@@ -1,205 +1,17 @@
-//! Accesses to memory: from a pointer to its object and offset, past the object's bounds, to the bytes and their marks.
+//! Loads, stores, atomic operations and copies: each is skipped unless it fits its object, and keeps the marks.
 
 use std::mem::offset_of;
-use std::ops::Range;
 
-use ferrocl_ir::BinaryOp::{Add, And, LShr, Mul, Or, Rotl, Sub, UMax};
-use ferrocl_ir::{Args, AtomicOp, Block, Condition, Edge, Function, Note, Op, Space, Type, Value};
+use ferrocl_ir::BinaryOp::{Add, Or, Sub};
+use ferrocl_ir::{Args, AtomicOp, Block, CastOp, Edge, Function, Note, Op, Space, Type, Value};
 
-use super::monitor::{Extent, FIRST_TAG, Hook, OFFSET_BITS};
-use super::plan::Home;
-use super::poison::poison_type;
-use super::probe::Probe;
+use super::monitor::{Extent, Hook};
+use super::place::{Place, may_be_address};
 use super::site::{Access, Mode, Purpose, SiteKind};
 use super::translate::{Tracked, Translator};
 
 /// A structure's alignment is not known here. Most whose size is a multiple of this have at least as much.
 const STRUCTURE_GRAIN: u32 = 4;
-
-/// An access that has been found to fit its object.
-#[derive(Clone, Copy)]
-struct Place {
-    site: Value,
-    object: Value,
-    /// The object's number, if the kernel's text settles it.
-    fixed: Option<usize>,
-    offset: Value,
-    space: Space,
-}
-
-impl Probe<'_> {
-    fn extent(&mut self, object: Value, field: usize, ty: Type) -> Value {
-        let row = self.binary_with(Mul, object, size_of::<Extent>() as i64);
-        let row = self.builder.ptr_add(self.table, row);
-        let field = self.offset(row, field as i64);
-        self.load(ty, field)
-    }
-
-    fn size(&mut self, place: Place, mode: Mode) -> Value {
-        match place.fixed.map(|object| &self.plan.objects[object].home) {
-            Some(&(Home::Frame { bytes, .. } | Home::Local { bytes })) => self.word(bytes),
-            _ if mode.writes() => self.extent(place.object, offset_of!(Extent, writable), Type::I64),
-            _ => self.extent(place.object, offset_of!(Extent, readable), Type::I64),
-        }
-    }
-
-    /// Rotating the offset turns a misaligned one into a huge one, so that one comparison does for both.
-    fn fits(&mut self, place: Place, Access { mode, bytes, alignment, .. }: Access) -> Value {
-        let (mut limit, shift) = (self.size(place, mode), i64::from(alignment.ilog2()));
-        if let excess @ 1.. = bytes.saturating_sub(alignment.into()) as i64 {
-            let at_least = self.binary_with(UMax, limit, excess);
-            limit = self.binary_with(Sub, at_least, excess);
-        }
-        let (index, count) = (self.binary_with(Rotl, place.offset, -shift & 63), self.binary_with(LShr, limit, shift));
-        self.compare(Condition::ULt, index, count)
-    }
-
-    fn address(&mut self, place: Place) -> Value {
-        let base = match place.fixed.map(|object| &self.plan.objects[object].home) {
-            Some(&Home::Frame { offset, .. }) => self.in_frame(offset),
-            _ if place.space == Space::Generic => return self.by_privacy(place, Self::address),
-            _ if place.space == Space::Private => {
-                let offset = self.extent(place.object, offset_of!(Extent, base), Type::I64);
-                self.builder.ptr_add(self.frame, offset)
-            }
-            _ => self.extent(place.object, offset_of!(Extent, base), Type::pointer(place.space)),
-        };
-        self.ptr_add(base, place.offset)
-    }
-
-    /// `field` says whether the marks are to be read or written.
-    fn marks(&mut self, place: Place, field: usize) -> Value {
-        if place.space == Space::Generic {
-            return self.by_privacy(place, |probe, place| probe.marks(place, field));
-        }
-        if place.space == Space::Private {
-            let address = self.address(place);
-            return self.builder.offset(address, self.plan.frame_bytes as i64);
-        }
-        let base = self.extent(place.object, field, Type::pointer(place.space));
-        let mask = self.extent(place.object, offset_of!(Extent, marks_mask), Type::I64);
-        let offset = self.binary(And, place.offset, mask);
-        self.ptr_add(base, offset)
-    }
-
-    fn load_poison(&mut self, place: Place, ty: Type) -> Value {
-        if !self.plan.probes.unwritten {
-            return self.constant(poison_type(ty), 0);
-        }
-        let marks = self.marks(place, offset_of!(Extent, marks));
-        let written = self.load(poison_type(ty), marks);
-        let poison = self.not(written);
-        let is_poisoned = self.any_set(poison);
-        self.when(is_poisoned, |probe| probe.notify(Hook::ReadUnwritten, &[place.site, place.object, place.offset]));
-        poison
-    }
-
-    fn store_poison(&mut self, place: Place, poison: Value) {
-        if self.plan.probes.unwritten {
-            let (marks, written) = (self.marks(place, offset_of!(Extent, new_marks)), self.not(poison));
-            self.store(marks, written);
-        }
-    }
-
-    /// Tells the monitor, if it wants to know. `stored` gives the address of what is written.
-    fn announce(&mut self, place: Place, stored: impl FnOnce(&mut Self) -> Value) {
-        if self.plan.probes.accesses && place.space != Space::Private {
-            let flag = self.extent(place.object, offset_of!(Extent, is_watched), Type::I64);
-            let is_watched = self.any_set(flag);
-            self.when(is_watched, |probe| {
-                let stored = stored(probe);
-                probe.notify(Hook::Access, &[place.site, place.object, place.offset, stored]);
-            });
-        }
-    }
-
-    /// Tells the monitor of a read, as one of single lanes unless all are used.
-    fn announce_read(&mut self, place: Place, mode: Mode, ty: Type, used_lanes: u64) {
-        if !self.plan.probes.accesses || used_lanes == 0 || used_lanes.count_ones() == ty.lanes.into() {
-            return self.announce(place, |probe| probe.word(0));
-        }
-        let bytes = ty.scalar.bytes();
-        let access = Access { mode, bytes: bytes.into(), alignment: bytes, is_of_group: false };
-        self.sites.count_access(access, place.fixed, place.space, bytes);
-        let site = self.site(SiteKind::Access(access));
-        for lane in (0..ty.lanes).filter(|lane| used_lanes >> lane & 1 != 0) {
-            let offset = self.binary_with(Add, place.offset, i64::from(lane) * i64::from(bytes));
-            self.announce(Place { site, offset, ..place }, |probe| probe.word(0));
-        }
-    }
-
-    /// The number of the object that a pointer's tag names.
-    fn named_object(&mut self, pointer: Value) -> Value {
-        let bits = self.bitcast(pointer, Type::I64);
-        let centred = self.binary_with(Add, bits, 1 << (OFFSET_BITS - 1));
-        let tag = self.binary_with(LShr, centred, OFFSET_BITS.into());
-        self.binary_with(Sub, tag, FIRST_TAG as i64)
-    }
-
-    fn is_among(&mut self, object: Value, numbers: Range<usize>) -> Value {
-        let rank = self.binary_with(Sub, object, numbers.start as i64);
-        self.compare_with(Condition::ULt, rank, numbers.len() as i64)
-    }
-
-    fn is_private(&mut self, object: Value) -> Value {
-        self.is_among(object, self.plan.first_private..self.plan.objects.len())
-    }
-
-    pub fn points_into(&mut self, pointer: Value, space: Space) -> Value {
-        let (object, plan) = (self.named_object(pointer), self.plan);
-        if space == Space::Private {
-            return self.is_private(object);
-        }
-        let (members, none) =
-            ((0..plan.first_private).filter(|&it| plan.objects[it].space == space), self.constant(Type::BOOL, 0));
-        members.fold(none, |so_far, member| {
-            let is_member = self.compare_with(Condition::Eq, object, member as i64);
-            self.binary(Or, so_far, is_member)
-        })
-    }
-
-    /// The object of an access at some distance from a pointer. If the pointer names none of its space, that is the
-    /// null object, unless the monitor knows the pointer as an address.
-    fn object_of(&mut self, site: Value, pointer: Value, distance: Value, space: Space) -> Value {
-        let (first_private, count) = (self.plan.first_private, self.plan.objects.len());
-        let numbers = match space {
-            Space::Private => first_private..count,
-            Space::Generic => 0..count,
-            _ => 0..first_private,
-        };
-        let named = self.named_object(pointer);
-        let exists = self.is_among(named, numbers);
-        if let Space::Private | Space::Local = space {
-            let null = self.word(0);
-            return self.select(exists, named, null);
-        }
-        let (unnamed, after) = (self.add_block(), self.add_block());
-        self.branch(exists, Edge::new(after, &[named]), unnamed);
-        self.switch_to(unnamed);
-        let address = self.ptr_add(pointer, distance);
-        let located = self.ask(Hook::Locate, &[site, pointer, address], Type::I64);
-        self.jump(Edge::new(after, &[located]));
-        self.switch_to(after);
-        self.function.add_param(after, Type::I64)
-    }
-
-    /// How far into its object a pointer is.
-    fn offset_of(&mut self, pointer: Value, object: Value) -> Value {
-        let (bits, origin) =
-            (self.bitcast(pointer, Type::I64), self.extent(object, offset_of!(Extent, origin), Type::I64));
-        self.binary(Sub, bits, origin)
-    }
-
-    /// One pointer for a private object and another for the rest, where the access is through a generic pointer.
-    fn by_privacy(&mut self, place: Place, pointer: impl Fn(&mut Self, Place) -> Value) -> Value {
-        let [private, shared] = [Space::Private, Space::Global].map(|space| {
-            let named = pointer(self, Place { space, ..place });
-            self.bitcast(named, Type::pointer(Space::Generic))
-        });
-        let is_private = self.is_private(place.object);
-        self.select(is_private, private, shared)
-    }
-}
 
 impl Translator<'_> {
     /// The object that a value of the source points into, if that is the same on every run.
@@ -214,6 +26,21 @@ impl Translator<'_> {
             }
             _ => None,
         }
+    }
+
+    /// The earliest pointer that one is known to be derived from, here or in a caller, as a word. An address does not
+    /// name its object, and may have left it by the time that it is passed on.
+    pub fn anchor(&mut self, pointer: Value) -> Value {
+        let mut origin = self.origins.of(pointer);
+        while let (Op::Cast(CastOp::Bitcast), &[operand]) = (self.source.op(origin), self.source.args(origin))
+            && self.source.ty(operand).scalar.is_pointer()
+        {
+            origin = self.origins.of(operand);
+        }
+        self.anchors.get(&origin).copied().unwrap_or_else(|| {
+            let copy = self.get(origin).value;
+            self.probe.bitcast(copy, Type::I64)
+        })
     }
 
     fn distance(&mut self, pointer: Value) -> Value {
@@ -244,7 +71,7 @@ impl Translator<'_> {
         let space = self.source.ty(pointer).space().expect("an address is a pointer");
         let (origin, distance) = (self.origins.of(pointer), self.distance(pointer));
         let (fixed, is_argument) = (self.fixed_object(origin), *self.source.op(origin) == Op::Param);
-        let (origin, probe) = (self.get(origin).value, &mut self.probe);
+        let (origin, anchor, probe) = (self.get(origin).value, self.anchor(pointer), &mut self.probe);
         // The processor's atomic instructions need their alignment, whether or not that is being checked.
         if !probe.plan.probes.bounds && !matches!(access.mode, Mode::Atomic { .. }) {
             access.alignment = 1;
@@ -253,18 +80,23 @@ impl Translator<'_> {
         let site = probe.site(SiteKind::Access(access));
         let object = match fixed {
             Some(object) => probe.word(object as u64),
-            None => probe.object_of(site, origin, distance, space),
+            None => probe.object_of(site, [origin, anchor], distance, space),
         };
         // An argument may point into the middle of shared virtual memory.
-        let is_at_start = fixed.is_some() && !(is_argument && matches!(space, Space::Global | Space::Constant));
+        let is_at_start = fixed.is_some() && !(is_argument && may_be_address(space));
         let start = if is_at_start { probe.word(0) } else { probe.offset_of(origin, object) };
         let offset = probe.binary(Add, start, distance);
         let place = Place { site, object, fixed, offset, space };
         let (fits, inside, outside) = (probe.fits(place, access), probe.add_block(), probe.add_block());
         probe.branch(fits, inside, outside);
         probe.switch_to(outside);
-        probe.notify(Hook::Stray, &[site, object, offset]);
-        probe.jump(skip.clone());
+        let verdict = probe.ask(Hook::Stray, &[site, object, offset], Type::I64);
+        if is_at_start || !may_be_address(space) {
+            probe.jump(skip.clone());
+        } else {
+            let is_let_through = probe.any_set(verdict);
+            probe.branch(is_let_through, inside, skip.clone());
+        }
         probe.switch_to(inside);
         place
     }
@@ -314,17 +146,32 @@ impl Translator<'_> {
         self.deliver(skip.block, result)
     }
 
-    /// The host sees what is stored in a buffer, so that is a use. Elsewhere the poison is stored too.
+    /// The host sees what is stored in global memory, so that is a use. Gives the poison that is stored elsewhere.
+    fn stored_poison(&mut self, pointer: Value, stored: Value) -> Value {
+        let (space, pointer, poison) =
+            (self.source.ty(pointer).space(), self.get(pointer).value, self.get(stored).poison);
+        let probe = &mut self.probe;
+        let ty = probe.ty(poison);
+        let clean = probe.constant(ty, 0);
+        let (used, kept) = match space {
+            Some(Space::Global) => (poison, clean),
+            Some(Space::Generic) if !probe.is_clean(poison) => {
+                let [is_local, is_private] = [Space::Local, Space::Private].map(|it| probe.points_into(pointer, it));
+                let is_elsewhere = probe.binary(Or, is_local, is_private);
+                (probe.select(is_elsewhere, clean, poison), probe.select(is_elsewhere, poison, clean))
+            }
+            _ => (clean, poison),
+        };
+        probe.report_poison(used, Purpose::Output, self.suspects[stored]);
+        kept
+    }
+
     pub fn store(&mut self, instruction: Value) {
         let &[pointer, stored] = self.source.args(instruction) else { unreachable!("a store has two operands") };
-        let is_output = self.source.ty(pointer).space() == Some(Space::Global)
-            && self.notes.get(&instruction) != Some(&Note::Moves);
-        let Tracked { value, poison } = if is_output {
-            let value = self.require(stored, Purpose::Output);
-            self.clean(value)
-        } else {
-            self.get(stored)
-        };
+        let Tracked { value, mut poison } = self.get(stored);
+        if self.notes.get(&instruction) != Some(&Note::Moves) {
+            poison = self.stored_poison(pointer, stored);
+        }
         let after = self.probe.add_block();
         let place = self.guard_value(instruction, Mode::Write, self.source.ty(stored), &after.into());
         let probe = &mut self.probe;

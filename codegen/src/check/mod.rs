@@ -9,6 +9,7 @@ mod entry;
 mod lanes;
 mod monitor;
 mod operations;
+mod place;
 mod plan;
 mod poison;
 mod probe;

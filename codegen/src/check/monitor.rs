@@ -62,8 +62,9 @@ pub trait Monitor {
     fn locate(&mut self, state: &State, site: usize, origin: u64, address: u64) -> usize;
     /// An access to a watched object is about to be made. `stored` is the address of what a plain store writes.
     fn access(&mut self, state: &State, site: usize, object: usize, offset: u64, stored: usize);
-    /// An access does not fit its object, and is skipped.
-    fn stray(&mut self, state: &State, site: usize, object: usize, offset: i64);
+    /// An access does not fit its object, and is skipped. If the object is known by an address, an answer other than
+    /// zero lets the access through all the same: the host's memory has no size to compare with.
+    fn stray(&mut self, state: &State, site: usize, object: usize, offset: i64) -> u64;
     /// A read found bits that were never written. That is no fault until they are used.
     fn read_unwritten(&mut self, state: &State, site: usize, object: usize, offset: u64);
     /// The fault that a site stands for has happened. A conversion gives its operand, as the bits of a `double`.
@@ -123,7 +124,7 @@ impl<M: Monitor> Watch<M> {
             Converge: converge(),
             Locate: locate(origin: u64, address: u64) -> usize,
             Access: access(object: usize, offset: u64, stored: usize),
-            Stray: stray(object: usize, offset: i64),
+            Stray: stray(object: usize, offset: i64) -> u64,
             ReadUnwritten: read_unwritten(object: usize, offset: u64),
             Fault: fault(operand: u64),
             Texel: texel(descriptor: usize, sampler: u32, coordinates: usize),

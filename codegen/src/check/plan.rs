@@ -33,6 +33,8 @@ pub struct Object {
     pub space: Space,
     pub home: Home,
     pub usage: Usage,
+    /// Only the work-group functions use it, and their barriers order it without being fences for the kernel.
+    pub is_scratch: bool,
     pub(super) is_const: bool,
 }
 
@@ -74,7 +76,7 @@ impl Usage {
 
 impl Object {
     fn new(name: &str, space: Space, home: Home) -> Self {
-        Self { name: name.into(), space, home, usage: Usage::NONE, is_const: false }
+        Self { name: name.into(), space, home, usage: Usage::NONE, is_scratch: false, is_const: false }
     }
 }
 
@@ -161,7 +163,8 @@ impl Plan {
                 (Space::Local, _) => Home::Local { bytes: global.bytes },
                 _ => Home::Constant(self.contents(module, global)?),
             };
-            self.objects.push(Object::new(&global.name, global.space, home));
+            self.objects
+                .push(Object { is_scratch: global.is_scratch(), ..Object::new(&global.name, global.space, home) });
         }
         self.first_private = self.objects.len();
         Ok(())

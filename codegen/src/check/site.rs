@@ -59,6 +59,10 @@ impl Mode {
         matches!(self, Self::Write | Self::Atomic { .. })
     }
 
+    pub const fn is_atomic(self) -> bool {
+        matches!(self, Self::VolatileRead | Self::Atomic { .. })
+    }
+
     /// Whether a work-item can learn from it that another has finished with some memory.
     pub const fn acquires(self) -> bool {
         matches!(self, Self::VolatileRead | Self::Atomic { is_heeded: true, .. })

@@ -8,6 +8,7 @@ use ferrocl_ir::{
 use rustc_hash::FxHashMap;
 
 use super::lanes::{self, UsedLanes};
+use super::place::may_be_address;
 use super::plan::{Body, Plan};
 use super::poison::{Suspects, find_suspects, poison_type};
 use super::probe::{CONTEXT, Probe};
@@ -35,32 +36,42 @@ pub struct Translator<'a> {
     pub origins: Sources,
     /// Each pointer's distance from its origin, where that is a sum in plain sight.
     pub distances: SecondaryMap<Value, Option<Value>>,
+    /// What the caller knows that each pointer parameter is derived from.
+    pub anchors: FxHashMap<Value, Value>,
     pub suspects: Suspects<'a>,
     pub used_lanes: UsedLanes,
     values: SecondaryMap<Value, Option<Tracked>>,
     blocks: FxHashMap<Block, Block>,
 }
 
-/// The copy takes the original's parameters, then their poison if there is any, then the [`CONTEXT`].
+/// The copy takes the original's parameters, then their poison if there is any, then unless it is the kernel the
+/// anchors of those that may be addresses, then the [`CONTEXT`].
 pub fn function(body: &Body, module: &Module, kernel: &Kernel, plan: &Plan, sites: &mut Sites) -> Function {
     let (source, flow) = (&body.source, Flow::new(&body.source));
     let poisons = source.params.iter().filter(|_| plan.probes.unwritten).map(|&ty| poison_type(ty));
-    let params: Vec<Type> = source.params.iter().copied().chain(poisons).chain(CONTEXT).collect();
+    let is_kernel = body.original == kernel.function;
+    let anchored = source.blocks[Function::ENTRY].params.iter().copied();
+    let anchored = Vec::from_iter(anchored.filter(|&param| !is_kernel && has_anchor(source.ty(param))));
+    let words = anchored.iter().map(|_| Type::I64);
+    let params: Vec<Type> = source.params.iter().copied().chain(poisons).chain(words).chain(CONTEXT).collect();
     let first_hidden = params.len() - CONTEXT.len();
     let mut copy = module.functions[body.copy].clone();
     (copy.params, copy.inlining, copy.span) = (params, source.inlining, source.span);
 
     let builder = Builder::define(&mut copy);
     let [watch, table, frame, caller, path] = std::array::from_fn(|index| builder.param(first_hidden + index));
+    let anchors = (first_hidden - anchored.len()..first_hidden).map(|index| builder.param(index));
+    let anchors = anchored.into_iter().zip(anchors).collect();
     let mut translator = Translator {
         probe: Probe { builder, plan, sites, watch, table, frame, caller },
         body,
         source,
         path,
-        is_kernel: body.original == kernel.function,
+        is_kernel,
         notes: source.notes.instructions.iter().copied().collect(),
         origins: origins(source, &flow),
         distances: SecondaryMap::new(),
+        anchors,
         suspects: find_suspects(source, &flow, &body.unset),
         used_lanes: lanes::find_used(source, &flow),
         values: SecondaryMap::new(),
@@ -81,6 +92,10 @@ pub fn function(body: &Body, module: &Module, kernel: &Kernel, plan: &Plan, site
         translator.terminator(&data.terminator);
     }
     copy
+}
+
+fn has_anchor(ty: Type) -> bool {
+    ty.space().is_some_and(may_be_address)
 }
 
 impl Translator<'_> {
@@ -202,7 +217,9 @@ impl Translator<'_> {
     }
 
     fn call(&mut self, instruction: Value, op: Op, arguments: &[Tracked], ty: Type) -> Tracked {
-        let mut operands = self.flatten(arguments);
+        let (mut operands, source) = (self.flatten(arguments), self.source);
+        let pointers = source.args(instruction).iter().filter(|&&argument| has_anchor(source.ty(argument)));
+        operands.extend(pointers.map(|&pointer| self.anchor(pointer)));
         let path = self.probe.binary_with(BinaryOp::Mul, self.path, PATH_FACTOR);
         let path = self.probe.binary_with(BinaryOp::Add, path, i64::from(instruction.as_u32()) + 1);
         operands.extend([self.probe.watch, self.probe.table, self.probe.frame, self.probe.caller, path]);

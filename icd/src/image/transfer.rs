@@ -3,7 +3,7 @@
 use ferrocl::internal::{Command, ImageKind, Layout, Pitches, Region};
 
 use crate::abi::HostPointer;
-use crate::memory::transfer::copy_apart;
+use crate::memory::transfer::{copy_apart, host_memory};
 use crate::memory::{MemoryObject, buffer, map};
 use crate::prelude::*;
 use crate::queue::Request;
@@ -39,12 +39,12 @@ impl Part {
 
 impl Elements {
     /// The same box in the application's memory.
-    fn on_host(&self, host: HostPointer, given: Pitches) -> Result<Region> {
+    fn on_host(&self, request: &Request, host: HostPointer, given: Pitches) -> Result<Region> {
         ensure!(self.layout.has_slices() || given.slice == 0, InvalidValue, "a 1D or 2D image takes no slice pitch");
         let (extent, pitches) = (self.layout.in_bytes(self.extent), self.layout.host_pitches(self.extent, given));
         ensure!(pitches.row >= extent[0], InvalidValue, "row pitch {} is less than {} bytes", pitches.row, extent[0]);
         let size = pitches.span_of(extent).ok_or_else(|| error!(InvalidValue, "the host's region is too large"))?;
-        Region::new(&host.memory(size)?, [0; 3], extent, pitches)
+        Region::new(&host_memory(request, host, size)?, [0; 3], extent, pitches)
     }
 
     /// The same elements, with no gaps, at `offset` in a buffer.
@@ -58,14 +58,14 @@ impl Elements {
 
 pub(crate) fn read(request: Request, from: Part, to: HostPointer, [row, slice]: [usize; 2]) -> Result<()> {
     let from = from.check(&request)?;
-    let destination = from.on_host(to, Pitches { row, slice })?;
+    let destination = from.on_host(&request, to, Pitches { row, slice })?;
     from.object.flags.require_host_read()?;
     request.submit(CL_COMMAND_READ_IMAGE, Command::copy(from.region, destination))
 }
 
 pub(crate) fn write(request: Request, to: Part, from: HostPointer, [row, slice]: [usize; 2]) -> Result<()> {
     let to = to.check(&request)?;
-    let source = to.on_host(from, Pitches { row, slice })?;
+    let source = to.on_host(&request, from, Pitches { row, slice })?;
     to.object.flags.require_host_write()?;
     request.submit(CL_COMMAND_WRITE_IMAGE, Command::copy(source, to.region))
 }

@@ -33,11 +33,16 @@ impl Rectangle {
         Region::new(memory, self.origin, self.extent, self.pitches)
     }
 
-    pub fn on_host(self, host: HostPointer) -> Result<Region> {
+    fn on_host(self, request: &Request, host: HostPointer) -> Result<Region> {
         let Self { origin, extent, pitches } = self;
         let size = pitches.offset_of(origin).and_then(|offset| offset.checked_add(pitches.span_of(extent)?));
-        self.within(&host.memory(size.ok_or_else(|| error!(InvalidValue, "the host's region is too large"))?)?)
+        let size = size.ok_or_else(|| error!(InvalidValue, "the host's region is too large"))?;
+        self.within(&host_memory(request, host, size)?)
     }
+}
+
+pub(crate) fn host_memory(request: &Request, host: HostPointer, size: usize) -> Result<Memory> {
+    request.queue.context.svm.host_memory(host, size)
 }
 
 fn buffer(request: &Request, buffer: cl_mem) -> Result<Handle<MemoryObject>> {
@@ -46,14 +51,16 @@ fn buffer(request: &Request, buffer: cl_mem) -> Result<Handle<MemoryObject>> {
 
 pub(crate) fn read(request: Request, from: cl_mem, offset: usize, size: usize, to: HostPointer) -> Result<()> {
     let from = buffer(&request, from)?;
-    let command = Command::copy(Region::linear(&from.memory, offset, size)?, Region::whole(to.memory(size)?));
+    let command =
+        Command::copy(Region::linear(&from.memory, offset, size)?, Region::whole(host_memory(&request, to, size)?));
     from.flags.require_host_read()?;
     request.submit(CL_COMMAND_READ_BUFFER, command)
 }
 
 pub(crate) fn write(request: Request, to: cl_mem, offset: usize, size: usize, from: HostPointer) -> Result<()> {
     let to = buffer(&request, to)?;
-    let command = Command::copy(Region::whole(from.memory(size)?), Region::linear(&to.memory, offset, size)?);
+    let command =
+        Command::copy(Region::whole(host_memory(&request, from, size)?), Region::linear(&to.memory, offset, size)?);
     to.flags.require_host_write()?;
     request.submit(CL_COMMAND_WRITE_BUFFER, command)
 }
@@ -64,7 +71,7 @@ pub(crate) fn read_rectangle(
     (to, destination): (HostPointer, Result<Rectangle>),
 ) -> Result<()> {
     let from = buffer(&request, from)?;
-    let command = Command::copy(source?.within(&from.memory)?, destination?.on_host(to)?);
+    let command = Command::copy(source?.within(&from.memory)?, destination?.on_host(&request, to)?);
     from.flags.require_host_read()?;
     request.submit(CL_COMMAND_READ_BUFFER_RECT, command)
 }
@@ -75,7 +82,7 @@ pub(crate) fn write_rectangle(
     (from, source): (HostPointer, Result<Rectangle>),
 ) -> Result<()> {
     let to = buffer(&request, to)?;
-    let command = Command::copy(source?.on_host(from)?, destination?.within(&to.memory)?);
+    let command = Command::copy(source?.on_host(&request, from)?, destination?.within(&to.memory)?);
     to.flags.require_host_write()?;
     request.submit(CL_COMMAND_WRITE_BUFFER_RECT, command)
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use ferrocl::internal::{MEMORY_ALIGNMENT, Memory, Region, SvmCapability};
 
+use crate::abi::HostPointer;
 use crate::absent;
 use crate::context::Context;
 use crate::handle::count_held;
@@ -43,6 +44,14 @@ impl Allocations {
         let allocations = self.0.read().unwrap_or_else(PoisonError::into_inner);
         let (_, nearest) = allocations.range(..=pointer).next_back()?;
         (nearest.offset_of(pointer) <= nearest.memory.size()).then(|| nearest.clone())
+    }
+
+    /// The host's side of a transfer. If that is in an allocation, checks are to see what happens to it.
+    pub fn host_memory(&self, host: HostPointer, size: usize) -> Result<Memory> {
+        match self.find(host.address()) {
+            Some(allocation) => allocation.memory.slice(allocation.offset_of(host.address()), size),
+            None => host.memory(size),
+        }
     }
 
     fn add(&self, allocation: Allocation) {
@@ -113,7 +122,7 @@ pub(crate) fn allocate(
 
     let memory = Memory::undefined(context.device(), size)?;
     if is_fine_grained {
-        memory.count_as_written();
+        memory.count_as_fine_grained(flags & CL_MEM_SVM_ATOMICS != 0);
     }
     crate::memory::adopt(&context, &memory, access);
     context.device().publish_address(&memory);

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::Checker;
 use super::commands::History;
@@ -26,6 +26,12 @@ pub(crate) struct Ledger {
     marks: Option<Allocation>,
     mappings: Mutex<Vec<Mapping>>,
     pub(super) history: History,
+    pub(super) fine_grain: OnceLock<FineGrain>,
+}
+
+/// Shared virtual memory that commands can hand to each other while they run.
+pub(super) struct FineGrain {
+    pub has_atomics: bool,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -42,12 +48,16 @@ impl Checker {
         let needs_marks = self.checks.uninit && contents == Contents::Unwritten;
         let marks = needs_marks.then(|| Allocation::zeroed(size).ok_or_else(refused)).transpose()?;
         let is_needed = needs_marks || self.checks.race || self.checks.api;
-        Ok(is_needed
-            .then(|| Arc::new(Ledger { addresses, marks, mappings: Mutex::default(), history: History::default() })))
+        let (mappings, history, fine_grain) = Default::default();
+        Ok(is_needed.then(|| Arc::new(Ledger { addresses, marks, mappings, history, fine_grain })))
     }
 }
 
 impl Ledger {
+    pub fn share_finely(&self, has_atomics: bool) {
+        self.fine_grain.get_or_init(|| FineGrain { has_atomics });
+    }
+
     pub(super) fn offset_of(&self, address: usize) -> usize {
         address - self.addresses.start
     }

@@ -19,7 +19,7 @@ impl Kernel {
         buffers: &mut Buffers,
     ) -> Result<SmallVec<[codegen::Argument<'a>; 8]>> {
         let (kernel, book) = (self.name(), self.program.device().address_book());
-        buffers.extend(arguments.indirect.iter().filter_map(|&(address, _)| book.find(address)));
+        buffers.extend(arguments.indirect.iter().filter_map(|&(address, kind)| book.find(address, kind)));
         let bind = |(argument, parameter): (&'a Option<Argument>, &ferrocl_ir::Parameter)| {
             let name = &parameter.name;
             let mut hold = |memory: &WeakMemory| -> Result<_> {
@@ -43,7 +43,7 @@ impl Kernel {
                     codegen::Argument::Buffer { address: 0, bytes: 0 }
                 }
                 &Some(Argument::Address(address, kind)) => {
-                    let memory = book.find(address);
+                    let memory = book.find(address, kind);
                     ensure!(
                         memory.is_some()
                             || kind == AddressKind::Device

@@ -17,7 +17,7 @@ use std::thread;
 pub(crate) use affinity::with_process_affinity;
 pub use float::with_default_float_environment;
 pub use fork::ProcessLocal;
-pub(crate) use pages::{Allocation, is_mapped};
+pub(crate) use pages::{Allocation, is_accessible};
 pub(crate) use shared::SharedWords;
 
 use crate::Result;

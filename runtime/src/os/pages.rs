@@ -1,5 +1,6 @@
 //! Zeroed memory that is committed as it is touched, and whose allocation can fail without ending the process.
 
+use std::io;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -26,6 +27,9 @@ unsafe impl Send for Allocation {}
 unsafe impl Sync for Allocation {}
 
 impl Allocation {
+    /// At least this many bytes after the usable ones belong to nothing else.
+    pub(crate) const MARGIN: usize = HEAP_PADDING;
+
     pub(crate) fn zeroed(size: usize) -> Option<Self> {
         if size < MAP_FROM {
             // SAFETY: `calloc` takes any size.
@@ -87,11 +91,43 @@ impl Drop for Allocation {
     }
 }
 
-/// Whether the process has any memory at this address.
-pub(crate) fn is_mapped(address: usize) -> bool {
-    // SAFETY: the first call has no preconditions, and the second only writes one byte for the one page.
-    unsafe {
-        let page = address & !(libc::sysconf(libc::_SC_PAGESIZE) as usize - 1);
-        libc::mincore(ptr::without_provenance_mut(page), 1, &mut 0) == 0
+/// Whether the process may read the byte at this address, or write it too.
+///
+/// Futex calls fail where the processor would fault. Unlike the calls that are made for looking at memory, they are in
+/// every version of Linux and pass every sandbox.
+pub(crate) fn is_accessible(address: usize, writes: bool) -> bool {
+    let (word, mut own) = (ptr::with_exposed_provenance_mut::<u32>(address & !3), 0u32);
+    let (first, operation, second, operand) = match writes {
+        true => {
+            (&raw mut own, libc::FUTEX_WAKE_OP, word, libc::FUTEX_OP(libc::FUTEX_OP_OR, 0, libc::FUTEX_OP_CMP_EQ, -1))
+        }
+        false => (word, libc::FUTEX_CMP_REQUEUE, &raw mut own, 0),
+    };
+    // SAFETY: the system checks the address, and then only compares the word, or atomically leaves it as it is.
+    let status = unsafe {
+        libc::syscall(libc::SYS_futex, first, operation | libc::FUTEX_PRIVATE_FLAG, 0usize, 0usize, second, operand)
+    };
+    status >= 0 || io::Error::last_os_error().raw_os_error() == Some(libc::EAGAIN)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_page_is_accessible_as_far_as_its_protection_goes() {
+        let allocation = Allocation::mapped(1).unwrap();
+        let (page, address) = (allocation.block.as_ptr(), allocation.block.addr().get() + 1);
+        let protections = [libc::PROT_NONE, libc::PROT_READ, libc::PROT_READ | libc::PROT_WRITE];
+        // SAFETY: the page is the allocation's, and is only touched while it is writable.
+        unsafe {
+            page.write(7);
+            let verdicts = protections.map(|protection| {
+                assert_eq!(libc::mprotect(page.cast(), 1, protection), 0);
+                [false, true].map(|writes| is_accessible(address, writes))
+            });
+            assert_eq!((verdicts, page.read()), ([[false, false], [true, false], [true, true]], 7));
+        }
+        assert_eq!([0, usize::MAX].map(|address| is_accessible(address, false)), [false; 2]);
     }
 }

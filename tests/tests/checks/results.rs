@@ -38,6 +38,27 @@ fn a_stray_write_is_skipped_and_a_stray_read_gives_zero() {
 }
 
 #[test]
+fn a_time_limit_alone_keeps_the_meaning_of_pointers_in_variables() {
+    let output = in_own_process(&[("FERROCL_TIMEOUT", "100")], || {
+        let source = r#"
+            int first[4] = {1, 2, 3, 4}, second[4];
+            global int *end, *saved;
+            constant char *name;
+            kernel void save(global int *out) { end = first + 4, saved = out, name = "kept"; }
+            kernel void use(global int *out) { *saved = end[-1], *out = second[0] + 1, printf("%s\n", name); }"#;
+        let client = Client::new();
+        let (program, buffers) = (client.build(source, "-cl-std=CL3.0"), [(); 2].map(|()| client.zeroed::<i32>(1)));
+        for (name, buffer) in ["save", "use"].into_iter().zip(&buffers) {
+            client.launch(&client.kernel_named(&program, name), &[buffer], &[1], None);
+        }
+        assert_eq!(buffers.map(|buffer| client.read(&buffer)), [[4], [1]]);
+    });
+    if let Some(output) = output {
+        assert_eq!(String::from_utf8(output.stdout).unwrap(), "kept\n");
+    }
+}
+
+#[test]
 fn pointers_keep_their_meaning() {
     let output = in_own_process(ALL, || {
         let source = r#"

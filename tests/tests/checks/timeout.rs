@@ -1,5 +1,7 @@
 //! `FERROCL_TIMEOUT`.
 
+use std::ptr::{null, null_mut};
+
 use ferrocl_tests::opencl_sys::*;
 use ferrocl_tests::{Client, cl, in_own_process, info};
 
@@ -62,4 +64,17 @@ fn a_range_that_is_too_large_is_stopped() {
     if let Some(errors) = output.map(|output| String::from_utf8(output.stderr).unwrap()) {
         assert!(errors.contains("stopped after 0.1 s\n   at <source>:1:"), "{errors}");
     }
+}
+
+/// A client that takes `CL_OUT_OF_RESOURCES` for a lack of memory would repeat the read, and never hear of the kernel.
+#[test]
+fn a_blocking_command_blames_the_launch_before_it() {
+    in_own_process(&[("FERROCL_TIMEOUT", "0.1")], || {
+        let client = Client::new();
+        let (x, mut value) = (client.zeroed::<i32>(2), 0i32);
+        client.launch(&client.kernel(ENDLESS[0]), &[&x], &[1], None);
+        let place = (&raw mut value).cast();
+        let read = || cl!(clEnqueueReadBuffer(*client.queue, *x, CL_TRUE, 0, 4, place, 0, null(), null_mut()));
+        assert_eq!([read(), read()], [CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, CL_SUCCESS]);
+    });
 }

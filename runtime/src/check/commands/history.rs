@@ -21,6 +21,8 @@ pub(crate) struct Touch {
     pub(in crate::check) ledger: Arc<Ledger>,
     pub(in crate::check) footprint: Footprint,
     pub(in crate::check) actor: Actor,
+    /// The command has used atomics that the host and other commands can see.
+    pub(in crate::check) converses: bool,
 }
 
 pub(in crate::check) enum Actor {
@@ -50,11 +52,15 @@ impl Touch {
     fn by_host(command: &'static str, region: &Region, how: Use) -> Option<Self> {
         let (ledger, mut footprint) = (region.memory().ledger()?.clone(), Footprint::default());
         region.rows().for_each(|row| footprint.add(how, ledger.offset_of(row.start)..ledger.offset_of(row.end)));
-        Some(Self { ledger, footprint, actor: Actor::Host(command) })
+        Some(Self { ledger, footprint, actor: Actor::Host(command), converses: false })
     }
 
     /// Enters this in its allocation's history, and gives the races that it has with what is there.
     pub(super) fn record(self, position: &Arc<Position>) -> Vec<Finding> {
+        // Who handed what to whom is not known, since the host may have had a part in it.
+        if self.converses && self.ledger.fine_grain.get().is_some() {
+            return Vec::new();
+        }
         let new = Arc::new(Record { position: position.clone(), footprint: self.footprint, actor: self.actor });
         let mut records = lock(&self.ledger.history.0);
         let unordered = Vec::from_iter(records.iter().filter(|old| !position.follows(&old.position)).cloned());

@@ -1,21 +1,17 @@
 //! What each of a kernel's objects stands for in one launch.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
-
 use ferrocl_codegen::check::{Home, Instrumented, Usage, named_object, pointer_to};
 use ferrocl_codegen::{self as codegen, Executable};
+use ferrocl_ir::Space;
 
+use super::directory::Directory;
+use crate::Result;
+use crate::addresses::Freed;
 use crate::device::Device;
 use crate::kernel::{Argument, Arguments};
 use crate::limits::SvmCapability;
 use crate::memory::Memory;
-use crate::{Result, os};
-
-/// More than any address.
-const SYSTEM_BYTES: usize = 1 << 62;
+use crate::program::Program;
 
 pub(super) struct Bindings {
     /// Those of the kernel, and then those that only an address can lead to.
@@ -25,12 +21,7 @@ pub(super) struct Bindings {
     pub arguments: Vec<Vec<u8>>,
     /// All `local` objects together, padded to a place where an arena can start.
     pub local_bytes: usize,
-    /// The objects whose pointers are addresses.
-    by_address: BTreeMap<u64, usize>,
-    /// The object for any other address, if the device shares all of the process's memory.
-    system: Option<usize>,
-    /// The last address in the page that such an access was last found to be in.
-    mapped_page: AtomicU64,
+    pub directory: Directory,
 }
 
 pub(super) struct Binding {
@@ -54,7 +45,10 @@ pub(super) enum Storage {
     Variable {
         address: usize,
     },
-    /// All of the process's memory.
+    Freed {
+        _hold: Freed,
+    },
+    /// All of the process's memory. No access fits it, so each is judged by the monitor.
     System,
     Local {
         offset: usize,
@@ -79,22 +73,31 @@ impl Binding {
     }
 }
 
+impl Storage {
+    fn of_program(space: Space, address: u64) -> Self {
+        let address = address as usize;
+        if space == Space::Constant { Self::Constant { address } } else { Self::Variable { address } }
+    }
+}
+
 impl Bindings {
     pub fn new(
-        device: &Device,
+        program: &Program,
         code: &Instrumented,
         arguments: &Arguments,
         bound: &[codegen::Argument],
     ) -> Result<Self> {
+        let device = program.device();
         let mut bindings = Self {
             objects: Vec::new(),
             images: arguments.values.iter().enumerate().filter_map(image).collect(),
             arguments: bound.iter().map(plain_bytes).collect(),
             local_bytes: 0,
-            by_address: BTreeMap::new(),
-            system: None,
-            mapped_page: AtomicU64::new(0),
+            directory: Directory::default(),
         };
+        if may_save_pointers(code) {
+            publish_buffers(device, arguments);
+        }
         for (index, object) in code.objects.iter().enumerate() {
             let mut origin = pointer_to(index);
             let (storage, size) = match object.home {
@@ -105,36 +108,26 @@ impl Bindings {
                 }
                 Home::Program { address, bytes } => {
                     origin = address;
-                    (Storage::Variable { address: address as usize }, bytes as usize)
+                    (Storage::of_program(object.space, address), bytes as usize)
                 }
                 Home::Local { bytes } => bindings.place_local(bytes as usize),
                 Home::Frame { offset, bytes } => (Storage::Frame { offset: offset as usize }, bytes as usize),
             };
-            bindings.objects.push(Binding { storage, size, origin, usage: object.usage });
+            let binding = Binding { storage, size, origin, usage: object.usage };
+            if named_object(origin).is_none() {
+                bindings.directory.add(index, &binding);
+            }
+            bindings.objects.push(binding);
         }
         if let Some(usage) = code.foreign_usage {
-            bindings.bind_foreign(device, usage)?;
+            bindings.bind_foreign(program, usage)?;
+        }
+        if shares_system(device) {
+            bindings.directory.system = Some(bindings.objects.len());
+            bindings.objects.push(Binding { storage: Storage::System, size: 0, origin: 0, usage: Usage::NONE });
         }
         bindings.local_bytes = bindings.local_bytes.next_multiple_of(Executable::ARENA_ALIGNMENT);
         Ok(bindings)
-    }
-
-    /// The object of an access at `address` through a pointer that was derived from the address `origin`.
-    pub fn locate(&self, origin: u64, address: u64) -> usize {
-        let nearest = self.by_address.range(..=origin).next_back().map(|(_, &object)| object);
-        // A pointer may be just past its object.
-        let known = nearest.filter(|&object| origin - self.objects[object].origin <= self.objects[object].size as u64);
-        known.or_else(|| self.system.filter(|_| self.is_mapped(address))).unwrap_or(0)
-    }
-
-    fn is_mapped(&self, address: u64) -> bool {
-        const SMALLEST_PAGE: u64 = 4096;
-        let page = address | (SMALLEST_PAGE - 1);
-        let is_mapped = self.mapped_page.load(Relaxed) == page || os::is_mapped(address as usize);
-        if is_mapped {
-            self.mapped_page.store(page, Relaxed);
-        }
-        is_mapped
     }
 
     /// Changes `origin` where the kernel is to see something other than the object's number.
@@ -153,20 +146,24 @@ impl Bindings {
                 let (addresses, memory) = (memory.addresses(), memory.shared_with(device)?);
                 // A kernel may ask whether two of its arguments are the same buffer.
                 let is_twin = |other: &&Binding| other.memory().map(Memory::addresses).as_ref() == Some(&addresses);
-                *origin = match book.find(addresses.start) {
-                    Some(_) => addresses.start as u64,
-                    None => self.objects.iter().find(is_twin).map_or(*origin, |twin| twin.origin),
+                *origin = match book.has(&memory) {
+                    true => addresses.start as u64,
+                    false => self.objects.iter().find(is_twin).map_or(*origin, |twin| twin.origin),
                 };
                 bound = (Storage::Buffer { memory, argument }, addresses.len());
             }
-            Some(Argument::Address(address, _)) => {
+            Some(Argument::Address(address @ 1.., kind)) => {
                 (pointer, *origin) = (Some(address as u64), 0);
-                if let Some(memory) = book.find(address) {
+                let is_target = |freed: &Freed| (freed.addresses.start..=freed.addresses.end).contains(&address);
+                if let Some(memory) = book.find(address, kind) {
                     let (addresses, memory) = (memory.addresses(), memory.shared_with(device)?);
                     (*origin, bound) =
                         (addresses.start as u64, (Storage::Buffer { memory, argument }, addresses.len()));
-                } else if device.limits().has_svm(SvmCapability::FineGrainSystem) && os::is_mapped(address) {
-                    bound = (Storage::System, SYSTEM_BYTES);
+                } else if let Some(freed) = book.freed().into_iter().find(is_target) {
+                    let addresses = freed.addresses.clone();
+                    (*origin, bound) = (addresses.start as u64, (Storage::Freed { _hold: freed }, addresses.len()));
+                } else if shares_system(device) {
+                    (*origin, bound) = (address as u64, (Storage::System, 0));
                 }
             }
             _ => *origin = 0,
@@ -175,28 +172,25 @@ impl Bindings {
         Ok(bound)
     }
 
-    /// Adds all that the kernel might find an address of, and lists what it knows by address.
-    fn bind_foreign(&mut self, device: &Device, usage: Usage) -> Result<()> {
-        for (object, binding) in self.objects.iter().enumerate() {
-            let is_whole = match &binding.storage {
-                Storage::Buffer { memory, .. } => memory.size() == memory.whole().size(),
-                storage => matches!(storage, Storage::Variable { .. }),
-            };
-            if is_whole && named_object(binding.origin).is_none() {
-                self.by_address.entry(binding.origin).or_insert(object);
+    /// Adds all else that the kernel might find an address of.
+    fn bind_foreign(&mut self, program: &Program, usage: Usage) -> Result<()> {
+        let (device, book) = (program.device(), program.device().address_book());
+        let mut add = |storage, origin, size| {
+            let binding = Binding { storage, size, origin, usage };
+            if self.directory.add(self.objects.len(), &binding) {
+                self.objects.push(binding);
             }
+        };
+        for (global, address) in program.module().globals.values().filter_map(|it| Some((it, it.address?))) {
+            add(Storage::of_program(global.space, address), address, global.bytes as usize);
         }
-        for memory in device.address_book().all() {
-            let (origin, size) = (memory.addresses().start as u64, memory.size());
-            if let Entry::Vacant(entry) = self.by_address.entry(origin) {
-                entry.insert(self.objects.len());
-                let storage = Storage::Buffer { memory: memory.shared_with(device)?, argument: None };
-                self.objects.push(Binding { storage, size, origin, usage });
-            }
+        for memory in book.all() {
+            let (addresses, memory) = (memory.addresses(), memory.shared_with(device)?);
+            add(Storage::Buffer { memory, argument: None }, addresses.start as u64, addresses.len());
         }
-        if device.limits().has_svm(SvmCapability::FineGrainSystem) {
-            self.system = Some(self.objects.len());
-            self.objects.push(Binding { storage: Storage::System, size: SYSTEM_BYTES, origin: 0, usage });
+        for freed in book.freed() {
+            let addresses = freed.addresses.clone();
+            add(Storage::Freed { _hold: freed }, addresses.start as u64, addresses.len());
         }
         Ok(())
     }
@@ -205,6 +199,25 @@ impl Bindings {
         let offset = self.local_bytes.next_multiple_of(crate::limits::MEMORY_ALIGNMENT);
         self.local_bytes = offset + size;
         (Storage::Local { offset }, size)
+    }
+}
+
+fn shares_system(device: &Device) -> bool {
+    device.limits().has_svm(SvmCapability::FineGrainSystem)
+}
+
+/// Whether the kernel may leave a pointer in one of the program's variables, where a later launch finds it.
+fn may_save_pointers(code: &Instrumented) -> bool {
+    let has_room = |home: &Home| matches!(*home, Home::Program { bytes, .. } if bytes >= size_of::<u64>() as u64);
+    code.objects.iter().any(|it| it.space == Space::Global && it.usage.may_be_written && has_room(&it.home))
+}
+
+/// From now on, kernels see these buffers' addresses in place of numbers that last for one launch.
+fn publish_buffers(device: &Device, arguments: &Arguments) {
+    for argument in arguments.values.iter().flatten() {
+        if let Argument::Buffer(buffer) = argument {
+            buffer.upgrade().inspect(|memory| device.publish_address(memory));
+        }
     }
 }
 

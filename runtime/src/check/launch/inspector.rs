@@ -2,14 +2,16 @@
 #![allow(unsafe_code)]
 
 use std::ops::Range;
-use std::{ptr, slice};
+use std::ptr;
 
 use ferrocl_codegen::WorkGroup;
-use ferrocl_codegen::check::{Extent, Monitor, SiteKind, State};
+use ferrocl_codegen::check::{Access, Extent, Mode, Monitor, SiteKind, State};
 
 use super::barriers::Barriers;
-use super::bindings::Binding;
+use super::bindings::{Binding, Storage};
 use super::faults::{Fault, Sighting, Tally, Target, Visit};
+use super::host_pages::HostPages;
+use super::pending::PendingWrites;
 use super::printing::Printing;
 use super::races::Races;
 use super::stopwatch::{Stopwatch, Verdict};
@@ -31,6 +33,8 @@ pub(super) struct Inspector<'a> {
     group: WorkGroup,
     barriers: Barriers,
     races: Option<(Races<'a>, Touches<'a>)>,
+    pub pending: PendingWrites,
+    host_pages: HostPages,
     stopwatch: Stopwatch,
     /// The likely source of the next unwritten value that is used.
     latest_unwritten: Option<(Visit, Target)>,
@@ -52,6 +56,8 @@ impl<'a> Inspector<'a> {
             group: WorkGroup::default(),
             barriers: Barriers::default(),
             races: checks.race.then(|| (Races::new(inspection), Touches::new(inspection))),
+            pending: PendingWrites::default(),
+            host_pages: HostPages::NONE,
             stopwatch: Stopwatch::new(inspection),
             latest_unwritten: None,
             tally: Tally::default(),
@@ -89,6 +95,17 @@ impl<'a> Inspector<'a> {
         if let (Some((races, _)), &SiteKind::Barrier(fences)) = (&mut self.races, self.inspection.kind_of(first.site)) {
             races.cross_barrier(fences);
         }
+    }
+
+    /// Whether an access to the host's own memory can be made. Races there are not looked for, but its atomics count.
+    fn access_host(&mut self, Access { mode, bytes, alignment, .. }: Access, address: u64) -> bool {
+        if let Some((races, touches)) = &mut self.races {
+            touches.converses |= mode.is_atomic();
+            if mode.acquires() {
+                races.acquire_all();
+            }
+        }
+        address.is_multiple_of(alignment.into()) && self.host_pages.allow(address, bytes, mode.writes())
     }
 
     #[cold]
@@ -143,7 +160,7 @@ impl Monitor for Inspector<'_> {
     }
 
     fn locate(&mut self, _: &State, _: usize, origin: u64, address: u64) -> usize {
-        self.inspection.bindings.locate(origin, address)
+        self.inspection.bindings.directory.locate(origin, address)
     }
 
     fn access(&mut self, state: &State, site: usize, object: usize, offset: u64, stored: usize) {
@@ -158,16 +175,31 @@ impl Monitor for Inspector<'_> {
         touches.add(site, access.mode, object, offsets.clone());
         let address = self.table[object].base + offsets.start;
         // SAFETY: the code has found the access to fit its object, and `stored` to hold as many bytes.
-        let is_unchanged = |part| unsafe { is_unchanged(address, stored, part) };
-        if let Some(rival) = races.access(state.local_id, site, access, object, offsets, is_unchanged) {
+        let [old, new] = [address, stored].map(|start| move |index| unsafe { byte_or_zero(start, index) });
+        let (has_lanes, pending) = (self.pending.lanes > 1, &mut self.pending);
+        if has_lanes {
+            pending.advance(site, state.local_id);
+        }
+        let is_unchanged = |mut part: Range<usize>| {
+            part.all(|index| pending.byte_at(address + index).unwrap_or_else(|| old(index)) == new(index))
+        };
+        let rival = races.access(state.local_id, site, access, object, offsets, is_unchanged);
+        if has_lanes && access.mode == Mode::Write {
+            pending.add(address, (0..access.bytes as usize).map(new));
+        }
+        if let Some(rival) = rival {
             self.note(self.visit(state, site), Fault::Race { target, rival });
         }
     }
 
-    fn stray(&mut self, state: &State, site: usize, object: usize, offset: i64) {
-        if self.inspection.checker.checks.bounds {
+    fn stray(&mut self, state: &State, site: usize, object: usize, offset: i64) -> u64 {
+        let binding = &self.inspection.bindings.objects[object];
+        let is_let_through = matches!(binding.storage, Storage::System)
+            && self.access_host(self.inspection.access_at(site), binding.origin.wrapping_add_signed(offset));
+        if !is_let_through && self.inspection.checker.checks.bounds {
             self.note(self.visit(state, site), Fault::Stray(Target { object, offset }));
         }
+        is_let_through.into()
     }
 
     fn read_unwritten(&mut self, state: &State, site: usize, object: usize, offset: u64) {
@@ -228,14 +260,12 @@ impl Drop for Inspector<'_> {
     }
 }
 
-/// Whether a part of what is at `address` equals that of what is at `stored`, or zero if that is null.
+/// One of the bytes at `start`, or zero if that is null.
 ///
 /// # Safety
 ///
-/// Both hold the part.
-unsafe fn is_unchanged(address: usize, stored: usize, part: Range<usize>) -> bool {
-    // SAFETY: the caller vouches for the bytes.
-    let bytes =
-        |start| unsafe { slice::from_raw_parts(ptr::with_exposed_provenance::<u8>(start + part.start), part.len()) };
-    if stored == 0 { bytes(address).iter().all(|&byte| byte == 0) } else { bytes(address) == bytes(stored) }
+/// There is such a byte.
+unsafe fn byte_or_zero(start: usize, index: usize) -> u8 {
+    // SAFETY: the caller vouches for it.
+    if start == 0 { 0 } else { unsafe { ptr::with_exposed_provenance::<u8>(start + index).read() } }
 }

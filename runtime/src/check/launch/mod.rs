@@ -2,8 +2,11 @@
 
 mod barriers;
 mod bindings;
+mod directory;
 mod faults;
+mod host_pages;
 mod inspector;
+mod pending;
 mod printing;
 mod races;
 mod stopwatch;
@@ -86,7 +89,7 @@ impl Inspection {
     ) -> Result<Box<Self>> {
         let code = kernel.instrumented(checker)?.clone();
         Ok(Box::new(Self {
-            bindings: Bindings::new(kernel.program.device(), &code, arguments, bound)?,
+            bindings: Bindings::new(&kernel.program, &code, arguments, bound)?,
             checker: checker.clone(),
             kernel: kernel.clone(),
             code,

@@ -1,12 +1,14 @@
 //! `printf` in a rewritten kernel, whose pointers are not addresses.
 #![allow(unsafe_code)]
 
+use std::cell::RefCell;
 use std::{ptr, slice};
 
 use ferrocl_codegen::check::{Extent, named_object};
 
 use super::Inspection;
 use super::bindings::Storage;
+use super::host_pages::HostPages;
 use crate::check::ledger::WRITTEN;
 use crate::launch::Output;
 
@@ -14,6 +16,7 @@ pub(super) struct Printing<'a> {
     inspection: &'a Inspection,
     table: &'a [Extent],
     frame: usize,
+    host_pages: RefCell<HostPages>,
 }
 
 impl<'a> Printing<'a> {
@@ -21,7 +24,7 @@ impl<'a> Printing<'a> {
     ///
     /// The table and the frame are those of a work-item of this launch, which waits for as long as this lives.
     pub unsafe fn new(inspection: &'a Inspection, table: &'a [Extent], frame: usize) -> Self {
-        Self { inspection, table, frame }
+        Self { inspection, table, frame, host_pages: HostPages::NONE.into() }
     }
 
     pub fn print(&self, output: &Output, format: u64, arguments: u64, bytes: u64) -> bool {
@@ -44,15 +47,21 @@ impl<'a> Printing<'a> {
 
     /// What a pointer points to, up to the end of its object.
     fn read(&self, pointer: u64, longest: usize, frame: usize) -> &'a [u8] {
-        let object = named_object(pointer).unwrap_or_else(|| self.inspection.bindings.locate(pointer, pointer));
+        let object =
+            named_object(pointer).unwrap_or_else(|| self.inspection.bindings.directory.locate(pointer, pointer));
         let Some(extent) = self.table.get(object) else { return &[] };
-        let offset = pointer.wrapping_sub(extent.origin);
-        if offset >= extent.readable {
+        let (offset, storage) =
+            (pointer.wrapping_sub(extent.origin), &self.inspection.bindings.objects[object].storage);
+        let length = match storage {
+            Storage::System if self.host_pages.borrow_mut().allow(pointer, longest as u64, false) => longest,
+            _ => longest.min(extent.readable.saturating_sub(offset) as usize),
+        };
+        if length == 0 {
             return &[];
         }
-        let is_private = matches!(self.inspection.bindings.objects[object].storage, Storage::Frame { .. });
+        let is_private = matches!(storage, Storage::Frame { .. });
         let start = ptr::with_exposed_provenance(extent.base + if is_private { frame } else { 0 } + offset as usize);
-        // SAFETY: the bytes are within an object of the table.
-        unsafe { slice::from_raw_parts(start, longest.min(extent.readable as usize - offset as usize)) }
+        // SAFETY: the bytes are within an object of the table, or the process may read them.
+        unsafe { slice::from_raw_parts(start, length) }
     }
 }

@@ -4,10 +4,11 @@
 //! unless it is the same work-item's, or a barrier or a chain of atomics lies between them. Of each kind it is enough to
 //! keep those of two work-items, since at least one of them is not the present one's.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use ferrocl_codegen::check::{Access, Mode, Usage};
+use ferrocl_codegen::check::{Access, Mode, Object, Usage};
 use ferrocl_ir::Fences;
 
 use super::Inspection;
@@ -147,10 +148,11 @@ pub(super) struct Races<'a> {
 
 impl<'a> Races<'a> {
     pub fn new(inspection: &'a Inspection) -> Self {
-        let (mut shadows, mut ledgers, mut places) = (Vec::<Shadow>::new(), Vec::new(), Vec::new());
-        for binding in &inspection.bindings.objects {
+        let (mut shadows, mut ledgers, mut places) = (Vec::<Shadow>::new(), HashMap::new(), Vec::new());
+        let is_scratch = |object| inspection.code.objects.get(object).is_some_and(|it: &Object| it.is_scratch);
+        for (object, binding) in inspection.bindings.objects.iter().enumerate() {
             let (scope, ledger, offset) = match &binding.storage {
-                Storage::Local { .. } => (Scope::Local, None, 0),
+                Storage::Local { .. } if !is_scratch(object) => (Scope::Local, None, 0),
                 Storage::Variable { .. } => (Scope::Global, None, 0),
                 Storage::Buffer { memory, .. } if let Some(ledger) = memory.ledger() => {
                     (Scope::Global, Some(Arc::as_ptr(ledger)), ledger.offset_of(memory.addresses().start))
@@ -160,11 +162,10 @@ impl<'a> Races<'a> {
                     continue;
                 }
             };
-            let index = ledgers.iter().position(|&known| ledger.is_some() && known == ledger).unwrap_or_else(|| {
-                ledgers.push(ledger);
+            let index = ledger.map_or(shadows.len(), |ledger| *ledgers.entry(ledger).or_insert(shadows.len()));
+            if index == shadows.len() {
                 shadows.push(Shadow { scope, usage: Usage::NONE, stamps: Stamps::default() });
-                shadows.len() - 1
-            });
+            }
             shadows[index].usage = shadows[index].usage.and(binding.usage);
             places.push(Some((index, offset)));
         }
@@ -195,6 +196,12 @@ impl<'a> Races<'a> {
     /// The work-items of a sub-group take their turns at once, and share what they acquire.
     pub fn take_turn(&mut self) {
         self.clock.acquired = self.clock.acquired_by_all;
+    }
+
+    /// The work-item has seen the result of an atomic update whose time is not known.
+    pub fn acquire_all(&mut self) {
+        self.clock.acquire(Stamp { time: self.clock.now, ..Stamp::default() }, Scope::Global);
+        self.tick();
     }
 
     pub fn cross_barrier(&mut self, fences: Fences) {

@@ -15,6 +15,8 @@ pub(super) struct Touches<'a> {
     inspection: &'a Inspection,
     /// One for each object that is a buffer.
     trails: Vec<Option<Trail>>,
+    /// The launch has used atomics that the host and other commands can see.
+    pub converses: bool,
 }
 
 struct Trail {
@@ -35,7 +37,7 @@ impl<'a> Touches<'a> {
             let start = ledger.offset_of(memory.addresses().start);
             Some(Trail { ledger, argument, start, footprint: Footprint::default(), reaches: Paged::default() })
         };
-        Self { inspection, trails: inspection.bindings.objects.iter().map(trail).collect() }
+        Self { inspection, trails: inspection.bindings.objects.iter().map(trail).collect(), converses: false }
     }
 
     pub fn watches(&self, object: usize) -> bool {
@@ -44,8 +46,12 @@ impl<'a> Touches<'a> {
 
     #[inline]
     pub fn add(&mut self, site: usize, mode: Mode, object: usize, offsets: Range<usize>) {
+        let Some(trail) = &mut self.trails[object] else { return };
+        self.converses |= mode.is_atomic() && trail.ledger.fine_grain.get().is_some_and(|it| it.has_atomics);
         // A volatile read is how a kernel watches, on purpose, what another does.
-        let Some(trail) = self.trails[object].as_mut().filter(|_| mode != Mode::VolatileRead) else { return };
+        if mode == Mode::VolatileRead {
+            return;
+        }
         let (start, end) = (trail.start + offsets.start, trail.start + offsets.end);
         trail.footprint.add(Use::of(mode), start..end);
         let reach = trail.reaches.get_mut(site).get_or_insert((start, end));
@@ -53,15 +59,16 @@ impl<'a> Touches<'a> {
     }
 
     pub fn finish(self) -> impl Iterator<Item = Touch> {
-        let inspection = self.inspection;
-        self.trails.into_iter().flatten().map(move |Trail { ledger, argument, start, footprint, reaches }| {
+        let Self { inspection, trails, converses } = self;
+        let touched = trails.into_iter().flatten().filter(|trail| trail.reaches.iter().next().is_some());
+        touched.map(move |Trail { ledger, argument, start, footprint, reaches }| {
             let reach = |(site, reach): (usize, Option<(usize, usize)>)| {
                 let offsets = reach.map(|(first, end)| first..end)?;
                 let (span, how) = (inspection.code.sites[site].span, Use::of(inspection.access_at(site).mode));
                 Some(Reach { span, how, offsets, argument: argument.map(|index| (index, start)) })
             };
             let actor = Actor::Kernel(inspection.kernel.clone(), reaches.iter().filter_map(reach).collect());
-            Touch { ledger, footprint, actor }
+            Touch { ledger, footprint, actor, converses }
         })
     }
 }

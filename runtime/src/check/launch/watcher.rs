@@ -19,6 +19,8 @@ pub(crate) struct Watcher<'a> {
     inspection: &'a Inspection,
     output: &'a Output,
     watch: Watch<Inspector<'a>>,
+    /// Where the table has the `local` objects begin.
+    local: Option<usize>,
     local_marks: Vec<u8>,
     /// The marks that an object without any reads, and those that it writes.
     spare_marks: [Vec<u8>; 2],
@@ -31,6 +33,7 @@ impl<'a> Watcher<'a> {
             inspection,
             output,
             watch: Watch::new(Inspector::new(inspection, output)),
+            local: None,
             local_marks: marks(inspection.bindings.local_bytes),
             spare_marks: [(); 2].map(|()| marks(inspection.code.largest_access as usize)),
         })
@@ -45,8 +48,11 @@ impl<'a> Watcher<'a> {
     pub unsafe fn run(&mut self, code: &Executable, groups: Range<u64>, arena: *mut u8) -> Result<()> {
         let Inspection { bindings, range, failure, .. } = self.inspection;
         let local = arena.expose_provenance();
-        let extent = |(object, binding)| self.extent(object, binding, local);
-        self.watch.monitor.table = bindings.objects.iter().enumerate().map(extent).collect();
+        if self.local.replace(local) != Some(local) {
+            let extent = |(object, binding)| self.extent(object, binding, local);
+            self.watch.monitor.table = bindings.objects.iter().enumerate().map(extent).collect();
+        }
+        self.watch.monitor.pending.lanes = code.width() as u64;
 
         let hidden =
             [ptr::from_mut(&mut self.watch).expose_provenance(), self.watch.monitor.table.as_ptr().expose_provenance()]
@@ -77,7 +83,9 @@ impl<'a> Watcher<'a> {
             ),
             Storage::Constant { address } => (address, None, Rights::READ),
             Storage::Variable { address } => (address, None, Rights::ALL),
-            Storage::System => (0, None, Rights::ALL),
+            Storage::Freed { .. } | Storage::System => {
+                (binding.origin as usize, None, Rights { reads: false, writes: false })
+            }
             Storage::Local { offset } => {
                 (local + offset, Some(self.local_marks.as_mut_ptr().wrapping_add(offset)), Rights::ALL)
             }

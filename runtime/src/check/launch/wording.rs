@@ -1,13 +1,13 @@
 //! Turns a kernel's fault into a finding.
 
 use ferrocl_codegen::check::{Access, Purpose, SiteKind};
-use ferrocl_ir::Space;
 
 use super::Inspection;
 use super::bindings::Storage;
 use super::faults::{Fault, Sighting, Target, Visit};
 use crate::check::commands::Use;
 use crate::check::{Finding, Place};
+use crate::os;
 
 impl Sighting {
     pub fn word(&self, inspection: &Inspection) -> Finding {
@@ -45,8 +45,8 @@ impl Sighting {
                 extent.map(|length| length.to_string())[..dimensions].join(" x "),
             ),
             Fault::Race { target, rival } => {
-                let fence = match inspection.code.objects[target.object].space {
-                    Space::Local => "CLK_LOCAL_MEM_FENCE",
+                let fence = match inspection.bindings.objects[target.object].storage {
+                    Storage::Local { .. } => "CLK_LOCAL_MEM_FENCE",
                     _ => "CLK_GLOBAL_MEM_FENCE",
                 };
                 let has_groups = inspection.kernel.entry().footprint.observes_groups;
@@ -86,13 +86,19 @@ impl Inspection {
     }
 
     fn name_of(&self, object: usize) -> Option<&str> {
-        Some(self.code.objects.get(object)?.name.as_str()).filter(|name| !name.is_empty())
+        let (address, mut globals) =
+            (self.bindings.objects[object].origin, self.kernel.program.module().globals.values());
+        let own = self.code.objects.get(object).map(|object| &object.name);
+        let name = own.or_else(|| Some(&globals.find(|global| global.address == Some(address))?.name));
+        name.map(String::as_str).filter(|name| !name.is_empty())
     }
 
     fn describe_object(&self, object: usize) -> String {
         match (self.name_of(object), &self.bindings.objects[object].storage) {
             (Some(name), _) => format!("`{name}`"),
-            (_, Storage::Buffer { argument: None, .. }) => "an allocation that was reached by its address".into(),
+            (_, Storage::Buffer { argument: None, .. } | Storage::Freed { .. }) => {
+                "an allocation that was reached by its address".into()
+            }
             (_, Storage::System) => "the host's memory".into(),
             _ => "a temporary".into(),
         }
@@ -109,14 +115,23 @@ impl Inspection {
         let (Access { mode, bytes, alignment, .. }, binding) =
             (self.access_at(visit.site), &self.bindings.objects[target.object]);
         let (offset, size) = (target.offset as u64, binding.size as u64);
+        let (address, is_near_null) = (binding.origin.wrapping_add(offset), target.offset.unsigned_abs() < NEAR_NULL);
         let cause = match binding.storage {
-            Storage::Null if target.object == 0 => {
-                let pointer =
-                    if target.offset.unsigned_abs() < NEAR_NULL { "a null pointer" } else { "a wild pointer" };
+            Storage::System
+                if !address.is_multiple_of(alignment.into()) && os::is_accessible(address as usize, false) =>
+            {
+                format!("is misaligned: the address must be a multiple of {alignment}")
+            }
+            Storage::Null | Storage::System if self.name_of(target.object).is_none() => {
+                let pointer = if is_near_null { "a null pointer" } else { "a wild pointer" };
                 return format!("{} of {} through {pointer}", Use::of(mode), in_bytes(bytes));
             }
-            Storage::Null if target.offset.unsigned_abs() < NEAR_NULL => "is a null pointer".into(),
+            Storage::Null if is_near_null => "is a null pointer".into(),
             Storage::Null => "is a wild pointer".into(),
+            Storage::System => {
+                format!("leads to memory that the process cannot {}", if mode.writes() { "write" } else { "read" })
+            }
+            Storage::Freed { .. } => "has been freed".into(),
             _ if offset > size || bytes > size - offset => format!("has {}", in_bytes(size)),
             _ if !offset.is_multiple_of(alignment.into()) => {
                 format!("is misaligned: it must be a multiple of {alignment}")

@@ -6,10 +6,13 @@
 //! |---|---|
 //! | `buffer NAME BYTES [unset\|read_only\|write_only\|host]` | A buffer, which unless `unset` holds the `int`s 0, 1, 2… |
 //! | `part NAME BUFFER OFFSET BYTES` | A sub-buffer |
-//! | `svm NAME BYTES`, `system NAME` | Shared virtual memory from the driver or from the host's heap, with those `int`s |
-//! | `point NAME TARGET` | Stores the address of the second of these at the start of the first |
+//! | `svm NAME BYTES [atomic\|unset]` | Fine-grained shared memory with those `int`s, or coarse-grained without |
+//! | `system NAME [none\|read_only]` | The host's memory with those `int`s, or a page of zeros before a page with that access |
+//! | `lend NAME SYSTEM BYTES` | A buffer with a device address, over the start of such memory |
+//! | `point NAME TARGET`, `free NAME` | Stores an address at the start of shared memory, or frees that |
+//! | `download BUFFER SHARED` | Reads all of a buffer into shared memory |
 //! | `image NAME WIDTH HEIGHT` | A 2D image of `float4` |
-//! | `launch KERNEL GLOBAL LOCAL ARGUMENT…` | Sizes are as `8x2`. An argument is a name, `null`, `local:BYTES` or a number |
+//! | `launch KERNEL GLOBAL LOCAL ARGUMENT…` | Sizes are as `8x2`. An argument is a name, `SHARED+BYTES`, `null`, `local:BYTES` or a number |
 //! | `read\|write\|fill NAME OFFSET BYTES`, `copy FROM TO` | A transfer that does not block |
 //! | `map NAME read\|write`, `unmap NAME` | Maps all of a buffer, without blocking |
 //! | `queue NAME` | Changes to this queue, which is out of order if it is called `unordered` |
@@ -79,32 +82,29 @@ impl<'a> Host<'a> {
                 let (buffer, kind, region) = (self.memory(buffer), CL_BUFFER_CREATE_TYPE_REGION, &raw const region);
                 self.keep(name, made(|code| cl!(clCreateSubBuffer(buffer, 0, kind, region.cast(), code))));
             }
-            ["svm", name, bytes] => {
-                let (flags, bytes) = (CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, number(bytes));
-                let address = cl!(clSVMAlloc(*self.client.context, flags, bytes, 0));
-                assert_eq!(
-                    cl!(clEnqueueSVMMemcpy(
-                        self.queue(),
-                        CL_TRUE,
-                        address,
-                        host_memory(),
-                        bytes,
-                        0,
-                        null(),
-                        null_mut()
-                    )),
-                    0
-                );
-                self.state.shared.insert(name, address);
-            }
+            ["svm", name, bytes, ref kind @ ..] => self.svm(name, number(bytes), kind),
             ["system", name] => _ = self.state.shared.insert(name, host_memory()),
-            ["point", name, target] => {
-                let [place, target] = [name, target].map(|name| self.state.shared[name]);
-                let (source, bytes) = ((&raw const target).cast(), size_of_val(&target));
-                assert_eq!(
-                    cl!(clEnqueueSVMMemcpy(self.queue(), CL_TRUE, place, source, bytes, 0, null(), null_mut())),
-                    0
+            ["system", name, "none"] => _ = self.state.shared.insert(name, page_before(libc::PROT_NONE)),
+            ["system", name, "read_only"] => _ = self.state.shared.insert(name, page_before(libc::PROT_READ)),
+            ["lend", name, system, bytes] => {
+                let (context, flags, host) = (*self.client.context, CL_MEM_USE_HOST_PTR, self.state.shared[system]);
+                let properties = [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, CL_TRUE.into(), 0];
+                let (properties, size) = (properties.as_ptr(), number(bytes));
+                self.keep(
+                    name,
+                    made(|code| cl!(clCreateBufferWithProperties(context, properties, flags, size, host, code))),
                 );
+            }
+            ["free", name] => cl!(clSVMFree(*self.client.context, self.state.shared[name])),
+            ["download", from, to] => {
+                enqueue!(
+                    self,
+                    clEnqueueReadBuffer(self.memory(from), CL_FALSE, 0, self.size(from), self.state.shared[to])
+                );
+            }
+            ["point", name, target] => {
+                let [place, target] = [name, target].map(|word| self.address(word).expect("shared memory"));
+                self.copy_now(place, (&raw const target).cast(), size_of_val(&target));
             }
             ["image", name, width, height] => self.image(name, number(width), number(height)),
             ["launch", kernel, global, local, ref arguments @ ..] => self.launch(kernel, [global, local], arguments),
@@ -149,6 +149,29 @@ impl<'a> Host<'a> {
         self.keep(name, made(|code| cl!(clCreateBuffer(*self.client.context, flags, size, data, code))));
     }
 
+    fn svm(&mut self, name: &'a str, size: usize, kind: &[&str]) {
+        let flags = match kind {
+            [] => CL_MEM_SVM_FINE_GRAIN_BUFFER,
+            ["atomic"] => CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS,
+            ["unset"] => 0,
+            _ => panic!("there is no such shared memory: {kind:?}"),
+        };
+        let address = cl!(clSVMAlloc(*self.client.context, flags, size, 0));
+        if flags != 0 {
+            self.copy_now(address, host_memory(), size);
+        }
+        self.state.shared.insert(name, address);
+    }
+
+    fn copy_now(&mut self, to: *mut c_void, from: *const c_void, size: usize) {
+        assert_eq!(cl!(clEnqueueSVMMemcpy(self.queue(), CL_TRUE, to, from, size, 0, null(), null_mut())), CL_SUCCESS);
+    }
+
+    fn address(&self, word: &str) -> Option<*mut c_void> {
+        let (name, offset) = word.split_once('+').unwrap_or((word, "0"));
+        Some(self.state.shared.get(name)?.wrapping_byte_add(number(offset)))
+    }
+
     fn image(&mut self, name: &'a str, width: usize, height: usize) {
         let format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_FLOAT };
         let (context, flags, data) = (*self.client.context, CL_MEM_COPY_HOST_PTR, host_memory());
@@ -162,16 +185,14 @@ impl<'a> Host<'a> {
                 _ if let Some(bytes) = word.strip_prefix("local:") => Box::new(Local(number(bytes))),
                 _ if let Ok(integer) = word.parse::<i32>() => Box::new(integer),
                 _ if let Ok(float) = word.parse::<f32>() => Box::new(float),
-                _ if self.state.shared.contains_key(word) => Box::new(null_mut::<c_void>()),
+                _ if self.address(word).is_some() => Box::new(null_mut::<c_void>()),
                 _ => Box::new(self.memory(word)),
             }
         };
         let (kernel, values) =
             (self.client.kernel_named(&self.program, name), Vec::from_iter(arguments.iter().map(argument)));
         self.client.set_arguments(&kernel, &Vec::from_iter(values.iter().map(Box::as_ref)));
-        for (index, &address) in
-            (0..).zip(arguments).filter_map(|(index, word)| Some((index, self.state.shared.get(word)?)))
-        {
+        for (index, address) in (0..).zip(arguments).filter_map(|(index, word)| Some((index, self.address(word)?))) {
             assert_eq!(cl!(clSetKernelArgSVMPointer(*kernel, index, address)), CL_SUCCESS);
         }
         let [global, local] = sizes.map(|size| Vec::from_iter(size.split('x').map(number)));
@@ -211,4 +232,17 @@ fn number(word: &str) -> usize {
 /// Ascending `int`s that outlive every command.
 fn host_memory() -> *mut c_void {
     Vec::from_iter(0..HOST_INTS).leak().as_mut_ptr().cast()
+}
+
+/// The last 4096 bytes before memory that has this protection.
+#[allow(unsafe_code)]
+fn page_before(protection: libc::c_int) -> *mut c_void {
+    const LARGEST_PAGE: usize = 64 << 10;
+    // SAFETY: a new anonymous mapping aliases nothing, and only its own first half is changed.
+    unsafe {
+        let start =
+            libc::mmap(null_mut(), 2 * LARGEST_PAGE, protection, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0);
+        assert_eq!(libc::mprotect(start, LARGEST_PAGE, libc::PROT_READ | libc::PROT_WRITE), 0);
+        start.byte_add(LARGEST_PAGE - 4096)
+    }
 }
