@@ -79,7 +79,15 @@ pub struct Options {
 
 impl Options {
     pub fn parse(text: &str, stage: Stage) -> Result<Self, OptionError> {
-        let mut words = shlex::split(text).ok_or_else(|| OptionError::Unterminated(text.to_owned()))?.into_iter();
+        Self::of_words(split(text)?, stage)
+    }
+
+    /// For a program that is not source, and so has no use for a version of OpenCL C.
+    pub fn parse_without_version(text: &str, stage: Stage) -> Result<Self, OptionError> {
+        Self::of_words(split(text)?.filter(|word| !word.starts_with("-cl-std=")), stage)
+    }
+
+    fn of_words(mut words: impl Iterator<Item = String>, stage: Stage) -> Result<Self, OptionError> {
         let mut options = Self { stage, ..Self::default() };
         while let Some(word) = words.next() {
             // A CRLF line ending leaves its first half on the word.
@@ -166,6 +174,10 @@ impl Options {
         }
         Ok(())
     }
+}
+
+fn split(text: &str) -> Result<impl Iterator<Item = String>, OptionError> {
+    shlex::split(text).map(Vec::into_iter).ok_or_else(|| OptionError::Unterminated(text.to_owned()))
 }
 
 #[cfg(test)]

@@ -26,10 +26,12 @@ pub(crate) fn info(
                 fewer @ (1 | 2) => fewer,
                 _ => 3,
             };
-            Answer::array(&row_of(kernel, count.saturating_mul(size)).unwrap_or_default()[..dimensions])
+            let is_allowed = kernel.required_sub_group_count().is_none_or(|required| required == count);
+            let row = row_of(kernel, count.saturating_mul(size)).filter(|_| is_allowed);
+            Answer::array(&row.unwrap_or_default()[..dimensions])
         }
         CL_KERNEL_MAX_NUM_SUB_GROUPS => Answer::size(kernel.max_work_group_size().div_ceil(size)),
-        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Answer::size(0),
+        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Answer::size(kernel.required_sub_group_count().unwrap_or(0)),
         CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL if limits.has_extension("cl_intel_required_subgroup_size") => {
             Answer::size(kernel.signature().required_sub_group_size.map_or(0, usize::from))
         }

@@ -5,7 +5,7 @@
 //! cannot change what a built-in does by defining one of its helpers.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::module::Symbol;
 use crate::text::commas;
@@ -162,6 +162,9 @@ impl<'a> Linker<'a> {
         for (index, module) in self.modules.iter().enumerate() {
             module.kernels.iter().try_for_each(|kernel| self.import_kernel(index, kernel))?;
         }
+        // Each SPIR-V module that defines a weak kernel wraps it in an entry point of its own.
+        let mut names = FxHashSet::default();
+        self.output.kernels.retain(|kernel| names.insert(kernel.name.clone()));
         Ok(())
     }
 

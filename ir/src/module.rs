@@ -121,6 +121,8 @@ pub struct Kernel {
     pub required_local_size: Option<[u64; 3]>,
     /// One of [`Self::SUB_GROUP_SIZES`].
     pub required_sub_group_size: Option<u16>,
+    /// In each work-group.
+    pub required_sub_group_count: Option<u64>,
     /// As `CL_KERNEL_ATTRIBUTES` reports them.
     pub attributes: String,
 }

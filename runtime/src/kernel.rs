@@ -89,6 +89,16 @@ impl Kernel {
         self.signature().required_local_size.map(|size| size.map(|length| length as usize))
     }
 
+    pub fn required_sub_group_count(&self) -> Option<usize> {
+        self.signature().required_sub_group_count.map(|count| count as usize)
+    }
+
+    /// The local size of a launch that names none, if the kernel has a say in it.
+    pub(crate) fn implied_local_size(&self) -> Option<[usize; 3]> {
+        let row = |count| [count * usize::from(self.sub_group_size()), 1, 1];
+        self.required_local_size().or_else(|| self.required_sub_group_count().map(row))
+    }
+
     /// How many work-items make a sub-group, whatever the launch. The last of a work-group may have fewer.
     pub fn sub_group_size(&self) -> u16 {
         self.signature().required_sub_group_size.unwrap_or(self.limits().sub_group_size)

@@ -9,6 +9,9 @@ use crate::Binary;
 use crate::binary::{Id, Instruction, Operands};
 use crate::error::{Result, error};
 
+/// The linkage type that `llvm-spirv` gives its own helpers. The specification has no such number.
+const INTERNAL: u32 = 0x7fff_fffe;
+
 /// A number that is given in place, or by a constant that comes later.
 #[derive(Clone, Copy)]
 pub enum Number {
@@ -46,7 +49,9 @@ impl Decorations {
                 _ => {}
             },
             Decoration::LinkageAttributes => {
-                self.linkage = Some((operands.string()?, operands.enumerant(LinkageType::from_u32)?));
+                let name = operands.string()?;
+                let decode = |word| if word == INTERNAL { Some(None) } else { LinkageType::from_u32(word).map(Some) };
+                self.linkage = operands.enumerant(decode)?.map(|linkage| (name, linkage));
             }
             Decoration::Restrict => self.is_restrict = true,
             Decoration::SaturatedConversion => self.is_saturated = true,

@@ -93,7 +93,9 @@ impl Unit<'_> {
             let member = self.constant(id)?;
             ty.member(index)?.0.accept(&member.ty).map(|()| member)
         };
-        (0..).zip(ids).map(member).collect::<Result<_>>().map(Contents::Members)
+        let members: Rc<[_]> = (0..).zip(ids).map(member).collect::<Result<_>>()?;
+        let is_undefined = members.iter().all(|member| matches!(member.contents, Contents::Undefined));
+        Ok(if is_undefined { Contents::Undefined } else { Contents::Members(members) })
     }
 
     /// Gives a variable its first value.

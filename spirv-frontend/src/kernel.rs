@@ -23,6 +23,7 @@ pub struct EntryPoints {
 struct Modes {
     local_size: Option<[Number; 3]>,
     sub_group_size: Option<u16>,
+    sub_group_count: Option<Number>,
 }
 
 impl EntryPoints {
@@ -49,6 +50,8 @@ impl EntryPoints {
                 modes.sub_group_size = sizes.into_iter().find(|&known| u32::from(known) == size);
                 ensure!(modes.sub_group_size.is_some(), "a sub-group size must be one of {sizes:?}, not {size}");
             }
+            SubgroupsPerWorkgroup => modes.sub_group_count = Some(Number::Literal(operands.word()?)),
+            SubgroupsPerWorkgroupId => modes.sub_group_count = Some(Number::Constant(operands.word()?)),
             // Nothing is contracted but `mad`, so `ContractionOff` always holds.
             ContractionOff | LocalSizeHint | LocalSizeHintId | VecTypeHint => {}
             other => bail!("the device does not support the execution mode {other:?}"),
@@ -123,12 +126,15 @@ impl Unit<'_> {
         let required_local_size = modes.local_size.map(sizes).transpose()?;
         let is_valid = |size: &u64| (1..=u32::MAX.into()).contains(size);
         ensure!(required_local_size.iter().flatten().all(is_valid), "a local size is zero or too large");
+        let required_sub_group_count = modes.sub_group_count.map(|count| self.number(count)).transpose()?;
+        ensure!(required_sub_group_count.iter().all(is_valid), "the number of sub-groups is zero or too large");
         Ok(ir::Kernel {
             name: name.to_string(),
             function: signature.function,
             parameters,
             required_local_size,
             required_sub_group_size: modes.sub_group_size,
+            required_sub_group_count,
             // The specification has these only for kernels from source.
             attributes: String::new(),
         })

@@ -49,6 +49,7 @@ pub fn lower(
                 parameters: kernel.parameters.clone(),
                 required_local_size: kernel.required_local_size,
                 required_sub_group_size: kernel.required_sub_group_size,
+                required_sub_group_count: None,
                 attributes: kernel.attributes.spell(),
             }));
         }

@@ -153,6 +153,7 @@ fn describe_kernel(id: FunctionId, function: &Function) -> Kernel {
         parameters,
         required_local_size: None,
         required_sub_group_size: None,
+        required_sub_group_count: None,
         attributes: String::new(),
     }
 }

@@ -17,7 +17,7 @@ impl Kernel {
     pub fn explain(&self, local: Option<[usize; 3]>) -> Result<Explanation> {
         let device = self.program.device();
         let typical = TYPICAL_LOCAL_SIZE.map(|size| size.min(self.max_work_group_size()));
-        let local = local.or(self.required_local_size()).unwrap_or(typical);
+        let local = local.or(self.implied_local_size()).unwrap_or(typical);
         let global = [local[0].saturating_mul(GROUPS), local[1], local[2]];
         let range = NdRange { dimensions: 3, offset: [0; 3], global, local: Some(local) };
         self.check_local_size(&range, local)?;

@@ -44,7 +44,7 @@ impl Kernel {
         let mut buffers = Buffers::new();
         let bound = self.bind(arguments, &mut buffers)?;
         let work_items = range.work_items()? as u64;
-        let given = range.local.or(self.required_local_size());
+        let given = range.local.or(self.implied_local_size());
         given.map_or(Ok(()), |local| self.check_local_size(range, local))?;
         if work_items == 0 {
             return Ok(Command::NOTHING);

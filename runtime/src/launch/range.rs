@@ -75,7 +75,7 @@ impl Kernel {
     pub fn local_size(&self, device: &Device, arguments: &Arguments, range: &NdRange) -> Result<[usize; 3]> {
         self.bind(arguments, &mut Default::default())?;
         range.work_items()?;
-        match range.local.or(self.required_local_size()) {
+        match range.local.or(self.implied_local_size()) {
             Some(local) => self.check_local_size(range, local).map(|()| local),
             None => Ok(self.visible_local_size(device, range.global)),
         }
@@ -99,6 +99,14 @@ impl Kernel {
             InvalidWorkGroupSize,
             "a work-group has from 1 to {most} work-items, not {size}"
         );
+        if let Some(required) = self.required_sub_group_count() {
+            let count = size.div_ceil(self.sub_group_size().into());
+            ensure!(
+                count == required,
+                InvalidWorkGroupSize,
+                "kernel `{name}` requires {required} sub-groups, but local size {local:?} makes {count}"
+            );
+        }
         for (dimension, (global, local)) in range.global.into_iter().zip(local).enumerate() {
             ensure!(
                 global.is_multiple_of(local) || self.program.allows_non_uniform_groups(),

@@ -12,7 +12,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use ferrocl_clc::{Options, Stage};
+use ferrocl_clc::Options;
 use ferrocl_ir::Module;
 use serde::{Deserialize, Serialize};
 
@@ -116,7 +116,7 @@ impl Program {
 }
 
 fn recompile(session: &mut Session, unit: &Unit) -> Result<Module> {
-    let options = Options::parse(&unit.options, Stage::Compile).map_err(malformed)?;
+    let options = unit.options().map_err(malformed)?;
     // A warning that is new in this release must not fail a binary that was made with `-Werror`.
     let options = Options { warnings: ferrocl_clc::Warnings::Ignore, ..options };
     match &unit.source {

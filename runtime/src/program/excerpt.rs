@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use ferrocl_clc::{Options, Stage};
+use ferrocl_clc::Options;
 use ferrocl_ir::Span;
 
 use super::{Program, Session, Unit, UnitSource};
@@ -35,7 +35,7 @@ impl Program {
 
     fn line(&self, unit: &Unit, file: &str, line: u32) -> Option<Vec<u8>> {
         let read_again = |text| {
-            let options = Options::parse(&unit.options, Stage::Compile).ok()?;
+            let options = unit.options().ok()?;
             let options = Options { warnings: ferrocl_clc::Warnings::Ignore, ..options };
             let mut session = Session::new(self.device(), ErrorCode::InvalidBinary);
             on_compiler_stack(|| session.compile(text, &[], &options).map(|(_, source)| source)).ok()

@@ -9,7 +9,7 @@ mod variables;
 
 use std::sync::{Arc, OnceLock};
 
-use ferrocl_clc::{Options, PreprocessedSource, Stage, Version};
+use ferrocl_clc::{OptionError, Options, PreprocessedSource, Stage, Version};
 use ferrocl_codegen::{Footprint, Variables};
 use ferrocl_ir::Module;
 use serde_json::json;
@@ -55,9 +55,14 @@ struct Unit {
 }
 
 impl Unit {
+    fn options(&self) -> Result<Options, OptionError> {
+        let input = if matches!(self.source, UnitSource::Spirv(_)) { Input::Compiled } else { Input::Source };
+        input.parse(&self.options, Stage::Compile)
+    }
+
     fn allows_non_uniform_groups(&self) -> bool {
         let is_spirv = matches!(self.source, UnitSource::Spirv(_));
-        Options::parse(&self.options, Stage::Build)
+        self.options()
             .is_ok_and(|options| (is_spirv || options.version >= Version::V3_0) && !options.uniform_work_group_size)
     }
 }
@@ -67,6 +72,23 @@ enum UnitSource {
     Tokens(PreprocessedSource),
     Text(Vec<u8>),
     Spirv(Spirv),
+}
+
+/// What a call to the compiler is given.
+#[derive(Clone, Copy)]
+enum Input {
+    Source,
+    /// SPIR-V or a binary.
+    Compiled,
+}
+
+impl Input {
+    fn parse(self, options: &str, stage: Stage) -> Result<Options, OptionError> {
+        match self {
+            Self::Source => Options::parse(options, stage),
+            Self::Compiled => Options::parse_without_version(options, stage),
+        }
+    }
 }
 
 /// The outcome of a build, a compilation or a link.
@@ -108,7 +130,7 @@ impl<'a> Session<'a> {
     /// Parses the options, and does the work on the compiler's stack.
     fn run(
         device: &Device,
-        stage: Stage,
+        (stage, input): (Stage, Input),
         options: &str,
         work: impl FnOnce(&mut Session, Options) -> Result<Program> + Send,
     ) -> Built {
@@ -118,7 +140,7 @@ impl<'a> Session<'a> {
             Stage::Link => ("link", ErrorCode::InvalidLinkerOptions, ErrorCode::LinkProgramFailure),
         };
         let mut session = Session::new(device, failure);
-        let parsed = parse_options(device, options, stage).map_err(|cause| Error::new(bad_options, cause));
+        let parsed = parse_options(device, options, stage, input).map_err(|cause| Error::new(bad_options, cause));
         let build = || parsed.and_then(|parsed| on_compiler_stack(|| work(&mut session, parsed)));
         let program = device.traced(build, |program| label(name, options, program));
         match &program {
@@ -182,9 +204,9 @@ impl<'a> Session<'a> {
     }
 }
 
-fn parse_options(device: &Device, options: &str, stage: Stage) -> Result<Options, String> {
-    let options = Options::parse(options, stage).map_err(|cause| cause.to_string())?;
-    if options.version > device.limits().version() {
+fn parse_options(device: &Device, options: &str, stage: Stage, input: Input) -> Result<Options, String> {
+    let options = input.parse(options, stage).map_err(|cause| cause.to_string())?;
+    if matches!(input, Input::Source) && options.version > device.limits().version() {
         return Err("option `-cl-std` names a version of OpenCL C that is newer than the device".into());
     }
     Ok(options)
@@ -220,7 +242,7 @@ fn first_error(log: &str) -> String {
 
 impl Program {
     pub fn build(device: &Device, source: &[u8], options: &str) -> Built {
-        Session::run(device, Stage::Build, options, |session, parsed| {
+        Session::run(device, (Stage::Build, Input::Source), options, |session, parsed| {
             let (module, source) = session.compile(source, &[], &parsed)?;
             session.link(ProgramKind::Executable, &[&module], vec![Arc::new(Unit { source, options: options.into() })])
         })
@@ -228,14 +250,14 @@ impl Program {
 
     /// `headers` are names that `#include` can use, with their text.
     pub fn compile(device: &Device, source: &[u8], headers: &[(&str, &[u8])], options: &str) -> Built {
-        Session::run(device, Stage::Compile, options, |session, parsed| {
+        Session::run(device, (Stage::Compile, Input::Source), options, |session, parsed| {
             let (module, source) = session.compile(source, headers, &parsed)?;
             session.finish(ProgramKind::Object, module, vec![Arc::new(Unit { source, options: options.into() })])
         })
     }
 
     pub fn link(device: &Device, inputs: &[Self], options: &str) -> Built {
-        Session::run(device, Stage::Link, options, |session, options| {
+        Session::run(device, (Stage::Link, Input::Source), options, |session, options| {
             let kind = if options.create_library { ProgramKind::Library } else { ProgramKind::Executable };
             let modules: Vec<_> = inputs.iter().map(Self::module).collect();
             session.link(kind, &modules, inputs.iter().flat_map(|input| input.0.units.clone()).collect())
@@ -248,10 +270,10 @@ impl Program {
     pub fn make_executable(&self, options: &str) -> Built {
         let is_executable = self.kind() == ProgramKind::Executable;
         let changes_nothing = |parsed: Options| self.0.variables.is_none() && !parsed.uniform_work_group_size;
-        if is_executable && parse_options(self.device(), options, Stage::Build).is_ok_and(changes_nothing) {
+        if is_executable && Input::Compiled.parse(options, Stage::Build).is_ok_and(changes_nothing) {
             return Built { program: Ok(self.clone()), log: String::new() };
         }
-        Session::run(self.device(), Stage::Build, options, |session, parsed| {
+        Session::run(self.device(), (Stage::Build, Input::Compiled), options, |session, parsed| {
             session.requires_uniform_groups = parsed.uniform_work_group_size;
             if is_executable {
                 return session.finish(ProgramKind::Executable, self.module().clone(), self.0.units.clone());
@@ -266,11 +288,7 @@ impl Program {
 
     /// Whether the application has asked to be told about kernels' parameters, when it compiled any of the sources.
     pub(crate) fn describes_parameters(&self) -> bool {
-        self.0
-            .units
-            .iter()
-            .flat_map(|unit| Options::parse(&unit.options, Stage::Build))
-            .any(|options| options.kernel_arg_info)
+        self.0.units.iter().flat_map(|unit| unit.options()).any(|options| options.kernel_arg_info)
     }
 
     /// Whether a local size need not divide the global size.

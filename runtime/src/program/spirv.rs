@@ -7,7 +7,7 @@ use ferrocl_clc::{Options, Stage};
 use ferrocl_ir::Module;
 use ferrocl_spirv::{Binary, Environment, Specialisation};
 
-use super::{Built, Program, ProgramKind, Session, Unit, UnitSource, as_front_ends_see};
+use super::{Built, Input, Program, ProgramKind, Session, Unit, UnitSource, as_front_ends_see};
 use crate::Result;
 use crate::device::Device;
 use crate::internal::{ensure, error};
@@ -84,14 +84,14 @@ impl Session<'_> {
 
 impl Program {
     pub fn build_spirv(device: &Device, spirv: &Spirv, options: &str) -> Built {
-        Session::run(device, Stage::Build, options, |session, parsed| {
+        Session::run(device, (Stage::Build, Input::Compiled), options, |session, parsed| {
             let module = session.translate(spirv, &parsed)?;
             session.link(ProgramKind::Executable, &[&module], spirv.unit(options))
         })
     }
 
     pub fn compile_spirv(device: &Device, spirv: &Spirv, options: &str) -> Built {
-        Session::run(device, Stage::Compile, options, |session, parsed| {
+        Session::run(device, (Stage::Compile, Input::Compiled), options, |session, parsed| {
             let module = session.translate(spirv, &parsed)?;
             session.finish(ProgramKind::Object, module, spirv.unit(options))
         })

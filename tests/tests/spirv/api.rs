@@ -219,3 +219,58 @@ fn each_work_item_has_its_own_structure_and_groups_need_not_be_uniform() {
         assert_eq!(client.read(&out), [411, 412, 413, 411, 112]);
     }
 }
+
+#[test]
+fn the_version_of_opencl_c_is_ignored() {
+    let client = Client::new();
+    for options in ["-cl-std=CL2.0", "-cl-std=CLC++"] {
+        let program = try_build(&client, create(&client, &specialisable()).unwrap(), options).unwrap();
+        assert_eq!(results(&client, &program, 1), [10]);
+    }
+}
+
+#[test]
+fn a_kernel_that_two_units_define_weakly_is_listed_once() {
+    let text = "; modes
+        OpExtension \"SPV_KHR_linkonce_odr\"
+        ; decorations
+        OpDecorate %shared LinkageAttributes \"run\" LinkOnceODR
+        ; functions
+        %shared = OpFunction %int None %giver
+        %block = OpLabel
+        OpReturnValue %9
+        OpFunctionEnd
+        ; declarations
+        %giver = OpTypeFunction %int
+        ; body
+        %x = OpFunctionCall %int %shared ; = 9";
+    let (client, module) = (Client::new(), assemble(&frame(text).0));
+    let program = link(&client, &[(); 2].map(|()| create(&client, &module).unwrap())).unwrap();
+    assert_eq!(info!(str, clGetProgramInfo(*program, CL_PROGRAM_KERNEL_NAMES)), "run");
+    assert_eq!(results(&client, &program, 1), [9]);
+}
+
+#[test]
+fn a_required_number_of_sub_groups_decides_the_local_size() {
+    let text = "; modes
+        OpCapability SubgroupDispatch
+        OpExecutionMode %run SubgroupSize 8
+        OpExecutionMode %run SubgroupsPerWorkgroup 3
+        ; decorations
+        OpDecorate %count BuiltIn NumSubgroups
+        ; declarations
+        %count_pointer = OpTypePointer Input %int
+        %count = OpVariable %count_pointer Input
+        ; body
+        %x = OpLoad %int %count ; = 3";
+    let client = Client::new();
+    let kernel = client.kernel_named(&build(&client, &assemble(&frame(text).0)), "run");
+    let query = CL_KERNEL_COMPILE_NUM_SUB_GROUPS;
+    assert_eq!(info!(usize, clGetKernelSubGroupInfo(*kernel, *client.device, query, 0, null())), 3);
+    let out = client.zeroed::<u32>(48 * 64);
+    client.launch(&kernel, &[&out], &[48], None);
+    assert!(client.read(&out).iter().step_by(64).all(|&count| count == 3));
+    let failure = |local| client.try_launch(&kernel, &[&out], &[48], Some(&[local])).err();
+    let refused = Some(CL_INVALID_WORK_GROUP_SIZE);
+    assert_eq!([16, 17, 24, 25].map(failure), [refused, None, None, refused]);
+}
