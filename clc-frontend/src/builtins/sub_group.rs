@@ -235,10 +235,12 @@ fn combine_values(call: &mut Call, x: Value) -> Value {
     call.emit(Op::SubGroup(op), &operands, ty)
 }
 
-/// Some of the lanes that hold the sub-group's work-items.
+/// Some of a sub-group's lanes.
 #[derive(Clone, Copy)]
 enum Lanes {
+    /// With those that the last sub-group of a work-group leaves empty.
     All,
+    Occupied,
     Own,
     Before,
     UpToOwn,
@@ -252,12 +254,8 @@ fn bits(call: &mut Call, lanes: Lanes) -> Value {
         call.binary(Xor, all, some)
     };
     match lanes {
-        Lanes::All => {
-            let (size, width, ones) = (size(call), call.int(ir::Type::I64, 64), call.int(ir::Type::I64, -1));
-            let size = call.resize(size, ir::Scalar::I64, false);
-            let unused = call.binary(Sub, width, size);
-            call.binary(LShr, ones, unused)
-        }
+        Lanes::All => lowest_bits(call, lane_count),
+        Lanes::Occupied => lowest_bits(call, size),
         Lanes::Own => {
             let (one, lane) = (call.int(ir::Type::I64, 1), query(call, Query::SubGroupLocalId, 0));
             call.binary(Shl, one, lane)
@@ -267,9 +265,16 @@ fn bits(call: &mut Call, lanes: Lanes) -> Value {
             call.binary_with(Sub, own, 1)
         }
         Lanes::UpToOwn => without(call, Lanes::Before, Lanes::Own),
-        Lanes::FromOwn => without(call, Lanes::All, Lanes::Before),
+        Lanes::FromOwn => without(call, Lanes::Occupied, Lanes::Before),
         Lanes::After => without(call, Lanes::FromOwn, Lanes::Own),
     }
+}
+
+fn lowest_bits(call: &mut Call, count: fn(&mut Call) -> Value) -> Value {
+    let (count, width, ones) = (count(call), call.int(ir::Type::I64, 64), call.int(ir::Type::I64, -1));
+    let count = call.resize(count, ir::Scalar::I64, false);
+    let unused = call.binary(Sub, width, count);
+    call.binary(LShr, ones, unused)
 }
 
 fn to_mask(call: &mut Call, bits: Value) -> Value {
