@@ -7,6 +7,7 @@ use std::{env, fs, io};
 
 pub const DRIVER: &str = "libferrocl_icd.so";
 pub const ARCHIVE: &str = "libferrocl_icd.a";
+pub const LOADER: &str = "libOpenCL.so.1";
 /// The file in a loader's folder of vendors that names the driver.
 pub const REGISTRATION: &str = "ferrocl.icd";
 /// The folder of vendors, below the root or a conda environment.

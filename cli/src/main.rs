@@ -7,6 +7,7 @@ mod explain;
 mod info;
 mod install;
 mod layout;
+mod probe;
 mod run;
 mod source;
 mod terminal;
@@ -37,7 +38,7 @@ enum Command {
     Demo(demo::Options),
     /// The child process of `doctor`
     #[command(hide = true)]
-    Probe(doctor::probe::Options),
+    Probe(probe::Options),
 }
 
 /// Why a command failed, and the status to exit with.
@@ -68,7 +69,7 @@ fn execute(command: Command) -> Result<ExitCode, Failure> {
         Command::Build(options) => build::build(&options)?,
         Command::Explain(options) => explain::explain(&options)?,
         Command::Demo(options) => demo::demo(&options)?,
-        Command::Probe(options) => doctor::probe::answer(&options)?,
+        Command::Probe(options) => probe::answer(&options)?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -4,12 +4,11 @@ use std::env;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::probe::{self, Answer};
 use super::{PLATFORM, Problem};
-use crate::layout::{self, REGISTRATION, VENDORS};
+use crate::layout::{self, LOADER, REGISTRATION, VENDORS};
+use crate::probe::{self, Answer};
 use crate::terminal::quoted;
 
-const LIBRARY: &str = "libOpenCL.so.1";
 /// Each replaces the folder of vendors. The first that is set holds.
 const OVERRIDES: [&str; 2] = ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"];
 
@@ -26,7 +25,7 @@ pub enum Loader {
 
 impl Loader {
     pub fn all() -> Result<Vec<Self>, String> {
-        let conda = env::var_os("CONDA_PREFIX").map(PathBuf::from).filter(|at| at.join("lib").join(LIBRARY).exists());
+        let conda = env::var_os("CONDA_PREFIX").map(PathBuf::from).filter(|at| at.join("lib").join(LOADER).exists());
         let wheel = layout::wheel_driver(&layout::own_prefix()?).and_then(|driver| Some(driver.parent()?.into()));
         let others = [conda.map(|prefix| Self::Conda { prefix }), wheel.map(|folder| Self::PyOpenCl { folder })];
         Ok([Self::System].into_iter().chain(others.into_iter().flatten()).collect())
@@ -56,8 +55,8 @@ impl Loader {
 
     fn ask(&self) -> Result<Answer, String> {
         match self {
-            Self::System => probe::ask(LIBRARY.as_ref(), &[]),
-            Self::Conda { prefix } => probe::ask(&prefix.join("lib").join(LIBRARY), &[]),
+            Self::System => probe::ask(LOADER.as_ref(), &[]),
+            Self::Conda { prefix } => probe::ask(&prefix.join("lib").join(LOADER), &[]),
             Self::PyOpenCl { folder } => {
                 let is_loader = |path: &PathBuf| {
                     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"libOpenCL"))

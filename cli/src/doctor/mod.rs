@@ -1,7 +1,6 @@
 //! `ferrocl doctor`: asks each loader for its platforms as an application would, and explains a missing FerroCL.
 
 mod loader;
-pub mod probe;
 
 use std::fmt;
 

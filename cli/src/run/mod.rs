@@ -2,6 +2,7 @@
 
 mod aftermath;
 mod child;
+mod loader;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
@@ -82,12 +83,8 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
 }
 
 fn command(options: &Options, config: &Config) -> Result<Command, String> {
-    let driver = find_driver()?;
-    let as_list = env::join_paths([&driver]).map_err(|error| format!("cannot use {}: {error}", driver.display()))?;
     let mut command = Command::new(&options.command[0]);
-    // ocl-icd takes a library in place of its folder of vendors. The Khronos loader then finds no vendors, and takes
-    // the list of files.
-    command.args(&options.command[1..]).env("OCL_ICD_VENDORS", driver).env("OCL_ICD_FILENAMES", as_list);
+    loader::point_at(&find_driver()?, command.args(&options.command[1..]))?;
     match &options.check {
         Some(Some(kinds)) => command.env("FERROCL_CHECK", kinds),
         Some(None) if config.checks == Checks::NONE => command.env("FERROCL_CHECK", "all"),

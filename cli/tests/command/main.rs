@@ -80,6 +80,19 @@ fn a_program_sees_only_this_platform() {
 }
 
 #[test]
+fn only_a_loader_that_needs_the_list_of_files_is_given_one() {
+    let ferrocl = Installation::new(Some("bin"));
+    let run = || ferrocl.command(&["run", "sh", "-c", "printf %s \"$OCL_ICD_FILENAMES\""]);
+    assert_eq!(printed(run().env("OCL_ICD_FILENAMES", "other.so").output().unwrap()), "");
+
+    ferrocl.write("loader.c", "int clGetPlatformIDs() { return -1001; } int clGetPlatformInfo() { return -32; }");
+    let arguments = ["-shared", "-o", "lib/libOpenCL.so.1", "loader.c"];
+    printed(Command::new("cc").args(arguments).current_dir(ferrocl.path("")).output().unwrap());
+    let list = printed(run().env("LD_LIBRARY_PATH", ferrocl.path("lib")).output().unwrap());
+    assert_eq!(PathBuf::from(list), ferrocl.path("bin/libferrocl_icd.so").canonicalize().unwrap());
+}
+
+#[test]
 fn kinds_of_check_are_not_taken_for_the_program() {
     assert_fails(Installation::new(Some("bin")).run(&["run", "--check", "bounds", "--", "true"]), 1, "--check=bounds");
 }
