@@ -12,7 +12,7 @@ pub const DEBUG_SET: &str = "OpenCL.DebugInfo.100";
 /// What a device has if it has any of these extensions and features of OpenCL, or if none is listed.
 type Table<T> = &'static [(&'static [&'static str], &'static [T])];
 
-const INSTRUCTION_SETS: Table<&str> = &[(&[], &[STANDARD_SET]), (&["cl_khr_spirv_extended_debug_info"], &[DEBUG_SET])];
+const INSTRUCTION_SETS: Table<&str> = &[(&[], &[STANDARD_SET, DEBUG_SET])];
 
 const EXTENSIONS: Table<&str> = &[
     (&["cl_khr_extended_bit_ops"], &["SPV_KHR_bit_instructions"]),
