@@ -45,6 +45,7 @@ struct Contents {
     binary: OnceLock<Arc<[u8]>>,
     excerpts: Excerpts,
     allows_non_uniform_groups: bool,
+    requires_uniform_groups: bool,
     variables: Option<Memory>,
 }
 
@@ -199,6 +200,7 @@ impl<'a> Session<'a> {
             binary,
             excerpts,
             allows_non_uniform_groups,
+            requires_uniform_groups: self.requires_uniform_groups,
             variables,
         })))
     }
@@ -269,7 +271,9 @@ impl Program {
     /// The options must be valid, but come too late to change the code.
     pub fn make_executable(&self, options: &str) -> Built {
         let is_executable = self.kind() == ProgramKind::Executable;
-        let changes_nothing = |parsed: Options| self.0.variables.is_none() && !parsed.uniform_work_group_size;
+        let changes_nothing = |parsed: Options| {
+            self.0.variables.is_none() && parsed.uniform_work_group_size == self.0.requires_uniform_groups
+        };
         if is_executable && Input::Compiled.parse(options, Stage::Build).is_ok_and(changes_nothing) {
             return Built { program: Ok(self.clone()), log: String::new() };
         }

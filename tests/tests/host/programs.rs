@@ -188,6 +188,17 @@ fn a_truncated_altered_or_foreign_binary_is_refused() {
 }
 
 #[test]
+fn a_build_of_a_binary_forgets_the_options_of_the_last() {
+    let client = Client::new();
+    let program = load(&client, &binary(&client.build("kernel void idle() {}", "-cl-std=CL3.0"))).unwrap();
+    for (options, refusal) in [(c"-cl-uniform-work-group-size", Some(CL_INVALID_WORK_GROUP_SIZE)), (c"", None)] {
+        assert_eq!(build(&program, options), CL_SUCCESS);
+        assert_eq!(client.try_launch(&client.kernel_named(&program, "idle"), &[], &[3], Some(&[2])).err(), refusal);
+        client.finish();
+    }
+}
+
+#[test]
 fn each_build_of_a_binary_starts_afresh() {
     let client = Client::new();
     let source = "int count = 41; kernel void answer(global int *out) { if (!get_global_id(0)) *out = ++count; }";
