@@ -23,11 +23,11 @@ pub enum SubGroupOp {
     /// `(x)`: what `Clustered` gives in the first lane when the cluster is the whole sub-group.
     Reduce(Combiner),
     /// `(x, cluster size: I32)`: for each power of two below the size, in descending order, each lane combines its
-    /// value with that of the lane whose number differs in that bit. Inactive lanes start with the identity. The size
-    /// is that of the first active lane.
+    /// value with that of the lane whose number differs in that bit. Inactive lanes start neutral. The size is
+    /// that of the first active lane.
     Clustered(Combiner),
     /// `(x)`: for each power of two in ascending order, each lane combines its value with that of the lane so far
-    /// before it. Inactive lanes, and those before the first, have the identity.
+    /// before it. Inactive lanes, and those before the first, are neutral.
     InclusiveScan(Combiner),
     /// `(x)`: the inclusive scan of the lane before.
     ExclusiveScan(Combiner),
@@ -57,7 +57,7 @@ impl Combiner {
         matches!(self, Self::FAdd | Self::FMul | Self::FMin | Self::FMax)
     }
 
-    /// The bits of the value that changes nothing.
+    /// The bits of what OpenCL makes of no values.
     pub fn identity(self, ty: Scalar) -> u64 {
         match self {
             Self::Add | Self::Or | Self::Xor | Self::UMax | Self::FAdd => 0,
@@ -68,6 +68,15 @@ impl Combiner {
             Self::FMul => eval::float_bits(ty, 1.0),
             Self::FMin => eval::float_bits(ty, f64::INFINITY),
             Self::FMax => eval::float_bits(ty, f64::NEG_INFINITY),
+        }
+    }
+
+    /// The bits of the value that changes nothing, not even a negative zero or a NaN.
+    pub fn neutral(self, ty: Scalar) -> u64 {
+        match self {
+            Self::FAdd => eval::float_bits(ty, -0.0),
+            Self::FMin | Self::FMax => eval::float_bits(ty, f64::NAN),
+            _ => self.identity(ty),
         }
     }
 
@@ -135,10 +144,10 @@ impl SubGroupOp {
             };
         };
 
-        let identity = combiner.identity(ty);
-        let mut values = each(&|lane| operand(lane, 0).unwrap_or(identity));
+        let neutral = combiner.neutral(ty);
+        let mut values = each(&|lane| operand(lane, 0).unwrap_or(neutral));
         let before =
-            |values: &[u64], lane: usize, distance| lane.checked_sub(distance).map_or(identity, |it| values[it]);
+            |values: &[u64], lane: usize, distance| lane.checked_sub(distance).map_or(neutral, |it| values[it]);
         let distances = (0..size.ilog2()).map(|step| 1usize << step);
         if let Self::InclusiveScan(_) | Self::ExclusiveScan(_) = self {
             for distance in distances {

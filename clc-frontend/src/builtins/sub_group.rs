@@ -174,9 +174,13 @@ fn first_lane(call: &mut Call) -> Value {
     narrow(call, first)
 }
 
-fn elect(call: &mut Call) -> Value {
+fn is_first_lane(call: &mut Call) -> Value {
     let (own, first) = (own_lane(call), first_lane(call));
-    let is_first = call.compare(Condition::Eq, own, first);
+    call.compare(Condition::Eq, own, first)
+}
+
+fn elect(call: &mut Call) -> Value {
+    let is_first = is_first_lane(call);
     narrow(call, is_first)
 }
 
@@ -232,7 +236,14 @@ fn combine_values(call: &mut Call, x: Value) -> Value {
         _ => SubGroupOp::Reduce,
     };
     let (op, operands, ty) = (kind(call.combiner()), [&[x], &call.values[1..]].concat(), call.ty(x));
-    call.emit(Op::SubGroup(op), &operands, ty)
+    let combined = call.emit(Op::SubGroup(op), &operands, ty);
+    match op {
+        SubGroupOp::ExclusiveScan(combiner) if combiner.is_float() => {
+            let (is_first, identity) = (is_first_lane(call), call.constant(ty, combiner.identity(ty.scalar)));
+            call.select(is_first, identity, combined)
+        }
+        _ => combined,
+    }
 }
 
 /// Some of a sub-group's lanes.
@@ -240,7 +251,6 @@ fn combine_values(call: &mut Call, x: Value) -> Value {
 enum Lanes {
     /// With those that the last sub-group of a work-group leaves empty.
     All,
-    Occupied,
     Own,
     Before,
     UpToOwn,
@@ -254,8 +264,12 @@ fn bits(call: &mut Call, lanes: Lanes) -> Value {
         call.binary(Xor, all, some)
     };
     match lanes {
-        Lanes::All => lowest_bits(call, lane_count),
-        Lanes::Occupied => lowest_bits(call, size),
+        Lanes::All => {
+            let (width, ones) = (call.int(ir::Type::I64, 64), call.int(ir::Type::I64, -1));
+            let count = query(call, Query::MaxSubGroupSize, 0);
+            let unused = call.binary(Sub, width, count);
+            call.binary(LShr, ones, unused)
+        }
         Lanes::Own => {
             let (one, lane) = (call.int(ir::Type::I64, 1), query(call, Query::SubGroupLocalId, 0));
             call.binary(Shl, one, lane)
@@ -265,16 +279,9 @@ fn bits(call: &mut Call, lanes: Lanes) -> Value {
             call.binary_with(Sub, own, 1)
         }
         Lanes::UpToOwn => without(call, Lanes::Before, Lanes::Own),
-        Lanes::FromOwn => without(call, Lanes::Occupied, Lanes::Before),
+        Lanes::FromOwn => without(call, Lanes::All, Lanes::Before),
         Lanes::After => without(call, Lanes::FromOwn, Lanes::Own),
     }
-}
-
-fn lowest_bits(call: &mut Call, count: fn(&mut Call) -> Value) -> Value {
-    let (count, width, ones) = (count(call), call.int(ir::Type::I64, 64), call.int(ir::Type::I64, -1));
-    let count = call.resize(count, ir::Scalar::I64, false);
-    let unused = call.binary(Sub, width, count);
-    call.binary(LShr, ones, unused)
 }
 
 fn to_mask(call: &mut Call, bits: Value) -> Value {

@@ -112,7 +112,9 @@ fn combine(call: &mut Call, x: Value, combiner: Combiner, outcome: Outcome) -> V
     let [index, before] = [ir::Type::I64, ty].map(|ty| call.function.add_param(body, ty));
     let address = place(call, index, ty);
     let operand = call.load(ty, address);
-    let with_operand = combiner.emit(call, before, operand);
+    // The identity would change a negative zero or a NaN.
+    let (is_alone, combined) = (call.compare_with(Condition::Eq, index, 0), combiner.emit(call, before, operand));
+    let with_operand = call.select(is_alone, operand, combined);
     call.store(address, if outcome == Outcome::BeforeOwn { before } else { with_operand });
     let (more, next) = (call.compare(Condition::ULt, index, last), call.binary_with(BinaryOp::Add, index, 1));
     call.branch(more, Edge::new(body, &[next, with_operand]), done);

@@ -38,7 +38,7 @@ impl Widener<'_> {
     }
 
     fn operands(&mut self, combiner: Combiner, value: Value) -> Value {
-        self.active_or(value, combiner.identity(self.source.ty(value).scalar))
+        self.active_or(value, combiner.neutral(self.source.ty(value).scalar))
     }
 
     /// The active lanes' values as one scalar. The width is a power of two.
@@ -74,11 +74,11 @@ impl Widener<'_> {
         })
     }
 
-    /// In each lane what the lane so far before it has, or the identity.
+    /// In each lane what the lane so far before it has, or a neutral value.
     fn shifted(&mut self, combiner: Combiner, all: Value, distance: u16) -> Value {
         let (ty, width) = (self.builder.ty(all), self.width);
-        let identity = self.builder.constant(ty, combiner.identity(ty.scalar));
-        self.builder.shuffle(identity, all, &Vec::from_iter(width - distance..2 * width - distance))
+        let neutral = self.builder.constant(ty, combiner.neutral(ty.scalar));
+        self.builder.shuffle(neutral, all, &Vec::from_iter(width - distance..2 * width - distance))
     }
 
     fn exchange(&mut self, value: Value, lane: Value) -> Value {

@@ -6,5 +6,5 @@ kernel void run(PARAMETERS) {
 static int expected(void) {
     int enqueued = get_enqueued_local_size(0) * get_enqueued_local_size(1);
     return LANE | LOCAL_ID / LANES << 5 | MEMBERS << 10 | (SIZE + LANES - 1) / LANES << 15
-        | (enqueued + LANES - 1) / LANES << 20 | ((1 << MEMBERS) - (2 << LANE)) % 61 << 25;
+        | (enqueued + LANES - 1) / LANES << 20 | ((1 << LANES) - (2 << LANE)) % 61 << 25;
 }
