@@ -10,7 +10,7 @@ use crate::group::private::{PrivateBlock, PrivateMemory};
 use crate::group::region::Region;
 use crate::group::{Bundles, barriers, driver, march, sub_groups};
 use crate::lower::{self, Linker};
-use crate::optimise::{self, Facts, addresses, divide, hoist, scalarise, simplify, trips, walk};
+use crate::optimise::{self, Facts, addresses, divide, hoist, scalarise, simplify, trips, unrotate, walk};
 use crate::vectorise::width::{self, Registers};
 use crate::{Cpu, Error, Unbundled, Variant};
 
@@ -131,6 +131,9 @@ fn bundle(
         callees.optimise(item);
     }
     if obstacle != Some(Unbundled::MayWait) {
+        if unrotate::run(item) {
+            simplify::run(item, facts);
+        }
         hoist::run(item);
         march::run(item, facts.bounds);
         simplify::run(item, facts);

@@ -19,6 +19,7 @@ mod tests;
 pub mod tidy;
 pub mod trips;
 mod unroll;
+pub mod unrotate;
 pub mod walk;
 
 use ferrocl_ir::{Function, Module};

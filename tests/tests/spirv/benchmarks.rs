@@ -3,6 +3,8 @@
 use std::ffi::c_void;
 use std::fs;
 
+use ferrocl::Config;
+use ferrocl::internal::{self, Built, Device, Spirv};
 use ferrocl_tests::opencl_sys::*;
 use ferrocl_tests::{Argument, Buffer, Client, Local, Owned, Program, cl, made};
 
@@ -152,4 +154,20 @@ fn each_kernel_gives_what_its_source_gives() {
             assert!(outliers as f64 <= allowed, "{outliers} of {} results differ", expected.len());
         }
     }
+}
+
+#[test]
+fn a_grid_stride_loop_keeps_its_group_in_step() {
+    let source = "kernel void run(global float *x, int n) {
+        for (int i = get_global_id(0); i < n; i += get_global_size(0)) x[i] += 1;
+    }";
+    let device = Device::new(Config::default());
+    let stores = |built: Built| {
+        let ir = built.program.unwrap().kernel("run").unwrap().explain(None).unwrap().ir();
+        [" store ", " maskedstore "].map(|store| ir.matches(store).count())
+    };
+    let spirv = Spirv::read(&translate(source, "-O2")).unwrap();
+    let expected = stores(internal::Program::build(&device, source.as_bytes(), ""));
+    assert_eq!(stores(internal::Program::build_spirv(&device, &spirv, "")), expected);
+    assert_ne!(expected[0], 0);
 }

@@ -73,9 +73,10 @@ impl Generator {
     pub(super) fn repetition(&mut self, (): ()) -> Option<String> {
         self.construct(1, |this, uniform| {
             let (i, ty, trips) = (this.name("i"), this.integer_type(), this.trips(uniform));
+            let start = this.uniform_if(uniform, |this| this.index(2));
             this.enter_loop(&i, ty, this.scope.convergent);
             let body = this.block();
-            match this.random.below(7) {
+            match this.random.below(8) {
                 0 => format!("{ty} {i} = 0;\nwhile ({i}++ < {trips}) {body}"),
                 1 => format!("{ty} {i} = 0;\ndo {body} while (++{i} < {trips});"),
                 2 => format!("for ({ty} {i} = {trips}; {i} > 0; {i}--) {body}"),
@@ -84,6 +85,7 @@ impl Generator {
                     removable("hash++;")
                 ),
                 4 => format!("#pragma unroll\nfor ({ty} {i} = 0; {i} < {trips}; {i}++) {body}"),
+                5 => format!("{ty} {i} = {start};\nif ({i} < {trips}) do {body} while (++{i} < {trips});"),
                 _ => format!("for ({ty} {i} = 0; {i} < {trips}; {i}++) {body}"),
             }
         })
