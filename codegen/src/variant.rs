@@ -77,6 +77,11 @@ impl Variant {
         Self { local_size, sub_groups, ..Self::general(self.tier) }
     }
 
+    /// The same assumptions, for another of the tiers that bundle work-items.
+    pub fn on_tier(&self, tier: Tier) -> Self {
+        Self { tier, ..self.clone() }
+    }
+
     fn general(tier: Tier) -> Self {
         let known_arguments = SmallVec::new();
         Self {

@@ -56,9 +56,10 @@ impl Context {
         absent::unless(self.limits().buffer_device_address, "cl_ext_buffer_device_address")
     }
 
-    pub fn notify(&self, message: &str) {
-        if let Some(callback) = &self.on_error {
-            callback.call(message);
+    pub fn notify(&self, message: String) {
+        if let Some(callback) = self.on_error {
+            runtime::post_callback(move || callback.call(&message));
+            runtime::await_callbacks();
         }
     }
 
@@ -130,7 +131,7 @@ pub(crate) fn create_from_type(
 
 pub(crate) fn on_destroy(context: cl_context, callback: Result<ObjectCallback>) -> Result<()> {
     let (address, context, callback) = (context.addr(), Handle::<Context>::get(context)?, callback?);
-    context.destructors.push(move || callback.call(address));
+    callback.add_to(&context.destructors, address);
     Ok(())
 }
 

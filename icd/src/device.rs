@@ -1,9 +1,8 @@
 //! The root devices, their partitions, and lists of devices.
 
 use std::ops::Deref;
-use std::sync::OnceLock;
 
-use ferrocl::internal::DeviceType;
+use ferrocl::internal::{DeviceType, OnceBox};
 
 use crate::platform;
 use crate::prelude::*;
@@ -32,10 +31,11 @@ impl Device {
 
 /// Settings that are not valid leave the platform without devices.
 fn roots() -> Result<&'static [Handle<Device>]> {
-    static ROOTS: OnceLock<Result<Vec<Handle<Device>>>> = OnceLock::new();
+    static ROOTS: OnceBox<Result<Vec<Handle<Device>>>> = OnceBox::new();
     let config = platform::config().map_err(|cause| error!(DeviceNotFound, "{cause}"))?;
     let root = |inner| Handle::new(Device { inner, parent: None, scheme: Vec::new() });
-    ROOTS.get_or_init(|| runtime::Device::all(config.clone()).map(root).collect()).as_deref().map_err(Clone::clone)
+    let roots = ROOTS.get_or_init(|| Box::new(runtime::Device::all(config.clone()).map(root).collect()));
+    roots.as_deref().map_err(Clone::clone)
 }
 
 /// The root devices of the given type. The first is the default one.

@@ -7,7 +7,7 @@ use crate::prelude::*;
 use crate::program::spirv;
 use crate::{platform, queue, svm};
 
-const FLOATING_POINT: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
+const FLOATING_POINT: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
 const DIRECTED_ROUNDING: cl_device_fp_config = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
 const OPENCL_C_VERSIONS: [(u32, u32); 5] = [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)];
 /// What is reported where the profile sets no limit. Programs size their data by these, but more works too.
@@ -43,7 +43,7 @@ fn identity(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_VENDOR => Answer::text(limits.vendor.as_deref().unwrap_or(platform::NAME)),
         CL_DEVICE_VENDOR_ID => Answer::uint(limits.vendor_id),
         CL_DEVICE_UUID => Answer::array(&device.inner.uuid()),
-        CL_DRIVER_UUID => Answer::array(&runtime::Device::driver_uuid()),
+        CL_DRIVER_UUID => Answer::array(&device.inner.driver_uuid()),
         // Only Windows has these.
         CL_DEVICE_LUID_VALID => Answer::flag(false),
         CL_DEVICE_LUID => Answer::array(&[0u8; CL_LUID_SIZE as usize]),
@@ -51,7 +51,7 @@ fn identity(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_PROFILE => Answer::text(platform::PROFILE),
         CL_DEVICE_VERSION => platform::version_text(),
         CL_DEVICE_NUMERIC_VERSION => Answer::uint(platform::version()),
-        CL_DRIVER_VERSION => Answer::text(env!("CARGO_PKG_VERSION")),
+        CL_DRIVER_VERSION => Answer::text(platform::driver_version()),
         // This is the newest version that the device has in full, which without all of 2.0's features is 1.2.
         CL_DEVICE_OPENCL_C_VERSION => Answer::text("OpenCL C 1.2 FerroCL"),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => Answer::names_and_versions(
@@ -137,6 +137,7 @@ fn memory(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
 
 fn arithmetic(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
     let lacks = |extension| !device.inner.limits().has_extension(extension);
+    let fused = if device.inner.has_fma() { CL_FP_FMA } else { 0 };
     // Programs make a type's name of this, and no type has more than 16 components.
     let native_width = |bytes: u32| match device.inner.limits().r#type {
         DeviceType::Cpu => Answer::uint((device.inner.vector_register_bytes() / bytes).min(16)),
@@ -151,9 +152,10 @@ fn arithmetic(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE if lacks("cl_khr_fp64") => {
             Answer::uint(0)
         }
-        CL_DEVICE_HALF_FP_CONFIG => Answer::ulong(FLOATING_POINT),
-        CL_DEVICE_SINGLE_FP_CONFIG => Answer::ulong(FLOATING_POINT | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
-        CL_DEVICE_DOUBLE_FP_CONFIG => Answer::ulong(FLOATING_POINT | DIRECTED_ROUNDING),
+        CL_DEVICE_HALF_FP_CONFIG => Answer::ulong(FLOATING_POINT | fused),
+        CL_DEVICE_SINGLE_FP_CONFIG => Answer::ulong(FLOATING_POINT | fused | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        // The specification requires it of every device with doubles, and `fma` is exact with or without the instruction.
+        CL_DEVICE_DOUBLE_FP_CONFIG => Answer::ulong(FLOATING_POINT | CL_FP_FMA | DIRECTED_ROUNDING),
         // Kernels are vectorised across work-items, so they are best written for scalars.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => Answer::uint(1),

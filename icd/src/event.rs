@@ -80,6 +80,7 @@ pub(crate) fn wait(events: List<cl_event>) -> Result<()> {
     events.iter().try_for_each(|event| events[0].context.require_same(&event.context, "event"))?;
     // One failure does not cut the wait for the others short.
     let outcome = events.iter().map(|event| event.inner().wait()).fold(Ok(()), Result::and);
+    runtime::await_callbacks();
     outcome.map_err(|cause| error!(ExecStatusErrorForEventsInWaitList, "{cause}"))
 }
 
@@ -94,8 +95,7 @@ pub(crate) fn set_callback(event: cl_event, at: cl_int, callback: Result<EventCa
     event
         .clone()
         .inner()
-        .on(status, move |outcome| callback.call(event.raw(), event.execution_status(outcome.map(|()| status))));
-    Ok(())
+        .on(status, move |outcome| callback.call(event.raw(), event.execution_status(outcome.map(|()| status))))
 }
 
 pub(crate) fn info(event: cl_event, name: cl_event_info) -> Result<Answer> {

@@ -217,5 +217,5 @@ pub(crate) fn retain<T: Object>(raw: *mut c_void) -> Result<()> {
 }
 
 pub(crate) fn release<T: Object>(raw: *mut c_void) -> Result<()> {
-    Handle::<T>::get(raw)?.release()
+    runtime::awaiting_own_callbacks(|| Handle::<T>::get(raw)?.release())
 }

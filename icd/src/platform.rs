@@ -1,9 +1,7 @@
 //! The one platform, and the settings of this process.
 
-use std::sync::OnceLock;
-
 use ferrocl::Config;
-use ferrocl::internal::Version;
+use ferrocl::internal::{OnceBox, Version};
 
 use crate::abi::Header;
 use crate::prelude::*;
@@ -24,9 +22,12 @@ pub(crate) fn check(platform: cl_platform_id) -> Result<()> {
 
 /// Reads the environment once. A bad setting is printed whatever the others say, since it leaves us with no device.
 pub(crate) fn config() -> Result<&'static Config> {
-    static CONFIG: OnceLock<Result<Config>> = OnceLock::new();
-    let config =
-        CONFIG.get_or_init(|| Config::from_env().inspect_err(|error| runtime::print_error(&error.to_string())));
+    static CONFIG: OnceBox<Result<Config>> = OnceBox::new();
+    let is_first = CONFIG.get().is_none() && CONFIG.set(Box::new(Config::from_env())).is_ok();
+    let config = CONFIG.get().expect("some thread has set it");
+    if is_first && let Err(error) = config {
+        runtime::print_error(&error.to_string());
+    }
     config.as_ref().map_err(Clone::clone)
 }
 
@@ -56,7 +57,16 @@ pub(crate) fn version() -> cl_version {
 
 pub(crate) fn version_text() -> Answer {
     let (major, minor) = (version_major(version()), version_minor(version()));
-    Answer::text(format!("OpenCL {major}.{minor} {NAME} {}", env!("CARGO_PKG_VERSION")))
+    Answer::text(format!("OpenCL {major}.{minor} {NAME} {}", driver_version()))
+}
+
+/// The release, with the profile's tag as its build metadata.
+pub(crate) fn driver_version() -> String {
+    let release = env!("CARGO_PKG_VERSION");
+    match config().ok().and_then(|config| runtime::limits_of(config).tag()) {
+        Some(tag) => format!("{release}+{tag}"),
+        None => release.into(),
+    }
 }
 
 /// The platform and its devices have the same extensions: those of the host API, and the profile's for kernels.

@@ -136,7 +136,7 @@ pub(crate) fn flush(queue: cl_command_queue) -> Result<()> {
 
 pub(crate) fn release(queue: cl_command_queue) -> Result<()> {
     flush(queue)?;
-    Handle::<Queue>::get(queue)?.release()
+    crate::handle::release::<Queue>(queue)
 }
 
 pub(crate) fn finish(queue: cl_command_queue) -> Result<()> {

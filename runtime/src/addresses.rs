@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::Arc;
 
 use crate::device::Device;
-use crate::internal::lock;
 use crate::kernel::AddressKind;
 use crate::memory::{Memory, WeakMemory};
-use crate::os::Allocation;
+use crate::os::{Allocation, ForkSafeLock};
 
 /// How many freed allocations are kept from being used again, and how many bytes all but the latest may have.
 const MOST_FREED: usize = 64;
@@ -16,14 +15,13 @@ const MOST_FREED_BYTES: usize = 64 << 20;
 
 /// Where memory starts, and what tells it from other memory that starts there, as two buffers over one host pointer do.
 type Key = (usize, usize);
-type Entries = BTreeMap<Key, WeakMemory>;
 
 #[derive(Default)]
 pub(crate) struct AddressBook {
     /// It keeps nothing alive. Memory strikes itself off when it dies, so none may be dropped while the lock is held.
-    live: RwLock<Entries>,
+    live: ForkSafeLock<BTreeMap<Key, WeakMemory>>,
     /// The latest comes first.
-    freed: Mutex<VecDeque<Freed>>,
+    freed: ForkSafeLock<VecDeque<Freed>>,
 }
 
 /// Memory that has died on a device that checks bounds. For as long as this lives, no valid pointer leads there.
@@ -38,44 +36,35 @@ fn key(whole: &Memory) -> Key {
 }
 
 impl AddressBook {
-    fn read(&self) -> RwLockReadGuard<'_, Entries> {
-        self.live.read().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn write(&self) -> RwLockWriteGuard<'_, Entries> {
-        self.live.write().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// The memory that `address` points into, or just past the end of. A shared pointer to the application's own bytes
     /// is to all that lies around them too, whichever buffers have been made there.
     pub fn find(&self, address: usize, kind: AddressKind) -> Option<Memory> {
-        let nearest = self.read().range(..=(address, usize::MAX)).next_back()?.1.upgrade()?;
+        let nearest = self.live.read(|live| live.range(..=(address, usize::MAX)).next_back()?.1.upgrade())?;
         let is_of_kind = kind == AddressKind::Device || nearest.allocation().is_some();
         (is_of_kind && address <= nearest.addresses().end).then_some(nearest)
     }
 
     pub fn has(&self, memory: &Memory) -> bool {
-        self.read().contains_key(&key(memory.whole()))
+        self.live.read(|live| live.contains_key(&key(memory.whole())))
     }
 
     /// In the order of their addresses.
     pub fn all(&self) -> Vec<Memory> {
-        self.read().values().filter_map(WeakMemory::upgrade).collect()
+        self.live.read(|live| live.values().filter_map(WeakMemory::upgrade).collect())
     }
 
     pub fn freed(&self) -> Vec<Freed> {
-        lock(&self.freed).iter().cloned().collect()
+        self.freed.read(|freed| freed.iter().cloned().collect())
     }
 
     fn remember(&self, latest: Freed) {
-        let (mut freed, mut bytes) = (lock(&self.freed), 0);
-        let fits = |earlier: &&Freed| {
-            bytes += earlier.addresses.len();
-            bytes <= MOST_FREED_BYTES
-        };
-        let kept = freed.iter().take(MOST_FREED - 1).take_while(fits).count();
-        freed.truncate(kept);
-        freed.push_front(latest);
+        self.freed.write(|freed| {
+            freed.truncate(MOST_FREED - 1);
+            while freed.iter().map(|earlier| earlier.addresses.len()).sum::<usize>() > MOST_FREED_BYTES {
+                freed.pop_back();
+            }
+            freed.push_front(latest);
+        });
     }
 }
 
@@ -83,12 +72,12 @@ impl Device {
     /// Lets kernels reach the whole allocation that `memory` is a part of by address, for as long as it lives.
     pub fn publish_address(&self, memory: &Memory) {
         let (memory, key) = (memory.whole(), key(memory.whole()));
-        if self.address_book().write().insert(key, memory.downgrade()).is_none() {
+        if self.address_book().live.write(|live| live.insert(key, memory.downgrade())).is_none() {
             let (device, allocation) = (self.clone(), memory.allocation().filter(|_| self.config().checks.bounds));
             let freed = allocation.map(|it| Freed { addresses: memory.addresses(), _allocation: it.clone() });
             memory.destructors().push(move || {
                 freed.into_iter().for_each(|freed| device.address_book().remember(freed));
-                device.address_book().write().remove(&key);
+                device.address_book().live.write(|live| live.remove(&key));
             });
         }
     }
@@ -111,7 +100,7 @@ mod tests {
         assert_eq!([all.start - 1, all.end + 1, private.address().addr()].map(find), [None, None, None]);
         assert_eq!(book.all().len(), 1);
         drop(published);
-        assert!(book.read().is_empty() && book.freed().is_empty());
+        assert!(book.live.read(BTreeMap::is_empty) && book.freed().is_empty());
     }
 
     #[test]

@@ -107,6 +107,13 @@ impl Device {
 
     /// Programs put this in file names, so our own holds no character that is special in a path or a shell.
     pub fn name(&self) -> String {
+        match self.limits().tag().filter(|_| self.limits().name.is_none()) {
+            Some(tag) => format!("{} as profile {tag}", self.untagged_name()),
+            None => self.untagged_name(),
+        }
+    }
+
+    fn untagged_name(&self) -> String {
         if let Some(name) = &self.limits().name {
             return name.clone();
         }
@@ -118,12 +125,13 @@ impl Device {
 
     /// The same in every process and release. A partition has that of its device.
     pub fn uuid(&self) -> [u8; 16] {
-        uuid((self.index as u64) << 32 | u64::from(crc32fast::hash(self.name().as_bytes())))
+        uuid((self.index as u64) << 32 | u64::from(crc32fast::hash(self.untagged_name().as_bytes())))
     }
 
-    /// It changes with the release, and with the compiler's sources.
-    pub fn driver_uuid() -> [u8; 16] {
-        let build = concat!(env!("CARGO_PKG_VERSION"), env!("BUILD_FINGERPRINT"));
+    /// It changes with the release, with the compiler's sources and with the profile.
+    pub fn driver_uuid(&self) -> [u8; 16] {
+        let build =
+            [env!("CARGO_PKG_VERSION"), env!("BUILD_FINGERPRINT"), &self.limits().tag().unwrap_or_default()].concat();
         uuid(1 << 48 | u64::from(crc32fast::hash(build.as_bytes())))
     }
 
@@ -136,6 +144,10 @@ impl Device {
             Cpu::Avx512 => host.without_avx512_extras(),
             Cpu::Native => host,
         }
+    }
+
+    pub fn has_fma(&self) -> bool {
+        self.cpu().has_fma()
     }
 
     pub fn vector_register_bytes(&self) -> u32 {

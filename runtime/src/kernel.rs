@@ -1,6 +1,6 @@
 //! Kernels, and the arguments that are checked against their parameters.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use ferrocl_clc::Version;
 use ferrocl_codegen::Footprint;
@@ -14,6 +14,7 @@ use crate::internal::{ensure, error};
 use crate::launch::{Usage, Variants};
 use crate::limits::{Limits, MAX_PRIVATE_MEMORY_PER_GROUP};
 use crate::memory::WeakMemory;
+use crate::os::OnceBox;
 use crate::program::Program;
 
 /// What a program keeps for each of its kernels. The native code is freed with it.
@@ -22,7 +23,7 @@ pub(crate) struct Entry {
     pub usage: Usage,
     pub variants: Variants,
     /// What the variants are compiled from, if the device checks kernels.
-    pub instrumented: OnceLock<Arc<Instrumented>>,
+    pub instrumented: OnceBox<Arc<Instrumented>>,
 }
 
 impl Entry {
@@ -31,7 +32,7 @@ impl Entry {
             footprint,
             usage: Usage::of(&kernel.parameters),
             variants: Variants::default(),
-            instrumented: OnceLock::new(),
+            instrumented: OnceBox::new(),
         }
     }
 }

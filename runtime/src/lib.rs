@@ -20,6 +20,7 @@
 mod addresses;
 #[deny(missing_docs)]
 mod api;
+mod callbacks;
 mod check;
 #[deny(missing_docs)]
 mod config;
@@ -61,6 +62,7 @@ pub mod internal {
     pub use ferrocl_codegen::Explanation;
     pub use ferrocl_ir::{Access, ParameterKind, Space};
 
+    pub use crate::callbacks::{await_callbacks, awaiting_own_callbacks, post_callback};
     pub use crate::check::{Finding, Kind, Place, Suppressions, append_finding};
     pub use crate::device::Device;
     pub use crate::error::contain_panic;
@@ -70,7 +72,9 @@ pub mod internal {
     pub use crate::launch::NdRange;
     pub use crate::limits::{DeviceType, Limits, MEMORY_ALIGNMENT, SvmCapability};
     pub use crate::memory::{Destructors, Memory, Rights};
-    pub use crate::os::{ProcessLocal, now, on_compiler_stack, print_error, with_default_float_environment};
+    pub use crate::os::{
+        ForkSafeLock, OnceBox, ProcessLocal, now, on_compiler_stack, print_error, with_default_float_environment,
+    };
     pub use crate::profile::built_in_profile;
     pub use crate::program::{Built, Program, ProgramKind, Spirv};
     pub use crate::queue::{Command, Queue, QueueMode};

@@ -1,5 +1,7 @@
 //! The device's limits and optional features. What the driver reports and what it enforces both come from here.
 
+use std::hash::Hash;
+
 use ferrocl_clc::Version;
 pub(crate) use ferrocl_ir::MAX_WORK_GROUP_SIZE;
 use serde::{Deserialize, Deserializer, de};
@@ -11,7 +13,7 @@ pub(crate) const MAX_PRIVATE_MEMORY_PER_GROUP: usize = 1 << 30;
 /// The alignment in bytes of buffers: that of the widest vector, `long16`.
 pub const MEMORY_ALIGNMENT: usize = 128;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DeviceType {
     Cpu,
@@ -20,7 +22,7 @@ pub enum DeviceType {
 }
 
 /// What a device can do with shared virtual memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SvmCapability {
     CoarseGrainBuffer,
@@ -45,7 +47,7 @@ impl SvmCapability {
 /// All that a [`Profile`](crate::Profile) decides. The fields are the keys of users' files, so none may be renamed.
 ///
 /// Most are named after their query, and have its unit. A size of `None` is limited only by the machine.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
     pub r#type: DeviceType,
@@ -141,6 +143,19 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// What tells these limits from any others, unless they are the default. Clients key their caches of binaries and
+    /// of tuning results on the device's name and versions, so those carry it.
+    pub fn tag(&self) -> Option<String> {
+        let mut hasher = crc32fast::Hasher::new();
+        self.hash(&mut hasher);
+        (*self != Self::default()).then(|| format!("{:08x}", hasher.finalize()))
+    }
+
+    /// Every extension and feature that a profile can have, and whether this one does.
+    pub(crate) fn language_options(&self) -> impl Iterator<Item = (&'static str, bool)> {
+        EXTENSIONS.iter().chain(FEATURES).map(|&name| (name, self.has(name)))
+    }
+
     /// That of the device, and of the newest OpenCL C that it takes.
     pub fn version(&self) -> Version {
         if REQUIRED_BY_3_1.iter().all(|name| self.has(name)) { Version::V3_1 } else { Version::V3_0 }

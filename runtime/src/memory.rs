@@ -202,7 +202,7 @@ impl WeakMemory {
     }
 }
 
-/// Callbacks that run on drop, the newest first.
+/// Functions that run on drop, the newest first.
 #[derive(Default)]
 pub struct Destructors(Mutex<Vec<Box<dyn FnOnce() + Send>>>);
 

@@ -51,9 +51,9 @@ impl Pool {
             .start_handler(|_| IS_WORKER.set(true))
             // Without a handler, rayon would abort the application.
             .panic_handler(drop);
-        // A thread inherits the floating-point environment, which native kernels and callbacks would then get.
-        let build = || os::with_default_float_environment(|| builder.build());
-        let workers = os::with_signals_blocked(|| os::with_process_affinity(build))
+        // Workers would otherwise set this up as they start, behind a `Once` that a forked child could inherit half done.
+        os::delaying_forks(crossbeam_epoch::default_collector);
+        let workers = os::with_neutral_thread_state(|| builder.build())
             .map_err(|cause| error!(OutOfResources, "cannot start {threads} worker threads: {cause}"))?;
         Ok(Self { workers, tasks: Arc::default() })
     }

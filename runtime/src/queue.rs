@@ -6,6 +6,7 @@ use serde_json::json;
 use smallvec::SmallVec;
 
 use crate::Result;
+use crate::callbacks::await_callbacks;
 use crate::check::MapCommand;
 use crate::device::Device;
 use crate::graph::{Caller, Demand, Dependence, Event, Origin, Work};
@@ -204,7 +205,9 @@ impl Queue {
         let event = self.submit(command, wait_list, Caller::Waits);
         // The earlier command's own code would say that this one lacks resources. Some clients then try again in silence.
         let blame = |fault| error!(ExecStatusErrorForEventsInWaitList, "an earlier command has failed: {fault}");
-        event.wait().and(self.take_fault().map_err(blame)).map(|()| event)
+        let outcome = event.wait();
+        await_callbacks();
+        outcome.and(self.take_fault().map_err(blame)).map(|()| event)
     }
 
     /// Waits for every command that has been enqueued.
@@ -217,6 +220,7 @@ impl Queue {
         drop(order);
         // A command that failed because of its wait list says so through its own event.
         pending.iter().for_each(|event| _ = event.wait());
+        await_callbacks();
         self.take_fault()
     }
 

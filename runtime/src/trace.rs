@@ -63,18 +63,19 @@ impl Trace {
     /// The application's work does not depend on its trace, so a failure is told once and ends only the tracing.
     fn add(&self, event: &Value) {
         if !self.has_failed.load(Ordering::Relaxed)
-            && let Err(cause) = self.append(event)
+            && let Err(cause) = os::delaying_forks(|| self.append(event))
             && !self.has_failed.swap(true, Ordering::Relaxed)
         {
             os::print_error(&format!("cannot write the trace to {:?}: {cause}", self.path));
         }
     }
 
+    /// A child that was forked meanwhile would share the lock, and keep it for good if this process died.
     fn append(&self, event: &Value) -> io::Result<()> {
         let file = File::options().read(true).write(true).create(true).truncate(false).open(&self.path)?;
         file.lock()?;
         let outcome = insert(&file, event);
-        // Closing is not enough, since a child that was forked meanwhile has the file open too.
+        // Closing is not enough, since a child that is being spawned has the file open too.
         file.unlock().and(outcome)
     }
 }

@@ -3,7 +3,7 @@
 
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use ferrocl::{Buffer, Config, Device, Element, ErrorCode, Kernel, Launch, Local, Program, Queue, Tier};
+use ferrocl::{Buffer, Config, Device, Element, ErrorCode, Kernel, Launch, Local, Profile, Program, Queue, Tier};
 
 fn device(tier: Tier) -> Device {
     let mut config = Config::default();
@@ -99,6 +99,22 @@ fn every_tier_takes_structures_slices_and_offsets_from_a_binary() {
         let (x, mut y, line) = ([1, 2, 3], [0; 3], Line { slope: 10, intercept: 5 });
         run(queue.launch(&apply, [2]).offset([1]).arg(&mut y[..]).arg(&x[..]).arg(line)).unwrap();
         assert_eq!(y, [0, 25, 35], "{tier}");
+    }
+}
+
+#[test]
+fn a_binary_loads_only_on_a_device_with_the_features_that_it_was_built_for() {
+    let [cpu, gpu, minimal] = [Profile::default(), Profile::gpu(), Profile::minimal()].map(|profile| {
+        let mut config = Config::default();
+        config.profile = profile;
+        Device::new(config)
+    });
+    let source = "kernel void k(global int *x) {\n#ifdef cl_khr_fp64\n*x = 1;\n#endif\n}";
+    let load = |from, to| Program::from_binary(to, &Program::build(from, source, "").unwrap().binary());
+    assert!(load(&cpu, &gpu).is_ok() && load(&minimal, &minimal).is_ok());
+    for (from, to, cause) in [(&cpu, &minimal, "which this one lacks"), (&minimal, &cpu, "which this one has")] {
+        let error = load(from, to).unwrap_err();
+        assert!(error.code() == ErrorCode::InvalidBinary && error.to_string().ends_with(cause), "{error}");
     }
 }
 

@@ -9,6 +9,7 @@ use std::ptr;
 use super::arguments;
 use crate::prelude::*;
 
+#[derive(Clone, Copy)]
 pub(crate) struct Callback<F> {
     function: F,
     user_data: *mut c_void,
@@ -40,6 +41,11 @@ impl ObjectCallback {
         // SAFETY: see the module's header.
         unsafe { (self.function)(ptr::without_provenance_mut(handle), self.user_data) }
     }
+
+    /// Has the callback posted when the object at `handle` is destroyed.
+    pub fn add_to(self, destructors: &runtime::Destructors, handle: usize) {
+        destructors.push(move || runtime::post_callback(move || self.call(handle)));
+    }
 }
 
 pub(super) type EventFunction = unsafe extern "C" fn(cl_event, cl_int, *mut c_void);
@@ -56,7 +62,7 @@ pub(super) type ErrorFunction = unsafe extern "C" fn(*const c_char, *const c_voi
 pub(crate) type ErrorCallback = Callback<ErrorFunction>;
 
 impl ErrorCallback {
-    pub fn call(&self, message: &str) {
+    pub fn call(self, message: &str) {
         let message = CString::new(message.replace('\0', " ")).expect("no NUL is left");
         // SAFETY: see the module's header.
         unsafe { (self.function)(message.as_ptr(), ptr::null(), 0, self.user_data) }

@@ -90,7 +90,7 @@ fn report(function: &str, subject: usize, error: &Error) -> cl_int {
         runtime::print_error(&message);
     }
     if let Some(context) = Context::of(subject) {
-        context.notify(&message);
+        context.notify(message);
     }
     error.code() as cl_int
 }

@@ -79,7 +79,7 @@ pub(crate) fn create(
     } else {
         let has_pitch = description.image_row_pitch != 0 || layout.has_slices() && description.image_slice_pitch != 0;
         ensure!(!has_pitch || !host.is_null(), InvalidImageDescriptor, "without a host pointer, the pitches must be 0");
-        let memory = allocate(&context, own_flags, layout.size(), host);
+        let memory = allocate(&context, own_flags, layout.size(), host, ErrorCode::InvalidImageSize);
         (own_flags, memory.map_err(recode(ErrorCode::InvalidBufferSize, ErrorCode::MemObjectAllocationFailure))?)
     };
     let mut object = MemoryObject::new(context, memory, flags, properties)?;

@@ -31,7 +31,7 @@ pub(crate) fn create(
     let flags = Flags::new(flags)?;
     ensure!(size > 0, InvalidBufferSize, "the size is 0");
     let has_device_address = asks_for_device_address(&context, properties)?;
-    let memory = allocate(&context, flags, size, host)?;
+    let memory = allocate(&context, flags, size, host, ErrorCode::InvalidBufferSize)?;
     if has_device_address {
         context.device().publish_address(&memory);
     }

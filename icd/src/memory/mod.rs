@@ -78,24 +78,33 @@ pub(crate) fn adopt(context: &Handle<Context>, memory: &Memory, flags: Flags) {
 }
 
 /// The memory of a new object: the application's own, a copy of it, or fresh bytes, as the flags say.
-pub(crate) fn allocate(context: &Context, flags: Flags, size: usize, host: HostPointer) -> Result<Memory> {
+///
+/// `too_small` is the code for a host pointer into shared virtual memory that ends too soon.
+pub(crate) fn allocate(
+    context: &Context,
+    flags: Flags,
+    size: usize,
+    host: HostPointer,
+    too_small: ErrorCode,
+) -> Result<Memory> {
     flags.check_host_pointer(host)?;
     let device = context.device();
-    if flags.has(CL_MEM_USE_HOST_PTR) {
-        device.check_allocation_size(size)?;
-        let Some(shared) = context.svm.find(host.address()) else { return host.memory(size)?.shared_with(device) };
-        let memory = shared.memory.slice(shared.offset_of(host.address()), size);
-        return memory.map_err(|cause| error!(InvalidBufferSize, "the host pointer is from clSVMAlloc, and {cause}"));
+    if host.is_null() {
+        return Memory::undefined(device, size);
     }
-    if flags.has(CL_MEM_COPY_HOST_PTR) {
-        return Memory::copy_of(device, host.memory(size)?);
-    }
-    Memory::undefined(device, size)
+    device.check_allocation_size(size)?;
+    let original = match context.svm.find(host.address()) {
+        Some(shared) => (shared.memory.slice(shared.offset_of(host.address()), size)).map_err(|cause| {
+            ferrocl::Error::new(too_small, format_args!("the host pointer is from clSVMAlloc, and {cause}"))
+        })?,
+        None => host.memory(size)?,
+    };
+    if flags.has(CL_MEM_COPY_HOST_PTR) { Memory::copy_of(device, original) } else { original.shared_with(device) }
 }
 
 pub(crate) fn on_destroy(object: cl_mem, callback: Result<ObjectCallback>) -> Result<()> {
     let (address, object, callback) = (object.addr(), Handle::<MemoryObject>::get(object)?, callback?);
-    object.memory.destructors().push(move || callback.call(address));
+    callback.add_to(object.memory.destructors(), address);
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! Building, compiling and linking. Each is over when its call returns, and any callback has been called by then.
+//! Building, compiling and linking. Each is over when its call returns.
 
 use std::sync::Arc;
 
@@ -73,7 +73,9 @@ impl Program {
 /// Tells the application that the work is over, whether or not it succeeded.
 fn conclude(program: &Handle<Program>, notify: Option<ObjectCallback>, outcome: Result<()>) -> Result<()> {
     if let Some(notify) = notify {
-        notify.call(program.raw().addr());
+        let program = program.clone();
+        runtime::post_callback(move || notify.call(program.raw().addr()));
+        runtime::await_callbacks();
     }
     outcome
 }

@@ -1,9 +1,9 @@
 //! Programs in SPIR-V, and what the device says of that language.
 
 use std::ffi::CString;
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 
-use ferrocl::internal::Spirv;
+use ferrocl::internal::{OnceBox, Spirv};
 
 use super::{Origin, Program};
 use crate::context::Context;
@@ -43,11 +43,11 @@ pub(crate) fn device_info(device: &Handle<Device>, name: cl_device_info) -> Opti
             versions.map(|&(major, minor)| ("SPIR-V", make_version(major.into(), minor.into(), 0))),
         ),
         CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => {
-            static SETS: OnceLock<Vec<CString>> = OnceLock::new();
+            static SETS: OnceBox<Vec<CString>> = OnceBox::new();
             lasting(&SETS, &limits.spirv_environment().instruction_sets)
         }
         CL_DEVICE_SPIRV_EXTENSIONS => {
-            static EXTENSIONS: OnceLock<Vec<CString>> = OnceLock::new();
+            static EXTENSIONS: OnceBox<Vec<CString>> = OnceBox::new();
             lasting(&EXTENSIONS, &limits.spirv_environment().extensions)
         }
         CL_DEVICE_SPIRV_CAPABILITIES => Answer::array(&limits.spirv_environment().capabilities),
@@ -56,7 +56,7 @@ pub(crate) fn device_info(device: &Handle<Device>, name: cl_device_info) -> Opti
 }
 
 /// Pointers to names, which must outlive the call. All of a process's devices have one profile, and so the same names.
-fn lasting(store: &'static OnceLock<Vec<CString>>, names: &[&str]) -> Answer {
-    let names = store.get_or_init(|| names.iter().flat_map(|&name| CString::new(name)).collect());
+fn lasting(store: &'static OnceBox<Vec<CString>>, names: &[&str]) -> Answer {
+    let names = store.get_or_init(|| Box::new(names.iter().flat_map(|&name| CString::new(name)).collect()));
     Answer::array(&Vec::from_iter(names.iter().map(|name| name.as_ptr().cast_mut().cast::<c_void>())))
 }

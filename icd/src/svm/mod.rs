@@ -3,7 +3,7 @@
 pub(crate) mod commands;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
 use ferrocl::internal::{MEMORY_ALIGNMENT, Memory, Region, SvmCapability};
 
@@ -34,16 +34,17 @@ impl Allocation {
     }
 }
 
-/// A context's allocations, by their addresses. None is dropped under the lock, since that may run a callback.
+/// A context's allocations, by their addresses. None is dropped under the lock, since its destructors may release the context.
 #[derive(Default)]
-pub(crate) struct Allocations(RwLock<BTreeMap<usize, Arc<Allocation>>>);
+pub(crate) struct Allocations(runtime::ForkSafeLock<BTreeMap<usize, Arc<Allocation>>>);
 
 impl Allocations {
     /// The allocation that `pointer` points into, or just past the end of.
     pub fn find(&self, pointer: usize) -> Option<Arc<Allocation>> {
-        let allocations = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        let (_, nearest) = allocations.range(..=pointer).next_back()?;
-        (nearest.offset_of(pointer) <= nearest.memory.size()).then(|| nearest.clone())
+        self.0.read(|allocations| {
+            let (_, nearest) = allocations.range(..=pointer).next_back()?;
+            (nearest.offset_of(pointer) <= nearest.memory.size()).then(|| nearest.clone())
+        })
     }
 
     /// The host's side of a transfer. If that is in an allocation, checks are to see what happens to it.
@@ -56,7 +57,7 @@ impl Allocations {
 
     fn add(&self, allocation: Allocation) {
         let start = allocation.memory.address().addr();
-        self.0.write().unwrap_or_else(PoisonError::into_inner).insert(start, Arc::new(allocation));
+        self.0.write(|allocations| allocations.insert(start, Arc::new(allocation)));
         count_held(NAME, 1);
     }
 
@@ -68,7 +69,7 @@ impl Allocations {
     }
 
     fn remove(&self, start: usize) {
-        let removed = self.0.write().unwrap_or_else(PoisonError::into_inner).remove(&start);
+        let removed = self.0.write(|allocations| allocations.remove(&start));
         if removed.is_some() {
             count_held(NAME, -1);
         }
@@ -134,6 +135,6 @@ pub(crate) fn allocate(
 pub(crate) fn free(context: cl_context, pointer: *mut c_void) -> Result<()> {
     let context = Handle::<Context>::get(context)?;
     context.svm.require_start(pointer.addr())?;
-    context.svm.remove(pointer.addr());
+    runtime::awaiting_own_callbacks(move || context.svm.remove(pointer.addr()));
     Ok(())
 }

@@ -29,7 +29,8 @@ impl Program {
     ///
     /// # Errors
     ///
-    /// If the binary is truncated, altered or not FerroCL's.
+    /// If the binary is truncated, altered or not FerroCL's, or was built under a profile with other extensions or
+    /// features.
     pub fn from_binary(device: &Device, binary: &[u8]) -> Result<Self> {
         Self::from_build(internal::Program::from_binary(&device.0, binary)?.make_executable(""))
     }

@@ -1,6 +1,5 @@
 //! A node of the graph: its status, its edges and its callbacks.
 
-use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
 
@@ -9,6 +8,7 @@ use smallvec::SmallVec;
 use super::lottery::Ticket;
 use super::{Demand, Origin, Work};
 use crate::ErrorCode::ExecStatusErrorForEventsInWaitList as Inherited;
+use crate::callbacks::{post_callback, prepare_for_callbacks};
 use crate::check::{Checker, Moment};
 use crate::device::Device;
 use crate::internal::{error, lock};
@@ -42,10 +42,6 @@ type Callback = Box<dyn FnOnce(Result<()>) + Send>;
 /// Commands that have just become ready, which the holder of the list must run or dispatch.
 pub(super) type Ready = SmallVec<[Event; 2]>;
 
-thread_local! {
-    pub(super) static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
-}
-
 #[derive(Clone)]
 pub struct Event(pub(super) Arc<Node>);
 
@@ -54,7 +50,7 @@ pub(super) struct Node {
     pub demand: Demand,
     pub ticket: Option<Ticket>,
     pub moment: Option<Arc<Moment>>,
-    /// Set once the command has finished and its callbacks have returned.
+    /// Set once the command has finished, for those who would rather not take the lock.
     pub settled: AtomicBool,
     pub on_settled: Condvar,
     state: Mutex<State>,
@@ -104,31 +100,20 @@ impl State {
         self.error.clone().filter(|_| self.status == Status::Finished).map_or(Ok(()), Err)
     }
 
-    /// Moves on to `status`, and returns the callbacks that are due, to be run once the lock is released.
-    fn advance(&mut self, status: Status) -> Due {
+    /// Moves on to `status`, and posts the callbacks that are due.
+    pub(super) fn advance(&mut self, status: Status) {
         self.status = status;
         if let Some(times) = &mut self.times {
             times[status as usize] = os::now();
         }
         // A command that is bound to fail never counts as having started: all its callbacks get the error.
-        let is_due = |at| at <= status && (self.error.is_none() || status == Status::Finished);
-        let callbacks = self.callbacks.extract_if(.., |(at, _)| is_due(*at)).map(|(_, callback)| callback).collect();
-        Due { callbacks, outcome: self.outcome() }
-    }
-}
-
-#[must_use]
-struct Due {
-    callbacks: Vec<Callback>,
-    outcome: Result<()>,
-}
-
-impl Due {
-    fn run(self) {
-        for callback in self.callbacks {
-            let outer = IN_CALLBACK.replace(true);
-            callback(self.outcome.clone());
-            IN_CALLBACK.set(outer);
+        if self.callbacks.is_empty() || self.error.is_some() && status != Status::Finished {
+            return;
+        }
+        let outcome = self.outcome();
+        for (_, callback) in self.callbacks.extract_if(.., |(at, _)| *at <= status) {
+            let outcome = outcome.clone();
+            post_callback(move || callback(outcome));
         }
     }
 }
@@ -176,8 +161,9 @@ impl Event {
         state.times.filter(|_| state.status == Status::Finished && state.error.is_none())
     }
 
-    /// Calls `callback`, with no lock held, when the command reaches `status` or fails.
-    pub fn on(&self, status: Status, callback: impl FnOnce(Result<()>) + Send + 'static) {
+    /// Posts `callback` when the command reaches `status` or fails.
+    pub fn on(&self, status: Status, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
+        prepare_for_callbacks()?;
         let moment = self.0.moment.clone().filter(|_| status == Status::Finished);
         let callback = move |outcome| {
             moment.inspect(|moment| moment.tell_host());
@@ -185,20 +171,12 @@ impl Event {
         };
         let mut state = self.state();
         if state.status < status {
-            return state.callbacks.push((status, Box::new(callback)));
+            state.callbacks.push((status, Box::new(callback)));
+        } else {
+            let outcome = state.outcome();
+            post_callback(move || callback(outcome));
         }
-        let due = Due { callbacks: vec![Box::new(callback)], outcome: state.outcome() };
-        drop(state);
-        self.outside_callbacks(|| due.run());
-    }
-
-    /// Runs `action` now, or on a worker if this thread is in a callback: callbacks that set off further callbacks,
-    /// round after round, must not nest.
-    fn outside_callbacks(&self, action: impl FnOnce() + Send + 'static) {
-        match IN_CALLBACK.get().then(|| self.0.origin.device.pool()) {
-            Some(Ok(pool)) => pool.spawn(action),
-            _ => action(),
-        }
+        Ok(())
     }
 
     /// Makes this held command wait for `earlier`. Locks are only ever nested from earlier commands to later ones.
@@ -226,31 +204,14 @@ impl Event {
         let ready = state.unmet == 0;
         if ready {
             state.predecessors = SmallVec::new();
-            Self::announce(state, Status::Submitted);
+            state.advance(Status::Submitted);
         }
         ready
     }
 
-    pub(super) fn announce(mut state: MutexGuard<'_, State>, status: Status) {
-        let due = state.advance(status);
-        drop(state);
-        due.run();
-    }
-
-    /// Finishes the command, and settles it.
-    pub(super) fn finish(&self) -> Ready {
-        let mut state = self.state();
-        let due = state.advance(Status::Finished);
-        self.settle(state, due)
-    }
-
-    /// Runs the last callbacks, and only then lets waiting threads and successors go on, as applications assume.
-    fn settle<'a>(&'a self, mut state: MutexGuard<'a, State>, due: Due) -> Ready {
-        if !due.callbacks.is_empty() {
-            drop(state);
-            due.run();
-            state = self.state();
-        }
+    /// Finishes the command, and lets waiting threads and successors go on.
+    pub(super) fn finish(&self, mut state: MutexGuard<'_, State>) -> Ready {
+        state.advance(Status::Finished);
         self.0.settled.store(true, Ordering::Release);
         let (successors, error) = (std::mem::take(&mut state.successors), state.error.clone());
         let has_sleepers = state.has_sleepers;
@@ -286,16 +247,7 @@ impl UserEvent {
         if let Some(moment) = &self.0.0.moment {
             moment.end_by_host();
         }
-        let due = state.advance(Status::Finished);
-        drop(state);
-        let event = self.0.clone();
-        let has_callbacks = !due.callbacks.is_empty();
-        let settle = move || Event::dispatch(event.settle(event.state(), due));
-        if has_callbacks {
-            self.0.outside_callbacks(settle);
-        } else {
-            settle();
-        }
+        Event::dispatch(self.0.finish(state));
     }
 }
 

@@ -61,6 +61,10 @@ impl Event {
 
     /// A worker's task. It goes on to a command that this one makes ready, while the data is still in its cache.
     fn work_on(mut self) {
+        // A helper that comes too late keeps off the lock, since the application may be about to fork.
+        if self.is_settled() {
+            return;
+        }
         self.state().dispatched = false;
         for step in 1.. {
             let mut ready = self.take_part();
@@ -92,7 +96,8 @@ impl Event {
         if state.status == Status::Submitted {
             // A task that was to start the command, and has been overtaken, will come as a helper.
             let helpers = (self.seats() - 1).saturating_sub(state.dispatched.into());
-            Self::announce(state, Status::Running);
+            state.advance(Status::Running);
+            drop(state);
             if work.is_some() {
                 self.invite(helpers);
             }
@@ -112,14 +117,14 @@ impl Event {
         if state.runners > 0 {
             return Ready::new();
         }
-        // Letting go of the work may run the application's destructor callbacks.
+        // Letting go of the work may free memory and print, which is not to happen under the lock.
         let (work, has_run) = (state.work.take(), state.error.is_none());
         drop(state);
         if let Some(moment) = &self.0.moment {
             moment.end(work.as_ref().filter(|_| has_run).map(|work| work.touches()).unwrap_or_default());
         }
         drop(work);
-        self.finish()
+        self.finish(self.state())
     }
 
     /// If there are no workers to be had, the threads that are already here do all the work.

@@ -14,7 +14,7 @@ use crate::os::ProcessLocal;
 use crate::shuffle::{Dice, Key};
 
 thread_local! {
-    /// Whether this thread is the one that draws, and so is in a command or one of its callbacks.
+    /// Whether this thread is the one that draws, and so is in a command.
     static IS_DRAWING: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -74,7 +74,7 @@ impl Lottery {
         self.start(device, drum);
     }
 
-    /// Does what a thread must before it sleeps. A callback or a native kernel goes on drawing, as no other thread will.
+    /// Does what a thread must before it sleeps. A native kernel goes on drawing, as no other thread will.
     pub(super) fn wait(&self, device: &Device, is_over: impl Fn() -> bool) {
         self.flush(device);
         let next = || self.drum().take_due();

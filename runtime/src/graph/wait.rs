@@ -5,7 +5,7 @@ use std::sync::PoisonError;
 use smallvec::{SmallVec, smallvec};
 
 use super::Demand;
-use super::event::{Event, IN_CALLBACK, Status};
+use super::event::Event;
 use crate::{Result, os};
 
 /// How long to poll a command that another thread is running. Going to sleep and being woken costs about as much.
@@ -14,19 +14,14 @@ const POLL_NANOSECONDS: u64 = 50_000;
 impl Event {
     /// Returns the command's outcome.
     pub fn wait(&self) -> Result<()> {
-        if !self.is_over() {
+        if !self.is_settled() {
             match self.0.origin.device.lottery().filter(|_| self.0.ticket.is_some()) {
-                Some(lottery) => lottery.wait(&self.0.origin.device, || self.is_over()),
+                Some(lottery) => lottery.wait(&self.0.origin.device, || self.is_settled()),
                 None => self.help(),
             }
             self.sleep();
         }
         self.status().map(drop)
-    }
-
-    /// A callback cannot wait for callbacks to return, as it may be one of them.
-    fn is_over(&self) -> bool {
-        self.is_settled() || IN_CALLBACK.get() && self.state().status == Status::Finished
     }
 
     /// Runs the commands that lead up to this one, until it is over or the workers have the rest in hand.
@@ -69,7 +64,7 @@ impl Event {
     fn unfinished_predecessor(&self) -> Option<Self> {
         loop {
             let link = self.state().predecessors.last()?.clone();
-            if let Some(earlier) = link.upgrade().map(Self).filter(|earlier| !earlier.is_over()) {
+            if let Some(earlier) = link.upgrade().map(Self).filter(|earlier| !earlier.is_settled()) {
                 return Some(earlier);
             }
             let mut state = self.state();
@@ -81,11 +76,11 @@ impl Event {
 
     /// Returns whether the command came to an end within a short time.
     fn poll(&self) -> bool {
-        if self.is_over() {
+        if self.is_settled() {
             return true;
         }
         let start = os::now();
-        while !self.is_over() {
+        while !self.is_settled() {
             match os::now() - start {
                 ..2_000 => std::hint::spin_loop(),
                 // The thread that runs the command may need this processor.
@@ -97,7 +92,7 @@ impl Event {
     }
 
     fn sleep(&self) {
-        if self.is_over() {
+        if self.is_settled() {
             return;
         }
         let mut state = self.state();

@@ -101,13 +101,14 @@ impl Launch {
         }
         self.kernel.add_debt(elapsed);
         let remaining = self.cursor.remaining();
-        if remaining > 0
-            && self.kernel.pays_to_upgrade(pace.saturating_mul(remaining as u64) / self.threads as u64)
-            && !upgrade.is_claimed.swap(true, Ordering::Relaxed)
-            // If the faster tier fails, the quick one still gives the result.
-            && let Ok(code) = self.kernel.code(Tier::Auto, &upgrade.variant)
-        {
-            upgrade.code.get_or_init(|| code);
+        let expected = pace.saturating_mul(remaining as u64) / self.threads as u64;
+        let is_worthwhile = remaining > 0 && self.kernel.pays_to_upgrade(expected);
+        if !is_worthwhile || upgrade.is_claimed.swap(true, Ordering::Relaxed) {
+            return;
+        }
+        match self.kernel.code(Tier::Auto, &upgrade.variant) {
+            Ok(code) => _ = upgrade.code.set(code),
+            Err(cause) => self.kernel.warn_of_slower_tier(Tier::Quick, &cause),
         }
     }
 }

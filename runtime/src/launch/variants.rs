@@ -3,7 +3,7 @@
 //! Under [`Tier::Auto`] a kernel runs on the quick tier until the time that it has spent there, and is about to, exceeds
 //! what the fastest tier takes to compile. Whatever comes after, little more than twice the ideal time has been spent.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use ferrocl_codegen::{self as codegen, CpuLevel, Executable, Footprint, Variant};
@@ -12,9 +12,9 @@ use serde_json::json;
 use super::perf_map;
 use crate::internal::{error, lock};
 use crate::kernel::Kernel;
-use crate::os::on_compiler_stack;
+use crate::os::{self, OnceBox, ProcessLocal, on_compiler_stack};
 use crate::trace::Label;
-use crate::{Config, Result, Tier};
+use crate::{Config, Error, Result, Tier};
 
 /// A kernel that is launched in more shapes than this gets general variants for all the others.
 const MAX_VARIANTS: usize = 8;
@@ -28,18 +28,41 @@ const TRIPS_GUESS: u64 = 8;
 
 #[derive(Default)]
 pub(crate) struct Variants {
-    compiled: Mutex<Vec<Compiled>>,
+    /// The oldest, in a list that only grows and that a launch reads without a lock.
+    first: OnceBox<Compiled>,
     /// Held during a compile, so that threads do not repeat each other's. Other kernels are not held up.
-    compiling: Mutex<()>,
+    compiling: ProcessLocal<Mutex<()>>,
     /// Nanoseconds spent on the quick tier since the last compile for a faster one.
     debt: AtomicU64,
+    has_warned: AtomicBool,
+}
+
+impl Variants {
+    fn iter(&self) -> impl Iterator<Item = &Compiled> {
+        std::iter::successors(self.first.get(), |compiled| compiled.next.get())
+    }
+
+    /// The caller holds `compiling`.
+    fn push(&self, variant: Variant, tier: Tier, code: Result<Arc<Executable>>) {
+        let end = self.iter().last().map_or(&self.first, |last| &last.next);
+        end.get_or_init(|| Box::new(Compiled { variant, tier, code, next: OnceBox::new() }));
+    }
 }
 
 struct Compiled {
     variant: Variant,
+    /// That of the code, which is below the variant's if that one failed.
     tier: Tier,
     /// A failure is kept too, unless it came from a shortage that may pass.
     code: Result<Arc<Executable>>,
+    next: OnceBox<Compiled>,
+}
+
+/// Why there is no code.
+struct Failure {
+    error: Error,
+    /// It came from a shortage.
+    may_pass: bool,
 }
 
 /// The code that a launch starts with.
@@ -76,6 +99,9 @@ impl Kernel {
             return Ok(Selection { code, upgrade: None });
         }
         let code = self.code(Tier::Quick, &specialise(codegen::Tier::Quick))?;
+        if let Some(Err(cause)) = &known {
+            self.warn_of_slower_tier(Tier::Quick, cause);
+        }
         Ok(Selection { code, upgrade: known.is_none().then_some(fastest) })
     }
 
@@ -92,60 +118,89 @@ impl Kernel {
 
     /// The tier of the newest code, if any has been compiled.
     pub(crate) fn tier(&self) -> Option<Tier> {
-        lock(&self.entry().variants.compiled)
-            .iter()
-            .rfind(|compiled| compiled.code.is_ok())
-            .map(|compiled| compiled.tier)
+        self.entry().variants.iter().filter(|compiled| compiled.code.is_ok()).last().map(|compiled| compiled.tier)
     }
 
     /// Finds or compiles a variant. Here [`Tier::Auto`] means the fastest.
     pub(super) fn code(&self, tier: Tier, variant: &Variant) -> Result<Arc<Executable>> {
+        self.code_by(tier, variant, |tier, variant| self.generate(tier, variant))
+    }
+
+    fn code_by(
+        &self,
+        tier: Tier,
+        variant: &Variant,
+        generate: impl Fn(Tier, &Variant) -> Result<Executable, Failure>,
+    ) -> Result<Arc<Executable>> {
         if let Some(code) = self.find(variant) {
             return code;
         }
         let variants = &self.entry().variants;
-        let _compiling = lock(&variants.compiling);
+        let _compiling = lock(variants.compiling.get());
         if let Some(code) = self.find(variant) {
             return code;
         }
-        let (tier, cpu) = (self.resolve(tier), self.program.device().cpu());
-        let is_full = lock(&variants.compiled).iter().filter(|compiled| compiled.tier == tier).count() >= MAX_VARIANTS;
-        let variant = if is_full { variant.generalised() } else { variant.clone() };
+        let siblings = variants.iter().filter(|compiled| compiled.variant.tier() == variant.tier());
+        let variant = if siblings.count() >= MAX_VARIANTS { variant.generalised() } else { variant.clone() };
+
+        let mut tier = self.resolve(tier);
+        let mut outcome = generate(tier, &variant);
+        if let (Tier::Wide, Err(Failure { error, .. })) = (tier, &outcome) {
+            tier = Tier::Vector;
+            let narrower = generate(tier, &variant.on_tier(codegen::Tier::Vector));
+            if narrower.is_ok() {
+                self.warn_of_slower_tier(tier, error);
+            }
+            outcome = narrower;
+        }
+        variants.debt.store(0, Ordering::Relaxed);
+
+        let is_lasting = !outcome.as_ref().is_err_and(|failure| failure.may_pass);
+        let code = outcome.map(Arc::new).map_err(|failure| failure.error);
+        if is_lasting {
+            variants.push(variant, tier, code.clone());
+        }
+        code
+    }
+
+    fn generate(&self, tier: Tier, variant: &Variant) -> Result<Executable, Failure> {
+        let device = self.program.device();
+        // That the compiler's thread does not start is a shortage too.
         let mut may_pass = true;
         let compile = || {
             may_pass = false;
             let code = match self.entry().instrumented.get() {
-                Some(instrumented) => instrumented.compile(&variant, cpu),
-                None => codegen::compile(self.program.module(), self.signature(), &variant, cpu),
+                Some(instrumented) => instrumented.compile(variant, device.cpu()),
+                None => codegen::compile(self.program.module(), self.signature(), variant, device.cpu()),
             };
-            code.map(Arc::new).map_err(|cause| {
-                may_pass = cause.is_out_of_resources();
-                error!(OutOfResources, "kernel `{}` cannot be made executable: {cause}", self.name())
-            })
+            may_pass = code.as_ref().is_err_and(codegen::Error::is_out_of_resources);
+            code.map_err(|cause| error!(OutOfResources, "kernel `{}` cannot be made executable: {cause}", self.name()))
         };
         let label = |_: &_| Label {
             category: "build",
             name: format!("generate {}", self.name()),
             details: json!({ "tier": tier.to_string() }),
         };
-        let code = self.program.device().traced(|| on_compiler_stack(compile), label);
-        if self.program.device().config().perf_map
-            && let Some(addresses) = code.as_ref().ok().and_then(|code| code.addresses())
-        {
+        let code = device.traced(|| on_compiler_stack(compile), label).map_err(|error| Failure { error, may_pass })?;
+        if let Some(addresses) = code.addresses().filter(|_| device.config().perf_map) {
             perf_map::add(addresses, &format!("{} [{tier}]", self.name()));
         }
-        variants.debt.store(0, Ordering::Relaxed);
-        if code.is_ok() || !may_pass {
-            lock(&variants.compiled).push(Compiled { variant, tier, code: code.clone() });
+        Ok(code)
+    }
+
+    /// No call fails, so this is the only sign of why the kernel is slow. It is given once.
+    pub(super) fn warn_of_slower_tier(&self, tier: Tier, cause: &Error) {
+        if !self.entry().variants.has_warned.swap(true, Ordering::Relaxed) {
+            os::print_error(&format!(
+                "kernel `{}` runs on the {tier} tier, as a faster one failed: {cause}",
+                self.name()
+            ));
         }
-        code
     }
 
     fn find(&self, variant: &Variant) -> Option<Result<Arc<Executable>>> {
-        let compiled = lock(&self.entry().variants.compiled);
-        let code =
-            |variant: &Variant| Some(compiled.iter().find(|compiled| compiled.variant == *variant)?.code.clone());
-        code(variant).or_else(|| code(&variant.generalised()))
+        let find = |variant: &Variant| self.entry().variants.iter().find(|compiled| compiled.variant == *variant);
+        Some(find(variant).or_else(|| find(&variant.generalised()))?.code.clone())
     }
 
     /// The widest vectors of a processor at the baseline are those of the vector tier. A checked kernel has no use for
@@ -168,5 +223,34 @@ impl Kernel {
             Tier::Vector => codegen::Tier::Vector,
             Tier::Wide | Tier::Auto => codegen::Tier::Wide,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::Device;
+    use crate::launch::NdRange;
+    use crate::program::Program;
+
+    #[test]
+    fn what_the_wide_tier_cannot_take_runs_on_the_vector_tier() {
+        let source = b"kernel void k(global int *x) { x[get_global_id(0)]++; }";
+        let program = Program::build(&Device::new(Config::default()), source, "").program.unwrap();
+        let kernel = program.kernel("k").unwrap();
+        let range = NdRange { global: [256, 1, 1], ..NdRange::empty(1).unwrap() }.in_groups_of([64, 1, 1], 16);
+        let variant = Variant::new(kernel.backend_tier(Tier::Wide), &kernel.entry().footprint, &range, &[]);
+        let all_but_wide = |tier, variant: &Variant| match variant.tier() {
+            codegen::Tier::Wide => {
+                Err(Failure { error: error!(OutOfResources, "no such instruction"), may_pass: false })
+            }
+            _ => kernel.generate(tier, variant),
+        };
+
+        let code = kernel.code_by(Tier::Wide, &variant, all_but_wide).unwrap();
+        assert!(code.width() > 1);
+        assert_eq!(kernel.tier(), Some(Tier::Vector));
+        assert_eq!(kernel.entry().variants.has_warned.load(Ordering::Relaxed), variant.tier() == codegen::Tier::Wide);
+        assert!(Arc::ptr_eq(&code, &kernel.code(Tier::Wide, &variant).unwrap()));
     }
 }

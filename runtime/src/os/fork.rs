@@ -1,14 +1,95 @@
-//! State that a forked child must not inherit, because the threads that it depends on stay with the parent.
+//! State that stays usable in a forked child, where only the thread that forked goes on.
+//!
+//! A plain lock or `OnceLock` that another thread held at the fork is never released there. So whatever is shared beyond
+//! one of the application's objects is one of these:
+//!
+//! | Type | In the child it is |
+//! |---|---|
+//! | [`ProcessLocal`] | made afresh |
+//! | [`ForkSafeLock`] | unlocked and whole, since a fork waits for it |
+//! | [`OnceBox`] | set or not, since nothing waits for it |
 
+use std::cell::Cell;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
+use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
+
+pub use once_cell::race::OnceBox;
 
 /// Changes in the child at each fork.
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
-static WATCHING_FORKS: AtomicBool = AtomicBool::new(false);
+/// Shared by the threads that a fork must wait for, and held alone by the one that forks.
+static GATE: RwLock<()> = RwLock::new(());
+
+// Neither has a destructor, so both are there for as long as their thread is.
+thread_local! {
+    static HOLDS_GATE: Cell<bool> = const { Cell::new(false) };
+    static FORKING: Cell<Option<ManuallyDrop<RwLockWriteGuard<'static, ()>>>> = const { Cell::new(None) };
+}
+
+extern "C" fn before_fork() {
+    if !HOLDS_GATE.replace(true) {
+        FORKING.set(Some(ManuallyDrop::new(GATE.write().unwrap_or_else(PoisonError::into_inner))));
+    }
+}
+
+extern "C" fn after_fork() {
+    if let Some(gate) = FORKING.take() {
+        drop(ManuallyDrop::into_inner(gate));
+        HOLDS_GATE.set(false);
+    }
+}
 
 extern "C" fn in_child() {
     GENERATION.fetch_add(1, Ordering::Relaxed);
+    after_fork();
+}
+
+fn watch_forks() {
+    static IS_WATCHING: AtomicBool = AtomicBool::new(false);
+    if !IS_WATCHING.load(Ordering::Acquire) {
+        // SAFETY: the handlers touch only this module's statics. Threads that race here register them twice, which
+        // they allow for.
+        unsafe { libc::pthread_atfork(Some(before_fork), Some(after_fork), Some(in_child)) };
+        IS_WATCHING.store(true, Ordering::Release);
+    }
+}
+
+/// Makes a fork on any other thread wait for `action`, which must be short and must not call the application.
+pub(crate) fn delaying_forks<T>(action: impl FnOnce() -> T) -> T {
+    struct Leave;
+    impl Drop for Leave {
+        fn drop(&mut self) {
+            HOLDS_GATE.set(false);
+        }
+    }
+
+    if HOLDS_GATE.replace(true) {
+        return action();
+    }
+    let _leave = Leave;
+    watch_forks();
+    let _gate = GATE.read().unwrap_or_else(PoisonError::into_inner);
+    action()
+}
+
+/// A reader-writer lock that no thread holds at a fork. What runs under it must be short and not call the application.
+#[derive(Default)]
+pub struct ForkSafeLock<T>(RwLock<T>);
+
+impl<T> ForkSafeLock<T> {
+    pub const fn new(value: T) -> Self {
+        Self(RwLock::new(value))
+    }
+
+    pub fn read<R>(&self, look: impl FnOnce(&T) -> R) -> R {
+        delaying_forks(|| look(&self.0.read().unwrap_or_else(PoisonError::into_inner)))
+    }
+
+    pub fn write<R>(&self, change: impl FnOnce(&mut T) -> R) -> R {
+        delaying_forks(|| change(&mut self.0.write().unwrap_or_else(PoisonError::into_inner)))
+    }
 }
 
 /// A value that is made on first use, and made afresh in a forked child. Reaching it takes no lock.
@@ -37,11 +118,7 @@ impl<T: Default + Send> ProcessLocal<T> {
     /// The parent's value is leaked: it may be locked, or half changed.
     #[cold]
     fn replace(&self, stale: *mut (usize, T), generation: usize) {
-        if !WATCHING_FORKS.load(Ordering::Acquire) {
-            // SAFETY: the handler only touches an atomic. Threads that race here register it twice, which is harmless.
-            unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
-            WATCHING_FORKS.store(true, Ordering::Release);
-        }
+        watch_forks();
         let fresh = Box::into_raw(Box::new((generation, T::default())));
         if self.current.compare_exchange(stale, fresh, Ordering::Release, Ordering::Relaxed).is_err() {
             // SAFETY: another thread won, so `fresh` was never published.

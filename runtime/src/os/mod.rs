@@ -5,6 +5,8 @@ mod affinity;
 mod float;
 mod fork;
 pub(crate) mod machine;
+mod mappings;
+mod openmp;
 mod pages;
 mod shared;
 
@@ -14,9 +16,10 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use std::os::fd::FromRawFd;
 use std::thread;
 
-pub(crate) use affinity::with_process_affinity;
+use affinity::with_process_affinity;
 pub use float::with_default_float_environment;
-pub use fork::ProcessLocal;
+pub(crate) use fork::delaying_forks;
+pub use fork::{ForkSafeLock, OnceBox, ProcessLocal};
 pub(crate) use pages::{Allocation, is_accessible};
 pub(crate) use shared::SharedWords;
 
@@ -36,8 +39,14 @@ pub(crate) fn thread_id() -> u32 {
     unsafe { libc::syscall(libc::SYS_gettid) as u32 }
 }
 
+/// Runs `spawn` so that the lasting threads which it starts inherit nothing peculiar to the calling thread: neither its
+/// signals, nor its processors, nor its floating-point environment.
+pub(crate) fn with_neutral_thread_state<T>(spawn: impl FnOnce() -> T) -> T {
+    with_signals_blocked(|| with_process_affinity(|| with_default_float_environment(spawn)))
+}
+
 /// Runs `spawn` so that the threads it starts never receive the signals that the application is waiting for.
-pub(crate) fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
+fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
     let (mut blocked, mut previous) = (MaybeUninit::uninit(), MaybeUninit::uninit());
     // SAFETY: `sigfillset` initialises `blocked`, and `pthread_sigmask` initialises `previous`.
     unsafe {
@@ -56,6 +65,8 @@ pub(crate) fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
 
 /// Runs a stage of the compiler on a stack of its own, since the caller's may be tiny.
 pub fn on_compiler_stack<T: Send>(compile: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    // Cranelift's first hash table would otherwise seed this, behind a spin lock that a forked child could inherit.
+    delaying_forks(hashbrown::DefaultHashBuilder::default);
     thread::scope(|scope| {
         let builder = thread::Builder::new().name("ferrocl-compile".into()).stack_size(ferrocl_clc::STACK_SIZE);
         let run = || contain_panic(|| with_default_float_environment(compile));

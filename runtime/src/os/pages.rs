@@ -4,11 +4,12 @@ use std::io;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::mappings::Mapping;
 use crate::limits::MEMORY_ALIGNMENT;
 
-/// From this size up, memory comes straight from the kernel, which zeroes it lazily.
-const MAP_FROM: usize = 128 << 10;
-const HUGE_PAGE: usize = 2 << 20;
+/// From this size up, memory comes straight from the kernel, which zeroes it lazily. From 128 KiB up, padding included,
+/// the C library would make a mapping of its own for each block.
+const MAP_FROM: usize = 127 << 10;
 /// Kernels written for GPUs stray a little past either end of a buffer, and get away with it there.
 const HEAP_PADDING: usize = 2 * MEMORY_ALIGNMENT;
 const MAP_PADDING: usize = 16 << 10;
@@ -16,8 +17,8 @@ const STAGGER: usize = 5 * 256;
 
 pub(crate) struct Allocation {
     block: NonNull<u8>,
-    /// The length of the mapping, or `None` for a block on the C heap.
-    mapped: Option<usize>,
+    /// `None` for a block on the C heap.
+    mapping: Option<Mapping>,
     padding: usize,
 }
 
@@ -34,7 +35,7 @@ impl Allocation {
         if size < MAP_FROM {
             // SAFETY: `calloc` takes any size.
             let block = unsafe { libc::calloc(size + 2 * HEAP_PADDING + MEMORY_ALIGNMENT, 1) };
-            return Some(Self { block: NonNull::new(block.cast())?, mapped: None, padding: HEAP_PADDING });
+            return Some(Self { block: NonNull::new(block.cast())?, mapping: None, padding: HEAP_PADDING });
         }
         // Buffers that begin at the same place in their pages compete for cache sets, and a load from one seems to
         // depend on a store to another.
@@ -46,18 +47,8 @@ impl Allocation {
 
     /// Starts on a multiple of 4096.
     pub(crate) fn mapped(size: usize) -> Option<Self> {
-        let length = size.checked_add(2 * MAP_PADDING)?;
-        let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        // SAFETY: a new anonymous mapping aliases nothing.
-        let block = unsafe { libc::mmap(ptr::null_mut(), length, protection, flags, -1, 0) };
-        if block == libc::MAP_FAILED {
-            return None;
-        }
-        if size >= HUGE_PAGE {
-            // SAFETY: this is advice on our own mapping, and changes none of its contents.
-            unsafe { libc::madvise(block, length, libc::MADV_HUGEPAGE) };
-        }
-        Some(Self { block: NonNull::new(block.cast())?, mapped: Some(length), padding: MAP_PADDING })
+        let mapping = Mapping::new(size.checked_add(2 * MAP_PADDING)?)?;
+        Some(Self { block: mapping.start, mapping: Some(mapping), padding: MAP_PADDING })
     }
 
     /// Commits the pages just outside the first `size` bytes of a mapping. A masked access whose inactive lanes hang
@@ -65,7 +56,7 @@ impl Allocation {
     pub(crate) fn commit_margins(&self, size: usize) {
         const WIDEST_ACCESS: usize = 512;
         let end = self.start().wrapping_add(size + WIDEST_ACCESS);
-        assert!(self.mapped.is_some_and(|length| end < self.block.as_ptr().wrapping_add(length)));
+        assert!(self.mapping.as_ref().is_some_and(|mapping| end < self.block.as_ptr().wrapping_add(mapping.length)));
         for margin in [self.start().wrapping_sub(1), end] {
             // SAFETY: both are within the mapping.
             unsafe { margin.read_volatile() };
@@ -80,13 +71,9 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        let block = self.block.as_ptr().cast();
-        // SAFETY: the block is ours, and goes back the way that it came.
-        unsafe {
-            match self.mapped {
-                Some(length) => _ = libc::munmap(block, length),
-                None => libc::free(block),
-            }
+        if self.mapping.is_none() {
+            // SAFETY: the block is ours, and came from `calloc`.
+            unsafe { libc::free(self.block.as_ptr().cast()) };
         }
     }
 }

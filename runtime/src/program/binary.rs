@@ -5,7 +5,8 @@
 //! | 8 | `FERROCL` and a NUL |
 //! | 4 | the version of the format, little-endian |
 //! | 4 | the CRC-32 of all that follows, little-endian |
-//! | the rest | a [`Container`] in postcard's wire format |
+//! | any | a [`Container`] in postcard's wire format |
+//! | the rest | from version 2 on, the [`Dialect`], in the same format |
 //!
 //! The container's preprocessed sources and SPIR-V are durable. Its IR is a short cut, taken only by the build that wrote it.
 
@@ -23,12 +24,16 @@ use crate::os::on_compiler_stack;
 use crate::{ErrorCode, Result};
 
 const MAGIC: &[u8; 8] = b"FERROCL\0";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const BUILD: &str = env!("BUILD_FINGERPRINT");
 /// A binary stores its kind as an index into this.
 const KINDS: [ProgramKind; 3] = [ProgramKind::Object, ProgramKind::Library, ProgramKind::Executable];
 
-/// Version 1. Its fields are frozen, and its enum may only gain variants at the end.
+/// Every extension and feature that the writer knew of, and whether its device had it. The sources were preprocessed
+/// with those macros, so on a device that differs they are not what the application would have built.
+type Dialect<'a> = Vec<(&'a str, bool)>;
+
+/// Its fields are frozen, and its enum may only gain variants at the end.
 #[derive(Serialize, Deserialize)]
 struct Container<'a> {
     kind: u8,
@@ -88,7 +93,8 @@ impl Program {
         let kind = KINDS.iter().position(|&kind| kind == self.kind()).expect("every kind is listed") as u8;
         let units = self.0.units.iter().map(|unit| unit.store()).collect();
         let container = Container { kind, units, build: BUILD, ir: &self.module().to_bytes() };
-        let body = postcard::to_stdvec(&container).expect("every length is known");
+        let dialect: Dialect = self.device().limits().language_options().collect();
+        let body = postcard::to_stdvec(&(container, dialect)).expect("every length is known");
         [&MAGIC[..], &VERSION.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body].concat()
     }
 
@@ -97,12 +103,13 @@ impl Program {
     }
 
     fn decode(device: &Device, binary: &[u8]) -> Result<Self> {
-        let container = open(binary)?;
+        let (container, dialect) = open(binary)?;
+        dialect.iter().flatten().try_for_each(|&(name, was_present)| require_same(device, name, was_present))?;
         let kind = *KINDS.get(usize::from(container.kind)).ok_or_else(|| malformed("its kind is unknown"))?;
         let units = container.units.iter().map(Unit::load).collect::<Result<Vec<_>>>()?;
         let mut session = Session::new(device, ErrorCode::InvalidBinary);
         on_compiler_stack(|| {
-            if container.build == BUILD {
+            if container.build == BUILD && dialect.is_some() {
                 let module = Module::from_bytes(container.ir).map_err(malformed)?;
                 ferrocl_ir::verify(&module).map_err(malformed)?;
                 let program = session.finish(kind, module, units)?;
@@ -113,6 +120,13 @@ impl Program {
             session.link(kind, &modules.iter().collect::<Vec<_>>(), units)
         })
     }
+}
+
+fn require_same(device: &Device, name: &str, was_present: bool) -> Result<()> {
+    let (theirs, ours) = if was_present { ("with", "lacks") } else { ("without", "has") };
+    let is_same = device.limits().has(name) == was_present;
+    ensure!(is_same, InvalidBinary, "the binary was built for a device {theirs} {name:?}, which this one {ours}");
+    Ok(())
 }
 
 fn recompile(session: &mut Session, unit: &Unit) -> Result<Module> {
@@ -130,7 +144,7 @@ fn malformed(cause: impl std::fmt::Display) -> crate::Error {
     error!(InvalidBinary, "the binary is malformed: {cause}")
 }
 
-fn open(binary: &[u8]) -> Result<Container<'_>> {
+fn open(binary: &[u8]) -> Result<(Container<'_>, Option<Dialect<'_>>)> {
     fn word(bytes: &[u8]) -> Result<(u32, &[u8])> {
         let (word, rest) = bytes.split_first_chunk().ok_or_else(|| malformed("it ends within its header"))?;
         Ok((u32::from_le_bytes(*word), rest))
@@ -138,11 +152,13 @@ fn open(binary: &[u8]) -> Result<Container<'_>> {
     let rest = binary.strip_prefix(MAGIC).ok_or_else(|| error!(InvalidBinary, "the binary was not made by FerroCL"))?;
     let (version, rest) = word(rest)?;
     ensure!(
-        version == VERSION,
+        (1..=VERSION).contains(&version),
         InvalidBinary,
-        "the binary has format {version}, and this release knows only {VERSION}"
+        "the binary has format {version}, and this release knows only 1 to {VERSION}"
     );
     let (checksum, body) = word(rest)?;
     ensure!(checksum == crc32fast::hash(body), InvalidBinary, "the binary has been truncated or altered");
-    postcard::from_bytes(body).map_err(malformed)
+    let (container, rest) = postcard::take_from_bytes(body).map_err(malformed)?;
+    let dialect = (version >= 2).then(|| postcard::from_bytes(rest)).transpose().map_err(malformed)?;
+    Ok((container, dialect))
 }

@@ -106,3 +106,20 @@ fn a_program_counts_its_global_variables_and_may_have_one_as_large_as_is_reporte
         format!("global char table[{largest}]; kernel void k(int i) {{ static int count; table[i] = count++; }}");
     assert_eq!(total(&source), largest + 4);
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn fused_multiply_add_is_claimed_only_where_the_processor_has_it_or_the_specification_requires_it() {
+    for cpu in ["baseline", "native"] {
+        in_own_process(&[("FERROCL_CPU", cpu)], || {
+            let client = Client::new();
+            let (kernel, x) = (client.kernel("kernel void k(global float *x) { x[0] = x[0] * x[0] - x[1]; }"), 4097f32);
+            let values = client.buffer(&[x, x * x]);
+            client.launch(&kernel, &[&values], &[1], None);
+            let fuses = client.read(&values)[0] != 0.0;
+            let claims = |name| info!(u64, clGetDeviceInfo(*client.device, name)) & CL_FP_FMA != 0;
+            let names = [CL_DEVICE_HALF_FP_CONFIG, CL_DEVICE_SINGLE_FP_CONFIG, CL_DEVICE_DOUBLE_FP_CONFIG];
+            assert_eq!(names.map(claims), [fuses, fuses, true]);
+        });
+    }
+}

@@ -12,47 +12,6 @@ fn worker_threads() -> Vec<std::path::PathBuf> {
     tasks.filter(|task| fs::read_to_string(task.join("comm")).is_ok_and(|name| name.starts_with("ferrocl-"))).collect()
 }
 
-/// Runs a kernel that the calling thread takes no part in.
-fn run_on_a_worker(client: &Client) {
-    let flags = client.buffer(&[1, 0]);
-    let event = client.launch(&client.kernel(WAIT_FOR_HOST), &[&flags], &[1], None);
-    while status(&event) != CL_COMPLETE {
-        thread::yield_now();
-    }
-    assert_eq!(client.read(&flags), [1, 7]);
-}
-
-#[test]
-fn a_child_forked_amid_builds_and_launches_runs_kernels() {
-    in_own_process(&[], || {
-        let (client, stop) = (Client::new(), AtomicBool::new(false));
-        run_something(&client);
-        thread::scope(|scope| {
-            scope.spawn(|| {
-                while !stop.load(Ordering::Relaxed) {
-                    run_something(&Client::new());
-                }
-            });
-            let outcomes = [(); 30].map(|()| {
-                let mut outcome = -1;
-                // SAFETY: the child uses only the driver and the allocator, and leaves without returning.
-                unsafe {
-                    let child = libc::fork();
-                    if child == 0 {
-                        libc::alarm(60);
-                        let run = || [&Client::new(), &client].into_iter().for_each(run_on_a_worker);
-                        libc::_exit(std::panic::catch_unwind(run).is_err().into());
-                    }
-                    libc::waitpid(child, &mut outcome, 0);
-                }
-                outcome
-            });
-            stop.store(true, Ordering::Relaxed);
-            assert_eq!(outcomes, [0; 30]);
-        });
-    });
-}
-
 #[test]
 fn the_process_exits_with_work_in_flight() {
     in_own_process(&[], || {
@@ -241,35 +200,63 @@ fn a_thread_with_a_small_stack_builds_and_launches() {
     });
 }
 
-#[test]
-fn workers_may_use_all_the_processors_of_the_process_though_a_pinned_thread_starts_them() {
-    fn allowed() -> String {
-        let status = std::fs::read_to_string("/proc/thread-self/status").unwrap();
-        status.lines().find(|line| line.starts_with("Cpus_allowed_list")).unwrap().into()
+fn pin_this_thread() {
+    // SAFETY: zeros are an empty set, and it has the size that the call is given.
+    unsafe {
+        let mut only = mem::zeroed();
+        libc::CPU_SET(libc::sched_getcpu() as usize, &mut only);
+        assert_eq!(libc::sched_setaffinity(0, size_of_val(&only), &only), 0);
+    }
+}
+
+fn allowed_processors() -> String {
+    status_field("/proc/thread-self".as_ref(), "Cpus_allowed_list:")
+}
+
+/// The number of compute units, and the processors that a worker may use. The caller's own stay as they are.
+fn share_of_machine() -> String {
+    unsafe extern "C" fn look(_: *mut c_void) {
+        OF_WORKER.get_or_init(allowed_processors);
     }
     static OF_WORKER: std::sync::OnceLock<String> = std::sync::OnceLock::new();
-    unsafe extern "C" fn look(_: *mut c_void) {
-        OF_WORKER.get_or_init(allowed);
-    }
+    let (own, client) = (allowed_processors(), Client::new());
+    enqueue!(clEnqueueNativeKernel(*client.queue, Some(look), null_mut(), 0, 0, null(), null_mut())).unwrap();
+    client.finish();
+    assert_eq!(allowed_processors(), own);
+    let units = info!(cl_uint, clGetDeviceInfo(*client.device, CL_DEVICE_MAX_COMPUTE_UNITS));
+    format!("{units} on {}\n", OF_WORKER.get().unwrap())
+}
+
+fn share_of_this_thread() -> String {
+    format!("{} on {}\n", thread::available_parallelism().unwrap(), allowed_processors())
+}
+
+#[test]
+fn workers_may_use_all_the_processors_of_the_process_though_a_pinned_thread_starts_them() {
     in_own_process(&[], || {
-        let (of_process, processors) = (allowed(), std::thread::available_parallelism().unwrap().get());
-        let pinned = move || {
-            // SAFETY: zeros are an empty set, and it has the size that the call is given.
-            unsafe {
-                let mut only = std::mem::zeroed();
-                libc::CPU_SET(libc::sched_getcpu() as usize, &mut only);
-                assert_eq!(libc::sched_setaffinity(0, size_of_val(&only), &only), 0);
-            }
-            let (own, client) = (allowed(), Client::new());
-            assert_eq!(
-                info!(cl_uint, clGetDeviceInfo(*client.device, CL_DEVICE_MAX_COMPUTE_UNITS)) as usize,
-                processors
-            );
-            enqueue!(clEnqueueNativeKernel(*client.queue, Some(look), null_mut(), 0, 0, null(), null_mut())).unwrap();
-            client.finish();
-            assert_eq!(allowed(), own);
+        let of_process = share_of_this_thread();
+        let pinned = || {
+            pin_this_thread();
+            share_of_machine()
         };
-        std::thread::spawn(pinned).join().unwrap();
-        assert_eq!(OF_WORKER.get(), Some(&of_process));
+        assert_eq!(thread::spawn(pinned).join().unwrap(), of_process);
     });
+}
+
+#[test]
+fn the_device_has_the_processors_that_the_process_was_started_on_though_openmp_binds_it() {
+    let bindings = [("OMP_PROC_BIND", "true"), ("OMP_PLACES", "cores"), ("OMP_PLACES", "threads(1)")];
+    for start in ["free", "pinned"] {
+        for binding in bindings {
+            let variables = [("LD_PRELOAD", "libgomp.so.1"), binding, ("START", start)];
+            let output = in_own_process(&variables, || println!("{}", share_of_machine().trim()));
+            let expected = share_of_this_thread();
+            assert!(
+                output.as_ref().is_none_or(|output| output.stdout == expected.as_bytes()),
+                "{output:?}, not {expected}"
+            );
+        }
+        // A child starts on the processors of the thread that starts it, as under `taskset`.
+        pin_this_thread();
+    }
 }

@@ -2,9 +2,11 @@
 #![allow(unsafe_code)]
 
 mod buffers;
+mod callbacks;
 mod device_addresses;
 mod events;
 mod features;
+mod forks;
 mod guest;
 mod handles;
 mod kernels;

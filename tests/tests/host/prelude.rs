@@ -52,6 +52,16 @@ pub fn run_something(client: &Client) {
     assert_eq!(client.read(&values), [10; 4096]);
 }
 
+/// Runs a kernel that the calling thread takes no part in.
+pub fn run_on_a_worker(client: &Client) {
+    let flags = client.buffer(&[1, 0]);
+    let event = client.launch(&client.kernel(WAIT_FOR_HOST), &[&flags], &[1], None);
+    while status(&event) != CL_COMPLETE {
+        std::thread::yield_now();
+    }
+    assert_eq!(client.read(&flags), [1, 7]);
+}
+
 /// A closure as the user data of a callback that is called once.
 pub fn boxed<A>(callback: impl FnOnce(A) + 'static) -> *mut c_void {
     Box::into_raw(Box::new(Box::new(callback) as Box<dyn FnOnce(A)>)).cast()

@@ -148,3 +148,25 @@ fn several_devices_share_a_context_a_program_and_a_buffer() {
         assert_eq!(stranger, Err(CL_INVALID_DEVICE));
     });
 }
+
+#[test]
+fn no_two_profiles_share_a_name_or_a_version_that_a_cache_is_keyed_on() {
+    let keys = ["cpu", "gpu", "minimal", "../runtime/profiles/gpu.toml"].map(|profile| {
+        let output = in_own_process(&[("FERROCL_PROFILE", profile)], || {
+            let client = Client::new();
+            for name in [CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION] {
+                println!("{}", info!(str, clGetDeviceInfo(*client.device, name)));
+            }
+        });
+        Vec::from_iter(
+            String::from_utf8(output.map(|output| output.stdout).unwrap_or_default())
+                .unwrap()
+                .lines()
+                .map(String::from),
+        )
+    });
+    let [cpu, gpu, minimal, gpu_again] = keys;
+    assert_eq!(std::collections::BTreeSet::from_iter(cpu.iter().chain(&gpu).chain(&minimal)).len(), 9);
+    assert_eq!(gpu, gpu_again);
+    assert_eq!(cpu[2], env!("CARGO_PKG_VERSION"));
+}

@@ -175,3 +175,35 @@ fn a_context_outlives_a_command_that_uses_no_memory_object() {
     GATE.wait();
     assert!(!is_early && heard.recv().is_ok());
 }
+
+#[test]
+fn freeing_every_other_buffer_does_not_use_up_the_mappings_of_the_process() {
+    in_own_process(&[("FERROCL_MEMORY", "64G")], || {
+        let client = Client::new();
+        let mappings = || std::fs::read_to_string("/proc/self/maps").unwrap().lines().count();
+        for length in [(128 << 10) - 256, 128 << 10] {
+            let buffer = || client.buffer_with::<u8>(0, length, null_mut());
+            let (kept, freed): (Vec<_>, Vec<_>) = (0..12_000).map(|_| (buffer(), buffer())).unzip();
+            for used in &freed[..8] {
+                enqueue!(clEnqueueFillBuffer(*client.queue, **used, [7u8].as_ptr().cast(), 1, 0, length)).unwrap();
+            }
+            client.finish();
+            let used = address_of(&client, &freed[0]);
+            drop(freed);
+            assert!(mappings() < 6000, "{} mappings", mappings());
+
+            let fresh = Vec::from_iter((0..12_000).map(|_| buffer()));
+            let heir = fresh.iter().find(|buffer| address_of(&client, buffer).abs_diff(used) < 4096);
+            assert!(client.read(heir.expect("the addresses are used again")) == vec![0; length]);
+            drop((kept, fresh));
+            assert!(mappings() < 1000, "{} mappings", mappings());
+        }
+    });
+}
+
+fn address_of(client: &Client, buffer: &Buffer<u8>) -> usize {
+    let (queue, none) = (*client.queue, null_mut());
+    let mapped =
+        made(|code| cl!(clEnqueueMapBuffer(queue, **buffer, CL_TRUE, CL_MAP_READ, 0, 1, 0, null(), none, code)));
+    mapped.unwrap().addr()
+}

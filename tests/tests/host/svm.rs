@@ -315,3 +315,20 @@ fn a_checked_run_knows_what_the_host_may_have_written() {
         }
     }
 }
+
+#[test]
+fn a_memory_object_takes_no_more_from_an_allocation_than_it_has() {
+    let client = Client::new();
+    let (shared, context) = (Shared::new(&client, FINE), *client.context);
+    let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_SIGNED_INT32 };
+    for flags in [CL_MEM_COPY_HOST_PTR, CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR, CL_MEM_USE_HOST_PTR] {
+        for (first, length, fits) in [(0, LENGTH, true), (1, LENGTH - 1, true), (1, LENGTH, false), (0, 1 << 16, false)]
+        {
+            let buffer = made(|code| cl!(clCreateBuffer(context, flags, 4 * length, shared.at(first), code)));
+            assert_eq!(buffer.map(Owned::memory).err(), (!fits).then_some(CL_INVALID_BUFFER_SIZE));
+            let image =
+                made(|code| cl!(clCreateImage2D(context, flags, &format, length, 1, 0, shared.at(first), code)));
+            assert_eq!(image.map(Owned::memory).err(), (!fits).then_some(CL_INVALID_IMAGE_SIZE));
+        }
+    }
+}

@@ -48,7 +48,7 @@ impl Kernel {
             Instrumented::new(self.program.module(), self.index(), probes)
                 .map_err(|cause| error!(OutOfResources, "kernel `{}` cannot be checked: {cause}", self.name()))
         })?;
-        Ok(self.entry().instrumented.get_or_init(|| Arc::new(code)))
+        Ok(self.entry().instrumented.get_or_init(|| Box::new(Arc::new(code))))
     }
 
     pub(super) fn place(&self, span: Span, work_item: Option<[u64; 3]>) -> Place {
