@@ -9,7 +9,7 @@ use ferrocl::Config;
 use ferrocl::internal::{Built, Device, Program};
 
 use crate::Failure;
-use crate::terminal::{quoted, with_progress};
+use crate::terminal::with_progress;
 
 #[derive(clap::Args)]
 pub struct Source {
@@ -26,8 +26,8 @@ impl Source {
         let name = self.file.display().to_string().replace(char::is_control, " ");
         let contents = fs::read(&self.file).map_err(|cause| format!("cannot read {name}: {cause}"))?;
         let folder = self.file.parent().filter(|folder| !folder.as_os_str().is_empty());
-        let folder = quoted(folder.unwrap_or(Path::new(".")));
-        let (device, options) = (Device::new(Config::from_env()?), format!("-I {folder} {}", self.options));
+        let folder = folder.unwrap_or(Path::new(".")).to_string_lossy().replace('\\', r"\\").replace('"', r#"\""#);
+        let (device, options) = (Device::new(Config::from_env()?), format!(r#"-I "{folder}" {}"#, self.options));
         let Built { program, log } =
             with_progress(format!("building {name}"), || Program::build(&device, &contents, &options));
         anstream::eprint!("{}", log::decorate(&log, &name));

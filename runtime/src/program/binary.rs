@@ -48,11 +48,11 @@ enum StoredUnit<'a> {
     OpenClC {
         #[serde(borrow)]
         source: Cow<'a, [u8]>,
-        options: &'a str,
+        options: String,
     },
     Spirv {
         module: &'a [u8],
-        options: &'a str,
+        options: String,
         /// The `SpecId` and the bits of each constant that was given a value.
         specialisation: Vec<(u32, u64)>,
     },
@@ -60,27 +60,28 @@ enum StoredUnit<'a> {
 
 impl Unit {
     fn store(&self) -> StoredUnit<'_> {
+        let options = Options::to_stored(&self.options);
         let source = match &self.source {
             UnitSource::Tokens(tokens) => tokens.to_bytes().into(),
             UnitSource::Text(text) => text.into(),
             UnitSource::Spirv(spirv) => {
                 let specialisation = spirv.specialisation.clone().into_iter().collect();
-                return StoredUnit::Spirv { module: spirv.bytes(), options: &self.options, specialisation };
+                return StoredUnit::Spirv { module: spirv.bytes(), options, specialisation };
             }
         };
-        StoredUnit::OpenClC { source, options: &self.options }
+        StoredUnit::OpenClC { source, options }
     }
 
     fn load(stored: &StoredUnit) -> Result<Arc<Self>> {
         let (source, options) = match *stored {
-            StoredUnit::OpenClC { ref source, options } => (UnitSource::Text(source.to_vec()), options),
-            StoredUnit::Spirv { module, options, ref specialisation } => {
+            StoredUnit::OpenClC { ref source, ref options } => (UnitSource::Text(source.to_vec()), options),
+            StoredUnit::Spirv { module, ref options, ref specialisation } => {
                 let mut spirv = Spirv::read(module).map_err(malformed)?;
                 spirv.specialisation.extend(specialisation.iter().copied());
                 (UnitSource::Spirv(spirv), options)
             }
         };
-        Ok(Arc::new(Self { source, options: options.into() }))
+        Ok(Arc::new(Self { source, options: Options::from_stored(options).map_err(malformed)? }))
     }
 }
 
