@@ -20,15 +20,18 @@ mod tests;
 mod token;
 mod types;
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
 pub use diagnostics::Warnings;
 pub use options::{OptionError, Options, Stage, Version};
 pub use preprocess::{Device, Input};
 
 use check::{Parsed, Predeclared};
 use diagnostics::Diagnostics;
-use source::SourceMap;
+use source::{Position, SourceMap};
 use syntax::Keywords;
-use token::{Symbols, Token};
+use token::{Symbols, Token, TokenKind};
 
 /// The stack that [`compile`] needs for source that nests to the limit.
 pub const STACK_SIZE: usize = 64 << 20;
@@ -64,11 +67,27 @@ impl PreprocessedSource {
 
     /// The text of a line that holds code, as it was before macros were expanded.
     pub fn line(&self, file: &str, line: u32) -> Option<Vec<u8>> {
-        let is_there =
-            |&location: &_| self.sources.position(location).is_some_and(|at| (at.line, at.file) == (line, file));
-        let (before, after) =
-            self.sources.line_around(self.tokens.iter().map(|token| token.location).find(is_there)?)?;
+        let (before, after) = self.sources.line_around(self.tokens_on(file, line).next()?.location)?;
         Some([before, after].concat())
+    }
+
+    /// The same line after that, with a space between its tokens.
+    pub fn expanded_line(&self, file: &str, line: u32) -> String {
+        Vec::from_iter(self.tokens_on(file, line).map(|token| self.spelling(token))).join(" ")
+    }
+
+    pub fn identifiers(&self) -> BTreeSet<String> {
+        let identifiers = self.tokens.iter().filter(|token| matches!(token.kind, TokenKind::Identifier(_)));
+        BTreeSet::from_iter(identifiers.map(|token| self.spelling(token))).into_iter().map(String::from).collect()
+    }
+
+    fn tokens_on(&self, file: &str, line: u32) -> impl Iterator<Item = &Token> {
+        let is_there = move |at: Position| (at.line, at.file) == (line, file);
+        self.tokens.iter().filter(move |token| self.sources.position(token.location).is_some_and(is_there))
+    }
+
+    fn spelling(&self, token: &Token) -> Cow<'_, str> {
+        String::from_utf8_lossy(token.kind.spelling(&self.symbols))
     }
 }
 

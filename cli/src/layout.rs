@@ -35,10 +35,21 @@ pub fn find_driver() -> Result<PathBuf, String> {
 
 /// The wheel puts the driver beside the loader that PyOpenCL bundles.
 pub fn wheel_driver(prefix: &Path) -> Option<PathBuf> {
+    pyopencl_folders(prefix).into_iter().map(|folder| folder.join(DRIVER)).find(|driver| driver.exists())
+}
+
+/// Where in a prefix PyOpenCL's loader may be.
+pub fn pyopencl_folders(prefix: &Path) -> Vec<PathBuf> {
     let pythons = ["lib", "lib64"].into_iter().flat_map(|folder| entries(&prefix.join(folder)));
     let sites = pythons.flat_map(|python| ["site-packages", "dist-packages"].map(|site| python.join(site)));
     // `pip install --target` puts packages beside `bin`.
-    sites.chain([prefix.into()]).map(|site| site.join("pyopencl/.libs").join(DRIVER)).find(|driver| driver.exists())
+    sites.chain([prefix.into()]).map(|site| site.join("pyopencl/.libs")).collect()
+}
+
+/// A wheel's loader has a name of its own.
+pub fn loader_in(folder: &Path) -> Option<PathBuf> {
+    let is_loader = |name: &OsStr| name.as_bytes().starts_with(b"libOpenCL");
+    entries(folder).into_iter().find(|path| path.file_name().is_some_and(is_loader))
 }
 
 /// Nothing, if the folder cannot be read.

@@ -39,6 +39,9 @@ enum Command {
     /// The child process of `doctor`
     #[command(hide = true)]
     Probe(probe::Options),
+    /// The child process of `run`
+    #[command(hide = true)]
+    Witness,
 }
 
 /// Why a command failed, and the status to exit with.
@@ -70,6 +73,7 @@ fn execute(command: Command) -> Result<ExitCode, Failure> {
         Command::Explain(options) => explain::explain(&options)?,
         Command::Demo(options) => demo::demo(&options)?,
         Command::Probe(options) => probe::answer(&options)?,
+        Command::Witness => run::testify().map_err(|error| error.to_string())?,
     }
     Ok(ExitCode::SUCCESS)
 }

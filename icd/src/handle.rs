@@ -202,12 +202,11 @@ impl<T: Object> Drop for Handle<T> {
     }
 }
 
-/// Lets `ferrocl run` see what is never released.
+/// Lets `ferrocl run` see what is made, and what is never released.
 pub(crate) fn count_held(type_name: &str, change: i64) {
-    if let Some(supervisor) =
-        crate::platform::config().ok().filter(|config| config.checks.api).and_then(runtime::supervisor_of)
-    {
-        supervisor.count_held(type_name, change);
+    let Ok(config) = crate::platform::config() else { return };
+    if let Some(supervisor) = runtime::supervisor_of(config) {
+        supervisor.count_held(config.checks, type_name, change);
     }
 }
 

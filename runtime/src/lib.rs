@@ -63,7 +63,7 @@ pub mod internal {
     pub use ferrocl_ir::{Access, ParameterKind, Space};
 
     pub use crate::callbacks::{await_callbacks, awaiting_own_callbacks, post_callback};
-    pub use crate::check::{Finding, Kind, Place, Suppressions, append_finding};
+    pub use crate::check::{Finding, Kind, Place, Record, Suppressions, append_finding};
     pub use crate::device::Device;
     pub use crate::error::contain_panic;
     pub use crate::graph::{Event, Status, UserEvent};
@@ -78,7 +78,7 @@ pub mod internal {
     pub use crate::profile::built_in_profile;
     pub use crate::program::{Built, Program, ProgramKind, Spirv};
     pub use crate::queue::{Command, Queue, QueueMode};
-    pub use crate::supervision::{Folder, Remains, Supervisor};
+    pub use crate::supervision::{Alarm, Folder, Remains, Supervisor};
     pub use crate::transfer::{Pitches, Region};
     pub use crate::{__ensure as ensure, __error as error};
 

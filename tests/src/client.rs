@@ -87,6 +87,19 @@ impl Client {
     }
 
     #[track_caller]
+    /// The program, built again from its binary.
+    pub fn reload(&self, program: &Program) -> Program {
+        let mut binary = vec![0u8; info!(usize, clGetProgramInfo(**program, CL_PROGRAM_BINARY_SIZES))];
+        let mut start = binary.as_mut_ptr();
+        assert_eq!(cl!(clGetProgramInfo(**program, CL_PROGRAM_BINARIES, 8, (&raw mut start).cast(), null_mut())), 0);
+        let (context, device, size, mut start) = (*self.context, *self.device, binary.len(), binary.as_ptr());
+        let loaded =
+            made(|code| cl!(clCreateProgramWithBinary(context, 1, &device, &size, &mut start, null_mut(), code)));
+        let loaded = Owned::program(loaded.unwrap());
+        assert_eq!(cl!(clBuildProgram(*loaded, 0, null(), null(), None, null_mut())), 0);
+        loaded
+    }
+
     pub fn kernel_named(&self, program: &Program, name: &str) -> Kernel {
         let name = CString::new(name).unwrap();
         Owned::kernel(made(|code| cl!(clCreateKernel(**program, name.as_ptr(), code))).unwrap())

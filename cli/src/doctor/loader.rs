@@ -57,15 +57,10 @@ impl Loader {
         match self {
             Self::System => probe::ask(LOADER.as_ref(), &[]),
             Self::Conda { prefix } => probe::ask(&prefix.join("lib").join(LOADER), &[]),
-            Self::PyOpenCl { folder } => {
-                let is_loader = |path: &PathBuf| {
-                    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"libOpenCL"))
-                };
-                match layout::entries(folder).into_iter().find(is_loader) {
-                    Some(library) => probe::ask(&library, &[("PYOPENCL_HOME", &folder.join(".."))]),
-                    None => Ok(Answer::Unusable(format!("it is not in {}", folder.display()))),
-                }
-            }
+            Self::PyOpenCl { folder } => match layout::loader_in(folder) {
+                Some(library) => probe::ask(&library, &[("PYOPENCL_HOME", &folder.join(".."))]),
+                None => Ok(Answer::Unusable(format!("it is not in {}", folder.display()))),
+            },
         }
     }
 

@@ -2,24 +2,37 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, c_int};
-use std::io;
 use std::mem::MaybeUninit;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus};
 use std::ptr::null_mut;
+use std::{io, iter};
 
-use libc::{SIGABRT, SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use libc::{SIGABRT, SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, pid_t};
+
+use super::witness::{Witness, set_of};
 
 const AWAITED: [c_int; 9] = [SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGABRT, SIGALRM, SIGUSR1, SIGUSR2];
 
-/// Passes signals on until the program ends, and gives its process id and its fate.
-pub fn run(command: &mut Command) -> io::Result<(u32, ExitStatus)> {
+/// How the program has ended.
+pub struct End {
+    pub process: u32,
+    pub status: ExitStatus,
+    /// Whether processes that it started are still running.
+    pub has_survivors: bool,
+}
+
+/// Passes signals on until the program ends, unless it has had them from their sender.
+pub fn run(command: &mut Command) -> io::Result<End> {
+    let mut witness = Witness::start();
     let (awaited, mut original) = (set_of(&AWAITED), set_of(&[]));
     // SAFETY: the sets are valid, and the child makes only system calls before it executes the program.
     unsafe {
         libc::sigprocmask(libc::SIG_BLOCK, &awaited, &mut original);
         // If the signal were ignored, the program's status would be lost.
         libc::signal(SIGCHLD, libc::SIG_DFL);
+        // The processes that the program leaves behind become children of this one.
+        libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1);
         command.pre_exec(move || {
             // This is the one signal that cannot be passed on.
             libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
@@ -27,22 +40,44 @@ pub fn run(command: &mut Command) -> io::Result<(u32, ExitStatus)> {
             Ok(())
         });
     }
-    let mut child = command.spawn()?;
+    let process = command.spawn()?.id();
     loop {
-        if let Some(status) = child.try_wait()? {
-            return Ok((child.id(), status));
+        while let Some((ended, status)) = reap()? {
+            witness.take_if(|witness| witness.id() == ended);
+            if ended == process {
+                witness.into_iter().for_each(Witness::dismiss);
+                return Ok(End { process, status, has_survivors: has_children() });
+            }
         }
         let mut details = MaybeUninit::<libc::siginfo_t>::zeroed();
-        // SAFETY: zeros are valid details, and the child's id is its own until it has been waited for.
+        // SAFETY: zeros are valid details, and the program's id is its own until it has been waited for.
         unsafe {
-            match libc::sigwaitinfo(&awaited, details.as_mut_ptr()) {
-                -1 | SIGCHLD => {}
-                // A terminal sends these to the program too.
-                SIGINT | SIGQUIT if details.assume_init().si_code == libc::SI_KERNEL => {}
-                signal => _ = libc::kill(child.id() as libc::pid_t, signal),
+            let signal = libc::sigwaitinfo(&awaited, details.as_mut_ptr());
+            if matches!(signal, -1 | SIGCHLD) {
+                continue;
+            }
+            let sender = details.assume_init().si_pid();
+            let was_for_group = witness.as_mut().is_some_and(|witness| witness.has_had(signal, sender));
+            if !was_for_group || libc::getpgid(process as pid_t) != libc::getpgrp() {
+                libc::kill(process as pid_t, signal);
             }
         }
     }
+}
+
+/// A child that has ended, if there is one. Having no children at all is an error.
+fn reap() -> io::Result<Option<(u32, ExitStatus)>> {
+    let mut status = 0;
+    // SAFETY: `status` is valid for writing.
+    match unsafe { libc::waitpid(-1, &mut status, libc::WNOHANG) } {
+        -1 => Err(io::Error::last_os_error()),
+        0 => Ok(None),
+        process => Ok(Some((process as u32, ExitStatus::from_raw(status)))),
+    }
+}
+
+fn has_children() -> bool {
+    iter::repeat_with(reap).find(|ended| !matches!(ended, Ok(Some(_)))).is_some_and(|ended| ended.is_ok())
 }
 
 /// Returns, with the status that a shell would give, only if this is the first process of a container.
@@ -61,14 +96,4 @@ pub fn die_of(signal: c_int) -> ExitCode {
 pub fn describe(signal: c_int) -> String {
     // SAFETY: `strsignal` gives a string for any number, and there is no other thread to call it.
     format!("signal {signal} ({})", unsafe { CStr::from_ptr(libc::strsignal(signal)) }.to_string_lossy())
-}
-
-fn set_of(signals: &[c_int]) -> libc::sigset_t {
-    let mut set = MaybeUninit::uninit();
-    // SAFETY: `sigemptyset` initialises the set.
-    unsafe {
-        libc::sigemptyset(set.as_mut_ptr());
-        signals.iter().for_each(|&signal| _ = libc::sigaddset(set.as_mut_ptr(), signal));
-        set.assume_init()
-    }
 }

@@ -1,8 +1,9 @@
 //! `ferrocl run`: points the ICD loader at the driver, runs the program, and says what its kernels did wrong.
 
-mod aftermath;
 mod child;
 mod loader;
+mod report;
+mod witness;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
@@ -11,15 +12,15 @@ use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
-use ferrocl::internal::{Folder, Suppressions, built_in_profile};
+use ferrocl::internal::{Alarm, Folder, Suppressions, built_in_profile};
 use ferrocl::{Checks, Config};
+use tempfile::TempDir;
 
 use crate::Failure;
 use crate::layout::find_driver;
-use aftermath::Aftermath;
+use report::Report;
+pub use witness::testify;
 
-/// The program succeeded, and there are findings.
-const HAS_FINDINGS: u8 = 3;
 /// The statuses that a shell gives.
 const CANNOT_EXECUTE: u8 = 126;
 const NOT_FOUND: u8 = 127;
@@ -28,7 +29,8 @@ const NOT_FOUND: u8 = 127;
 pub struct Options {
     /// Looks for faults, ends with a summary and fails if there are any
     ///
-    /// KINDS is a list of bounds, race, barrier, uninit, arith and api. Without it, FERROCL_CHECK holds, or else all.
+    /// KINDS is a list of bounds, race, barrier, uninit, arith, api and leak. Without it, FERROCL_CHECK holds, or else
+    /// all, which is every kind but leak.
     #[arg(long, value_name = "KINDS", require_equals = true, value_parser = valid_kinds)]
     check: Option<Option<String>>,
     /// Accepts the findings that this file lists, one JSON object on each line
@@ -54,37 +56,46 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
     // A bad setting is better reported here than as a program's failure to find a platform.
     let config = Config::from_env()?;
     let suppressions = options.suppress.iter().map(|path| read_suppressions(path)).collect::<Result<Vec<_>, _>>()?;
-    let mut command = command(options, &config)?;
+    let mut command = command(options, &config);
+    let vendors = loader::point_at(&find_driver()?, &mut command)?;
     let cannot_run = |error: io::Error| Failure {
         status: if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { CANNOT_EXECUTE },
         cause: format!("cannot run {}: {error}", options.command[0].display()),
     };
-    let temporary = match tempfile::Builder::new().prefix("ferrocl-").tempdir() {
-        Ok(temporary) => temporary,
+    let (temporary, alarm) = match prepare_folder(&suppressions.join("\n")) {
+        Ok(prepared) => prepared,
         // Merely running a program needs no writable disk.
         Err(_) if options.check.is_none() => return Err(cannot_run(command.exec())),
-        Err(error) => return Err(format!("--check needs a temporary folder: {error}").into()),
+        Err(error) => return Err(format!("--check needs a temporary folder to record findings in: {error}").into()),
     };
     let folder = Folder(temporary.path().into());
-    let unusable = |error: io::Error| format!("cannot use {}: {error}", folder.0.display());
-    folder.set_suppressions(&suppressions.join("\n")).map_err(unusable)?;
-
-    let (process, status) = child::run(command.env(Folder::VARIABLE, &folder.0)).map_err(cannot_run)?;
-    let aftermath = Aftermath::read(&folder, process, status).map_err(unusable)?;
+    let end = child::run(command.env(Folder::VARIABLE, &folder.0)).map_err(cannot_run)?;
+    let mut report = Report::read(&folder, &alarm, &end);
+    report.add_leaks(&folder, config.check_report.as_deref());
     drop(temporary);
-    aftermath.report_leaks(config.check_report.as_deref());
-    let has_findings = options.check.is_some() && aftermath.summarise() > 0;
-    aftermath.explain_deaths(options.check.is_some() || config.checks != Checks::NONE);
-    Ok(match status.signal() {
-        Some(signal) => child::die_of(signal),
-        None if status.success() && has_findings => HAS_FINDINGS.into(),
-        None => status.code().map_or(ExitCode::FAILURE, |code| (code as u8).into()),
+    if let Some(mut vendors) = vendors {
+        // A process in the background may have yet to look for platforms.
+        vendors.disable_cleanup(end.has_survivors);
+    }
+
+    let objection = options.check.as_ref().and_then(|_| report.summarise());
+    report.explain_deaths(options.check.is_some() || config.checks != Checks::NONE);
+    Ok(match (end.status.signal(), objection) {
+        (Some(signal), _) => child::die_of(signal),
+        (None, Some(objection)) if end.status.success() => (objection as u8).into(),
+        (None, _) => end.status.code().map_or(ExitCode::FAILURE, |code| (code as u8).into()),
     })
 }
 
-fn command(options: &Options, config: &Config) -> Result<Command, String> {
+fn prepare_folder(suppressions: &str) -> io::Result<(TempDir, Alarm)> {
+    let temporary = tempfile::Builder::new().prefix("ferrocl-").tempdir()?;
+    Folder(temporary.path().into()).set_suppressions(suppressions)?;
+    Alarm::set(temporary.path()).map(|alarm| (temporary, alarm))
+}
+
+fn command(options: &Options, config: &Config) -> Command {
     let mut command = Command::new(&options.command[0]);
-    loader::point_at(&find_driver()?, command.args(&options.command[1..]))?;
+    command.args(&options.command[1..]);
     match &options.check {
         Some(Some(kinds)) => command.env("FERROCL_CHECK", kinds),
         Some(None) if config.checks == Checks::NONE => command.env("FERROCL_CHECK", "all"),
@@ -98,7 +109,7 @@ fn command(options: &Options, config: &Config) -> Result<Command, String> {
         ("FERROCL_PROFILE", &profile),
     ];
     command.envs(files.into_iter().filter_map(|(name, file)| Some((name, path::absolute(file.as_ref()?).ok()?))));
-    Ok(command)
+    command
 }
 
 /// The file's text, which is valid.

@@ -79,17 +79,53 @@ fn a_program_sees_only_this_platform() {
     }
 }
 
-#[test]
-fn only_a_loader_that_needs_the_list_of_files_is_given_one() {
-    let ferrocl = Installation::new(Some("bin"));
-    let run = || ferrocl.command(&["run", "sh", "-c", "printf %s \"$OCL_ICD_FILENAMES\""]);
-    assert_eq!(printed(run().env("OCL_ICD_FILENAMES", "other.so").output().unwrap()), "");
+/// Makes a loader that lists a platform, or none, as an expression of C says.
+fn make_loader(ferrocl: &Installation, path: &str, lists_platform: &str) {
+    let source = format!(
+        "#include <stdlib.h>
+        int clGetPlatformIDs(int room, long *list) {{ *list = {lists_platform}; return 0; }}
+        int clGetPlatformInfo() {{ return -32; }}"
+    );
+    ferrocl.write("loader.c", &source);
+    printed(
+        Command::new("cc")
+            .args(["-shared", "-fPIC", "-o", path, "loader.c"])
+            .current_dir(ferrocl.path(""))
+            .output()
+            .unwrap(),
+    );
+}
 
-    ferrocl.write("loader.c", "int clGetPlatformIDs() { return -1001; } int clGetPlatformInfo() { return -32; }");
-    let arguments = ["-shared", "-o", "lib/libOpenCL.so.1", "loader.c"];
-    printed(Command::new("cc").args(arguments).current_dir(ferrocl.path("")).output().unwrap());
-    let list = printed(run().env("LD_LIBRARY_PATH", ferrocl.path("lib")).output().unwrap());
-    assert_eq!(PathBuf::from(list), ferrocl.path("bin/libferrocl_icd.so").canonicalize().unwrap());
+#[test]
+fn any_loader_finds_the_driver_in_a_folder_that_lasts_as_long_as_the_processes() {
+    let ferrocl = Installation::new(Some("bin"));
+    let run = |script| {
+        let mut command = ferrocl.command(&["run", "sh", "-c", script]);
+        printed(command.env("OCL_ICD_FILENAMES", "other.so").env("TMPDIR", ferrocl.path("lib")).output().unwrap())
+    };
+    let driver = format!("{}\n", ferrocl.path("bin/libferrocl_icd.so").canonicalize().unwrap().display());
+    assert_eq!(run(r#"cat "$OCL_ICD_VENDORS"*.icd; printf %s "$OCL_ICD_FILENAMES""#), driver);
+    assert_eq!(fs::read_dir(ferrocl.path("lib")).unwrap().count(), 0);
+    assert_eq!(run(r#"(while [ -e /proc/$PPID/exe ]; do sleep 0.01; done; cat "$OCL_ICD_VENDORS"*.icd) &"#), driver);
+}
+
+#[test]
+fn a_loader_that_would_add_its_own_folder_is_given_none() {
+    const READS_LIST: &str = r#"getenv("OCL_ICD_FILENAMES") && *getenv("OCL_ICD_FILENAMES")"#;
+    const READS_LIBRARY: &str = r#"getenv("OCL_ICD_VENDORS")[9] != 0"#;
+    let ferrocl = Installation::new(Some(WHEEL_FOLDER));
+    ferrocl.write(&format!("{WHEEL_FOLDER}/ferrocl.icd"), "libferrocl_icd.so");
+    let driver = ferrocl.path(WHEEL_FOLDER).join("libferrocl_icd.so").canonicalize().unwrap().display().to_string();
+    for (pyopencl, system, expected) in [
+        (READS_LIST, READS_LIST, format!("/dev/null,{driver}")),
+        (READS_LIST, READS_LIBRARY, format!("{driver},")),
+        (READS_LIBRARY, READS_LIST, format!("{driver},{driver}")),
+    ] {
+        make_loader(&ferrocl, &format!("{WHEEL_FOLDER}/libOpenCL-1234.so"), pyopencl);
+        make_loader(&ferrocl, "lib/libOpenCL.so.1", system);
+        let mut command = ferrocl.command(&["run", "sh", "-c", r#"printf %s "$OCL_ICD_VENDORS,$OCL_ICD_FILENAMES""#]);
+        assert_eq!(printed(command.env("LD_LIBRARY_PATH", ferrocl.path("lib")).output().unwrap()), expected);
+    }
 }
 
 #[test]

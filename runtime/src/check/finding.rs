@@ -1,10 +1,13 @@
 //! A fault as the user gets it: as text, and as the JSON whose keys are promised.
 
 use std::fmt::{self, Write};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::Kind;
+use crate::program::Expansion;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
@@ -37,9 +40,30 @@ pub struct Place {
     pub column: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<String>,
+    #[serde(skip)]
+    pub expansion: Option<Arc<Expansion>>,
     /// Its global id.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub work_item: Option<[u64; 3]>,
+}
+
+/// What tells one fault from another.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Identity {
+    /// A hash of the kind and the lines. Their text tells apart programs whose files have one name.
+    lines: u64,
+    column: Option<u32>,
+    object: Option<String>,
+    pub is_from_binary: bool,
+}
+
+impl Identity {
+    /// Preprocessing moves columns, so between a program and its binary the object stands in for them.
+    pub fn is_same_fault(&self, other: &Self) -> bool {
+        let has_like_columns = self.is_from_binary == other.is_from_binary;
+        self.lines == other.lines
+            && if has_like_columns { self.column == other.column } else { self.object == other.object }
+    }
 }
 
 impl Finding {
@@ -47,21 +71,24 @@ impl Finding {
         Self { kind, place, message, count: 1, object: None, offset: None, size: None, other: None }
     }
 
-    /// What two findings share if they are one fault. The excerpt tells apart programs whose files have one name.
-    pub fn identity(&self) -> String {
-        let line = |Place { kernel, file, line, excerpt, .. }: &Place| format!("{:?}", (kernel, file, line, excerpt));
-        let mut sides = [line(&self.place), self.other.as_ref().map(line).unwrap_or_default()];
-        match self.kind {
-            _ if self.place.kernel.is_none() => return format!("{} {}", self.kind, self.object_or_message()),
-            Kind::Race => sides.sort(),
-            _ => sides[1] = format!("{:?}", self.place.column),
-        }
-        format!("{} {sides:?}", self.kind)
+    pub fn identity(&self) -> Identity {
+        let Self { kind, place, .. } = self;
+        let (lines, column) = match &self.other {
+            _ if place.kernel.is_none() => (hash((kind, self.object.as_ref().unwrap_or(&self.message))), None),
+            Some(other) if *kind == Kind::Race => {
+                let (ours, theirs) = (place.hash_of_line(), other.hash_of_line());
+                (hash((kind, ours.min(theirs), ours.max(theirs))), None)
+            }
+            _ => (hash((kind, place.hash_of_line())), place.column),
+        };
+        let is_from_binary = place.expansion.as_ref().is_some_and(|expansion| expansion.names_in_binary.is_some());
+        Identity { lines, column, object: column.and(self.object.clone()), is_from_binary }
     }
+}
 
-    fn object_or_message(&self) -> &str {
-        self.object.as_deref().unwrap_or(&self.message)
-    }
+/// The same in every process of a run.
+fn hash(value: impl std::hash::Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 impl fmt::Display for Finding {
@@ -76,6 +103,10 @@ impl fmt::Display for Finding {
 }
 
 impl Place {
+    fn hash_of_line(&self) -> u64 {
+        hash((&self.kernel, &self.file, self.line, self.expansion.as_ref().map(|expansion| &expansion.line)))
+    }
+
     fn write(&self, formatter: &mut fmt::Formatter<'_>, preposition: &str) -> fmt::Result {
         let Self { kernel: Some(kernel), file: Some(file), line: Some(line), column, .. } = self else { return Ok(()) };
         write!(formatter, "\n  {preposition} {}:{line}", Printable(file))?;

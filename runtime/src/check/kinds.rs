@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::internal::error;
 use crate::{Error, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Bounds,
@@ -17,6 +17,7 @@ pub enum Kind {
     Uninit,
     Arith,
     Api,
+    Leak,
     Timeout,
 }
 
@@ -42,15 +43,19 @@ pub struct Checks {
     pub uninit: bool,
     /// Integer division by zero, and conversions to an integer that cannot hold the value.
     pub arith: bool,
-    /// Buffers that kernels use while they are mapped, and objects that are never released.
+    /// Buffers that kernels use while they are mapped.
     pub api: bool,
+    /// Objects that a process still holds when it ends. Only `ferrocl run` can tell.
+    pub leak: bool,
 }
 
 impl Checks {
     /// No check, which is the default.
-    pub const NONE: Self = Self { bounds: false, race: false, barrier: false, uninit: false, arith: false, api: false };
-    /// Every check.
-    pub const ALL: Self = Self { bounds: true, race: true, barrier: true, uninit: true, arith: true, api: true };
+    pub const NONE: Self =
+        Self { bounds: false, race: false, barrier: false, uninit: false, arith: false, api: false, leak: false };
+    /// Every check but `leak`, since many correct programs keep their objects to the end.
+    pub const ALL: Self =
+        Self { bounds: true, race: true, barrier: true, uninit: true, arith: true, api: true, leak: false };
 }
 
 impl FromStr for Checks {
@@ -60,7 +65,7 @@ impl FromStr for Checks {
         let mut checks = Self::NONE;
         for word in list.split(',').map(str::trim) {
             match word {
-                "all" => checks = Self::ALL,
+                "all" => checks = Self { leak: checks.leak, ..Self::ALL },
                 "none" => checks = Self::NONE,
                 "bounds" => checks.bounds = true,
                 "race" => checks.race = true,
@@ -68,8 +73,9 @@ impl FromStr for Checks {
                 "uninit" => checks.uninit = true,
                 "arith" => checks.arith = true,
                 "api" => checks.api = true,
+                "leak" => checks.leak = true,
                 _ => {
-                    let known = "all, none, bounds, race, barrier, uninit, arith, api";
+                    let known = "all, none, bounds, race, barrier, uninit, arith, api, leak";
                     return Err(error!(InvalidValue, "expected a list of {known}, and found {word:?}"));
                 }
             }

@@ -9,6 +9,7 @@ mod kinds;
 mod launch;
 mod ledger;
 mod paged;
+mod quotation;
 mod report;
 mod suppressions;
 
@@ -21,7 +22,7 @@ pub use kinds::{Checks, Kind};
 pub(crate) use launch::{Inspection, Watcher};
 pub(crate) use ledger::{Contents, Ledger};
 use report::Reporter;
-pub use report::append_finding;
+pub use report::{Record, append_finding};
 pub use suppressions::Suppressions;
 
 use crate::Config;

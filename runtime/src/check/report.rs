@@ -1,57 +1,91 @@
 //! Where findings go: standard error, the report file and `ferrocl run`.
 
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
+use serde::{Deserialize, Serialize};
+
+use super::finding::Identity;
 use super::{Finding, Suppressions};
 use crate::Config;
 use crate::internal::lock;
 use crate::os::{self, ProcessLocal};
-use crate::supervision::Folder;
+use crate::supervision::{Supervisor, Unreported};
+
+/// A finding as `ferrocl run` gets it, with what only the process that has the program can work out.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Record {
+    pub finding: Finding,
+    pub identity: Identity,
+    pub is_accepted: bool,
+}
+
+impl Record {
+    pub fn new(finding: Finding, suppressions: &Suppressions) -> Self {
+        Self { identity: finding.identity(), is_accepted: suppressions.accept(&finding), finding }
+    }
+}
 
 pub(super) struct Reporter {
-    files: Vec<PathBuf>,
-    supervisor: Option<Folder>,
+    report: Option<PathBuf>,
+    supervisor: Option<Supervisor>,
     suppressions: OnceLock<Suppressions>,
-    /// The identities of the findings so far.
-    reported: ProcessLocal<Mutex<BTreeSet<String>>>,
+    reported: ProcessLocal<Mutex<Vec<Identity>>>,
 }
 
 impl Reporter {
     pub fn new(config: &Config) -> Self {
         // The application may change its working directory later.
-        let report = config.check_report.iter().map(|path| std::path::absolute(path).unwrap_or_else(|_| path.clone()));
-        let supervisor = config.supervisor.as_ref().map(|supervisor| supervisor.folder().clone());
+        let absolute = |path: &PathBuf| std::path::absolute(path).unwrap_or_else(|_| path.clone());
         Self {
-            files: report.chain(supervisor.as_ref().map(Folder::findings_file)).collect(),
-            supervisor,
+            report: config.check_report.as_ref().map(absolute),
+            supervisor: config.supervisor.clone(),
             suppressions: OnceLock::new(),
             reported: ProcessLocal::new(),
         }
     }
 
+    /// A launch reports when it ends, which its process may not live to see.
+    pub fn announce_fault(&self) -> Option<Unreported> {
+        self.supervisor.as_ref().map(Supervisor::announce_fault)
+    }
+
     /// Does nothing if the same fault has been reported before.
     pub fn report(&self, finding: &Finding) {
-        if !lock(self.reported.get()).insert(finding.identity()) {
+        if !self.is_new(finding.identity()) {
             return;
         }
-        let load = || self.supervisor.as_ref().map(Folder::suppressions).unwrap_or_default();
-        if !self.suppressions.get_or_init(load).accept(finding) {
+        let folder = self.supervisor.as_ref().map(Supervisor::folder);
+        let suppressions = self.suppressions.get_or_init(|| folder.map(|at| at.suppressions()).unwrap_or_default());
+        let record = Record::new(finding.clone(), suppressions);
+        if !record.is_accepted {
             os::print_error(&finding.to_string());
         }
-        for path in &self.files {
-            if let Err(cause) = append_finding(path, finding) {
-                os::print_error(&format!("cannot add a finding to {path:?}: {cause}"));
-            }
+        let outcomes = [
+            self.report.as_ref().map(|path| append_finding(path, finding)),
+            folder.map(|folder| append_finding(&folder.records_file(), &record)),
+        ];
+        for cause in outcomes.into_iter().flatten().filter_map(Result::err) {
+            os::print_error(&cause);
+            self.supervisor.iter().for_each(|supervisor| supervisor.raise_alarm(&cause));
         }
+    }
+
+    fn is_new(&self, identity: Identity) -> bool {
+        let mut reported = lock(self.reported.get());
+        let is_new = !reported.iter().any(|known| known.is_same_fault(&identity));
+        reported.extend(is_new.then_some(identity));
+        is_new
     }
 }
 
 /// Adds a line in one write, so that processes can share the file.
-pub fn append_finding(path: &Path, finding: &Finding) -> io::Result<()> {
-    let line = serde_json::to_string(finding)? + "\n";
-    File::options().append(true).create(true).open(path)?.write_all(line.as_bytes())
+pub fn append_finding(path: &Path, finding: &impl Serialize) -> Result<(), String> {
+    let append = || -> io::Result<()> {
+        let line = serde_json::to_string(finding)? + "\n";
+        File::options().append(true).create(true).open(path)?.write_all(line.as_bytes())
+    };
+    append().map_err(|cause| format!("cannot add a finding to {path:?}: {cause}"))
 }

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
+use super::quotation::quotes;
 use super::{Finding, Kind, Place};
 
 /// The keys of a report that differ from run to run or from release to release, and so are not compared.
@@ -59,15 +60,22 @@ impl Pattern {
         // Either side of a race may be the one that is seen first.
         let other_side = finding.other.as_ref().filter(|_| finding.kind == Kind::Race);
         let names = |place: &Place| self.names(place) && agrees(&self.object, &finding.object);
-        agrees(&self.kind, &Some(finding.kind)) && (names(&finding.place) || other_side.is_some_and(names))
+        // Reports of the first release call a leak `api`.
+        let is_of_kind =
+            agrees(&self.kind, &Some(finding.kind)) || (self.kind, finding.kind) == (Some(Kind::Api), Kind::Leak);
+        is_of_kind && (names(&finding.place) || other_side.is_some_and(names))
     }
 
     fn names(&self, place: &Place) -> bool {
         let ends_path = |end: &PathBuf| place.file.as_ref().is_some_and(|file| Path::new(file).ends_with(end));
+        let is_its_line = |excerpt: &String| {
+            place.excerpt.as_ref() == Some(excerpt)
+                || place.expansion.as_ref().is_some_and(|line| quotes(excerpt, line))
+        };
         self.kernel.as_ref().is_none_or(|kernel| *kernel == place.kernel)
             && self.file.as_ref().is_none_or(ends_path)
             && agrees(&self.line, &place.line)
-            && agrees(&self.excerpt, &place.excerpt)
+            && self.excerpt.as_ref().is_none_or(is_its_line)
     }
 }
 

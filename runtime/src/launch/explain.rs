@@ -34,6 +34,6 @@ impl Kernel {
 
     /// The text of the line at such a place, from its start.
     pub fn source_line(&self, place: Span) -> Option<String> {
-        self.program.excerpt(Span { column: 0, ..place })
+        self.program.excerpt(Span { column: 0, ..place }).map(|excerpt| excerpt.text)
     }
 }

@@ -23,6 +23,7 @@ use crate::os::on_compiler_stack;
 use crate::trace::Label;
 use crate::{Error, ErrorCode, Result};
 use excerpt::Excerpts;
+pub(crate) use excerpt::{Expansion, REACH};
 pub use spirv::Spirv;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,8 @@
 //! The file in which one process shows the objects that it holds and the kernels that it runs.
 //!
-//! It has rows of words. The first holds the process's id, whether it has run a kernel, and its counts of objects, and the
-//! second its name. Each other row holds the name of a kernel that a thread is running, or begins with zero.
+//! It has rows of words. The first holds the process's id, whether it has run a kernel, its count of launches with
+//! unreported faults, a bit for each type of object that it has used and its counts of objects, and the second its name.
+//! Each other row holds the name of a kernel that a thread is running, or begins with zero.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -28,7 +29,11 @@ pub(super) struct Board(SharedWords);
 pub struct Remains {
     pub process: u32,
     pub program: String,
+    pub has_ended: bool,
     pub has_launched: bool,
+    pub has_unreported_faults: bool,
+    pub has_used_queue: bool,
+    pub has_used_program: bool,
     /// Each type of which objects were held, and how many.
     pub held: Vec<(&'static str, u64)>,
     pub running: BTreeSet<String>,
@@ -54,17 +59,23 @@ impl Board {
         Ok(board)
     }
 
-    /// Nothing, while the process lives.
     pub fn remains(path: &Path) -> Option<Remains> {
         let board = Self(SharedWords::map(&File::options().read(true).write(true).open(path).ok()?).ok()?);
-        let [[process, launched, counts @ ..], program, kernels @ ..] = board.rows() else { return None };
+        let [[process, launched, unreported, used, counts @ ..], program, kernels @ ..] = board.rows() else {
+            return None;
+        };
         let process = process.load(Relaxed) as u32;
         // A forked child may release more than it has made.
         let held = TYPES.into_iter().zip(counts).map(|(name, count)| (name, count.load(Relaxed)));
-        (!Path::new(&format!("/proc/{process}/exe")).exists()).then(|| Remains {
+        let has_used = |type_name| index_of(type_name).is_some_and(|index| used.load(Relaxed) >> index & 1 != 0);
+        Some(Remains {
             process,
             program: name_in(program),
+            has_ended: !Path::new(&format!("/proc/{process}/exe")).exists(),
             has_launched: launched.load(Relaxed) != 0,
+            has_unreported_faults: unreported.load(Relaxed) as i64 > 0,
+            has_used_queue: has_used("command queue"),
+            has_used_program: has_used("program"),
             held: held.filter(|&(_, count)| count as i64 > 0).collect(),
             running: kernels.iter().map(name_in).filter(|name| !name.is_empty()).collect(),
         })
@@ -75,15 +86,24 @@ impl Board {
     }
 
     pub fn count_held(&self, type_name: &str, change: i64) {
-        if let Some(index) = TYPES.iter().position(|&name| name == type_name) {
-            self.rows()[0][2 + index].fetch_add(change as u64, Relaxed);
+        if let Some(index) = index_of(type_name) {
+            self.rows()[0][3].fetch_or(1 << index, Relaxed);
+            self.rows()[0][4 + index].fetch_add(change as u64, Relaxed);
         }
+    }
+
+    pub fn count_unreported(&self, change: i64) {
+        self.rows()[0][2].fetch_add(change as u64, Relaxed);
     }
 
     pub fn announce(&self, kernel: &str) -> Option<Running<'_>> {
         self.rows()[0][1].store(1, Relaxed);
         self.rows()[2..].iter().find(|row| claim(row, kernel)).map(Running)
     }
+}
+
+fn index_of(type_name: &str) -> Option<usize> {
+    TYPES.iter().position(|&name| name == type_name)
 }
 
 /// Writes as much of a name as fits, unless the row is taken.

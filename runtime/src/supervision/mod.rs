@@ -2,6 +2,7 @@
 //!
 //! Nothing happens at exit or on a signal: a process keeps its board up to date, and the command reads what is left.
 
+mod alarm;
 mod board;
 
 use std::ffi::OsStr;
@@ -9,10 +10,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::{fmt, fs, io};
 
+pub use alarm::Alarm;
 pub use board::Remains;
 use board::{Board, Running};
 
-use crate::check::{Finding, Suppressions};
+use crate::check::{Checks, Record, Suppressions};
 use crate::os::ProcessLocal;
 
 const BOARD_EXTENSION: &str = "board";
@@ -24,16 +26,17 @@ impl Folder {
     /// Names the folder. It is no setting, and only the command of the same release may set it.
     pub const VARIABLE: &str = "FERROCL_INTERNAL_RUN";
 
-    pub(crate) fn findings_file(&self) -> PathBuf {
+    pub(crate) fn records_file(&self) -> PathBuf {
         self.0.join("findings")
     }
 
-    pub fn findings(&self) -> io::Result<Vec<Finding>> {
-        let text = match fs::read(self.findings_file()) {
+    /// A line that was written only in part gives an error in its place.
+    pub fn records(&self) -> io::Result<Vec<io::Result<Record>>> {
+        let text = match fs::read(self.records_file()) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             text => text?,
         };
-        Ok(serde_json::Deserializer::from_slice(&text).into_iter().collect::<Result<_, _>>()?)
+        Ok(text.split_inclusive(|&byte| byte == b'\n').map(|line| Ok(serde_json::from_slice(line)?)).collect())
     }
 
     pub fn set_suppressions(&self, text: &str) -> io::Result<()> {
@@ -44,7 +47,7 @@ impl Folder {
         fs::read_to_string(self.0.join("suppressions")).ok().and_then(|text| text.parse().ok()).unwrap_or_default()
     }
 
-    /// What each process that has ended left on its board, in the order of their ids.
+    /// What each process has left on its board, in the order of their ids.
     pub fn remains(&self) -> io::Result<Vec<Remains>> {
         let paths = fs::read_dir(&self.0)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
         let boards = paths.iter().filter(|path| path.extension() == Some(OsStr::new(BOARD_EXTENSION)));
@@ -61,6 +64,15 @@ pub struct Supervisor {
     board: Arc<ProcessLocal<OnceLock<Option<Board>>>>,
 }
 
+/// Shows, while it lasts, that a launch has met a fault which it has yet to report.
+pub(crate) struct Unreported(Supervisor);
+
+impl Drop for Unreported {
+    fn drop(&mut self) {
+        self.0.board().inspect(|board| board.count_unreported(-1));
+    }
+}
+
 impl Supervisor {
     pub(crate) fn new(folder: &Path) -> Self {
         Self { folder: Folder(folder.into()), board: Arc::default() }
@@ -70,10 +82,18 @@ impl Supervisor {
         &self.folder
     }
 
-    /// There is none in a process that has outlived the run.
+    /// There is none in a process that has outlived the run, or that cannot write to the folder.
     fn board(&self) -> Option<&Board> {
-        let path = || self.folder.0.join(format!("{}-{}.{BOARD_EXTENSION}", std::process::id(), crate::os::now()));
-        self.board.get().get_or_init(|| Board::create(&path()).ok()).as_ref()
+        let create = || {
+            let path = self.folder.0.join(format!("{}-{}.{BOARD_EXTENSION}", std::process::id(), crate::os::now()));
+            Board::create(&path).inspect_err(|cause| self.raise_alarm(&format!("cannot write {path:?}: {cause}"))).ok()
+        };
+        self.board.get().get_or_init(create).as_ref()
+    }
+
+    /// Tells the command that it will not learn all that this process finds.
+    pub(crate) fn raise_alarm(&self, cause: &str) {
+        alarm::raise(&self.folder.0, cause);
     }
 
     /// Shows the kernel as running until the result is dropped.
@@ -81,10 +101,17 @@ impl Supervisor {
         self.board()?.announce(kernel)
     }
 
+    pub(crate) fn announce_fault(&self) -> Unreported {
+        self.board().inspect(|board| board.count_unreported(1));
+        Unreported(self.clone())
+    }
+
     /// The application has come to hold more or fewer objects of a type.
-    pub fn count_held(&self, type_name: &str, change: i64) {
-        if let Some(board) = self.board() {
-            board.count_held(type_name, change);
+    pub fn count_held(&self, checks: Checks, type_name: &str, change: i64) {
+        if checks != Checks::NONE
+            && let Some(board) = self.board()
+        {
+            board.count_held(type_name, if checks.leak { change } else { 0 });
         }
     }
 }

@@ -3,8 +3,7 @@
 use std::fs;
 use std::ptr::{null, null_mut};
 
-use ferrocl_tests::opencl_sys::*;
-use ferrocl_tests::{Client, Owned, cl, in_own_process, info, made};
+use ferrocl_tests::{Client, Owned, cl, in_own_process, made};
 use serde_json::{Value, json};
 
 const SCALE: &str = "kernel void scale(global int *values) {
@@ -80,7 +79,7 @@ fn a_race_shows_both_sides() {
 fn a_line_is_quoted_from_its_own_unit_of_a_linked_binary() {
     let overrun = || {
         let client = Client::new();
-        let (context, device) = (*client.context, *client.device);
+        let context = *client.context;
         let units = [
             "void set(global int *);\nkernel void run(global int *x) { set(x); }",
             "\nvoid set(global int *p) { p[1] = 0; }",
@@ -93,14 +92,7 @@ fn a_line_is_quoted_from_its_own_unit_of_a_linked_binary() {
         let linked =
             made(|code| cl!(clLinkProgram(context, 0, null(), null(), 2, units.as_ptr(), None, null_mut(), code)));
         let linked = Owned::program(linked.unwrap());
-        let mut binary = vec![0u8; info!(usize, clGetProgramInfo(*linked, CL_PROGRAM_BINARY_SIZES))];
-        let mut start = binary.as_mut_ptr();
-        assert_eq!(cl!(clGetProgramInfo(*linked, CL_PROGRAM_BINARIES, 8, (&raw mut start).cast(), null_mut())), 0);
-        let (size, mut start) = (binary.len(), binary.as_ptr());
-        let loaded =
-            made(|code| cl!(clCreateProgramWithBinary(context, 1, &device, &size, &mut start, null_mut(), code)));
-        let loaded = Owned::program(loaded.unwrap());
-        assert_eq!(cl!(clBuildProgram(*loaded, 0, null(), null(), None, null_mut())), 0);
+        let loaded = client.reload(&linked);
         client.launch(&client.kernel_named(&loaded, "run"), &[&client.zeroed::<i32>(1)], &[1], None);
         client.finish();
     };

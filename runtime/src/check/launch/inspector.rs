@@ -110,6 +110,7 @@ impl<'a> Inspector<'a> {
 
     #[cold]
     fn note(&mut self, visit: Visit, fault: Fault) {
+        self.inspection.unreported.get_or_init(|| self.inspection.checker.reporter.announce_fault());
         let sighting = Sighting { visit, fault, count: 1 };
         let location = sighting.location(self.inspection);
         let sighting = self.tally.add(location, sighting);

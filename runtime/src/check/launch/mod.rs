@@ -26,6 +26,7 @@ use super::{Checker, Checks, Place, Touch};
 use crate::internal::{error, lock};
 use crate::kernel::{Arguments, Kernel};
 use crate::os::on_compiler_stack;
+use crate::supervision::Unreported;
 use crate::{Error, Result};
 use bindings::Bindings;
 use faults::{Sighting, Tally, Visit};
@@ -35,7 +36,7 @@ impl Kernel {
         if let Some(code) = self.entry().instrumented.get() {
             return Ok(code);
         }
-        let Checks { bounds, race, barrier, uninit, arith, api } = checker.checks;
+        let Checks { bounds, race, barrier, uninit, arith, api, leak: _ } = checker.checks;
         let probes = Probes {
             bounds,
             accesses: race || api,
@@ -52,12 +53,14 @@ impl Kernel {
     }
 
     pub(super) fn place(&self, span: Span, work_item: Option<[u64; 3]>) -> Place {
+        let excerpt = self.program.excerpt(span);
         Place {
             kernel: Some(self.name().into()),
             file: self.program.module().files.get(span.file as usize).cloned(),
             line: Some(span.line),
             column: Some(span.column),
-            excerpt: self.program.excerpt(span),
+            expansion: excerpt.as_ref().map(|excerpt| excerpt.expansion.clone()),
+            excerpt: excerpt.map(|excerpt| excerpt.text),
             work_item,
         }
     }
@@ -75,6 +78,8 @@ pub(crate) struct Inspection {
     /// Why the launch was stopped.
     failure: OnceLock<Error>,
     tally: Mutex<Tally>,
+    /// Set at the first fault.
+    unreported: OnceLock<Option<Unreported>>,
     touches: Mutex<Vec<Touch>>,
 }
 
@@ -97,6 +102,7 @@ impl Inspection {
             start: OnceLock::new(),
             failure: OnceLock::new(),
             tally: Mutex::default(),
+            unreported: OnceLock::new(),
             touches: Mutex::default(),
         }))
     }

@@ -1,0 +1,142 @@
+//! What the processes of a run have left behind: findings, objects that were never released, and unfinished kernels.
+
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::ExitStatus;
+
+use ferrocl::internal::{Alarm, Finding, Folder, Kind, Place, Record, Remains, append_finding, print_error};
+
+use super::child::{self, End};
+
+/// The signals with which a stray access ends a program, at once or when the allocator notices.
+const CRASHES: [i32; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
+
+/// Why a checked run fails though its program has succeeded. Each is an exit status.
+#[derive(Clone, Copy)]
+pub enum Objection {
+    Findings = 3,
+    LostFindings = 4,
+    NoKernel = 5,
+}
+
+pub struct Report {
+    program: u32,
+    status: ExitStatus,
+    records: Vec<Record>,
+    remains: Vec<Remains>,
+    /// Why there may be more findings than these.
+    losses: Vec<String>,
+}
+
+impl Report {
+    pub fn read(folder: &Folder, alarm: &Alarm, end: &End) -> Self {
+        let mut losses = Vec::from_iter(alarm.cause());
+        let mut note_loss = |cause| losses.push(format!("cannot read all of {:?}: {cause}", folder.0));
+        // A launch records its findings before it takes its mark off the board.
+        let remains = folder.remains().map_err(&mut note_loss).unwrap_or_default();
+        let lines = folder.records().map_err(&mut note_loss).unwrap_or_default();
+        let records = lines.into_iter().filter_map(|line| line.map_err(&mut note_loss).ok()).collect();
+        for Remains { program, .. } in remains.iter().filter(|remains| remains.has_unreported_faults) {
+            losses.push(format!("`{}` did not finish a kernel that had met a fault", program.escape_debug()));
+        }
+        Self { program: end.process, status: end.status, records, remains, losses }
+    }
+
+    fn ended(&self) -> impl Iterator<Item = &Remains> {
+        self.remains.iter().filter(|remains| remains.has_ended)
+    }
+
+    /// A process that was killed had no chance to release anything.
+    fn leaks(&self) -> impl Iterator<Item = Finding> {
+        let was_killed = |remains: &Remains| remains.process == self.program && self.status.signal().is_some();
+        self.ended().filter(move |remains| !was_killed(remains)).flat_map(|Remains { program, held, .. }| {
+            held.iter().map(move |&(name, count)| {
+                let message = format!("{name} still held when `{program}` ended");
+                Finding { count, object: Some(name.into()), ..Finding::new(Kind::Leak, Place::default(), message) }
+            })
+        })
+    }
+
+    /// Does for these findings what the driver has done for the others.
+    pub fn add_leaks(&mut self, folder: &Folder, report_file: Option<&Path>) {
+        let suppressions = folder.suppressions();
+        for leak in merge(self.leaks().map(|leak| Record::new(leak, &suppressions))) {
+            if !leak.is_accepted {
+                print_error(&leak.finding.to_string());
+            }
+            if let Some(Err(cause)) = report_file.map(|path| append_finding(path, &leak.finding)) {
+                print_error(&cause);
+                self.losses.push(cause);
+            }
+            self.records.push(leak);
+        }
+    }
+
+    /// Whether the run has had a queue on FerroCL and no program, and so no kernel that could have gone unchecked.
+    fn is_host_only(&self) -> bool {
+        self.remains.iter().any(|remains| remains.has_used_queue)
+            && !self.remains.iter().any(|remains| remains.has_used_program)
+    }
+
+    /// Repeats the findings, since test runners hide what passing tests print.
+    pub fn summarise(&self) -> Option<Objection> {
+        let all = merge(self.records.iter().cloned());
+        let (accepted, counted): (Vec<_>, Vec<_>) = all.iter().partition(|record| record.is_accepted);
+        let mut summary = match counted.len() {
+            0 => "no findings".into(),
+            1 => "1 finding".into(),
+            count => format!("{count} findings"),
+        };
+        if !accepted.is_empty() {
+            summary += &format!(", {} suppressed", accepted.len());
+        }
+        let gap = if let Some(cause) = self.losses.first() {
+            summary += &format!("; findings may have been lost: {cause}");
+            Some(Objection::LostFindings)
+        } else if !self.remains.iter().any(|remains| remains.has_launched) {
+            summary += "; no kernel ran on FerroCL";
+            (!self.is_host_only()).then_some(Objection::NoKernel)
+        } else {
+            None
+        };
+        summary.extend(counted.iter().map(|record| format!("\n\n{}", record.finding)));
+        print_error(&summary);
+        if counted.is_empty() { gap } else { Some(Objection::Findings) }
+    }
+
+    /// A process may leave a kernel running and succeed, so that is told only if the run has failed.
+    pub fn explain_deaths(&self, was_checked: bool) {
+        let mut is_suspect = false;
+        for Remains { process, program, running, .. } in self.ended().filter(|_| !self.status.success()) {
+            let signal = self.status.signal().filter(|_| *process == self.program);
+            let fate = signal.map_or("ended".into(), |signal| format!("died of {}", child::describe(signal)));
+            let circumstance = match Vec::from_iter(running.iter().map(String::as_str))[..] {
+                [] if signal.is_some_and(|signal| CRASHES.contains(&signal)) => "no kernel was running".into(),
+                [] => continue,
+                [kernel] => format!("kernel `{kernel}` was running"),
+                ref kernels => format!("kernels `{}` were running", kernels.join("`, `")),
+            };
+            print_error(&format!("`{}` {fate} while {circumstance}", program.escape_debug()));
+            is_suspect = true;
+        }
+        if is_suspect && !was_checked {
+            print_error("`ferrocl run --check` finds stray accesses, and FERROCL_TIMEOUT finds endless loops");
+        }
+    }
+}
+
+/// Makes one of those that are the same fault. Findings from source come first, since they quote their lines as written.
+fn merge(records: impl Iterator<Item = Record>) -> Vec<Record> {
+    let (mut records, mut merged) = (Vec::from_iter(records), Vec::<Record>::new());
+    records.sort_by_key(|record| record.identity.is_from_binary);
+    for record in records {
+        let is_same = |known: &&mut Record| {
+            known.is_accepted == record.is_accepted && known.identity.is_same_fault(&record.identity)
+        };
+        match merged.iter_mut().find(is_same) {
+            Some(known) => known.finding.count += record.finding.count,
+            None => merged.push(record),
+        }
+    }
+    merged
+}
