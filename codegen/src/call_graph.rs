@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{CastOp, Flow, Function, FunctionId, GlobalId, Kernel, Module, Op, Query, Space};
+use ferrocl_ir::{CastOp, Flow, Function, FunctionId, GlobalId, Kernel, Module, Op, Query, Space, Type};
 
 use crate::Error;
 use crate::globals::add_targets;
@@ -32,6 +32,8 @@ pub struct Footprint {
     pub synchronises: bool,
     /// Its result may depend on how the range is cut into work-groups.
     pub observes_groups: bool,
+    /// A bit for each of the first 64 parameters that is a `long` or an `ulong`.
+    pub long_parameters: u64,
 }
 
 impl Footprint {
@@ -48,6 +50,8 @@ impl Footprint {
         let has_local_argument =
             module.functions[kernel.function].params.iter().any(|ty| ty.space() == Some(Space::Local));
         footprint.observes_groups |= has_local_argument;
+        let params = module.functions[kernel.function].params.iter().zip(0..u64::BITS);
+        footprint.long_parameters = params.map(|(&ty, index)| u64::from(ty == Type::I64) << index).sum();
         Ok(footprint)
     }
 }

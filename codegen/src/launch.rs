@@ -1,6 +1,6 @@
 //! One launch's sizes and arguments, laid out as the block of words that every tier's code reads.
 
-use ferrocl_ir::{Kernel, ParameterKind, Query};
+use ferrocl_ir::{Kernel, Parameter, ParameterKind, Query, Space};
 use smallvec::SmallVec;
 
 /// The alignment of the widest vector, which `local` arguments get.
@@ -66,14 +66,58 @@ fn coordinates(index: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
     [index % x, index / x % y, index / x / y]
 }
 
+/// The memory of a buffer, an image or a shared allocation.
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    pub start: usize,
+    pub bytes: usize,
+}
+
+impl Extent {
+    pub(crate) fn overlaps(self, other: Self) -> bool {
+        self.start < other.start + other.bytes && other.start < self.start + self.bytes
+    }
+}
+
 /// A kernel's argument, of the kind and size that its parameter asks for.
 #[derive(Clone, Copy, Debug)]
 pub enum Argument<'a> {
     Bytes(&'a [u8]),
-    Buffer { address: usize, bytes: usize },
-    Local { bytes: usize },
-    Image { descriptor: usize, format: u32, bytes: usize },
+    /// A pointer into this extent, if one is known.
+    Buffer {
+        address: usize,
+        extent: Option<Extent>,
+    },
+    Local {
+        bytes: usize,
+    },
+    Image {
+        descriptor: usize,
+        format: u32,
+        extent: Extent,
+    },
     Sampler(u32),
+}
+
+impl Argument<'_> {
+    /// Stand-ins for the arguments of most launches: small numbers, and small buffers that do not overlap.
+    pub fn typical(kernel: &Kernel) -> Vec<Self> {
+        let argument = |(start, parameter): (usize, &Parameter)| match parameter.kind {
+            ParameterKind::Pointer(Space::Global | Space::Constant) | ParameterKind::Image(..) => {
+                Self::Buffer { address: start, extent: Some(Extent { start, bytes: 1 }) }
+            }
+            _ => Self::Bytes(&[]),
+        };
+        kernel.parameters.iter().enumerate().map(argument).collect()
+    }
+
+    pub(crate) fn extent(&self) -> Option<Extent> {
+        match *self {
+            Self::Buffer { extent, .. } => extent,
+            Self::Image { extent, .. } => Some(extent),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -28,7 +28,7 @@ pub use cpu::{Cpu, CpuLevel};
 pub use executable::{Executable, Host, compile};
 pub use explain::{Explanation, Remark, Unbundled, explain};
 pub use globals::Variables;
-pub use launch::{Argument, Launch, NdRange, WorkGroup};
+pub use launch::{Argument, Extent, Launch, NdRange, WorkGroup};
 pub use variant::{Tier, Variant};
 
 #[derive(Debug, thiserror::Error)]

@@ -1,6 +1,6 @@
 //! From a kernel to the functions that a back end turns into code, top to bottom.
 
-use ferrocl_ir::{Function, Kernel, Module, ParameterKind};
+use ferrocl_ir::{Function, Kernel, Module};
 
 use crate::analysis::spin::may_spin;
 use crate::call_graph::CallGraph;
@@ -40,8 +40,10 @@ pub fn run(
     cpu: Cpu,
     inspect: impl FnOnce(&Function, u16),
 ) -> Result<Lowered, Error> {
-    let facts = Facts { module, bounds: variant.bounds() };
+    let facts = Facts { module, bounds: variant.bounds(), pointees: None };
     let callees = Callees::prepare(graph, variant, cpu, facts);
+    let pointees = variant.pointees(kernel);
+    let (general, facts) = (facts, Facts { pointees: Some(&pointees), ..facts });
     let mut item = callees.body(kernel.function).clone();
     if variant.specialise_arguments(&mut item) {
         callees.optimise(&mut item);
@@ -57,10 +59,7 @@ pub fn run(
     let mut private = PrivateBlock::place_slots(&mut item, bundles.width);
     if variant.is_hot() {
         divide::run(&mut item, facts.bounds);
-        let parameters = kernel.parameters.iter().zip(&item.blocks[Function::ENTRY].params);
-        let images = parameters.filter(|(parameter, _)| matches!(parameter.kind, ParameterKind::Image(..)));
-        let images = Vec::from_iter(images.map(|(_, &descriptor)| descriptor));
-        addresses::run(&mut item, variant.small_buffers, &images);
+        addresses::run(&mut item, facts);
         simplify::run(&mut item, facts);
         facts.verify(&item, "narrowing addresses");
     }
@@ -78,6 +77,7 @@ pub fn run(
     }
     let private = private.finish(regions.len() > 1)?;
     let (mut work_group, context) = driver::build(kernel, module, &regions, bundles, private, globals);
+    let facts = general;
     optimise::basic(&mut work_group, facts);
     inspect(&work_group, bundles.width);
 
@@ -135,7 +135,7 @@ fn bundle(
             simplify::run(item, facts);
         }
         hoist::run(item);
-        march::run(item, facts.bounds);
+        march::run(item, facts);
         simplify::run(item, facts);
     }
     obstacle.map_or(Ok(()), Err)?;

@@ -1,11 +1,13 @@
 //! What one compilation of a kernel may assume about the launches that it serves.
 
-use ferrocl_ir::{Function, Op, Query, Type};
+use ferrocl_ir::{Function, Kernel, Op, ParameterKind, Query, Scalar, Type, Value};
 use smallvec::SmallVec;
 
 use crate::analysis::bounds::Bounds;
+use crate::analysis::points_to::Pointee;
 use crate::backend::Backend;
-use crate::edit::{Rewrite, rewrite};
+use crate::edit::{Rewrite, prepend, rewrite};
+use crate::launch::little_endian;
 use crate::optimise::addresses::SMALL_OBJECT_BYTES;
 use crate::vectorise::MAX_WIDTH;
 use crate::{Argument, Footprint, NdRange};
@@ -61,11 +63,51 @@ pub struct Variant {
     /// Present if the kernel has anything to do with them.
     pub(crate) sub_groups: Option<SubGroups>,
     small_range: bool,
-    pub(crate) small_buffers: bool,
     /// The kernel calls a monitor that follows one work-item at a time.
     pub(crate) is_checked: bool,
-    /// The format of each image argument and the bits of each sampler, by the argument's index.
-    known_arguments: SmallVec<[(usize, u32); 2]>,
+    /// Nothing is assumed of the arguments beyond these.
+    arguments: SmallVec<[Assumed; 8]>,
+}
+
+/// What is assumed of one argument.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct Assumed {
+    /// An image's format, or a sampler.
+    bits: Option<u32>,
+    /// Arguments with different numbers share no memory.
+    memory: Option<u16>,
+    /// Its memory is well under 2 GiB, or it is a `long` that would fit an `int`.
+    is_small: bool,
+}
+
+impl Assumed {
+    /// What even the quick tier assumes: dropping the other formats' code saves more time than compiling again costs.
+    fn format_of(argument: &Argument) -> Self {
+        match *argument {
+            Argument::Image { format: bits, .. } | Argument::Sampler(bits) => {
+                Self { bits: Some(bits), ..Self::default() }
+            }
+            _ => Self::default(),
+        }
+    }
+
+    fn all_of(arguments: &[Argument], footprint: &Footprint) -> SmallVec<[Self; 8]> {
+        let mut all: SmallVec<[Self; 8]> = arguments.iter().map(Self::format_of).collect();
+        for (index, argument) in arguments.iter().enumerate() {
+            if let Argument::Bytes(bytes) = argument {
+                let is_long = footprint.long_parameters.unbounded_shr(index as u32) & 1 == 1;
+                all[index].is_small = is_long && i32::try_from(little_endian(bytes) as i64).is_ok();
+            }
+            let Some(extent) = argument.extent() else { continue };
+            all[index].is_small = extent.bytes as u64 <= SMALL_OBJECT_BYTES;
+            all[index].memory = u16::try_from(index).ok();
+            for earlier in (0..index).filter(|&it| arguments[it].extent().is_some_and(|other| other.overlaps(extent))) {
+                let (old, new) = (all[earlier].memory, all[index].memory);
+                all.iter_mut().filter(|assumed| assumed.memory == old).for_each(|assumed| assumed.memory = new);
+            }
+        }
+        all
+    }
 }
 
 impl Variant {
@@ -83,26 +125,18 @@ impl Variant {
     }
 
     fn general(tier: Tier) -> Self {
-        let known_arguments = SmallVec::new();
         Self {
             tier,
             local_size: LocalSize::Any,
             sub_groups: None,
             small_range: false,
-            small_buffers: false,
             is_checked: false,
-            known_arguments,
+            arguments: SmallVec::new(),
         }
     }
 
     /// Code for this launch, and for others like it.
     pub fn new(tier: Tier, footprint: &Footprint, range: &NdRange, arguments: &[Argument]) -> Self {
-        let known = |(index, argument): (usize, &Argument)| match *argument {
-            Argument::Image { format: bits, .. } | Argument::Sampler(bits) => Some((index, bits)),
-            _ => None,
-        };
-        // Even on the quick tier, dropping the other formats' code saves more time than compiling again costs.
-        let known_arguments = arguments.iter().enumerate().filter_map(known).collect();
         let (row, width) = (range.local_size[0], u64::from(MAX_WIDTH));
         let sub_groups = footprint.uses_sub_groups.then(|| {
             let (size, has_rows) = (range.sub_group_size, range.local_size[1..] != [1, 1]);
@@ -110,7 +144,10 @@ impl Variant {
         });
         match tier {
             Tier::Interpret => return Self::general(tier),
-            Tier::Quick => return Self { known_arguments, sub_groups, ..Self::general(tier) },
+            Tier::Quick => {
+                let arguments = arguments.iter().map(Assumed::format_of).collect();
+                return Self { arguments, sub_groups, ..Self::general(tier) };
+            }
             Tier::Vector | Tier::Wide => {}
         }
         let local_size = if (footprint.has_barriers || footprint.uses_sub_groups || row < width) && range.is_uniform() {
@@ -121,24 +158,21 @@ impl Variant {
             LocalSize::Any
         };
         let ends = range.global_offset.iter().zip(range.global_size).map(|(offset, size)| offset.saturating_add(size));
-        let small_buffers = arguments.iter().all(|argument| match *argument {
-            Argument::Buffer { bytes, .. } | Argument::Image { bytes, .. } => bytes as u64 <= SMALL_OBJECT_BYTES,
-            _ => true,
-        });
         Self {
             tier,
             local_size,
             sub_groups,
             small_range: ends.max() < Some(SMALL_RANGE),
-            small_buffers,
             is_checked: false,
-            known_arguments,
+            arguments: Assumed::all_of(arguments, footprint),
         }
     }
 
     /// The same for a [checked](crate::check) kernel.
     pub(crate) fn checked(&self) -> Self {
-        Self { is_checked: true, ..self.clone() }
+        // Its pointers are numbers of objects, which it looks up.
+        let arguments = self.arguments.iter().map(|&Assumed { bits, .. }| Assumed { bits, ..Assumed::default() });
+        Self { is_checked: true, arguments: arguments.collect(), ..self.clone() }
     }
 
     pub fn tier(&self) -> Tier {
@@ -186,21 +220,50 @@ impl Variant {
         });
     }
 
-    /// Replaces the kernel's samplers, and loads of its images' formats, by constants. Says whether it has any.
-    pub(crate) fn specialise_arguments(&self, kernel: &mut Function) -> bool {
-        let params = kernel.blocks[Function::ENTRY].params.clone();
-        for &(index, bits) in &self.known_arguments {
-            let (param, constant) = (params[index], kernel.constant(Type::I32, bits.into()));
-            if !kernel.ty(param).scalar.is_pointer() {
-                kernel.map_uses(|value| if value == param { constant } else { value });
-                continue;
-            }
-            rewrite(kernel, |builder, instruction| {
-                let data = &builder.function.values[instruction];
-                let is_format = matches!(data.op, Op::Load { .. }) && data.args[0] == param && data.ty == Type::I32;
-                if is_format { Rewrite::Replace(constant) } else { Rewrite::Keep }
-            });
-        }
-        !self.known_arguments.is_empty()
+    /// What is known of the memory behind each of the kernel's parameters.
+    pub(crate) fn pointees(&self, kernel: &Kernel) -> Vec<Pointee> {
+        let assumed = self.arguments.iter().copied().chain(std::iter::repeat(Assumed::default()));
+        let pointee = |(parameter, assumed): (&ferrocl_ir::Parameter, Assumed)| Pointee {
+            number: assumed.memory.map(usize::from),
+            is_small: assumed.is_small,
+            is_image: matches!(parameter.kind, ParameterKind::Image(..)),
+        };
+        kernel.parameters.iter().zip(assumed).map(pointee).collect()
     }
+
+    /// Tells the kernel what is assumed of its samplers, its images' formats and its `long`s. Says whether anything is.
+    pub(crate) fn specialise_arguments(&self, kernel: &mut Function) -> bool {
+        let mut changed = false;
+        for (param, assumed) in kernel.blocks[Function::ENTRY].params.clone().into_iter().zip(&self.arguments) {
+            match (assumed.bits, kernel.ty(param).scalar) {
+                (Some(format), Scalar::Ptr(_)) => replace_format(kernel, param, format),
+                (Some(sampler), _) => {
+                    let constant = kernel.constant(Type::I32, sampler.into());
+                    kernel.map_uses(|value| if value == param { constant } else { value });
+                }
+                (None, Scalar::I64) if assumed.is_small => narrow(kernel, param),
+                (None, _) => continue,
+            }
+            changed = true;
+        }
+        changed
+    }
+}
+
+fn replace_format(kernel: &mut Function, descriptor: Value, format: u32) {
+    rewrite(kernel, |builder, instruction| {
+        let data = &builder.function.values[instruction];
+        let is_format = matches!(data.op, Op::Load { .. }) && data.args[0] == descriptor && data.ty == Type::I32;
+        if is_format { Rewrite::Replace(builder.constant(Type::I32, format.into())) } else { Rewrite::Keep }
+    });
+}
+
+/// Makes the kernel use the low half of a `long` parameter, extended again.
+fn narrow(kernel: &mut Function, param: Value) {
+    let (low, extended) = prepend(kernel, Function::ENTRY, |builder| {
+        let low = builder.resize(param, Scalar::I32, true);
+        (low, builder.resize(low, Scalar::I64, true))
+    });
+    kernel.map_uses(|value| if value == param { extended } else { value });
+    kernel.values[low].args[0] = param;
 }

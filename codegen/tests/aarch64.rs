@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use ferrocl_clc::{Device, Input, Options, Stage};
-use ferrocl_codegen::{Cpu, Footprint, NdRange, Tier, Variant, explain};
+use ferrocl_codegen::{Argument, Cpu, Footprint, NdRange, Tier, Variant, explain};
 use ferrocl_ir::Module;
 
 const RETURN: [u8; 4] = 0xd65f_03c0_u32.to_le_bytes();
@@ -37,7 +37,8 @@ fn benchmark_kernels_compile_on_every_tier() {
         let module = build(&path);
         let kernel = &module.kernels[0];
         for tier in [Tier::Quick, Tier::Vector, Tier::Wide] {
-            let variant = Variant::new(tier, &Footprint::of(&module, kernel).unwrap(), &RANGE, &[]);
+            let variant =
+                Variant::new(tier, &Footprint::of(&module, kernel).unwrap(), &RANGE, &Argument::typical(kernel));
             let explanation = explain(&module, kernel, &variant, Cpu::AARCH64).unwrap();
             let functions = explanation.native_code().unwrap_or_else(|error| panic!("{path:?}, {tier:?}: {error}"));
             let (instructions, rest) = functions[0].as_chunks();

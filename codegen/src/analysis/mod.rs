@@ -2,7 +2,9 @@
 
 pub mod alias;
 pub mod bounds;
+pub mod contested;
 pub mod loops;
+pub mod points_to;
 pub mod spin;
 pub mod trace;
 

@@ -15,7 +15,7 @@ use crate::analysis::{reach, size};
 use crate::edit::{Rewrite, rewrite};
 use crate::optimise::Facts;
 use crate::vectorise::control::Control;
-use crate::vectorise::{Scope, Shape, Sources};
+use crate::vectorise::{Shape, Sources};
 
 /// Regions overlap where barriers are conditional. Past this many copies of the kernel, they are merged instead.
 const MOST_COPIES: usize = 8;
@@ -37,15 +37,15 @@ pub struct Barrier {
 }
 
 /// The first region is where the kernel starts.
-pub fn split(mut kernel: Region, private: &mut PrivateBlock, facts: Facts) -> Vec<Region> {
-    let barriers = cut(&mut kernel.function);
-    if barriers.is_empty() {
+pub fn split(kernel: Region, private: &mut PrivateBlock, facts: Facts) -> Vec<Region> {
+    if kernel.function.instructions().all(|value| *kernel.function.op(value) != Op::Barrier) {
         return vec![kernel];
     }
     let Region { function: mut item, inputs, .. } = kernel;
 
     let shape = |input: &Input| if matches!(input, Input::Argument(_)) { Shape::Uniform } else { Shape::Varying };
-    let sources = Sources { params: inputs.iter().map(shape).collect(), scope: Scope::Group, bounds: facts.bounds };
+    let sources = Sources::of_group(&item, inputs.iter().map(shape).collect(), facts);
+    let barriers = cut(&mut item);
     let control = Control::analyse(&mut item, &sources);
     let cohesion = cohesion(&item, &control, &barriers);
     let is_uniform = |value: Value| {

@@ -10,8 +10,9 @@ use crate::analysis::bounds::Bounds;
 use crate::analysis::loops::Loop;
 use crate::analysis::size;
 use crate::edit::clone::Cloner;
+use crate::optimise::Facts;
 use crate::vectorise::control::Control;
-use crate::vectorise::{Scope, Shape, Sources, linear_stride};
+use crate::vectorise::{Shape, Sources, linear_stride};
 
 /// A shorter step stays within a few cache lines.
 const SHORTEST_STEP: u64 = 512;
@@ -21,9 +22,9 @@ const REACH: u32 = 6;
 /// Keeps the span of a group's counters far from wrapping.
 const MOST_STRIDE: i64 = 64;
 
-pub fn run(function: &mut Function, bounds: Bounds) {
-    let control = Control::analyse(function, &Sources { params: Vec::new(), scope: Scope::Group, bounds });
-    let finder = Finder { function, control: &control, bounds };
+pub fn run(function: &mut Function, facts: Facts) {
+    let control = Control::analyse(function, &Sources::of_group(function, Vec::new(), facts));
+    let finder = Finder { function, control: &control, bounds: facts.bounds };
     let found: Vec<GridStride> = control.nest.loops.keys().filter_map(|this| finder.grid_stride(this)).collect();
     if found.is_empty() {
         return;

@@ -1,14 +1,17 @@
-//! Rewrites each address as its origin, plus a scaled 32-bit index, plus a constant.
+//! Rewrites each address in a small object as its origin, plus a scaled 32-bit index, plus a constant.
 //!
-//! An access stays within the object that its pointer came from. In an object well under 2 GiB, the low 32 bits of the
-//! offset therefore decide the address, however the source extended, truncated or wrapped its indices. In that form
-//! strides are exact, gathers take 32-bit indices, and neighbouring accesses share all but their constant.
+//! In an object well under 2 GiB, the low 32 bits of the offset decide the address, however the source extended,
+//! truncated or wrapped its indices. In that form strides are exact, gathers take 32-bit indices, and neighbouring
+//! accesses share all but their constant. A pointer that may lead into a larger object, or from one object to another,
+//! keeps its 64 bits, and the vectoriser tests its stride for each bundle.
 
 use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{BinaryOp, Block, Builder, CastOp, Edge, Flow, Function, Op, Scalar, Space, Type, Value};
+use ferrocl_ir::{BinaryOp, Block, Builder, CastOp, Edge, Flow, Function, Op, Scalar, Type, Value};
 use rustc_hash::FxHashMap;
 
+use super::Facts;
 use crate::analysis::homes;
+use crate::analysis::points_to::PointsTo;
 use crate::analysis::trace::{Sources, origins};
 use crate::edit::{Rewrite, rewrite};
 
@@ -21,17 +24,14 @@ pub const SMALL_OBJECT_BYTES: u64 = (1 << 31) - 4 * MOST_DISPLACEMENT as u64;
 /// How many operations of one address are taken apart.
 const MOST_STEPS: u32 = 32;
 
-/// The function has no `Element` yet. A kernel's own memory is always small, and `small_buffers` says that what its
-/// arguments point to is too. `images` are those of them that are descriptors.
-pub fn run(function: &mut Function, small_buffers: bool, images: &[Value]) {
+/// The function has no `Element` yet.
+pub fn run(function: &mut Function, facts: Facts) {
     let flow = Flow::new(function);
-    let origins = origins(function, &flow);
     let mut pass = Narrowing {
-        has_foreign_pointers: function.instructions().any(|value| is_foreign(function, &origins, images, value)),
-        origins,
+        origins: origins(function, &flow),
+        points_to: facts.points_to(function, &flow),
         homes: homes(function, &flow),
         offsets: FxHashMap::default(),
-        small_buffers,
         flow,
     };
     let walkers = pass.add_offset_params(function);
@@ -51,24 +51,13 @@ pub fn run(function: &mut Function, small_buffers: bool, images: &[Value]) {
     pass.pass_offsets(function, &walkers);
 }
 
-/// Whether this is a pointer that may lead to shared virtual memory which is no argument, and so has any size.
-fn is_foreign(function: &Function, origins: &Sources, images: &[Value], value: Value) -> bool {
-    matches!(function.ty(value).space(), Some(Space::Global | Space::Constant | Space::Generic))
-        && match (function.op(value), function.args(value)) {
-            (Op::Load { .. }, &[address]) => !images.contains(&origins.of(address)),
-            (Op::Cast(_), &[x]) => !function.ty(x).scalar.is_pointer(),
-            (op, _) => matches!(op, Op::Call(_)),
-        }
-}
-
 struct Narrowing {
     flow: Flow,
     origins: Sources,
+    points_to: PointsTo,
     homes: SecondaryMap<Value, Block>,
     /// Each derived pointer's distance from its origin.
     offsets: FxHashMap<Value, Sum>,
-    small_buffers: bool,
-    has_foreign_pointers: bool,
 }
 
 /// A number of bytes, modulo 2^32.
@@ -133,11 +122,7 @@ impl Narrowing {
             function.op(origin),
             Op::Param | Op::Select | Op::Load { .. } | Op::SlotAddress(_) | Op::GlobalAddress(_)
         );
-        let is_known = !self.has_foreign_pointers
-            || matches!(function.op(origin), Op::GlobalAddress(_))
-            || function.blocks[Function::ENTRY].params.contains(&origin);
-        let is_small = |space| self.small_buffers && is_known || matches!(space, Space::Private | Space::Local);
-        origin != pointer && is_object && function.ty(pointer).space().is_some_and(is_small)
+        origin != pointer && is_object && self.points_to.of(function, pointer).are_small()
     }
 
     /// Gives each parameter that walks through one object a twin that holds its offset. Lists their positions.

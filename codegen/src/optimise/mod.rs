@@ -22,18 +22,25 @@ mod unroll;
 pub mod unrotate;
 pub mod walk;
 
-use ferrocl_ir::{Function, Module};
+use ferrocl_ir::{Flow, Function, Module};
 
 use crate::analysis::bounds::Bounds;
+use crate::analysis::points_to::{Pointee, PointsTo};
 
 /// What passes may rely on beyond the function itself.
 #[derive(Clone, Copy)]
 pub struct Facts<'m> {
     pub module: &'m Module,
     pub bounds: Bounds,
+    /// Present for a kernel and for its regions, whose first parameters are the kernel's.
+    pub pointees: Option<&'m [Pointee]>,
 }
 
 impl Facts<'_> {
+    pub fn points_to(self, function: &Function, flow: &Flow) -> PointsTo {
+        PointsTo::new(function, flow, self.pointees)
+    }
+
     /// Checks, in builds with debug assertions, that a pass left valid IR.
     pub fn verify(self, function: &Function, after: &str) {
         if cfg!(debug_assertions)

@@ -115,7 +115,7 @@ fn assert_equivalent(original: Function, inputs: impl Iterator<Item = [u64; 2]>,
     let mut module = Module::default();
     let mut optimised = original.clone();
     optimised.name = "optimised".into();
-    pass(&mut optimised, Facts { module: &module, bounds: UNKNOWN });
+    pass(&mut optimised, Facts { module: &module, bounds: UNKNOWN, pointees: None });
     module.functions.push(original);
     module.functions.push(optimised);
     ferrocl_ir::verify(&module).unwrap_or_else(|error| panic!("{error}\n{module}"));

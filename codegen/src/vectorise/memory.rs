@@ -39,10 +39,9 @@ impl Widener<'_> {
             let first = self.scalar(pointer);
             return self.load_strided(first, stride, ty);
         }
-        let addresses = self.scattered(pointer);
-        let guess = self.likely[pointer].filter(|&stride| stride == 0 || stride == ty.bytes().into());
-        let if_right = |this: &mut Self, first, stride| this.load_strided(first, stride, ty);
-        self.guessing(addresses, guess, if_right, |this| this.gather(addresses, ty))
+        let is_wanted = |stride| stride == 0 || stride == ty.bytes().into();
+        let if_even = |this: &mut Self, first, stride| this.load_strided(first, stride, ty);
+        self.tested(pointer, is_wanted, if_even, |this, addresses| this.gather(addresses, ty))
     }
 
     pub fn store(&mut self, pointer: Value, value: Value) {
@@ -51,16 +50,15 @@ impl Widener<'_> {
             let first = self.scalar(pointer);
             return self.store_strided(first, stride, &components);
         }
-        let addresses = self.scattered(pointer);
-        let guess = self.likely[pointer].filter(|&stride| stride == ty.bytes().into());
-        let if_right = |this: &mut Self, first, stride| {
+        let if_even = |this: &mut Self, first, stride| {
             this.store_strided(first, stride, &components);
             Vec::new()
         };
-        self.guessing(addresses, guess, if_right, |this| {
+        let otherwise = |this: &mut Self, addresses| {
             this.scatter(addresses, &components);
             Vec::new()
-        });
+        };
+        self.tested(pointer, |stride| stride == ty.bytes().into(), if_even, otherwise);
     }
 
     fn load_strided(&mut self, first: Value, stride: i64, ty: Type) -> Vec<Value> {
@@ -162,12 +160,16 @@ impl Widener<'_> {
             (Op::PtrAdd, &[base, bytes]) if self.shapes[base] == Shape::Uniform => (base, bytes, 1),
             _ => {
                 let addresses = self.vector(pointer);
-                let indices = self.builder.cast(CastOp::Bitcast, addresses, Scalar::I64);
-                return Scattered { base: self.builder.constant(source.ty(pointer), 0), indices, scale: 1 };
+                return self.absolute(addresses);
             }
         };
         let base = self.scalar(base);
         Scattered { base: self.builder.offset(base, displacement), indices: self.vector(indices), scale }
+    }
+
+    fn absolute(&mut self, addresses: Value) -> Scattered {
+        let null = self.builder.constant(self.builder.ty(addresses).lane(), 0);
+        Scattered { base: null, indices: self.builder.cast(CastOp::Bitcast, addresses, Scalar::I64), scale: 1 }
     }
 
     fn gather(&mut self, Scattered { base, indices, scale }: Scattered, ty: Type) -> Vec<Value> {
@@ -185,32 +187,56 @@ impl Widener<'_> {
         }
     }
 
-    /// Tests at run time whether the addresses have the stride that they are likely to have.
-    fn guessing(
+    /// Makes an access whose stride is not certain, with a test at run time if it is likely to be a wanted one.
+    fn tested(
         &mut self,
-        Scattered { base, indices, scale }: Scattered,
-        guess: Option<i64>,
-        if_right: impl FnOnce(&mut Self, Value, i64) -> Vec<Value>,
-        otherwise: impl FnOnce(&mut Self) -> Vec<Value>,
+        pointer: Value,
+        is_wanted: impl Fn(i64) -> bool,
+        if_even: impl FnOnce(&mut Self, Value, i64) -> Vec<Value>,
+        otherwise: impl FnOnce(&mut Self, Scattered) -> Vec<Value>,
     ) -> Vec<Value> {
-        let Some(stride) = guess.filter(|stride| stride % i64::from(scale) == 0) else { return otherwise(self) };
+        if let Some(stride) = self.stride_unless_wrapped(pointer) {
+            let mut is_even = self.builder.constant(Type::BOOL, 1);
+            let first = self.first_lane(pointer, &mut is_even);
+            let if_wrapped = |this: &mut Self| {
+                let addresses = this.every_lane(pointer);
+                let addresses = this.absolute(addresses);
+                otherwise(this, addresses)
+            };
+            return self.either(is_even, |this| if_even(this, first, stride), if_wrapped);
+        }
+        let addresses @ Scattered { base, indices, scale } = self.scattered(pointer);
+        let guess = self.likely[pointer].filter(|&stride| is_wanted(stride) && stride % i64::from(scale) == 0);
+        let Some(stride) = guess else { return otherwise(self, addresses) };
         let builder = &mut self.builder;
         let (first_index, scalar) = (builder.extract(indices, 0), builder.ty(indices).scalar);
         let spread = builder.splat(first_index, self.width);
         let steps = steps(builder, scalar, stride / i64::from(scale), self.width);
         let expected = builder.binary(BinaryOp::Add, spread, steps);
         let as_expected = builder.compare(Condition::Eq, indices, expected);
-        let is_right = builder.emit(Op::All, &[as_expected], Type::BOOL);
-        let [right, wrong, after] = [(); 3].map(|()| builder.add_block());
-        builder.branch(is_right, right, wrong);
+        let is_even = builder.emit(Op::All, &[as_expected], Type::BOOL);
+        let if_right = |this: &mut Self| {
+            let op = if scalar == Scalar::I32 { Op::Element { scale } } else { Op::PtrAdd };
+            let first = this.builder.emit(op, &[base, first_index], this.builder.ty(base));
+            if_even(this, first, stride)
+        };
+        self.either(is_even, if_right, |this| otherwise(this, addresses))
+    }
 
-        builder.switch_to(right);
-        let op = if scalar == Scalar::I32 { Op::Element { scale } } else { Op::PtrAdd };
-        let first = builder.emit(op, &[base, first_index], builder.ty(base));
-        let results = if_right(self, first, stride);
+    /// Builds both sides of a branch, and gives the results of the one that is taken.
+    fn either(
+        &mut self,
+        condition: Value,
+        if_true: impl FnOnce(&mut Self) -> Vec<Value>,
+        if_false: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let [first, second, after] = [(); 3].map(|()| self.builder.add_block());
+        self.builder.branch(condition, first, second);
+        self.builder.switch_to(first);
+        let results = if_true(self);
         self.builder.jump(Edge::new(after, &results));
-        self.builder.switch_to(wrong);
-        let results = otherwise(self);
+        self.builder.switch_to(second);
+        let results = if_false(self);
         self.builder.jump(Edge::new(after, &results));
         self.builder.switch_to(after);
         let function = &mut *self.builder.function;

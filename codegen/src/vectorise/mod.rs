@@ -6,6 +6,7 @@
 pub mod control;
 mod cost;
 mod each_lane;
+mod extended;
 mod likely;
 mod linearise;
 mod memory;
@@ -19,10 +20,10 @@ pub mod width;
 
 use control::Control;
 use ferrocl_ir::{Builder, Function, Scalar, Type, Value};
-pub use shape::{Scope, Shape, Sources, linear_stride};
+pub use shape::{Shape, Sources, linear_stride};
 
 use crate::group::Bundles;
-use crate::optimise::{Facts, scalarise};
+use crate::optimise::{Facts, dead, scalarise};
 
 pub const MAX_WIDTH: u16 = 64;
 /// How many tests in one function get a copy of the code after them that has no mask.
@@ -37,14 +38,14 @@ pub fn across_work_items(
     bundles: Bundles,
     facts: Facts,
 ) -> Function {
-    let sources = Sources { params, scope: Scope::Bundle(bundles.dimension), bounds: facts.bounds };
+    let sources = Sources::of_bundle(params, bundles.dimension, facts.bounds);
     run(function, &sources, active, bundles.width, facts)
 }
 
 /// Applies a function of scalars to each lane of those arguments that are vectors.
 pub fn across_lanes(mut function: Function, args: impl Iterator<Item = Type>, lanes: u16, facts: Facts) -> Function {
     let params = args.map(|ty| if ty.is_vector() { Shape::Varying } else { Shape::Uniform }).collect();
-    run(&mut function, &Sources { params, scope: Scope::Bundle(0), bounds: facts.bounds }, None, lanes, facts)
+    run(&mut function, &Sources::of_bundle(params, 0, facts.bounds), None, lanes, facts)
 }
 
 fn run(function: &mut Function, sources: &Sources, active: Option<Value>, width: u16, facts: Facts) -> Function {
@@ -58,7 +59,8 @@ fn run(function: &mut Function, sources: &Sources, active: Option<Value>, width:
         control = Control::analyse(function, sources);
     }
     linearise::run(function, &control, active);
-    let widened = widen::run(function, sources, width);
+    let mut widened = widen::run(function, sources, width);
+    dead::run(&mut widened);
     facts.verify(&widened, "widening");
     widened
 }

@@ -1,11 +1,12 @@
 //! How a value differs from one work-item to the next.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use ferrocl_ir::{BinaryOp, Block, CastOp, Flow, Function, Op, Query, Scalar, SubGroupOp, Value};
 
 use super::MAX_WIDTH;
 use crate::analysis::bounds::Bounds;
-use crate::analysis::incoming;
+use crate::analysis::{contested, incoming};
+use crate::optimise::Facts;
 
 /// An `Element` keeps strides up to this size, for which its promise covers a bundle's inactive lanes too.
 const MOST_ELEMENT_STRIDE: u64 = (1 << 24) / MAX_WIDTH as u64;
@@ -43,7 +44,7 @@ impl Shape {
 
 /// The work-items that are compared.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Scope {
+enum Scope {
     /// In a kernel that uses sub-groups, which has been widened by then, these are its sub-groups.
     Group,
     /// Neighbours along this dimension.
@@ -53,9 +54,24 @@ pub enum Scope {
 /// Where differences between work-items come from.
 pub struct Sources {
     /// Parameters that are not listed are uniform.
-    pub params: Vec<Shape>,
-    pub scope: Scope,
-    pub bounds: Bounds,
+    params: Vec<Shape>,
+    scope: Scope,
+    bounds: Bounds,
+    /// The loads that may see different values at one address. A bundle has none, since its lanes load at once.
+    contested: EntitySet<Value>,
+}
+
+impl Sources {
+    pub fn of_bundle(params: Vec<Shape>, dimension: u8, bounds: Bounds) -> Self {
+        Self { params, scope: Scope::Bundle(dimension), bounds, contested: EntitySet::new() }
+    }
+
+    /// For a kernel that still has its barriers.
+    pub fn of_group(kernel: &Function, params: Vec<Shape>, facts: Facts) -> Self {
+        let flow = Flow::new(kernel);
+        let contested = contested::loads(kernel, &flow, &facts.points_to(kernel, &flow));
+        Self { params, scope: Scope::Group, bounds: facts.bounds, contested }
+    }
 }
 
 /// The differences that control flow adds.
@@ -120,6 +136,7 @@ fn of_instruction(function: &Function, sources: &Sources, instruction: Value, sh
     match (op, sources.scope) {
         (Op::WorkItem(Query::LocalId | Query::GlobalId | Query::SubGroupId, _), Scope::Group) => Shape::Varying,
         (Op::Load { volatile: true }, Scope::Group) => Shape::Varying,
+        _ if sources.contested.contains(instruction) => Shape::Varying,
         (Op::WorkItem(Query::SubGroupLocalId, _), Scope::Bundle(_)) => Shape::Strided(1),
         (Op::SubGroup(SubGroupOp::Barrier | SubGroupOp::Ballot | SubGroupOp::Reduce(_)), _) => Shape::Uniform,
         (Op::SubGroup(SubGroupOp::Shuffle), _) if shape(args[1]) == Shape::Uniform => Shape::Uniform,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::control::Control;
 use super::cost::{speedup, weight};
-use super::{MAX_WIDTH, Scope, Shape, Sources, records};
+use super::{MAX_WIDTH, Shape, Sources, records};
 use crate::analysis::loops::{Loop, Nest};
 use crate::analysis::{definitions, uses};
 use crate::optimise::Facts;
@@ -88,7 +88,7 @@ pub fn choose(function: &Function, variant: &Variant, registers: Registers, fact
     let row = variant.exact_local_size().map_or(MAX_WIDTH.into(), |sizes| sizes[usize::from(dimension)]);
     let widest = row.min(MAX_WIDTH.into()).next_power_of_two() as u16;
     let mut function = function.clone();
-    let sources = Sources { params: Vec::new(), scope: Scope::Bundle(dimension), bounds: facts.bounds };
+    let sources = Sources::of_bundle(Vec::new(), dimension, facts.bounds);
     let mut control = Control::analyse(&mut function, &sources);
     if records::join(&mut function, &control) {
         control = Control::analyse(&mut function, &sources);

@@ -11,6 +11,10 @@ use crate::memory::{Memory, WeakMemory};
 
 pub(super) type Buffers = SmallVec<[Memory; 4]>;
 
+fn extent_of(memory: &Memory) -> codegen::Extent {
+    codegen::Extent { start: memory.address().expose_provenance(), bytes: memory.size() }
+}
+
 impl Kernel {
     /// `buffers` keeps alive all that the arguments point to.
     pub(super) fn bind<'a>(
@@ -25,7 +29,7 @@ impl Kernel {
             let mut hold = |memory: &WeakMemory| -> Result<_> {
                 let released = || error!(InvalidMemObject, "argument `{name}` of kernel `{kernel}` has been released");
                 let memory = memory.upgrade().ok_or_else(released)?;
-                let extent = (memory.address().expose_provenance(), memory.size());
+                let extent = extent_of(&memory);
                 buffers.push(memory);
                 Ok(extent)
             };
@@ -35,12 +39,12 @@ impl Kernel {
                 }
                 Some(Argument::Bytes(bytes)) => codegen::Argument::Bytes(bytes),
                 Some(Argument::Image(image)) => {
-                    let (_, bytes) = hold(&image.memory)?;
-                    codegen::Argument::Image { descriptor: image.descriptor, format: image.format, bytes }
+                    let extent = hold(&image.memory)?;
+                    codegen::Argument::Image { descriptor: image.descriptor, format: image.format, extent }
                 }
                 Some(Argument::Sampler(sampler)) => codegen::Argument::Sampler(sampler.bits()),
                 Some(Argument::NullPointer | Argument::Address(0, _)) => {
-                    codegen::Argument::Buffer { address: 0, bytes: 0 }
+                    codegen::Argument::Buffer { address: 0, extent: None }
                 }
                 &Some(Argument::Address(address, kind)) => {
                     let memory = book.find(address, kind);
@@ -51,15 +55,14 @@ impl Kernel {
                         InvalidOperation,
                         "argument `{name}` of kernel `{kernel}` points to memory that the device does not share"
                     );
-                    // The system's memory may be of any size.
-                    let bytes = memory.as_ref().map_or(usize::MAX, Memory::size);
+                    let extent = memory.as_ref().map(extent_of);
                     buffers.extend(memory);
-                    codegen::Argument::Buffer { address, bytes }
+                    codegen::Argument::Buffer { address, extent }
                 }
                 Some(Argument::Local(bytes)) => codegen::Argument::Local { bytes: *bytes },
                 Some(Argument::Buffer(buffer)) => {
-                    let (address, bytes) = hold(buffer)?;
-                    codegen::Argument::Buffer { address, bytes }
+                    let extent = hold(buffer)?;
+                    codegen::Argument::Buffer { address: extent.start, extent: Some(extent) }
                 }
             })
         };

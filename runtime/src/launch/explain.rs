@@ -22,7 +22,8 @@ impl Kernel {
         let range = NdRange { dimensions: 3, offset: [0; 3], global, local: Some(local) };
         self.check_local_size(&range, local)?;
         let range = range.in_groups_of(self.running_local_size(device, global, Some(local)), self.sub_group_size());
-        let variant = Variant::new(self.backend_tier(device.config().tier), &self.entry().footprint, &range, &[]);
+        let (tier, arguments) = (self.backend_tier(device.config().tier), codegen::Argument::typical(self.signature()));
+        let variant = Variant::new(tier, &self.entry().footprint, &range, &arguments);
         codegen::explain(self.program.module(), self.signature(), &variant, self.program.device().cpu())
             .map_err(|cause| error!(OutOfResources, "kernel `{}` cannot be compiled: {cause}", self.name()))
     }

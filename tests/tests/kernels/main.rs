@@ -2,6 +2,8 @@
 //! that use the optional features of OpenCL C 3.0.
 #![allow(unsafe_code)]
 
+mod contested;
+mod distant;
 mod features;
 mod generated;
 mod pitfalls;

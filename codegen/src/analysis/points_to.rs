@@ -1,0 +1,202 @@
+//! Which objects each pointer may lead into.
+//!
+//! Arithmetic keeps a pointer within its object, unless the offset could be the distance between two allocations: some
+//! libraries pass shared memory as a base, even a null one, plus a `long`. Such a pointer may lead anywhere in its space.
+
+use std::ops::BitOr;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use ferrocl_ir::{BinaryOp, CastOp, Flow, Function, Op, Scalar, Space, Value};
+
+use super::alias::split_offset;
+use super::incoming;
+
+/// A 32-bit number that is shifted this far may be the upper part of an address.
+const ADDRESS_SHIFT: u64 = 24;
+
+/// A set of objects. Where a space has more objects than bits, some share one, which only loses precision.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Objects(u64);
+
+impl Objects {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u64::MAX);
+    /// Not an object, but a mark on a set of which a member may be too large for 32-bit offsets.
+    const LARGE: Self = Self(1 << 63);
+    /// The program's `global` and `constant` variables, to which no argument points.
+    const PROGRAM_SCOPE: Self = Self(1 << 62);
+
+    /// The first bit and the number of bits for the objects of a named space.
+    const fn bits_of(space: Space) -> (usize, usize) {
+        match space {
+            Space::Private => (0, 10),
+            Space::Local => (10, 14),
+            Space::Global | Space::Constant | Space::Generic => (24, 38),
+        }
+    }
+
+    fn numbered(space: Space, number: usize) -> Self {
+        let (first, count) = Self::bits_of(space);
+        Self(1 << (first + number % count))
+    }
+
+    fn every_numbered(space: Space) -> Self {
+        let (first, count) = Self::bits_of(space);
+        Self(((1 << count) - 1) << first)
+    }
+
+    pub fn anywhere_in(space: Space) -> Self {
+        match space {
+            Space::Private | Space::Local => Self::every_numbered(space),
+            Space::Global | Space::Constant => Self::every_numbered(space) | Self::PROGRAM_SCOPE | Self::LARGE,
+            Space::Generic => Self::ALL,
+        }
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.0 & other.0 & !Self::LARGE.0 != 0
+    }
+
+    /// Whether 32 bits of an offset tell apart all places in each of them.
+    pub fn are_small(self) -> bool {
+        self.0 & Self::LARGE.0 == 0
+    }
+}
+
+impl BitOr for Objects {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// What a launch shows of the memory behind one of a kernel's parameters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Pointee {
+    /// Parameters with different numbers share no byte. One without a number may overlap any other.
+    pub number: Option<usize>,
+    pub is_small: bool,
+    /// The parameter points to an image's descriptor, and the rest is about the image's texels.
+    pub is_image: bool,
+}
+
+impl Pointee {
+    fn objects(self) -> Objects {
+        let number = |number| Objects::numbered(Space::Global, number);
+        let size = if self.is_small { Objects::NONE } else { Objects::LARGE };
+        self.number.map_or(Objects::every_numbered(Space::Global), number) | size
+    }
+}
+
+pub struct PointsTo {
+    objects: SecondaryMap<Value, Objects>,
+    /// The 64-bit integers that may hold an address, or the distance between two allocations.
+    is_far: SecondaryMap<Value, bool>,
+    /// Each image's descriptor, and its texels.
+    images: Vec<(Value, Objects)>,
+}
+
+impl PointsTo {
+    /// `pointees` describes the first parameters of a kernel. Nothing is known of any other function's.
+    pub fn new(function: &Function, flow: &Flow, pointees: Option<&[Pointee]>) -> Self {
+        let mut this = Self { objects: SecondaryMap::new(), is_far: SecondaryMap::new(), images: Vec::new() };
+        this.objects.resize(function.values.len());
+        this.is_far.resize(function.values.len());
+        for (index, &param) in function.blocks[Function::ENTRY].params.iter().enumerate() {
+            this.is_far[param] = function.ty(param).scalar == Scalar::I64;
+            let Some(space) = function.ty(param).space() else { continue };
+            this.objects[param] = match (space, pointees.and_then(|all| all.get(index))) {
+                (_, Some(pointee)) if pointee.is_image => {
+                    this.images.push((param, pointee.objects()));
+                    Objects::PROGRAM_SCOPE
+                }
+                (Space::Global | Space::Constant, Some(pointee)) => pointee.objects(),
+                // These count down, so that they seldom share a bit with a variable.
+                (Space::Local, Some(_)) => Objects::numbered(space, usize::MAX - index),
+                _ => Objects::anywhere_in(space),
+            };
+        }
+        while this.propagate(function, flow) {}
+        this
+    }
+
+    pub fn of(&self, function: &Function, pointer: Value) -> Objects {
+        match (function.op(pointer), function.ty(pointer).space()) {
+            (Op::Const(_), Some(space)) => Objects::anywhere_in(space),
+            _ => self.objects[pointer],
+        }
+    }
+
+    /// Says whether a block's parameter has learnt something, which what came before it has yet to see.
+    fn propagate(&mut self, function: &Function, flow: &Flow) -> bool {
+        let mut changed = false;
+        for &block in &flow.order {
+            let data = &function.blocks[block];
+            for (index, &param) in data.params.iter().enumerate() {
+                let before = (self.objects[param], self.is_far[param]);
+                for (_, arg) in incoming(function, flow, block, index) {
+                    self.objects[param] = self.objects[param] | self.of(function, arg);
+                    self.is_far[param] |= self.may_be_far(function, arg);
+                }
+                changed |= before != (self.objects[param], self.is_far[param]);
+            }
+            for &value in &data.instructions {
+                match function.ty(value).scalar {
+                    Scalar::Ptr(space) => self.objects[value] = self.targets(function, value, space),
+                    Scalar::I64 => self.is_far[value] = self.makes_far(function, value),
+                    _ => {}
+                }
+            }
+        }
+        changed
+    }
+
+    fn targets(&self, function: &Function, pointer: Value, space: Space) -> Objects {
+        let of = |arg| self.of(function, arg);
+        match (function.op(pointer), function.args(pointer)) {
+            (Op::SlotAddress(slot), _) => Objects::numbered(Space::Private, slot.index()),
+            (Op::GlobalAddress(global), _) if space == Space::Local => Objects::numbered(space, global.index()),
+            (Op::GlobalAddress(_), _) => Objects::PROGRAM_SCOPE,
+            (Op::PtrAdd, &[_, offset]) if self.may_be_far(function, offset) => Objects::anywhere_in(space),
+            (Op::PtrAdd | Op::Element { .. }, &[base, _]) => of(base),
+            (Op::Select, &[_, x, y]) => of(x) | of(y),
+            (Op::Cast(_), &[x]) if function.ty(x).scalar.is_pointer() => of(x),
+            (Op::Load { .. }, &[field]) => self.image_of(function, field).unwrap_or(Objects::anywhere_in(space)),
+            _ => Objects::anywhere_in(space),
+        }
+    }
+
+    /// The texels of the image whose descriptor has this field.
+    fn image_of(&self, function: &Function, field: Value) -> Option<Objects> {
+        let (descriptor, _) = split_offset(function, field);
+        self.images.iter().find_map(|&(param, texels)| (param == descriptor).then_some(texels))
+    }
+
+    fn may_be_far(&self, function: &Function, value: Value) -> bool {
+        match function.as_constant(value) {
+            Some(bits) => (bits as i64).unsigned_abs() > u32::MAX.into(),
+            None => self.is_far[value],
+        }
+    }
+
+    fn makes_far(&self, function: &Function, value: Value) -> bool {
+        use BinaryOp::*;
+        let args = function.args(value);
+        let is_far = |&arg: &Value| self.may_be_far(function, arg);
+        let shifts_by = |least: u64| function.as_constant(args[1]).is_some_and(|count| count % 64 >= least);
+        match function.op(value) {
+            Op::WorkItem(..) | Op::Unary(_) | Op::Cast(CastOp::ZeroExtend | CastOp::SignExtend) => false,
+            Op::Load { .. } => self.image_of(function, args[0]).is_none(),
+            Op::Binary(Shl) => is_far(&args[0]) || shifts_by(ADDRESS_SHIFT),
+            Op::Binary(LShr | AShr) => is_far(&args[0]) && !shifts_by(32),
+            Op::Binary(SDiv | UDiv | SMulHigh | UMulHigh) => is_far(&args[0]),
+            Op::Binary(SRem | URem) => args.iter().all(is_far),
+            Op::Binary(And) if function.as_constant(args[1]).is_some_and(|mask| mask <= u32::MAX.into()) => false,
+            Op::Binary(_) | Op::Select | Op::Splat | Op::Build | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_) => {
+                args.iter().any(is_far)
+            }
+            _ => true,
+        }
+    }
+}
