@@ -39,7 +39,7 @@ fn benchmark_kernels_compile_on_every_tier() {
         for tier in [Tier::Quick, Tier::Vector, Tier::Wide] {
             let variant =
                 Variant::new(tier, &Footprint::of(&module, kernel).unwrap(), &RANGE, &Argument::typical(kernel));
-            let explanation = explain(&module, kernel, &variant, Cpu::AARCH64).unwrap();
+            let explanation = explain(&module, kernel, &variant, Cpu::AARCH64, None).unwrap();
             let functions = explanation.native_code().unwrap_or_else(|error| panic!("{path:?}, {tier:?}: {error}"));
             let (instructions, rest) = functions[0].as_chunks();
             assert!(instructions.contains(&RETURN) && rest.is_empty(), "{path:?}, {tier:?}: not AArch64 code");

@@ -9,6 +9,7 @@ mod builder;
 pub mod eval;
 mod flow;
 mod function;
+mod headroom;
 pub mod interpret;
 mod link;
 mod module;
@@ -26,6 +27,7 @@ pub use flow::{Dominators, Flow};
 pub use function::{
     Args, Block, BlockData, Edge, Function, Inlining, Slot, SlotData, Span, Terminator, Unroll, Value, ValueData,
 };
+pub use headroom::{Headroom, OutOfMemory};
 pub use link::{LinkError, link_executable, link_library};
 pub use module::{
     Access, FunctionId, Global, GlobalId, ImageKind, Kernel, Linkage, MAX_WORK_GROUP_SIZE, Module, Parameter,

@@ -1,6 +1,7 @@
 //! `ferrocl explain`: what the compiler makes of each kernel in a file.
 
 mod assembly;
+mod passes;
 mod report;
 
 use ferrocl::internal::{Kernel, NdRange, on_compiler_stack};
@@ -22,6 +23,9 @@ pub struct Options {
     /// Print a stage of the compilation in place of the report
     #[arg(long, value_name = "STAGE")]
     emit: Option<Stage>,
+    /// Print the IR that a pass leaves, each time that it runs, in place of the report
+    #[arg(long, value_name = "PASS", conflicts_with = "emit")]
+    after: Option<String>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -32,6 +36,8 @@ enum Stage {
     Clif,
     /// The native code, on x86-64
     Asm,
+    /// The passes that ran, and the time of each
+    Passes,
 }
 
 fn parse_local_size(text: &str) -> Result<[usize; 3], &'static str> {
@@ -57,11 +63,13 @@ pub fn explain(options: &Options) -> Result<(), Failure> {
 }
 
 fn describe(kernel: &Kernel, options: &Options) -> Result<String, Failure> {
-    let explanation = kernel.explain(options.local_size)?;
+    let explanation = kernel.explain(options.local_size, options.after.as_deref())?;
     let stage = match options.emit {
+        None if let Some(pass) = &options.after => passes::ir_after(&explanation, pass)?,
         None => return Ok(report::write(kernel, &explanation, &options.source.file)),
         Some(Stage::Ir) => explanation.ir(),
         Some(Stage::Clif) => explanation.clif(),
+        Some(Stage::Passes) => passes::times(&explanation),
         Some(Stage::Asm) => assembly::list(&explanation)?,
     };
     Ok(format!("; kernel {}\n{stage}", kernel.name()))

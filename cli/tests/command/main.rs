@@ -223,6 +223,18 @@ fn explain_prints_each_stage() {
 }
 
 #[test]
+fn explain_shows_each_pass() {
+    let of_chain = |arguments: &[&str]| explain(&[&["--options=-DSCALE=3", "--kernel", "chain"], arguments].concat());
+    let times = printed(of_chain(&["--emit", "passes"]));
+    for pass in times.lines().skip(2).map(|row| row.split(' ').next().unwrap()) {
+        assert!(printed(of_chain(&["--after", pass])).contains(&format!("; after {pass}, run 1\n")), "{pass}");
+    }
+    assert!(times.contains("\nwiden "), "{times}");
+    assert!(printed(of_chain(&["--after", "linearise"])).contains("activate"));
+    assert_fails(of_chain(&["--after", "absent"]), 1, "these did: specialise, ");
+}
+
+#[test]
 fn explain_says_what_is_wrong() {
     assert_fails(explain(&[]), 1, "SCALE");
     assert_fails(explain(&["--options=-DSCALE=3", "--kernel", "absent"]), 1, "no kernel named `absent`");

@@ -3,7 +3,7 @@
 use ferrocl_ir::{Function, Op, Space, Value};
 
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct Location {
     /// The address is this pointer plus `offset`.
     base: Value,
     offset: i64,
@@ -14,11 +14,11 @@ pub struct Place {
 
 pub enum Writes {
     Nothing,
-    To(Place),
+    To(Location),
     Anything,
 }
 
-impl Place {
+impl Location {
     /// Where a load or store of any kind goes.
     pub fn of(function: &Function, access: Value) -> Self {
         let args = function.args(access);
@@ -54,13 +54,13 @@ impl Writes {
             | Op::MaskedStore
             | Op::Scatter { .. }
             | Op::Copy { .. }
-            | Op::Zero { .. } => Self::To(Place::of(function, instruction)),
+            | Op::Zero { .. } => Self::To(Location::of(function, instruction)),
             op if op.has_effect() => Self::Anything,
             _ => Self::Nothing,
         }
     }
 
-    pub fn may_change(&self, place: Place, function: &Function) -> bool {
+    pub fn may_change(&self, place: Location, function: &Function) -> bool {
         match self {
             _ if place.space == Space::Constant => false,
             Self::Nothing => false,

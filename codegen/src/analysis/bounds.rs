@@ -2,6 +2,8 @@
 
 use ferrocl_ir::{BinaryOp, CastOp, Function, MAX_SUB_GROUP_SIZE, MAX_WORK_GROUP_SIZE, Op, Query, Value};
 
+use crate::abi::{SMALL_RANGE, Variant};
+
 /// How many operations back to look, which keeps each question constant in time.
 const REACH: u32 = 6;
 
@@ -14,6 +16,12 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    pub fn of(variant: &Variant) -> Self {
+        let global = if variant.small_range { SMALL_RANGE - 1 } else { u64::MAX };
+        let local_id = variant.exact_local_size().map_or([global; 3], |sizes| sizes.map(|size| size - 1));
+        Self { local_id, global }
+    }
+
     /// No lane of the value, read as unsigned, is greater.
     pub fn upper(self, function: &Function, value: Value) -> u64 {
         self.upper_within(function, value, REACH)

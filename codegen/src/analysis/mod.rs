@@ -2,11 +2,15 @@
 
 pub mod alias;
 pub mod bounds;
+pub mod call_graph;
 pub mod contested;
+pub mod induction;
 pub mod loops;
 pub mod points_to;
+pub mod slots;
 pub mod spin;
 pub mod trace;
+pub mod trips;
 
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{Block, Flow, Function, Value};

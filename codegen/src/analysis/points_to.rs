@@ -6,10 +6,11 @@
 use std::ops::BitOr;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use ferrocl_ir::{BinaryOp, CastOp, Flow, Function, Op, Scalar, Space, Value};
+use ferrocl_ir::{BinaryOp, CastOp, Flow, Function, Kernel, Op, Parameter, ParameterKind, Scalar, Space, Value};
 
 use super::alias::split_offset;
 use super::incoming;
+use crate::abi::{Assumed, Variant};
 
 /// A 32-bit number that is shifted this far may be the upper part of an address.
 const ADDRESS_SHIFT: u64 = 24;
@@ -82,6 +83,17 @@ pub struct Pointee {
 }
 
 impl Pointee {
+    /// One for each of the kernel's parameters.
+    pub fn of(kernel: &Kernel, variant: &Variant) -> Vec<Self> {
+        let assumed = variant.arguments.iter().copied().chain(std::iter::repeat(Assumed::default()));
+        let pointee = |(parameter, assumed): (&Parameter, Assumed)| Self {
+            number: assumed.memory.map(usize::from),
+            is_small: assumed.is_small,
+            is_image: matches!(parameter.kind, ParameterKind::Image(..)),
+        };
+        kernel.parameters.iter().zip(assumed).map(pointee).collect()
+    }
+
     fn objects(self) -> Objects {
         let number = |number| Objects::numbered(Space::Global, number);
         let size = if self.is_small { Objects::NONE } else { Objects::LARGE };

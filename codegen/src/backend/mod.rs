@@ -1,5 +1,6 @@
 //! One IR function in, native code out.
 
+mod code_memory;
 mod cranelift;
 mod legalise;
 mod loops;
@@ -8,9 +9,11 @@ mod tests;
 #[cfg(feature = "wide")]
 mod wide;
 
-use ferrocl_ir::Function;
+pub use code_memory::CodeMemory;
+use ferrocl_ir::{Function, Headroom, Op};
 
-use crate::cpu::Cpu;
+use crate::error::Error;
+use crate::target::{Cpu, Tier};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Backend {
@@ -20,6 +23,17 @@ pub enum Backend {
     Vector,
     /// AVX2 or AVX-512 by our own instruction selection. It is `Vector` where the host has neither.
     Wide,
+}
+
+impl Backend {
+    pub fn of(tier: Tier) -> Option<Self> {
+        match tier {
+            Tier::Interpret => None,
+            Tier::Quick => Some(Self::Quick),
+            Tier::Vector => Some(Self::Vector),
+            Tier::Wide => Some(Self::Wide),
+        }
+    }
 }
 
 /// A function with the C calling convention and its entry at offset 0. It has no relocations.
@@ -35,27 +49,41 @@ impl Code {
     pub const ALIGNMENT: usize = 64;
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum BackendError {
-    #[error("the function is too large for native code")]
-    TooLarge,
-    #[error("native code generation failed: {0}")]
-    Internal(String),
+/// Keeps every offset into a frame within 32 bits.
+const MAX_SLOT_BYTES: u64 = 1 << 29;
+/// The most memory that is needed for each legal instruction: to make it, and to make native code of it.
+const BYTES_TO_LEGALISE: usize = 400;
+const BYTES_TO_EMIT: usize = 1_500;
+
+pub fn compile(function: Function, backend: Backend, cpu: Cpu, headroom: &Headroom) -> Result<Code, Error> {
+    let slot_bytes = function.slots.values().map(|slot| slot.bytes.saturating_add(slot.align.into()));
+    if slot_bytes.fold(0, u64::saturating_add) > MAX_SLOT_BYTES {
+        return Err(Error::TooLarge);
+    }
+    headroom.ensure(legal_size(&function).saturating_mul(BYTES_TO_LEGALISE))?;
+    #[cfg(feature = "wide")]
+    if backend == Backend::Wide && cpu.level() > crate::target::CpuLevel::Baseline {
+        return wide::compile(function, cpu, headroom);
+    }
+    cranelift::compile(function, backend, cpu, headroom)
 }
 
-/// Keeps every offset into a frame within 32 bits.
-const MOST_SLOT_BYTES: u64 = 1 << 29;
+/// About how many instructions a function has once it is legal for the poorest target.
+fn legal_size(function: &Function) -> usize {
+    let size = |instruction| {
+        let widest = function.args(instruction).iter().chain([&instruction]).map(|&it| function.ty(it));
+        let (lanes, bytes) = widest.fold((1, 1), |(lanes, bytes), ty| (ty.lanes.max(lanes), ty.bytes().max(bytes)));
+        match function.op(instruction) {
+            Op::Gather { .. } | Op::Scatter { .. } | Op::MaskedLoad | Op::MaskedStore => 4 * usize::from(lanes),
+            _ => bytes.div_ceil(16) as usize,
+        }
+    };
+    function.values.len() + function.instructions().map(size).sum::<usize>()
+}
 
-pub fn compile(function: Function, backend: Backend, cpu: Cpu) -> Result<Code, BackendError> {
-    let slot_bytes = function.slots.values().map(|slot| slot.bytes.saturating_add(slot.align.into()));
-    if slot_bytes.fold(0, u64::saturating_add) > MOST_SLOT_BYTES {
-        return Err(BackendError::TooLarge);
-    }
-    #[cfg(feature = "wide")]
-    if backend == Backend::Wide && cpu.level() > crate::cpu::CpuLevel::Baseline {
-        return wide::compile(function, cpu);
-    }
-    cranelift::compile(function, backend, cpu)
+fn ensure_room(legal: &Function, headroom: &Headroom) -> Result<(), Error> {
+    let size = |block: &ferrocl_ir::BlockData| block.instructions.len() + block.terminator.uses().count() + 1;
+    Ok(headroom.ensure(legal.blocks.values().map(size).sum::<usize>().saturating_mul(BYTES_TO_EMIT))?)
 }
 
 /// What Cranelift is given for a function, as text.

@@ -5,8 +5,8 @@ use std::mem::offset_of;
 use ferrocl_ir::BinaryOp::{Add, Or, Sub};
 use ferrocl_ir::{Args, AtomicOp, Block, CastOp, Edge, Function, Note, Op, Space, Type, Value};
 
+use super::lookup::{Target, may_be_address};
 use super::monitor::{Extent, Hook};
-use super::place::{Place, may_be_address};
 use super::site::{Access, Mode, Purpose, SiteKind};
 use super::translate::{Tracked, Translator};
 
@@ -66,7 +66,7 @@ impl Translator<'_> {
     }
 
     /// Goes on where the access fits. Where it does not, it is reported, and `skip` is taken.
-    fn guard(&mut self, pointer: Value, mut access: Access, grain: u32, skip: &Edge) -> Place {
+    fn guard(&mut self, pointer: Value, mut access: Access, grain: u32, skip: &Edge) -> Target {
         self.require(pointer, Purpose::Address);
         let space = self.source.ty(pointer).space().expect("an address is a pointer");
         let (origin, distance) = (self.origins.of(pointer), self.distance(pointer));
@@ -86,7 +86,7 @@ impl Translator<'_> {
         let is_at_start = fixed.is_some() && !(is_argument && may_be_address(space));
         let start = if is_at_start { probe.word(0) } else { probe.offset_of(origin, object) };
         let offset = probe.binary(Add, start, distance);
-        let place = Place { site, object, fixed, offset, space };
+        let place = Target { site, object, fixed, offset, space };
         let (fits, inside, outside) = (probe.fits(place, access), probe.add_block(), probe.add_block());
         probe.branch(fits, inside, outside);
         probe.switch_to(outside);
@@ -102,7 +102,7 @@ impl Translator<'_> {
     }
 
     /// Guards the load, store or atomic operation of a value.
-    fn guard_value(&mut self, instruction: Value, mode: Mode, ty: Type, skip: &Edge) -> Place {
+    fn guard_value(&mut self, instruction: Value, mode: Mode, ty: Type, skip: &Edge) -> Target {
         let alignment = match self.notes.get(&instruction) {
             Some(&Note::Alignment(alignment)) => alignment,
             _ => ty.bytes().next_power_of_two(),
@@ -233,7 +233,7 @@ impl Translator<'_> {
         probe.announce(to, |probe| original.unwrap_or_else(|| probe.word(0)));
         if probe.plan.probes.unwritten {
             // The null object counts as written, so its marks are all ones.
-            let null = Place { object: probe.word(0), fixed: Some(0), space: Space::Global, ..to };
+            let null = Target { object: probe.word(0), fixed: Some(0), space: Space::Global, ..to };
             let marks = [
                 probe.marks(to, offset_of!(Extent, new_marks)),
                 probe.marks(from.unwrap_or(null), offset_of!(Extent, marks)),

@@ -12,7 +12,7 @@ use super::plan::{Home, Plan};
 use super::poison::poison_type;
 use super::probe::{CONTEXT, Probe};
 use super::site::{SiteKind, Sites};
-use crate::launch::LOCAL_ALIGNMENT;
+use crate::abi::LOCAL_ALIGNMENT;
 
 pub fn build(module: &Module, kernel: &Kernel, plan: &Plan, sites: &mut Sites) -> Function {
     let original = &module.functions[kernel.function];

@@ -7,9 +7,9 @@
 mod access;
 mod entry;
 mod lanes;
+mod lookup;
 mod monitor;
 mod operations;
-mod place;
 mod plan;
 mod poison;
 mod probe;
@@ -22,7 +22,10 @@ pub use monitor::{Extent, Monitor, State, Watch, named_object, pointer_to};
 pub use plan::{Home, Object, Usage};
 pub use site::{Access, Mode, Purpose, Site, SiteKind, Texel};
 
-use crate::{Cpu, Error, Executable, Variant};
+use crate::abi::Variant;
+use crate::error::Error;
+use crate::jit::{self, Executable};
+use crate::target::Cpu;
 use plan::Plan;
 use site::Sites;
 
@@ -80,6 +83,6 @@ impl Instrumented {
     /// The code runs one work-item at a time, or one sub-group if it has to do with those, in the order of their linear
     /// local ids. It cannot be interpreted.
     pub fn compile(&self, variant: &Variant, cpu: Cpu) -> Result<Executable, Error> {
-        crate::compile(&self.module, &self.kernel, &variant.checked(), cpu)
+        jit::compile(&self.module, &self.kernel, &variant.checked(), cpu)
     }
 }

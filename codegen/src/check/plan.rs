@@ -14,12 +14,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Probes;
 use super::monitor::{FIRST_TAG, OFFSET_BITS, pointer_to};
-use crate::Error;
+use crate::abi::LOCAL_ALIGNMENT;
+use crate::abi::Layout;
+use crate::analysis::slots::Slots;
 use crate::edit::prepend;
-use crate::globals::Layout;
-use crate::launch::LOCAL_ALIGNMENT;
+use crate::error::Error;
 use crate::optimise::promote;
-use crate::optimise::slots::Slots;
 
 /// The start of the frame holds the poison of the value that a function has just returned.
 const RETURN_BYTES: u64 = 128;

@@ -8,7 +8,7 @@ use ferrocl_ir::{
 use rustc_hash::FxHashMap;
 
 use super::lanes::{self, UsedLanes};
-use super::place::may_be_address;
+use super::lookup::may_be_address;
 use super::plan::{Body, Plan};
 use super::poison::{Suspects, find_suspects, poison_type};
 use super::probe::{CONTEXT, Probe};
@@ -228,7 +228,10 @@ impl Translator<'_> {
         if ty == Type::VOID || !self.tracks_poison() {
             return self.clean(value);
         }
-        Tracked { value, poison: crate::lower::load_any(&mut self.probe.builder, poison_type(ty), self.probe.frame) }
+        Tracked {
+            value,
+            poison: crate::edit::memory::load_any(&mut self.probe.builder, poison_type(ty), self.probe.frame),
+        }
     }
 
     fn edge(&mut self, edge: &Edge) -> Edge {
@@ -251,7 +254,7 @@ impl Translator<'_> {
             Terminator::Return(result) => Terminator::Return(result.map(|result| {
                 let Tracked { value, poison } = self.get(result);
                 if self.tracks_poison() {
-                    crate::lower::store_any(&mut self.probe.builder, self.probe.frame, poison);
+                    crate::edit::memory::store_any(&mut self.probe.builder, self.probe.frame, poison);
                 }
                 value
             })),

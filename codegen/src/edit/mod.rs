@@ -2,6 +2,7 @@
 
 pub mod clone;
 pub mod loops;
+pub mod memory;
 pub mod variables;
 
 use cranelift_entity::SecondaryMap;

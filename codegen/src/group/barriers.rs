@@ -4,7 +4,7 @@
 //! group provably moves together there is a region for each barrier, and the group keeps one resume point. Otherwise
 //! one region holds every barrier's continuation, and each work-item keeps a resume point of its own.
 
-use ferrocl_ir::{Block, Function, Op, Value};
+use ferrocl_ir::{Block, Flow, Function, Op, Value};
 use rustc_hash::FxHashSet;
 
 use super::kept::Kept;
@@ -13,12 +13,13 @@ use super::region::{Input, Region};
 use super::splitter::Splitter;
 use crate::analysis::{reach, size};
 use crate::edit::{Rewrite, rewrite};
-use crate::optimise::Facts;
+use crate::error::Error;
+use crate::optimise::Runner;
 use crate::vectorise::control::Control;
 use crate::vectorise::{Shape, Sources};
 
 /// Regions overlap where barriers are conditional. Past this many copies of the kernel, they are merged instead.
-const MOST_COPIES: usize = 8;
+const MAX_COPIES: usize = 8;
 
 /// How far a group's work-items keep in step.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,14 +38,14 @@ pub struct Barrier {
 }
 
 /// The first region is where the kernel starts.
-pub fn split(kernel: Region, private: &mut PrivateBlock, facts: Facts) -> Vec<Region> {
+pub fn split(kernel: Region, private: &mut PrivateBlock, passes: Runner) -> Result<Vec<Region>, Error> {
     if kernel.function.instructions().all(|value| *kernel.function.op(value) != Op::Barrier) {
-        return vec![kernel];
+        return Ok(vec![kernel]);
     }
     let Region { function: mut item, inputs, .. } = kernel;
 
     let shape = |input: &Input| if matches!(input, Input::Argument(_)) { Shape::Uniform } else { Shape::Varying };
-    let sources = Sources::of_group(&item, inputs.iter().map(shape).collect(), facts);
+    let sources = Sources::of_group(&item, inputs.iter().map(shape).collect(), passes.facts);
     let barriers = cut(&mut item);
     let control = Control::analyse(&mut item, &sources);
     let cohesion = cohesion(&item, &control, &barriers);
@@ -55,10 +56,11 @@ pub fn split(kernel: Region, private: &mut PrivateBlock, facts: Facts) -> Vec<Re
     let resumptions: Vec<Block> = barriers.iter().map(|barrier| barrier.after).collect();
     let kept = Kept::find(&item, &resumptions, is_uniform);
 
+    passes.make_room(kept.at.values().map(Vec::len).sum())?;
     let splitter = Splitter::new(item, barriers, kept, cohesion, private);
     let per_region = if cohesion == Cohesion::Apart { resumptions.len() } else { 1 };
     let entries = std::iter::once(&[][..]).chain(resumptions.chunks(per_region));
-    entries.map(|entries| splitter.region(entries, inputs.clone(), facts)).collect()
+    entries.map(|entries| splitter.region(entries, inputs.clone(), passes)).collect()
 }
 
 fn cut(function: &mut Function) -> Vec<Barrier> {
@@ -77,27 +79,32 @@ fn cut(function: &mut Function) -> Vec<Barrier> {
 }
 
 fn cohesion(function: &Function, control: &Control, barriers: &[Barrier]) -> Cohesion {
-    let flow = &control.nest.flow;
-    let mut reaches_barrier = FxHashSet::default();
-    let mut pending: Vec<Block> = barriers.iter().map(|barrier| barrier.before).collect();
+    let stops: FxHashSet<Block> = barriers.iter().map(|barrier| barrier.before).collect();
+    let before_a_barrier = leading_to(&control.nest.flow, &stops);
+    // Work-items that wait for the end of a loop may be on their way to any barrier.
+    let is_on_the_way_out = |block: Option<Block>| block.is_some_and(|block| !before_a_barrier.contains(&block));
+    let mut elsewhere = stops.iter().flat_map(|&block| control.waiting_elsewhere(block)).peekable();
+    let cohesion = if elsewhere.peek().is_some() { Cohesion::SomeReturn } else { Cohesion::Together };
+    if elsewhere.all(is_on_the_way_out) && !overlap_too_much(function, barriers, &stops) {
+        cohesion
+    } else {
+        Cohesion::Apart
+    }
+}
+
+/// The blocks from which one of `targets` can be reached.
+fn leading_to(flow: &Flow, targets: &FxHashSet<Block>) -> FxHashSet<Block> {
+    let (mut found, mut pending) = (FxHashSet::default(), Vec::from_iter(targets.iter().copied()));
     while let Some(block) = pending.pop() {
-        if reaches_barrier.insert(block) {
+        if found.insert(block) {
             pending.extend(flow.predecessors(block));
         }
     }
-    let stops: FxHashSet<Block> = barriers.iter().map(|barrier| barrier.before).collect();
-    let mut budget = MOST_COPIES * size(function, flow.order.iter().copied()) + 10_000;
-    let mut cohesion = Cohesion::Together;
-    for barrier in barriers {
-        let mut elsewhere = control.waiting_elsewhere(barrier.before).peekable();
-        if elsewhere.peek().is_some() {
-            cohesion = Cohesion::SomeReturn;
-        }
-        let left = budget.checked_sub(size(function, reach(function, &[barrier.after], &stops)));
-        match left.filter(|_| elsewhere.all(|block| block.is_some_and(|block| !reaches_barrier.contains(&block)))) {
-            Some(left) => budget = left,
-            None => return Cohesion::Apart,
-        }
-    }
-    cohesion
+    found
+}
+
+fn overlap_too_much(function: &Function, barriers: &[Barrier], stops: &FxHashSet<Block>) -> bool {
+    let budget = MAX_COPIES * size(function, function.blocks.keys()) + 10_000;
+    let mut sizes = barriers.iter().map(|barrier| size(function, reach(function, &[barrier.after], stops)));
+    sizes.try_fold(budget, usize::checked_sub).is_none()
 }

@@ -8,24 +8,33 @@ use ferrocl_ir::{
 use super::private::PrivateMemory;
 use super::region::{Input, Region};
 use super::{Bundles, FINISHED};
-use crate::Launch;
+use crate::abi::{Globals, Launch};
 use crate::edit::clone::splice;
 use crate::edit::loops::repeat;
+use crate::edit::memory::load_any;
 use crate::edit::variables::Variable;
-use crate::globals::Globals;
-use crate::lower::{Context, load_any};
 use crate::vectorise::steps;
+
+/// Those of the work-group function's parameters that its kernel's own instructions need.
+#[derive(Clone, Copy)]
+pub struct Context {
+    pub local_memory: Value,
+    /// It follows the local memory.
+    pub private_memory: Value,
+    pub host: Value,
+}
 
 /// The function takes the launch's words, local memory, private memory, the host, and a range of groups that is not
 /// empty.
 pub fn build(
     kernel: &Kernel,
     module: &Module,
-    regions: &[Region],
+    mut regions: Vec<Region>,
     bundles: Bundles,
     private: PrivateMemory,
     globals: &Globals,
 ) -> (Function, Context) {
+    regions.iter_mut().for_each(Region::take_queries_as_inputs);
     let pointers = [Space::Constant, Space::Local, Space::Private, Space::Global].map(Type::pointer);
     let mut function = Function::declare(kernel.name.clone(), [&pointers[..], &[Type::I64; 2]].concat(), Type::VOID);
     let builder = &mut Builder::define(&mut function);
@@ -60,7 +69,6 @@ pub fn build(
     builder.branch(more, Edge::new(group_start, &[next, x, y, z]), done);
     builder.switch_to(done);
     builder.ret(None);
-    crate::optimise::reducible::run(&mut function);
     (function, Context { local_memory, private_memory, host })
 }
 

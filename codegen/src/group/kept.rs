@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::analysis::{homes, uses};
 
 /// The most that is spent on computing one value again, in additions.
-const MOST_RECOMPUTED: u32 = 32;
+const MAX_RECOMPUTED: u32 = 32;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Keeping {
@@ -86,7 +86,7 @@ impl Chooser<'_> {
             Op::Binary(Add | Sub | Shl) | Op::Cast(_) | Op::PtrAdd | Op::Element { .. } | Op::WorkItem(..) => 1,
             _ => 5,
         };
-        *cost <= MOST_RECOMPUTED && self.function.args(value).iter().all(|&arg| self.is_cheap(arg, cost))
+        *cost <= MAX_RECOMPUTED && self.function.args(value).iter().all(|&arg| self.is_cheap(arg, cost))
     }
 }
 

@@ -5,15 +5,17 @@
 
 pub mod barriers;
 pub mod driver;
+mod grid_stride;
 mod kept;
-pub mod march;
 pub mod private;
 pub mod region;
 mod splitter;
 pub mod sub_groups;
 
-use crate::Variant;
-use crate::variant::LocalSize;
+use crate::abi::{LocalSize, Variant};
+use crate::optimise::{Effort, Pass};
+
+pub const GRID_STRIDE: Pass = Pass::new("grid_stride", Effort::Reshaping, grid_stride::run);
 
 /// The resume point of a work-item that has returned, and the next region of a group that is finished.
 const FINISHED: u64 = 0;

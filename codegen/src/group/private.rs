@@ -6,12 +6,12 @@
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{BinaryOp, Builder, Flow, Function, Op, Slot, Space, Type, Value, ValueData};
 
-use crate::Error;
+use crate::abi::Layout;
 use crate::analysis::bounds::trailing_zeros;
 use crate::analysis::trace::{Sources, origins};
+use crate::edit::memory::is_within;
 use crate::edit::{Rewrite, add_parameter, rewrite};
-use crate::globals::Layout;
-use crate::lower::is_within;
+use crate::error::Error;
 
 /// A bundle's block while it is being laid out.
 pub struct PrivateBlock {

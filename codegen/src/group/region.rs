@@ -5,8 +5,9 @@ use rustc_hash::FxHashMap;
 
 use super::Bundles;
 use crate::edit::{Rewrite, add_parameter, rewrite};
-use crate::optimise::{Facts, hoist, simplify};
-use crate::vectorise::{self, Shape};
+use crate::error::Error;
+use crate::optimise::{LICM, Runner};
+use crate::vectorise::{self, Shape, Sources};
 
 /// What the driver passes to one of a region's parameters.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,25 +46,29 @@ impl Region {
         Self { function, inputs, successors: Vec::new(), may_finish: true, shared_bytes: 0 }
     }
 
+    pub fn all_vectorised(mut regions: Vec<Self>, bundles: Bundles, passes: Runner) -> Result<Vec<Self>, Error> {
+        regions.iter_mut().try_for_each(|region| region.vectorise(bundles, passes))?;
+        Ok(regions)
+    }
+
     /// Makes it the function of a bundle.
-    pub fn vectorise(&mut self, bundles: Bundles, is_hot: bool, facts: Facts) {
-        if is_hot {
-            hoist::run(&mut self.function);
-            simplify::run(&mut self.function, facts);
+    pub fn vectorise(&mut self, bundles: Bundles, passes: Runner) -> Result<(), Error> {
+        passes.run(&mut self.function, &[LICM])?;
+        if bundles.width == 1 {
+            return Ok(());
         }
-        if bundles.width > 1 {
-            let active = bundles.ragged.then(|| {
-                self.inputs.push(Input::Active);
-                add_parameter(&mut self.function, Type::BOOL)
-            });
-            let shape = |input: &Input| match input {
-                Input::Lane => Shape::Strided(1),
-                Input::Active => Shape::Varying,
-                _ => Shape::Uniform,
-            };
-            let params = self.inputs.iter().map(shape).collect();
-            self.function = vectorise::across_work_items(&mut self.function, params, active, bundles, facts);
-        }
+        let active = bundles.ragged.then(|| {
+            self.inputs.push(Input::Active);
+            add_parameter(&mut self.function, Type::BOOL)
+        });
+        let shape = |input: &Input| match input {
+            Input::Lane => Shape::Strided(1),
+            Input::Active => Shape::Varying,
+            _ => Shape::Uniform,
+        };
+        let sources =
+            Sources::of_bundle(self.inputs.iter().map(shape).collect(), bundles.dimension, passes.facts.bounds);
+        vectorise::run(&mut self.function, &sources, active, bundles.width, passes)
     }
 
     /// Afterwards it asks nothing of its launch.

@@ -10,13 +10,14 @@ use super::barriers::{Barrier, Cohesion};
 use super::kept::{Keeping, Kept};
 use super::private::PrivateBlock;
 use super::region::{Input, Region};
+use crate::abi::Layout;
 use crate::analysis::{homes, reach};
 use crate::edit::add_parameter;
 use crate::edit::clone::compact;
+use crate::edit::memory::{in_memory, load_any, store_any};
 use crate::edit::variables::{Variable, assign, reroute_uses};
-use crate::globals::Layout;
-use crate::lower::{in_memory, load_any, store_any};
-use crate::optimise::{Facts, promote, reducible, simplify};
+use crate::error::Error;
+use crate::optimise::{REDUCIBLE, Runner, SIMPLIFY, promote};
 
 pub struct Splitter<'a> {
     /// The kernel as it was analysed, for recomputing values.
@@ -79,7 +80,15 @@ impl<'a> Splitter<'a> {
     }
 
     /// The region that resumes at these blocks, or that starts the kernel if there are none.
-    pub fn region(&self, entries: &[Block], mut inputs: Vec<Input>, facts: Facts) -> Region {
+    pub fn region(&self, entries: &[Block], mut inputs: Vec<Input>, passes: Runner) -> Result<Region, Error> {
+        let (mut function, (successors, may_finish)) =
+            passes.build("barriers", self.template.values.len(), || self.copy(entries, &mut inputs))?;
+        passes.run(&mut function, &[REDUCIBLE, SIMPLIFY])?;
+        Ok(Region { function, inputs, successors, may_finish, shared_bytes: self.shared_bytes })
+    }
+
+    /// A region's function, the regions that may follow it, and whether the kernel may end in it.
+    fn copy(&self, entries: &[Block], inputs: &mut Vec<Input>) -> (Function, (Vec<usize>, bool)) {
         let mut function = self.template.clone();
         inputs.push(Input::Shared);
         let stops = self.barriers.iter().map(|barrier| barrier.before).collect();
@@ -103,15 +112,12 @@ impl<'a> Splitter<'a> {
         }
         successors.dedup();
         if !entries.is_empty() {
-            self.resume(&mut function, &mut inputs, entries);
+            self.resume(&mut function, inputs, entries);
         }
 
         promote::run(&mut function);
         compact(&mut function);
-        reducible::run(&mut function);
-        simplify::run(&mut function, facts);
-        facts.verify(&function, "splitting at barriers");
-        Region { function, inputs, successors, may_finish: exit.is_some(), shared_bytes: self.shared_bytes }
+        (function, (successors, exit.is_some()))
     }
 
     fn set_resume_point(&self, builder: &mut Builder, number: u64) {

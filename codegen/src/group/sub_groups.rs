@@ -6,21 +6,36 @@
 use ferrocl_ir::BinaryOp::{Add, Mul, UDiv, URem};
 use ferrocl_ir::{Builder, Function, Op, Query, Scalar, Type, Value};
 
-use super::Bundles;
 use super::private::PrivateBlock;
 use super::region::{Input, Region};
+use super::{Bundles, barriers};
 use crate::edit::{Rewrite, rewrite};
-use crate::optimise::{Facts, simplify};
+use crate::error::Error;
+use crate::optimise::{Runner, SIMPLIFY};
 
-pub fn vectorise(kernel: &mut Region, private: &mut PrivateBlock, bundles: Bundles, is_hot: bool, facts: Facts) {
-    kernel.vectorise(bundles, is_hot, facts);
-    simplify::run(&mut kernel.function, facts);
+pub fn regions(
+    mut kernel: Region,
+    private: &mut PrivateBlock,
+    bundles: Bundles,
+    passes: Runner,
+) -> Result<Vec<Region>, Error> {
+    kernel.vectorise(bundles, passes)?;
+    passes.run(&mut kernel.function, &[SIMPLIFY])?;
     let block = kernel.inputs.iter().position(|&input| input == Input::PrivateBlock);
     private.take_as_one_lane(&kernel.function, block.expect("the kernel's slots have been placed"));
+    barriers::split(kernel, private, passes)
 }
 
 /// Works out each work-item's ids from its sub-group and lane, for sub-groups that do not lie along one row.
-pub fn derive_ids(function: &mut Function, bundles: Bundles) {
+pub fn derive_ids(function: &mut Function, bundles: Bundles, passes: Runner) -> Result<(), Error> {
+    if bundles.is_flat {
+        passes.step("sub_groups", function, |function| replace_ids(function, bundles))?;
+        passes.run(function, &[SIMPLIFY])?;
+    }
+    Ok(())
+}
+
+fn replace_ids(function: &mut Function, bundles: Bundles) {
     rewrite(function, |builder, instruction| match *builder.function.op(instruction) {
         Op::WorkItem(Query::LocalId, dimension) => Rewrite::Replace(local_id(builder, bundles, dimension)),
         Op::WorkItem(Query::GlobalId, dimension) => {

@@ -10,22 +10,17 @@ use ferrocl_ir::{BinaryOp, Block, Builder, CastOp, Edge, Flow, Function, Op, Sca
 use rustc_hash::FxHashMap;
 
 use super::Facts;
+use crate::abi::MAX_DISPLACEMENT;
 use crate::analysis::homes;
 use crate::analysis::points_to::PointsTo;
 use crate::analysis::trace::{Sources, origins};
 use crate::edit::{Rewrite, rewrite};
 
-/// Constants up to this size are kept apart from the index.
-const MOST_DISPLACEMENT: i64 = 1 << 24;
-
-/// The largest object for which this holds, with room for the constant and for a bundle's inactive lanes.
-pub const SMALL_OBJECT_BYTES: u64 = (1 << 31) - 4 * MOST_DISPLACEMENT as u64;
-
 /// How many operations of one address are taken apart.
-const MOST_STEPS: u32 = 32;
+const MAX_STEPS: u32 = 32;
 
 /// The function has no `Element` yet.
-pub fn run(function: &mut Function, facts: Facts) {
+pub fn run(function: &mut Function, facts: Facts) -> bool {
     let flow = Flow::new(function);
     let mut pass = Narrowing {
         origins: origins(function, &flow),
@@ -49,6 +44,7 @@ pub fn run(function: &mut Function, facts: Facts) {
         Rewrite::Keep
     });
     pass.pass_offsets(function, &walkers);
+    !pass.offsets.is_empty()
 }
 
 struct Narrowing {
@@ -84,7 +80,7 @@ impl Sum {
         let args = function.args(value);
         let constant = args.get(1).and_then(|&arg| function.as_constant(arg)).map(|bits| bits as i64);
         *steps += 1;
-        let is_spent = *steps > MOST_STEPS;
+        let is_spent = *steps > MAX_STEPS;
         let mut add =
             |sum: &mut Self, value, by: i64| sum.add(function, value, factor.wrapping_mul(by), is_wide, steps);
         match (function.op(value), constant) {
@@ -158,7 +154,7 @@ impl Narrowing {
     }
 
     fn record(&mut self, builder: &mut Builder, pointer: Value) {
-        const MOST_TERMS: usize = 12;
+        const MAX_TERMS: usize = 12;
         let sum = match *builder.function.args(pointer) {
             [condition, x, y] => {
                 let [x, y] = [x, y].map(|side| self.total(builder, &self.offset(side), 0));
@@ -167,7 +163,7 @@ impl Narrowing {
             [base, bytes, ..] => {
                 let mut sum = self.offset(base);
                 sum.add(builder.function, bytes, 1, true, &mut 0);
-                if sum.terms.len() > MOST_TERMS { Sum::of(self.total(builder, &sum, 0)) } else { sum }
+                if sum.terms.len() > MAX_TERMS { Sum::of(self.total(builder, &sum, 0)) } else { sum }
             }
             _ => return,
         };
@@ -177,7 +173,7 @@ impl Narrowing {
     fn address(&self, builder: &mut Builder, pointer: Value) -> Value {
         let mut sum = self.offset(pointer);
         let constant = i64::from(sum.constant as i32);
-        let displacement = if constant.abs() <= MOST_DISPLACEMENT { constant } else { 0 };
+        let displacement = if constant.abs() <= MAX_DISPLACEMENT { constant } else { 0 };
         // A constant that wrapped in 32 bits did so in units of the scale.
         let shift = (sum.wide_factors | (sum.constant - displacement)).trailing_zeros().min(3);
         sum.constant = sum.constant.wrapping_sub(displacement);

@@ -6,16 +6,16 @@ use std::collections::BTreeMap;
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{BinaryOp, Builder, Flow, Function, Op, Scalar, Slot, Type, Value};
 
-use super::slots::{Address, Slots};
+use crate::analysis::slots::{Address, Slots};
 use crate::edit::loops::repeat;
 use crate::edit::{Rewrite, rewrite};
 
-const MOST_PIECES: u64 = 128;
+const MAX_PIECES: u64 = 128;
 
 type Fields = SecondaryMap<Slot, BTreeMap<u64, Type>>;
 
 /// Says whether there was anything to expand.
-pub fn expand(function: &mut Function) -> bool {
+pub fn run(function: &mut Function) -> bool {
     let transfers: Vec<Value> = function.instructions().filter(|&value| length(function, value).is_some()).collect();
     if transfers.is_empty() {
         return false;
@@ -29,7 +29,7 @@ pub fn expand(function: &mut Function) -> bool {
         let element = addresses.iter().find_map(|address| slots.usage[address.slot].element);
         let filler = element.unwrap_or(Type::I32);
         let mut offset = 0;
-        if bytes / u64::from(filler.bytes()) > MOST_PIECES {
+        if bytes / u64::from(filler.bytes()) > MAX_PIECES {
             offset = bytes - bytes % u64::from(filler.bytes());
             transfer_in_loop(builder, &pointers, filler, offset);
         }
@@ -62,7 +62,7 @@ fn fields(function: &Function, slots: &Slots, transfers: &[Value]) -> Fields {
         let (&Op::Copy { bytes }, [a, b]) = (function.op(copy), function.args(copy)) else { continue };
         let Some((a, b)) = place(a).zip(place(b)) else { continue };
         for ((from, start), (to, new_start)) in [(a, b), (b, a)] {
-            let known = fields[from].range(start..start.saturating_add(bytes)).take(MOST_PIECES as usize);
+            let known = fields[from].range(start..start.saturating_add(bytes)).take(MAX_PIECES as usize);
             for (offset, ty) in known.map(|(&offset, &ty)| (offset, ty)).collect::<Vec<_>>() {
                 fields[to].entry(new_start.wrapping_add(offset - start)).or_insert(ty);
             }

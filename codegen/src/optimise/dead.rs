@@ -5,7 +5,8 @@ use ferrocl_ir::{Block, Flow, Function, Op, Value};
 
 use crate::analysis::incoming;
 
-pub fn run(function: &mut Function) {
+/// Says whether an instruction or a parameter went away.
+pub fn run(function: &mut Function) -> bool {
     let flow = Flow::new(function);
     let mut param_places = SecondaryMap::<Value, (Block, u32)>::with_default((Function::ENTRY, 0));
     let mut pending = function.blocks[Function::ENTRY].params.clone();
@@ -41,8 +42,11 @@ pub fn run(function: &mut Function) {
         }
         function.blocks[block].terminator = terminator;
     }
-    for data in function.blocks.values_mut() {
-        data.params.retain(|&param| live[param]);
-        data.instructions.retain(|&value| live[value]);
+    let mut changed = false;
+    for values in function.blocks.values_mut().flat_map(|data| [&mut data.params, &mut data.instructions]) {
+        let count = values.len();
+        values.retain(|&value| live[value]);
+        changed |= values.len() < count;
     }
+    changed
 }

@@ -2,10 +2,11 @@
 
 use ferrocl_ir::{BinaryOp, Builder, Function, Op, Value};
 
-use crate::analysis::bounds::Bounds;
+use super::Facts;
 use crate::edit::{Rewrite, rewrite};
 
-pub fn run(function: &mut Function, bounds: Bounds) {
+pub fn run(function: &mut Function, facts: Facts) -> bool {
+    let mut changed = false;
     rewrite(function, |builder, instruction| {
         use BinaryOp::*;
         let function = &*builder.function;
@@ -15,7 +16,8 @@ pub fn run(function: &mut Function, bounds: Bounds) {
             return Rewrite::Keep;
         };
         let Some(divisor) = function.as_constant(y).map(|divisor| divisor.max(1)) else { return Rewrite::Keep };
-        let (scalar, most) = (function.ty(x).scalar, bounds.upper(function, x));
+        changed = true;
+        let (scalar, most) = (function.ty(x).scalar, facts.bounds.upper(function, x));
         let quotient = match op {
             SDiv | SRem => signed_quotient(builder, x, scalar.signed(divisor)),
             _ => unsigned_quotient(builder, x, divisor, most),
@@ -26,6 +28,7 @@ pub fn run(function: &mut Function, bounds: Bounds) {
         let product = builder.binary_with(Mul, quotient, divisor as i64);
         Rewrite::Replace(builder.binary(Sub, x, product))
     });
+    changed
 }
 
 /// The smallest shift from `least` up, with its multiplier, for which `x * multiplier >> shift` is the quotient of

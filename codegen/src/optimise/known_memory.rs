@@ -2,7 +2,7 @@
 
 use ferrocl_ir::{Args, Function, Op, Value};
 
-use crate::analysis::alias::{Place, Writes};
+use crate::analysis::alias::{Location, Writes};
 
 /// Older facts are forgotten, which keeps each access constant in time.
 const CAPACITY: usize = 48;
@@ -12,7 +12,7 @@ struct Fact {
     /// The read that would yield `value`.
     op: Op,
     args: Args,
-    place: Place,
+    place: Location,
     value: Value,
 }
 
@@ -45,6 +45,6 @@ impl KnownMemory {
         if self.0.len() == CAPACITY {
             self.0.remove(0);
         }
-        self.0.push(Fact { op, args: args.into(), place: Place::of(function, instruction), value });
+        self.0.push(Fact { op, args: args.into(), place: Location::of(function, instruction), value });
     }
 }

@@ -1,94 +1,68 @@
 //! Passes that make a function faster, each in a file of its own. None changes a result's bits.
 
-pub mod addresses;
+mod addresses;
 mod copies;
 pub mod dead;
-pub mod divide;
-mod flatten;
+mod divide;
 mod fold;
-pub mod hoist;
+mod if_convert;
 mod known_memory;
+mod licm;
 pub mod promote;
 pub mod reducible;
-pub mod scalarise;
-pub mod simplify;
-pub mod slots;
+mod runner;
+mod scalarise;
+mod simplify;
+pub mod simplify_cfg;
 mod spaces;
+pub mod specialise;
+mod strength_reduce;
 #[cfg(test)]
 mod tests;
-pub mod tidy;
-pub mod trips;
 mod unroll;
-pub mod unrotate;
-pub mod walk;
+mod unrotate;
 
-use ferrocl_ir::{Flow, Function, Module};
+use ferrocl_ir::Function;
+pub use runner::{Effort, Facts, Observer, Pass, Runner};
 
-use crate::analysis::bounds::Bounds;
-use crate::analysis::points_to::{Pointee, PointsTo};
+use crate::error::Error;
 
-/// What passes may rely on beyond the function itself.
-#[derive(Clone, Copy)]
-pub struct Facts<'m> {
-    pub module: &'m Module,
-    pub bounds: Bounds,
-    /// Present for a kernel and for its regions, whose first parameters are the kernel's.
-    pub pointees: Option<&'m [Pointee]>,
+pub const ADDRESSES: Pass = Pass::new("addresses", Effort::Hot, addresses::run);
+pub const COPIES: Pass = Pass::new("copies", Effort::Quick, |function, _| copies::run(function));
+pub const DEAD: Pass = Pass::new("dead", Effort::Quick, |function, _| dead::run(function)).needing_no_cleanup();
+pub const DIVIDE: Pass = Pass::new("divide", Effort::Hot, divide::run);
+pub const IF_CONVERT: Pass = Pass::new("if_convert", Effort::Hot, |function, _| if_convert::run(function));
+pub const LICM: Pass = Pass::new("licm", Effort::Hot, |function, _| licm::run(function));
+pub const PROMOTE: Pass = Pass::new("promote", Effort::Quick, |function, _| promote::run(function));
+pub const REDUCIBLE: Pass = Pass::new("reducible", Effort::Quick, |function, _| reducible::run(function));
+pub const SCALARISE: Pass = Pass::new("scalarise", Effort::Quick, |function, _| scalarise::run(function));
+pub const SIMPLIFY: Pass = Pass::new("simplify", Effort::Quick, simplify::run).needing_no_cleanup();
+pub const SPACES: Pass = Pass::new("spaces", Effort::Quick, |function, _| spaces::run(function));
+pub const STRENGTH_REDUCE: Pass =
+    Pass::new("strength_reduce", Effort::Hot, |function, _| strength_reduce::run(function));
+pub const UNROLL: Pass = Pass::new("unroll", Effort::Hot, unroll::run);
+pub const UNROTATE: Pass = Pass::new("unrotate", Effort::Reshaping, |function, _| unrotate::run(function));
+
+/// Turns variables into values, which pays for itself even in code that runs once.
+pub fn basic(function: &mut Function, passes: Runner) -> Result<(), Error> {
+    if !passes.run(function, &[PROMOTE])? {
+        passes.run(function, &[SIMPLIFY])?;
+    }
+    // Pointers that were themselves in variables only now show which spaces and slots they point to.
+    while passes.run(function, &[SPACES, PROMOTE])? || passes.run(function, &[COPIES])? {}
+    Ok(())
 }
 
-impl Facts<'_> {
-    pub fn points_to(self, function: &Function, flow: &Flow) -> PointsTo {
-        PointsTo::new(function, flow, self.pointees)
-    }
-
-    /// Checks, in builds with debug assertions, that a pass left valid IR.
-    pub fn verify(self, function: &Function, after: &str) {
-        if cfg!(debug_assertions)
-            && let Err(error) = ferrocl_ir::verify_function(function, self.module)
-        {
-            panic!("invalid IR after {after}: {error}\n{function}");
-        }
-    }
-}
-
-/// The passes that pay for themselves even in code that runs once.
-pub fn basic(function: &mut Function, facts: Facts) {
-    promote::run(function);
-    simplify::run(function, facts);
-    follow_pointers(function, facts);
-    if copies::expand(function) {
-        promote::run(function);
-        simplify::run(function, facts);
-        follow_pointers(function, facts);
-    }
-    facts.verify(function, "basic optimisation");
-}
-
-/// Pointers that were themselves in variables only now show which spaces and slots they point to.
-fn follow_pointers(function: &mut Function, facts: Facts) {
-    loop {
-        if spaces::run(function) {
-            simplify::run(function, facts);
-        }
-        if function.slots.is_empty() || !promote::run(function) {
-            break;
-        }
-        simplify::run(function, facts);
-    }
-}
-
-/// The passes for hot code, on top of [`basic`].
-pub fn thorough(function: &mut Function, facts: Facts) {
+/// All that is done to each function before it is inlined.
+pub fn thorough(function: &mut Function, passes: Runner) -> Result<(), Error> {
     const LOOP_LEVELS: usize = 4;
-    let mut budget = unroll::Budget::default();
+    basic(function, passes)?;
     for _ in 0..LOOP_LEVELS {
-        if !unroll::run(function, &mut budget) {
+        if !passes.run(function, &[UNROLL])? {
             break;
         }
-        basic(function, facts);
+        while passes.run(function, &[SPACES, PROMOTE])? {}
     }
-    if flatten::run(function) {
-        simplify::run(function, facts);
-    }
-    facts.verify(function, "thorough optimisation");
+    passes.run(function, &[IF_CONVERT])?;
+    Ok(())
 }

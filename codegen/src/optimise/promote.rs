@@ -5,7 +5,7 @@ use ferrocl_ir::{Block, Builder, Dominators, Flow, Function, Op, Scalar, Slot, T
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::slots::{Slots, accessed_type, stored_bytes};
+use crate::analysis::slots::{Slots, accessed_type, stored_bytes};
 use crate::edit::{Aliases, Rewrite, reachable_blocks, rewrite};
 
 /// The bytes of a slot that are always accessed together.
@@ -22,6 +22,9 @@ struct FieldData {
 
 /// Says whether any slot was promoted.
 pub fn run(function: &mut Function) -> bool {
+    if function.slots.is_empty() {
+        return false;
+    }
     reachable_blocks(function);
     let flow = Flow::new(function);
     let mut slots = Slots::find(function, &flow);

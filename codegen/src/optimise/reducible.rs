@@ -9,9 +9,9 @@ use super::promote;
 use crate::edit::variables::{Variable, demote};
 use crate::edit::{prepend, reachable_blocks};
 
-pub fn run(function: &mut Function) {
+pub fn run(function: &mut Function) -> bool {
     if is_reducible(function) {
-        return;
+        return false;
     }
     let blocks = reachable_blocks(function);
     demote(function, |_, _, _| true);
@@ -31,6 +31,7 @@ pub fn run(function: &mut Function) {
         }
     }
     promote::run(function);
+    true
 }
 
 fn is_reducible(function: &Function) -> bool {

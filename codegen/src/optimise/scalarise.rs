@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 use super::dead;
 use crate::edit::{Rewrite, reachable_blocks, rewrite};
 
-pub fn run(function: &mut Function) {
+pub fn run(function: &mut Function) -> bool {
     if !function.values.values().any(|data| data.ty.is_vector()) {
-        return;
+        return false;
     }
     let mut components = Components::default();
     let blocks = reachable_blocks(function);
@@ -39,6 +39,7 @@ pub fn run(function: &mut Function) {
         function.blocks[block].terminator = terminator;
     }
     dead::run(function);
+    true
 }
 
 #[derive(Default)]

@@ -8,19 +8,21 @@ use ferrocl_ir::{
 use rustc_hash::FxHashMap;
 
 use super::known_memory::KnownMemory;
-use super::{Facts, fold, tidy};
+use super::{Facts, fold, simplify_cfg};
 use crate::analysis::incoming;
 use crate::edit::Aliases;
 
-pub fn run(function: &mut Function, facts: Facts) {
+/// It keeps no account of its changes, and always says that there were some.
+pub fn run(function: &mut Function, facts: Facts) -> bool {
     const ROUNDS: usize = 4;
-    tidy::forward_copies(function);
+    simplify_cfg::forward_copies(function);
     for _ in 0..ROUNDS {
         let resolved_branch = walk(function, facts);
-        if !(tidy::run(function) | resolved_branch) {
+        if !(simplify_cfg::run(function) | resolved_branch) {
             break;
         }
     }
+    true
 }
 
 /// Appends instructions that are already folded and numbered.

@@ -135,7 +135,7 @@ fn folding_keeps_every_bit() {
                 scalarise::run(function);
             }
             simplify::run(function, facts);
-            divide::run(function, facts.bounds);
+            divide::run(function, facts);
             simplify::run(function, facts);
         });
     }
@@ -158,7 +158,7 @@ fn division_by_a_constant_is_exact() {
             let ends = ends.into_iter().flat_map(|end| [end, end.wrapping_neg(), scalar.ones() / 2]);
             let inputs = ends.flat_map(|end| [end.wrapping_sub(1), end, end.wrapping_add(1)]);
             assert_equivalent(function, inputs.map(|x| [x, 0]), |function, facts| {
-                divide::run(function, facts.bounds);
+                divide::run(function, facts);
                 assert!(function.instructions().all(|value| *function.op(value) != Op::Binary(op)));
             });
         }

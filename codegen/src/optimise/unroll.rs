@@ -2,9 +2,10 @@
 
 use ferrocl_ir::{Function, Op, Space, Unroll};
 
-use super::trips::constant_trips;
-use crate::analysis::loops::{Loop, Nest};
-use crate::analysis::size;
+use super::{Facts, promote};
+use crate::analysis::induction::Induction;
+use crate::analysis::trips::constant_trips;
+use crate::analysis::{homes, size};
 use crate::edit::clone::Cloner;
 use crate::edit::loops::canonicalise;
 use crate::edit::redirect;
@@ -15,24 +16,22 @@ const PLAIN_LIMIT: usize = 320;
 const PRIVATE_ARRAY_LIMIT: usize = 4_000;
 const WANTED_LIMIT: usize = 12_000;
 
-/// How many more instructions a function may gain.
-pub struct Budget(usize);
+/// How many instructions a function may gain in one run.
+const BUDGET: usize = 40_000;
+/// A function that is larger than this has been unrolled enough.
+const LARGEST_FUNCTION: usize = 60_000;
 
-impl Default for Budget {
-    fn default() -> Self {
-        Self(40_000)
-    }
-}
-
-/// Says whether any loop was unrolled. The function then has variables to promote and branches to resolve.
-pub fn run(function: &mut Function, budget: &mut Budget) -> bool {
+pub fn run(function: &mut Function, _: Facts) -> bool {
     let nest = canonicalise(function);
+    let homes = homes(function, &nest.flow);
+    let mut budget = BUDGET.min(LARGEST_FUNCTION.saturating_sub(size(function, nest.flow.order.iter().copied())));
     let mut chosen = Vec::new();
     for this in nest.loops.keys().filter(|&this| nest.is_innermost(this)) {
+        let induction = Induction { nest: &nest, homes: &homes, this };
         let size = size(function, nest.loops[this].blocks.iter().copied());
-        let limit = limit(function, &nest, this).min(budget.0);
-        if let Some(trips) = constant_trips(function, &nest, this, limit / size).filter(|_| size <= limit) {
-            budget.0 -= trips * size;
+        let limit = limit(function, induction).min(budget);
+        if let Some(trips) = constant_trips(function, induction, limit / size).filter(|_| size <= limit) {
+            budget -= trips * size;
             chosen.push((this, trips));
         }
     }
@@ -57,20 +56,19 @@ pub fn run(function: &mut Function, budget: &mut Budget) -> bool {
         redirect(function, from, target, header);
         function.blocks[header].unroll = Unroll::Never;
     }
+    promote::run(function);
     true
 }
 
-fn limit(function: &Function, nest: &Nest, this: Loop) -> usize {
-    let data = &nest.loops[this];
-    let mut instructions = data.blocks.iter().flat_map(|&block| &function.blocks[block].instructions).copied();
+fn limit(function: &Function, induction: Induction) -> usize {
     let indexes_private =
         |value| *function.op(value) == Op::PtrAdd && function.ty(value).space() == Some(Space::Private);
-    match function.blocks[data.header].unroll {
+    match function.blocks[induction.header()].unroll {
         Unroll::Never => 0,
         // Each copy of a barrier would be a region of its own.
-        _ if instructions.clone().any(|value| *function.op(value) == Op::Barrier) => 0,
+        _ if induction.has_barrier(function) => 0,
         Unroll::Wanted => WANTED_LIMIT,
-        Unroll::Auto if instructions.any(indexes_private) => PRIVATE_ARRAY_LIMIT,
+        Unroll::Auto if induction.instructions(function).any(indexes_private) => PRIVATE_ARRAY_LIMIT,
         Unroll::Auto => PLAIN_LIMIT,
     }
 }

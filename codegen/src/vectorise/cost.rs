@@ -6,10 +6,10 @@ use ferrocl_ir::{Block, CastOp, Flow, Function, Op, Terminator, Type, Value};
 
 use super::control::Control;
 use super::memory::is_shuffled;
-use super::width::Registers;
 use super::{Shape, likely};
 use crate::analysis::loops::Nest;
 use crate::analysis::{homes, incoming};
+use crate::target::Registers;
 
 /// For each lane.
 const GATHER: f64 = 6.0;

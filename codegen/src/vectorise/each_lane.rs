@@ -6,7 +6,7 @@ use super::memory::Scattered;
 use super::shape::Shape;
 use super::widen::Widener;
 use crate::edit::loops::repeat;
-use crate::lower::{in_memory, load_any, store_any};
+use crate::edit::memory::{in_memory, load_any, store_any};
 
 /// How many lanes of a full bundle one trip of the loop takes.
 const LANES_PER_TRIP: u16 = 4;

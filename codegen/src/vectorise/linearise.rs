@@ -15,10 +15,10 @@ use crate::analysis::definitions;
 use crate::analysis::loops::Loop;
 use crate::edit::prepend;
 use crate::edit::variables::{Variable, reroute_uses};
-use crate::optimise::{dead, promote, tidy};
+use crate::optimise::{dead, promote, simplify_cfg};
 
 /// A pure block of up to this many instructions is cheaper to run with no lane active than to test.
-const MOST_UNGUARDED: usize = 12;
+const MAX_UNGUARDED: usize = 12;
 
 pub fn run(function: &mut Function, control: &Control, active: Option<Value>) {
     let everyone = active.unwrap_or_else(|| function.constant(Type::BOOL, 1));
@@ -45,7 +45,7 @@ pub fn run(function: &mut Function, control: &Control, active: Option<Value>) {
 
     // No folding here: it could hide a uniformity that a surviving branch relies on.
     promote::run(function);
-    tidy::forward_copies(function);
+    simplify_cfg::forward_copies(function);
     dead::run(function);
 }
 
@@ -54,7 +54,7 @@ fn is_cheap(function: &Function, control: &Control, step: Step) -> bool {
     let data = &function.blocks[block];
     control.nest.dominators.is_leaf(block)
         && matches!(&data.terminator, Terminator::Jump(edge) if !control.nest.is_back_edge(block, edge.block))
-        && data.instructions.len() <= MOST_UNGUARDED
+        && data.instructions.len() <= MAX_UNGUARDED
         && data.instructions.iter().all(|&instruction| function.op(instruction).is_pure())
 }
 

@@ -10,7 +10,7 @@ use super::widen::Widener;
 use crate::analysis::alias::split_offset;
 
 /// Loads whose lanes are up to this many elements apart read the gaps too, and shuffle them away.
-const MOST_SPACING: u16 = 4;
+const MAX_SPACING: u16 = 4;
 
 /// Each lane's address is `base + scale * index`.
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ pub fn is_shuffled(stride: i64, ty: Type, is_store: bool) -> bool {
 
 /// How many elements apart the lanes of a load are, if that is few.
 fn spacing(stride: i64, ty: Type) -> Option<u16> {
-    let (element, most) = (i64::from(ty.scalar.bytes()), MOST_SPACING.max(2 * ty.lanes - 1));
+    let (element, most) = (i64::from(ty.scalar.bytes()), MAX_SPACING.max(2 * ty.lanes - 1));
     u16::try_from(stride / element).ok().filter(|&spacing| stride % element == 0 && spacing <= most)
 }
 

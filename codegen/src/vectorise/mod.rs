@@ -9,12 +9,12 @@ mod each_lane;
 mod extended;
 mod likely;
 mod linearise;
+mod mask_versioning;
 mod memory;
 mod records;
 mod shape;
 mod sub_group;
 mod transpose;
-mod unanimous;
 mod widen;
 pub mod width;
 
@@ -22,47 +22,45 @@ use control::Control;
 use ferrocl_ir::{Builder, Function, Scalar, Type, Value};
 pub use shape::{Shape, Sources, linear_stride};
 
-use crate::group::Bundles;
-use crate::optimise::{Facts, dead, scalarise};
+use crate::error::Error;
+use crate::optimise::{DEAD, Runner, SCALARISE};
 
-pub const MAX_WIDTH: u16 = 64;
 /// How many tests in one function get a copy of the code after them that has no mask.
-const MOST_UNMASKED: usize = 2;
+const MAX_UNMASKED: usize = 2;
 
-/// In the result, a varying parameter is a vector and any other is that of the first lane. `active` is the parameter,
-/// if any, that says which lanes exist; the first always does. The scalar function is used up.
-pub fn across_work_items(
+/// Makes the function of `width` lanes. In it, a varying parameter is a vector and any other is that of the first lane.
+/// `active` is the parameter, if any, that says which lanes exist; the first always does.
+pub fn run(
     function: &mut Function,
-    params: Vec<Shape>,
+    sources: &Sources,
     active: Option<Value>,
-    bundles: Bundles,
-    facts: Facts,
-) -> Function {
-    let sources = Sources::of_bundle(params, bundles.dimension, facts.bounds);
-    run(function, &sources, active, bundles.width, facts)
+    width: u16,
+    passes: Runner,
+) -> Result<(), Error> {
+    passes.run(function, &[SCALARISE.needing_no_cleanup()])?;
+    let mut control = Control::analyse(function, sources);
+    if passes.step("records", function, |function| records::run(function, &control))? {
+        control = Control::analyse(function, sources);
+    }
+    let mut versioned = Vec::new();
+    while active.is_none()
+        && versioned.len() < MAX_UNMASKED
+        && passes
+            .step("mask_versioning", function, |function| mask_versioning::run(function, &control, &mut versioned))?
+    {
+        control = Control::analyse(function, sources);
+    }
+    passes.step("linearise", function, |function| linearise::run(function, &control, active))?;
+    passes.step("widen", function, |function| *function = widen::run(function, sources, width))?;
+    // Value numbering would revive the addresses that only a rare path computes again.
+    passes.run(function, &[DEAD])?;
+    Ok(())
 }
 
 /// Applies a function of scalars to each lane of those arguments that are vectors.
-pub fn across_lanes(mut function: Function, args: impl Iterator<Item = Type>, lanes: u16, facts: Facts) -> Function {
-    let params = args.map(|ty| if ty.is_vector() { Shape::Varying } else { Shape::Uniform }).collect();
-    run(&mut function, &Sources::of_bundle(params, 0, facts.bounds), None, lanes, facts)
-}
-
-fn run(function: &mut Function, sources: &Sources, active: Option<Value>, width: u16, facts: Facts) -> Function {
-    scalarise::run(function);
-    let mut control = Control::analyse(function, sources);
-    if records::join(function, &control) {
-        control = Control::analyse(function, sources);
-    }
-    let mut settled = Vec::new();
-    while active.is_none() && settled.len() < MOST_UNMASKED && unanimous::split(function, &control, &mut settled) {
-        control = Control::analyse(function, sources);
-    }
-    linearise::run(function, &control, active);
-    let mut widened = widen::run(function, sources, width);
-    dead::run(&mut widened);
-    facts.verify(&widened, "widening");
-    widened
+pub fn across_lanes(function: &mut Function, args: &[Type], lanes: u16, passes: Runner) -> Result<(), Error> {
+    let params = args.iter().map(|ty| if ty.is_vector() { Shape::Varying } else { Shape::Uniform }).collect();
+    run(function, &Sources::of_bundle(params, 0, passes.facts.bounds), None, lanes, passes)
 }
 
 /// The constant vector `0, stride, 2 * stride, …`.

@@ -8,9 +8,9 @@ use super::control::Control;
 use crate::analysis::alias::split_offset;
 use crate::edit::{Rewrite, rewrite};
 
-const MOST_FIELDS: i64 = 16;
+const MAX_FIELDS: i64 = 16;
 /// Each access is compared with this many open records at most.
-const MOST_OPEN: usize = 16;
+const MAX_OPEN: usize = 16;
 
 const LOAD: Op = Op::Load { volatile: false };
 const STORE: Op = Op::Store { volatile: false };
@@ -26,7 +26,7 @@ struct Record {
 }
 
 /// Says whether anything was joined, which leaves `control` out of date.
-pub fn join(function: &mut Function, control: &Control) -> bool {
+pub fn run(function: &mut Function, control: &Control) -> bool {
     let records: Vec<Record> =
         control.nest.flow.order.iter().flat_map(|&block| find(function, control, block)).collect();
     if records.is_empty() {
@@ -59,7 +59,7 @@ fn find(function: &Function, control: &Control, block: Block) -> Vec<Record> {
         }
         let field = Record::of(function, control, instruction);
         // Loads move up past loads, and stores move down past nothing but their own record's.
-        if op.has_effect() || loads.len() > MOST_OPEN {
+        if op.has_effect() || loads.len() > MAX_OPEN {
             closed.append(&mut loads);
         }
         let joins = |open: &Record| field.as_ref().is_some_and(|field| open.takes(field));
@@ -87,7 +87,7 @@ impl Record {
         let pointer = function.args(access)[0];
         let (stride, bytes) = (control.shapes[pointer].stride()?, i64::from(word.bytes()));
         let (base, offset) = split_offset(function, pointer);
-        let is_small = stride % bytes == 0 && (2..=MOST_FIELDS).contains(&(stride / bytes));
+        let is_small = stride % bytes == 0 && (2..=MAX_FIELDS).contains(&(stride / bytes));
         let is_near = offset % bytes == 0 && i32::try_from(offset).is_ok();
         (is_small && is_near).then(|| Self { base, word, length: stride / bytes, accesses: vec![(access, offset)] })
     }

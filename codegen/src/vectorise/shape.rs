@@ -3,13 +3,13 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use ferrocl_ir::{BinaryOp, Block, CastOp, Flow, Function, Op, Query, Scalar, SubGroupOp, Value};
 
-use super::MAX_WIDTH;
 use crate::analysis::bounds::Bounds;
 use crate::analysis::{contested, incoming};
 use crate::optimise::Facts;
+use crate::target::MAX_WIDTH;
 
 /// An `Element` keeps strides up to this size, for which its promise covers a bundle's inactive lanes too.
-const MOST_ELEMENT_STRIDE: u64 = (1 << 24) / MAX_WIDTH as u64;
+const MAX_ELEMENT_STRIDE: u64 = (1 << 24) / MAX_WIDTH as u64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -158,7 +158,7 @@ fn of_instruction(function: &Function, sources: &Sources, instruction: Value, sh
                 }),
                 Op::Element { scale } => {
                     let bytes = stride(1).map(|index| index * i64::from(scale));
-                    let bytes = bytes.filter(|bytes| bytes.unsigned_abs() <= MOST_ELEMENT_STRIDE);
+                    let bytes = bytes.filter(|bytes| bytes.unsigned_abs() <= MAX_ELEMENT_STRIDE);
                     bytes.zip(stride(0)).map(|(bytes, base)| base.wrapping_add(bytes))
                 }
                 _ => linear_stride(function, instruction, stride),

@@ -5,42 +5,14 @@ use rustc_hash::FxHashSet;
 
 use super::control::Control;
 use super::cost::{speedup, weight};
-use super::{MAX_WIDTH, Shape, Sources, records};
+use super::{Shape, Sources, records};
+use crate::abi::{LocalSize, Variant};
 use crate::analysis::loops::{Loop, Nest};
 use crate::analysis::{definitions, uses};
 use crate::optimise::Facts;
-use crate::variant::LocalSize;
-use crate::{Cpu, CpuLevel, Tier, Variant};
+use crate::target::{MAX_WIDTH, Registers};
 
 const OPERATIONS_PER_RARE_ACCESS: usize = 32;
-
-/// A back end's vector registers.
-#[derive(Clone, Copy)]
-pub struct Registers {
-    bytes: u32,
-    count: u32,
-}
-
-impl Registers {
-    pub fn of(tier: Tier, cpu: Cpu) -> Self {
-        match (tier, cpu.level()) {
-            _ if !cpu.has_simd() => Self { bytes: 4, count: 16 },
-            (Tier::Wide, CpuLevel::Avx512) if cfg!(feature = "wide") => Self { bytes: 64, count: 32 },
-            (Tier::Wide, CpuLevel::Avx2) if cfg!(feature = "wide") => Self { bytes: 32, count: 16 },
-            _ => Self { bytes: 16, count: 16 },
-        }
-    }
-
-    /// The cost of an operation on this many bytes, in scalar ones. Processors have fewer units for wider registers.
-    pub(super) fn cost(self, bytes: u32) -> f64 {
-        f64::from(bytes.div_ceil(self.bytes)) * (1.0 + f64::from(self.bytes) / 64.0)
-    }
-
-    /// How many 32-bit values one holds.
-    fn lanes(self) -> u16 {
-        self.bytes as u16 / 4
-    }
-}
 
 /// Whether most of a kernel's work is in vectors of its own that fill the registers and keep the processor busy.
 pub fn has_wide_vectors(function: &Function, registers: Registers) -> bool {
@@ -90,7 +62,7 @@ pub fn choose(function: &Function, variant: &Variant, registers: Registers, fact
     let mut function = function.clone();
     let sources = Sources::of_bundle(Vec::new(), dimension, facts.bounds);
     let mut control = Control::analyse(&mut function, &sources);
-    if records::join(&mut function, &control) {
+    if records::run(&mut function, &control) {
         control = Control::analyse(&mut function, &sources);
     }
 

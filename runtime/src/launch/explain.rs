@@ -13,8 +13,8 @@ const GROUPS: usize = 1024;
 const TYPICAL_LOCAL_SIZE: [usize; 3] = [256, 1, 1];
 
 impl Kernel {
-    /// The compiler runs on the caller's stack.
-    pub fn explain(&self, local: Option<[usize; 3]>) -> Result<Explanation> {
+    /// The compiler runs on the caller's stack. `ir_after` names a pass whose results are to be kept.
+    pub fn explain(&self, local: Option<[usize; 3]>, ir_after: Option<&str>) -> Result<Explanation> {
         let device = self.program.device();
         let typical = TYPICAL_LOCAL_SIZE.map(|size| size.min(self.max_work_group_size()));
         let local = local.or(self.implied_local_size()).unwrap_or(typical);
@@ -24,7 +24,7 @@ impl Kernel {
         let range = range.in_groups_of(self.running_local_size(device, global, Some(local)), self.sub_group_size());
         let (tier, arguments) = (self.backend_tier(device.config().tier), codegen::Argument::typical(self.signature()));
         let variant = Variant::new(tier, &self.entry().footprint, &range, &arguments);
-        codegen::explain(self.program.module(), self.signature(), &variant, self.program.device().cpu())
+        codegen::explain(self.program.module(), self.signature(), &variant, self.program.device().cpu(), ir_after)
             .map_err(|cause| error!(OutOfResources, "kernel `{}` cannot be compiled: {cause}", self.name()))
     }
 

@@ -174,7 +174,14 @@ impl Kernel {
                 None => codegen::compile(self.program.module(), self.signature(), variant, device.cpu()),
             };
             may_pass = code.as_ref().is_err_and(codegen::Error::is_out_of_resources);
-            code.map_err(|cause| error!(OutOfResources, "kernel `{}` cannot be made executable: {cause}", self.name()))
+            code.map_err(|cause| {
+                let message = format!("kernel `{}` cannot be made executable: {cause}", self.name());
+                if cause.is_out_of_host_memory() {
+                    error!(OutOfHostMemory, "{message}")
+                } else {
+                    error!(OutOfResources, "{message}")
+                }
+            })
         };
         let label = |_: &_| Label {
             category: "build",

@@ -52,6 +52,29 @@ fn it_needs_no_home_no_path_and_nothing_writable() {
 }
 
 #[test]
+fn a_compile_that_has_no_memory_fails_and_can_be_repeated() {
+    for tier in ["quick", "wide"] {
+        in_own_process(&[("FERROCL_TIER", tier), ("MALLOC_ARENA_MAX", "1")], || {
+            let client = Client::new();
+            run_something(&client);
+            let doubled = (1..=14).map(|n| format!("int f{n}(int x) {{ return f{0}(f{0}(x)); }}", n - 1));
+            let source = format!(
+                "int f0(int x) {{ return x + get_local_size(0); }} {} kernel void run(global int *x) {{ *x = f14(*x); }}",
+                String::from_iter(doubled)
+            );
+            let (kernel, number) = (client.kernel(source), client.zeroed::<i32>(1));
+            let launch = |megabytes: u64| {
+                limit_growth(megabytes << 20);
+                client.try_launch(&kernel, &[&number], &[1], None).err()
+            };
+            let refusals = Vec::from_iter((1..200).map_while(|step| launch(12 * step)));
+            assert!(refusals.len() > 2 && refusals.iter().all(|&code| code == CL_OUT_OF_HOST_MEMORY), "{refusals:?}");
+            assert_eq!(client.read(&number), [1 << 14]);
+        });
+    }
+}
+
+#[test]
 fn the_error_says_when_executable_memory_is_denied() {
     let output = in_own_process(&[("FERROCL_LOG", "errors")], || {
         let client = Client::new();

@@ -159,7 +159,7 @@ fn volatile_reads_are_kept_though_nothing_uses_them() {
     let count = |text: &str| {
         let spirv = Spirv::read(&assemble(&frame(text).0)).unwrap();
         let kernel = internal::Program::build_spirv(&device, &spirv, "").program.unwrap().kernel("run").unwrap();
-        kernel.explain(Some([1; 3])).unwrap().ir().matches("load.volatile").count()
+        kernel.explain(Some([1; 3]), None).unwrap().ir().matches("load.volatile").count()
     };
     assert_eq!(count("OpCopyMemory %variable %row"), 0);
     for text in [

@@ -163,7 +163,7 @@ fn a_grid_stride_loop_keeps_its_group_in_step() {
     }";
     let device = Device::new(Config::default());
     let stores = |built: Built| {
-        let ir = built.program.unwrap().kernel("run").unwrap().explain(None).unwrap().ir();
+        let ir = built.program.unwrap().kernel("run").unwrap().explain(None, None).unwrap().ir();
         [" store ", " maskedstore "].map(|store| ir.matches(store).count())
     };
     let spirv = Spirv::read(&translate(source, "-O2")).unwrap();

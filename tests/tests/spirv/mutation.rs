@@ -85,7 +85,7 @@ fn apply(instructions: &mut Pieces, at: Index, change: Change) {
 
 /// A kernel may be refused for its size, but a back end must take all other IR.
 fn back_end_fault(kernel: Kernel) -> Option<String> {
-    let fault = kernel.explain(None).ok()?.native_code().err()?;
+    let fault = kernel.explain(None, None).ok()?.native_code().err()?;
     (!fault.is_out_of_resources()).then(|| fault.to_string())
 }
 

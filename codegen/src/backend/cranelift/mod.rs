@@ -7,21 +7,24 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context, ir as clif};
-use ferrocl_ir::{BinaryOp, CastOp, Condition, Function, Op, Scalar, UnaryOp};
+use ferrocl_ir::{BinaryOp, CastOp, Condition, Function, Headroom, Op, Scalar, UnaryOp};
 
 use super::legalise::{Operation, Target, legalise};
-use super::{Backend, BackendError, Code};
-use crate::cpu::{Cpu, CpuLevel};
+use super::{Backend, Code, ensure_room};
+use crate::error::Error;
+use crate::target::{Cpu, CpuLevel};
 
-pub fn compile(function: Function, backend: Backend, cpu: Cpu) -> Result<Code, BackendError> {
-    let isa = isa(backend, cpu).map_err(|error| BackendError::Internal(error.to_string()))?;
-    let mut context = Context::for_function(to_clif(function, cpu));
+pub fn compile(function: Function, backend: Backend, cpu: Cpu, headroom: &Headroom) -> Result<Code, Error> {
+    let isa = isa(backend, cpu).map_err(|error| Error::Backend(error.to_string()))?;
+    let legal = legalise(function, &target(cpu));
+    ensure_room(&legal.function, headroom)?;
+    let mut context = Context::for_function(translate::translate(&legal, cpu));
     let compiled = context.compile(&*isa, &mut ControlPlane::default()).map_err(|error| match error.inner {
-        CodegenError::CodeTooLarge | CodegenError::ImplLimitExceeded => BackendError::TooLarge,
-        error => BackendError::Internal(format!("{error:?}")),
+        CodegenError::CodeTooLarge | CodegenError::ImplLimitExceeded => Error::TooLarge,
+        error => Error::Backend(format!("{error:?}")),
     })?;
     if let Some(relocation) = compiled.buffer.relocs().first() {
-        return Err(BackendError::Internal(format!("Cranelift asks for {:?}", relocation.target)));
+        return Err(Error::Backend(format!("Cranelift asks for {:?}", relocation.target)));
     }
     // The return address and the frame pointer lie above what Cranelift counts.
     let frame_bytes = compiled.buffer.frame_layout().map_or(0, |frame| frame.frame_to_fp_offset as usize) + 16;
@@ -30,9 +33,12 @@ pub fn compile(function: Function, backend: Backend, cpu: Cpu) -> Result<Code, B
 
 /// The function in Cranelift's own IR.
 pub fn to_clif(function: Function, cpu: Cpu) -> clif::Function {
+    translate::translate(&legalise(function, &target(cpu)), cpu)
+}
+
+fn target(cpu: Cpu) -> Target {
     let register_bytes = if cpu.has_simd() { 16 } else { 0 };
-    let target = Target { cpu, register_bytes, mask_registers: false, packs_bytes: true, stack_alignment: 16, has };
-    translate::translate(&legalise(function, &target), cpu)
+    Target { cpu, register_bytes, mask_registers: false, packs_bytes: true, stack_alignment: 16, has }
 }
 
 fn isa(backend: Backend, cpu: Cpu) -> Result<OwnedTargetIsa, Box<dyn std::error::Error>> {

@@ -13,7 +13,7 @@ use ferrocl_ir::{
 
 use crate::backend::legalise::{Legal, complement_of, constant_bytes};
 use crate::backend::loops;
-use crate::cpu::{Cpu, CpuLevel};
+use crate::target::{Cpu, CpuLevel};
 
 /// Blocks and slots keep their numbers.
 pub fn translate(legal: &Legal, cpu: Cpu) -> clif::Function {

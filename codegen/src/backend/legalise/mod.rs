@@ -25,8 +25,8 @@ mod split;
 use cranelift_entity::EntitySet;
 use ferrocl_ir::{BinaryOp, Block, Condition, Function, Op, Scalar, Value};
 
-use crate::cpu::Cpu;
 use crate::optimise::dead;
+use crate::target::Cpu;
 
 /// In a `Shuffle`, a lane whose contents do not matter.
 pub const ANY_LANE: u16 = u16::MAX;

@@ -1,9 +1,10 @@
 //! Masked accesses, atomics, the stack and calls.
 
+use ferrocl_ir::Headroom;
 use ferrocl_ir::{AtomicOp, BinaryOp, Builder, Condition, Function, Op, Scalar, Type, Value};
 
 use super::{Contents, Native, POINTER, check, check_types, scalars, targets};
-use crate::backend::{BackendError, compile};
+use crate::backend::{Error, compile};
 
 #[test]
 fn masked_accesses() {
@@ -134,7 +135,7 @@ fn slots_are_aligned_and_counted_in_the_frame() {
             builder.bitcast(start, Type::I64)
         });
         for (backend, cpu) in targets() {
-            let frame_bytes = compile(function.clone(), backend, cpu).unwrap().frame_bytes as u64;
+            let frame_bytes = compile(function.clone(), backend, cpu, &Headroom::default()).unwrap().frame_bytes as u64;
             assert!((bytes..bytes + u64::from(align) + 256).contains(&frame_bytes));
             assert_eq!(Native::new(&function, (backend, cpu)).call([0; 6]) % u64::from(align), 0);
         }
@@ -148,7 +149,7 @@ fn a_huge_frame_is_an_error() {
         builder.param(0)
     });
     for (backend, cpu) in targets() {
-        assert!(matches!(compile(function.clone(), backend, cpu), Err(BackendError::TooLarge)));
+        assert!(matches!(compile(function.clone(), backend, cpu, &Headroom::default()), Err(Error::TooLarge)));
     }
 }
 

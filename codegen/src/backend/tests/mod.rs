@@ -6,12 +6,13 @@ mod lanes;
 mod memory;
 mod programs;
 
+use ferrocl_ir::Headroom;
 use ferrocl_ir::interpret::Sandbox;
 use ferrocl_ir::{Builder, CastOp, Condition, Function, Module, Scalar, Space, Type, Value, eval, verify};
 
 use super::{Backend, compile};
-use crate::code_memory::CodeMemory;
-use crate::cpu::{Cpu, CpuLevel};
+use crate::backend::CodeMemory;
+use crate::target::{Cpu, CpuLevel};
 
 const INTEGERS: [Scalar; 4] = [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64];
 const FLOATS: [Scalar; 3] = [Scalar::F16, Scalar::F32, Scalar::F64];
@@ -42,7 +43,7 @@ struct Native(CodeMemory);
 
 impl Native {
     fn new(function: &Function, (backend, cpu): (Backend, Cpu)) -> Self {
-        let code = compile(function.clone(), backend, cpu);
+        let code = compile(function.clone(), backend, cpu, &Headroom::default());
         let code = code.unwrap_or_else(|error| panic!("{backend:?} on {cpu:?}: {error}\n{function}"));
         Self(CodeMemory::new([&code]).unwrap())
     }
@@ -182,7 +183,8 @@ fn check(seed: u64, rounds: usize, build: impl FnOnce(&mut Case)) {
 
     #[cfg(feature = "test-aarch64")]
     for backend in [Backend::Quick, Backend::Vector] {
-        compile(function.clone(), backend, Cpu::AARCH64).unwrap_or_else(|error| panic!("{error}\n{function}"));
+        compile(function.clone(), backend, Cpu::AARCH64, &Headroom::default())
+            .unwrap_or_else(|error| panic!("{error}\n{function}"));
     }
     let natives: Vec<_> = targets().into_iter().map(|target| (target, Native::new(&function, target))).collect();
     for _ in 0..rounds {

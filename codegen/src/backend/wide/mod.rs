@@ -11,25 +11,28 @@ mod order;
 mod program;
 mod select;
 
-use ferrocl_ir::{AtomicOp, BinaryOp, CastOp, Condition, Function, Op, Scalar, UnaryOp};
+use ferrocl_ir::{AtomicOp, BinaryOp, CastOp, Condition, Function, Headroom, Op, Scalar, UnaryOp};
 use regalloc2::RegallocOptions;
 use regalloc2::checker::Checker;
 
 use super::legalise::{Operation, Target, legalise};
-use super::{BackendError, Code};
-use crate::cpu::{Cpu, CpuLevel};
+use super::{Code, ensure_room};
+use crate::error::Error;
+use crate::target::{Cpu, CpuLevel};
 
-pub fn compile(function: Function, cpu: Cpu) -> Result<Code, BackendError> {
+pub fn compile(function: Function, cpu: Cpu, headroom: &Headroom) -> Result<Code, Error> {
     let mask_registers = cpu.level() == CpuLevel::Avx512;
     let register_bytes = if mask_registers { 64 } else { 32 };
     let packs_bytes = !mask_registers || cpu.has_avx512_extras();
     let target =
         Target { cpu, register_bytes, mask_registers, packs_bytes, stack_alignment: emit::STACK_ALIGNMENT, has };
-    let program = select::select(&legalise(function, &target), cpu)?;
+    let legal = legalise(function, &target);
+    ensure_room(&legal.function, headroom)?;
+    let program = select::select(&legal, cpu)?;
 
     let registers = program::registers(cpu.level());
     let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
-    let internal = |error: &dyn std::fmt::Debug| BackendError::Internal(format!("{error:?}"));
+    let internal = |error: &dyn std::fmt::Debug| Error::Backend(format!("{error:?}"));
     let allocation = regalloc2::run(&program, &registers, &options).map_err(|error| internal(&error))?;
     if cfg!(debug_assertions) {
         let mut checker = Checker::new(&program, &registers);

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::encode::Modifiers;
 use super::opcode::{Flag, Opcode, general};
-use crate::cpu::CpuLevel;
+use crate::target::CpuLevel;
 
 pub const GENERAL: RegClass = RegClass::Int;
 /// Vectors, and floats in their first lane.

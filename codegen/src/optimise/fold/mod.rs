@@ -9,8 +9,8 @@ use ferrocl_ir::{Args, BinaryOp, CastOp, Condition, Function, Op, Scalar, Space,
 use smallvec::SmallVec;
 
 use super::simplify::Folder;
+use crate::abi::little_endian;
 use crate::analysis::alias::split_offset;
-use crate::launch::little_endian;
 
 /// Puts a symmetric operation's operands in one order, with a constant last.
 pub fn order_operands(function: &Function, op: &Op, args: &mut Args) {

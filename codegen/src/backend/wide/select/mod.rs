@@ -21,11 +21,11 @@ use rustc_hash::FxHashMap;
 
 use super::order::{Order, Site};
 use super::program::{ARGUMENTS, BlockData, GENERAL, Inst, Kind, MASK, Program, RAX, Role, VECTOR};
-use crate::backend::BackendError;
 use crate::backend::legalise::Legal;
-use crate::cpu::{Cpu, CpuLevel};
+use crate::error::Error;
+use crate::target::{Cpu, CpuLevel};
 
-pub fn select(legal: &Legal, cpu: Cpu) -> Result<Program, BackendError> {
+pub fn select(legal: &Legal, cpu: Cpu) -> Result<Program, Error> {
     let function = &legal.function;
     let order = Order::new(function);
     let (facts, ends) = survey(function, &order);
@@ -34,7 +34,7 @@ pub fn select(legal: &Legal, cpu: Cpu) -> Result<Program, BackendError> {
         avx512: cpu.level() == CpuLevel::Avx512,
         permutes_bytes: cpu.has_avx512_extras(),
         facts,
-        here: Place::default(),
+        here: Point::default(),
         registers: SecondaryMap::with_capacity(function.values.len()),
         definitions: Vec::new(),
         insts: Vec::with_capacity(function.values.len()),
@@ -75,7 +75,7 @@ pub fn select(legal: &Legal, cpu: Cpu) -> Result<Program, BackendError> {
 
 /// A point in the function.
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct Point {
     block: u32,
     /// Counts instructions in the blocks' order.
     position: u32,
@@ -87,17 +87,17 @@ struct Place {
 
 #[derive(Clone, Copy, Default)]
 struct Facts {
-    place: Place,
+    place: Point,
     uses: u32,
     /// The position after which its register is probably free.
     last_use: u32,
 }
 
 /// Returns each value's facts, and the place of each block's terminator.
-fn survey(function: &Function, order: &Order) -> (SecondaryMap<Value, Facts>, SecondaryMap<Block, Place>) {
+fn survey(function: &Function, order: &Order) -> (SecondaryMap<Value, Facts>, SecondaryMap<Block, Point>) {
     let mut facts = SecondaryMap::<Value, Facts>::with_capacity(function.values.len());
     let mut ends = SecondaryMap::new();
-    let note_use = |facts: &mut SecondaryMap<Value, Facts>, value: Value, place: Place| {
+    let note_use = |facts: &mut SecondaryMap<Value, Facts>, value: Value, place: Point| {
         let facts = &mut facts[value];
         facts.uses += 1;
         match place.depth.cmp(&facts.place.depth) {
@@ -107,10 +107,10 @@ fn survey(function: &Function, order: &Order) -> (SecondaryMap<Value, Facts>, Se
             _ => facts.last_use = place.position,
         }
     };
-    let mut place = Place::default();
+    let mut place = Point::default();
     for block in order.blocks() {
         let (data, depth) = (&function.blocks[block], order.depths[block]);
-        place = Place { block: place.block + 1, position: place.position + 1, epoch: place.epoch + 1, depth };
+        place = Point { block: place.block + 1, position: place.position + 1, epoch: place.epoch + 1, depth };
         for &value in data.params.iter().chain(&data.instructions) {
             facts[value].place = place;
             function.args(value).iter().for_each(|&arg| note_use(&mut facts, arg, place));
@@ -129,7 +129,7 @@ struct Selector<'a> {
     permutes_bytes: bool,
     facts: SecondaryMap<Value, Facts>,
     /// Where the instructions now being made will stand.
-    here: Place,
+    here: Point,
     /// The register under which later instructions have asked for a value.
     registers: SecondaryMap<Value, Option<VReg>>,
     /// For each virtual register, the one that turned out to hold its value, if that is another.
@@ -239,10 +239,10 @@ impl<'a> Selector<'a> {
         result
     }
 
-    fn finish(self, mut blocks: Vec<BlockData>) -> Result<Program, BackendError> {
+    fn finish(self, mut blocks: Vec<BlockData>) -> Result<Program, Error> {
         let Self { function, definitions, mut insts, pool, .. } = self;
         if definitions.len() >= VReg::MAX {
-            return Err(BackendError::TooLarge);
+            return Err(Error::TooLarge);
         }
         let resolve = |mut register: VReg| {
             while let Some(definition) = definitions[register.vreg()] {

@@ -12,7 +12,7 @@ use crate::backend::wide::opcode::{Opcode, general, mask, vector};
 use crate::backend::wide::program::{Address, Base, GENERAL, Inst, MASK, Role, Source, VECTOR};
 
 /// Leaves room to add a slot's place in the frame.
-const MOST_DISPLACEMENT: i64 = 1 << 29;
+const MAX_DISPLACEMENT: i64 = 1 << 29;
 
 impl Selector<'_> {
     pub fn register(&mut self, value: Value) -> VReg {
@@ -214,7 +214,7 @@ impl Selector<'_> {
         // A loop's counter must not be kept beside its successor.
         while let (Op::Binary(BinaryOp::Add), &[x, y]) = self.parts(value)
             && let Some(offset) = self.immediate(y)
-            && (*displacement + i64::from(offset)).abs() < MOST_DISPLACEMENT
+            && (*displacement + i64::from(offset)).abs() < MAX_DISPLACEMENT
             && (self.is_local(value) || *self.function.op(x) != Op::Param || self.facts[x].place.depth == 0)
         {
             (value, *displacement) = (x, *displacement + i64::from(offset));

@@ -15,7 +15,7 @@ use crate::backend::wide::program::{Inst, Role, Source, VECTOR};
 /// The truth tables of the three operands of `vpternlog`.
 const OPERAND_TABLES: [u8; 3] = [0xf0, 0xcc, 0xaa];
 /// A bound on the bitwise operations that one `vpternlog` replaces.
-const MOST_ABSORBED: usize = 6;
+const MAX_ABSORBED: usize = 6;
 
 impl Selector<'_> {
     pub fn vector(&mut self, value: Value) -> VReg {
@@ -156,7 +156,7 @@ impl Selector<'_> {
         }
         let mut absorbed = vec![root];
         let mut leaves = self.leaves(&absorbed);
-        while absorbed.len() < MOST_ABSORBED {
+        while absorbed.len() < MAX_ABSORBED {
             let bitwise = |&leaf: &Value| matches!(self.function.op(leaf), Op::Binary(And | Or | Xor));
             let candidates = leaves.iter().copied().filter(|leaf| bitwise(leaf) && self.is_absorbable(*leaf));
             let mut larger = candidates.map(|leaf| [&absorbed[..], &[leaf]].concat());

@@ -4,31 +4,31 @@ use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{BinaryOp, Block, Builder, Edge, Flow, Function, Op, Terminator, UnaryOp, Value};
 
 /// What one side may cost, in simple instructions.
-const MOST_COST: u32 = 12;
+const MAX_COST: u32 = 12;
 
 /// Says whether any branch went away.
 pub fn run(function: &mut Function) -> bool {
     let flow = Flow::new(function);
-    let mut flattener = Flattener { function, entering: SecondaryMap::new() };
+    let mut converter = Converter { function, entering: SecondaryMap::new() };
     for &block in &flow.order {
-        flattener.entering[block] = flow.predecessors(block).len();
+        converter.entering[block] = flow.predecessors(block).len();
     }
     let mut changed = false;
     for &block in flow.order.iter().rev() {
-        while flattener.select_results(block) || flattener.join_tests(block) {
+        while converter.select_results(block) || converter.join_tests(block) {
             changed = true;
         }
     }
     changed
 }
 
-struct Flattener<'f> {
+struct Converter<'f> {
     function: &'f mut Function,
     /// The number of edges into each block.
     entering: SecondaryMap<Block, usize>,
 }
 
-impl Flattener<'_> {
+impl Converter<'_> {
     /// Both sides of the block's branch arrive at one block.
     fn select_results(&mut self, block: Block) -> bool {
         let Terminator::Branch(condition, edges) = self.function.blocks[block].terminator.clone() else { return false };
@@ -88,13 +88,13 @@ impl Flattener<'_> {
         let cost = |total: u32, &instruction: &Value| {
             let cost = match self.function.op(instruction) {
                 op if !op.is_pure() => return None,
-                Op::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem) => MOST_COST,
-                Op::Binary(BinaryOp::FDiv) | Op::Unary(UnaryOp::Sqrt) => MOST_COST - 3,
-                // What is left of a diamond that was flattened before.
+                Op::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem) => MAX_COST,
+                Op::Binary(BinaryOp::FDiv) | Op::Unary(UnaryOp::Sqrt) => MAX_COST - 3,
+                // What is left of a diamond that was converted before.
                 Op::Select if self.function.args(instruction)[1] == self.function.args(instruction)[2] => 0,
                 _ => 1,
             };
-            Some(total + cost).filter(|&total| total <= MOST_COST)
+            Some(total + cost).filter(|&total| total <= MAX_COST)
         };
         self.entering[edge.block] == 1 && data.params.is_empty() && data.instructions.iter().try_fold(0, cost).is_some()
     }

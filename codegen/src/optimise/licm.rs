@@ -2,15 +2,16 @@
 
 use ferrocl_ir::{Block, Function, Op, Value};
 
-use crate::analysis::alias::{Place, Writes};
+use crate::analysis::alias::{Location, Writes};
 use crate::analysis::homes;
 use crate::analysis::loops::{Loop, Nest};
 use crate::edit::loops::canonicalise;
 
 /// A loop with more stores than this is taken to write anywhere.
-const MOST_STORES: usize = 64;
+const MAX_STORES: usize = 64;
 
-pub fn run(function: &mut Function) {
+pub fn run(function: &mut Function) -> bool {
+    let mut changed = false;
     let nest = canonicalise(function);
     let mut homes = homes(function, &nest.flow);
     for (this, data) in nest.loops.iter() {
@@ -39,21 +40,23 @@ pub fn run(function: &mut Function) {
                 }
                 !moves
             });
+            changed |= !hoisted.is_empty();
             function.blocks[block].instructions = kept;
             function.blocks[preheader].instructions.extend(hoisted);
         }
     }
+    changed
 }
 
 fn writes(function: &Function, blocks: &[Block]) -> Vec<Writes> {
     let instructions = blocks.iter().flat_map(|&block| &function.blocks[block].instructions);
     let writes = instructions.map(|&value| Writes::of(function, value)).filter(|w| !matches!(w, Writes::Nothing));
-    let writes: Vec<Writes> = writes.take(MOST_STORES + 1).collect();
-    if writes.len() > MOST_STORES { vec![Writes::Anything] } else { writes }
+    let writes: Vec<Writes> = writes.take(MAX_STORES + 1).collect();
+    if writes.len() > MAX_STORES { vec![Writes::Anything] } else { writes }
 }
 
 fn is_unchanged(function: &Function, read: Value, writes: &[Writes]) -> bool {
-    let place = Place::of(function, read);
+    let place = Location::of(function, read);
     !writes.iter().any(|writes| writes.may_change(place, function))
 }
 

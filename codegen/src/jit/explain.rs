@@ -1,19 +1,34 @@
 //! Tells a kernel's author what became of each line.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::time::Duration;
 
-use ferrocl_ir::{Function, Kernel, Module, Op, Span, Value};
+use ferrocl_ir::{Function, Headroom, Kernel, Module, Op, Span, Value};
 
-use crate::call_graph::CallGraph;
-use crate::globals::Globals;
-use crate::{Cpu, Error, Tier, Variant, backend, pipeline};
+use super::pipeline::Job;
+use super::plan::Unbundled;
+use crate::abi::Variant;
+use crate::backend::{self, Backend};
+use crate::error::Error;
+use crate::target::{Cpu, Tier};
+
+/// One run of a pass, on one function.
+pub struct PassRun {
+    pub pass: &'static str,
+    pub time: Duration,
+    /// What it left, if that was asked for.
+    pub ir: Option<String>,
+}
 
 pub struct Explanation {
     /// How many work-items share vector registers, or why none do.
     pub width: Result<u16, Unbundled>,
     /// By file and line, each kind once. Columns are left at zero.
     pub remarks: Vec<(Span, Remark)>,
+    /// In the order in which they ran.
+    pub passes: Vec<PassRun>,
     /// What the back end is given: the work-group function, then those that stay out of line.
     functions: Vec<Function>,
     tier: Tier,
@@ -32,19 +47,10 @@ impl Explanation {
 
     /// The bytes of each function, of which the interpreter has none.
     pub fn native_code(&self) -> Result<Vec<Vec<u8>>, Error> {
-        let Some(backend) = self.tier.backend() else { return Ok(Vec::new()) };
-        self.functions.iter().map(|function| Ok(backend::compile(function.clone(), backend, self.cpu)?.bytes)).collect()
+        let Some(backend) = Backend::of(self.tier) else { return Ok(Vec::new()) };
+        let compile = |function: &Function| backend::compile(function.clone(), backend, self.cpu, &Headroom::default());
+        self.functions.iter().map(|function| Ok(compile(function)?.bytes)).collect()
     }
-}
-
-/// Why a kernel runs one work-item at a time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unbundled {
-    Tier,
-    TooLarge,
-    MayWait,
-    WideVectors,
-    Slower,
 }
 
 /// How a line accesses memory or calls, in a kernel that is bundled. Later kinds cost more.
@@ -60,14 +66,25 @@ pub enum Remark {
     Volatile,
 }
 
-pub fn explain(module: &Module, kernel: &Kernel, variant: &Variant, cpu: Cpu) -> Result<Explanation, Error> {
-    let graph = CallGraph::new(module, kernel)?;
-    let (globals, mut remarks) = (Globals::place(module, &graph)?, Vec::new());
+/// `ir_after` names the pass whose results are to be kept.
+pub fn explain(
+    module: &Module,
+    kernel: &Kernel,
+    variant: &Variant,
+    cpu: Cpu,
+    ir_after: Option<&str>,
+) -> Result<Explanation, Error> {
+    let (passes, mut remarks) = (RefCell::new(Vec::new()), Vec::new());
+    let observer = |pass, time, function: &Function| {
+        let ir = (Some(pass) == ir_after).then(|| function.to_string());
+        passes.borrow_mut().push(PassRun { pass, time, ir });
+    };
     let inspect = |function: &Function, width| remarks = remarks_on(function, width);
-    let lowered = pipeline::run(module, kernel, &graph, &globals, variant, cpu, inspect)?;
-    let width = lowered.plan.unbundled.map_or(Ok(lowered.plan.bundles.width), Err);
+    let lowered = Job::new(module, kernel, variant, cpu)?.run(Some(&observer), inspect)?;
+    let width = lowered.schedule.unbundled.map_or(Ok(lowered.schedule.bundles.width), Err);
     remarks.retain(|_| width.is_ok());
-    Ok(Explanation { width, remarks, functions: lowered.functions, tier: variant.tier, cpu })
+    let (functions, tier) = (lowered.functions, variant.tier);
+    Ok(Explanation { width, remarks, passes: passes.into_inner(), functions, tier, cpu })
 }
 
 fn remarks_on(function: &Function, width: u16) -> Vec<(Span, Remark)> {
@@ -103,18 +120,6 @@ fn remark(function: &Function, instruction: Value, width: u16) -> Option<Remark>
         Op::MaskBits | Op::Call(_) | Op::Host(_) | Op::Atomic(_) | Op::CompareExchange => Remark::EachLane,
         _ => return None,
     })
-}
-
-impl fmt::Display for Unbundled {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Tier => "this tier does not vectorise",
-            Self::TooLarge => "the kernel is too large to inline completely",
-            Self::MayWait => "a loop depends on an atomic or volatile read, and could hang in lockstep",
-            Self::WideVectors => "the kernel's own vectors fill the registers",
-            Self::Slower => "gathers, atomics or idle lanes would cost more than vectors save",
-        })
-    }
 }
 
 impl fmt::Display for Remark {

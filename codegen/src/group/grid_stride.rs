@@ -7,8 +7,10 @@
 use ferrocl_ir::{BinaryOp, Block, Builder, CastOp, Condition, Edge, Function, Op, Query, Terminator, Type, Value};
 
 use crate::analysis::bounds::Bounds;
+use crate::analysis::induction::{Induction, Limit};
 use crate::analysis::loops::Loop;
 use crate::analysis::size;
+use crate::analysis::spin::may_spin;
 use crate::edit::clone::Cloner;
 use crate::optimise::Facts;
 use crate::vectorise::control::Control;
@@ -20,29 +22,26 @@ const LARGEST_LOOP: usize = 2_000;
 /// How many operations may lie between the id and the counter's start.
 const REACH: u32 = 6;
 /// Keeps the span of a group's counters far from wrapping.
-const MOST_STRIDE: i64 = 64;
+const MAX_STRIDE: i64 = 64;
 
-pub fn run(function: &mut Function, facts: Facts) {
+pub fn run(function: &mut Function, facts: Facts) -> bool {
     let control = Control::analyse(function, &Sources::of_group(function, Vec::new(), facts));
     let finder = Finder { function, control: &control, bounds: facts.bounds };
     let found: Vec<GridStride> = control.nest.loops.keys().filter_map(|this| finder.grid_stride(this)).collect();
-    if found.is_empty() {
-        return;
+    // A work-item that waits for another would keep that one from passing the new barrier.
+    if found.is_empty() || may_spin(function) {
+        return false;
     }
     let original = function.clone();
     found.iter().for_each(|found| peel(function, &original, &control, found));
+    true
 }
 
 struct GridStride {
     this: Loop,
-    /// The counter's position among the header's parameters.
-    counter: usize,
-    start: Value,
-    /// How much `start` grows from one work-item to the next.
+    limit: Limit,
+    /// How much the counter's start grows from one work-item to the next.
     stride: i64,
-    step: Value,
-    condition: Condition,
-    bound: Value,
 }
 
 struct Finder<'a> {
@@ -54,42 +53,25 @@ struct Finder<'a> {
 impl Finder<'_> {
     fn grid_stride(&self, this: Loop) -> Option<GridStride> {
         let (function, nest) = (self.function, &self.control.nest);
-        let data = &nest.loops[this];
-        let header = &function.blocks[data.header];
-        let Terminator::Branch(test, [stay, _]) = &header.terminator else { return None };
-        let (&Op::Compare(condition), &[counter, bound]) = (function.op(*test), function.args(*test)) else {
+        // The new barrier needs the whole group, once.
+        if nest.loops[this].parent.is_some() || !self.control.waiting_at(nest.preheader(this)).is_empty() {
             return None;
-        };
-        let position = header.params.iter().position(|&param| param == counter)?;
-        let passed = |from| function.blocks[from].terminator.edges()[0].args[position];
-        let (start, next) = (passed(nest.preheader(this)), passed(nest.latch(this)));
-        let step = match (function.op(next), function.args(next)) {
-            (Op::Binary(BinaryOp::Add), &[a, b]) if a == counter || b == counter => {
-                if a == counter {
-                    b
-                } else {
-                    a
-                }
-            }
-            _ => return None,
-        };
-
-        let is_fixed = |value| self.is_uniform(value) && !nest.contains(this, self.control.homes[value]);
-        let mut instructions = data.blocks.iter().flat_map(|&block| &function.blocks[block].instructions);
-        let qualifies = data.parent.is_none()
-            && self.control.waiting_at(nest.preheader(this)).is_empty()
-            && matches!(condition, Condition::SLt | Condition::SLe | Condition::ULt | Condition::ULe)
-            && nest.contains(this, stay.block)
-            && nest.exits(function, this).count() == 1
-            && nest.exits(function, this).all(|(from, _)| from == data.header)
-            && function.ty(counter).scalar.bits() >= 32
-            && is_fixed(bound)
-            && is_fixed(step)
-            && self.bounds.upper(function, step) >= SHORTEST_STEP
-            && size(function, data.blocks.iter().copied()) <= LARGEST_LOOP
-            && instructions.all(|&instruction| *function.op(instruction) != Op::Barrier);
-        let stride = self.stride(start, REACH).filter(|stride| qualifies && (1..=MOST_STRIDE).contains(stride))?;
-        Some(GridStride { this, counter: position, start, stride, step, condition, bound })
+        }
+        let induction = Induction { nest, homes: &self.control.homes, this };
+        let limit @ Limit { counter, bound, .. } = induction.sole_limit(function)?;
+        // Every work-item must come to the same verdict on a trip.
+        if !self.is_uniform(bound) || !self.is_uniform(counter.step) || function.ty(bound).scalar.bits() < 32 {
+            return None;
+        }
+        // Short steps, and loops with barriers of their own, are in order already.
+        if self.bounds.upper(function, counter.step) < SHORTEST_STEP || induction.has_barrier(function) {
+            return None;
+        }
+        if size(function, nest.loops[this].blocks.iter().copied()) > LARGEST_LOOP {
+            return None;
+        }
+        let stride = self.stride(counter.start, REACH).filter(|stride| (1..=MAX_STRIDE).contains(stride))?;
+        Some(GridStride { this, limit, stride })
     }
 
     fn is_uniform(&self, value: Value) -> bool {
@@ -105,7 +87,7 @@ impl Finder<'_> {
             Op::WorkItem(_, 0) => Some(1),
             Op::Cast(CastOp::ZeroExtend | CastOp::SignExtend) => stride(0).filter(|stride| {
                 let is_wide = self.function.ty(args[0]).scalar.bits() >= 32;
-                is_wide && stride.abs() <= MOST_STRIDE && self.bounds.is_nonnegative(self.function, args[0])
+                is_wide && stride.abs() <= MAX_STRIDE && self.bounds.is_nonnegative(self.function, args[0])
             }),
             _ => linear_stride(self.function, value, stride),
         }
@@ -113,41 +95,44 @@ impl Finder<'_> {
 }
 
 fn peel(function: &mut Function, original: &Function, control: &Control, found: &GridStride) {
-    let nest = &control.nest;
-    let (header, ty) = (nest.loops[found.this].header, function.ty(found.start));
+    let (nest, Limit { counter, condition, bound, .. }) = (&control.nest, found.limit);
+    let (header, ty) = (nest.loops[found.this].header, function.ty(counter.start));
     let mut cloner = Cloner::within(original);
     cloner.copy(function, &nest.loops[found.this].blocks);
     let (body, latch) = (cloner.block(header), cloner.block(nest.latch(found.this)));
-    function.blocks[body].terminator = Terminator::Jump(function.blocks[body].terminator.edges()[0].clone());
+    let stays =
+        original.blocks[header].terminator.edges().iter().position(|edge| nest.contains(found.this, edge.block));
+    let stay = function.blocks[body].terminator.edges()[stays.expect("a header leads into its loop")].clone();
+    function.blocks[body].terminator = Terminator::Jump(stay);
 
     // In the counter's place, the new header has the distance that the whole group has come.
     let test = function.add_block();
     let mut args: Vec<Value> =
         original.blocks[header].params.iter().map(|&it| function.add_param(test, original.ty(it))).collect();
-    let distance = args[found.counter];
+    let distance = args[counter.position];
 
     let mut builder = Builder::at(function, nest.preheader(found.this));
-    let lowest = at_first_work_item(&mut builder, control, found.start);
+    let lowest = at_first_work_item(&mut builder, control, counter.start);
     let size = builder.emit(Op::WorkItem(Query::LocalSize, 0), &[], Type::I64);
     let size = builder.resize(size, ty.scalar, false);
     let others = builder.binary_with(BinaryOp::Sub, size, 1);
     let span = builder.binary_with(BinaryOp::Mul, others, found.stride);
     let zero = builder.int(ty, 0);
-    retarget(&mut builder, test, found.counter, zero);
+    retarget(&mut builder, test, counter.position, zero);
 
     builder.switch_to(latch);
     builder.emit(Op::Barrier, &[], Type::VOID);
-    let further = builder.binary(BinaryOp::Add, distance, found.step);
-    retarget(&mut builder, test, found.counter, further);
+    let further = builder.binary(BinaryOp::Add, distance, counter.step);
+    retarget(&mut builder, test, counter.position, further);
 
     builder.switch_to(test);
     let first = builder.binary(BinaryOp::Add, lowest, distance);
     let last = builder.binary(BinaryOp::Add, first, span);
-    let is_signed = matches!(found.condition, Condition::SLt | Condition::SLe);
+    let is_signed = matches!(condition, Condition::SLt | Condition::SLe);
     let in_order = builder.compare(if is_signed { Condition::SLe } else { Condition::ULe }, first, last);
-    let in_bounds = builder.compare(found.condition, last, found.bound);
+    let in_bounds = builder.compare(condition, last, bound);
     let all_stay = builder.binary(BinaryOp::And, in_order, in_bounds);
-    args[found.counter] = builder.binary(BinaryOp::Add, found.start, distance);
+    args[counter.position] = builder.binary(BinaryOp::Add, counter.start, distance);
     builder.branch(all_stay, Edge::new(body, &args), Edge::new(header, &args));
 }
 

@@ -14,7 +14,7 @@ use super::site::{Access, Mode, SiteKind};
 
 /// An access that has been found to fit its object.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct Target {
     pub site: Value,
     pub object: Value,
     /// The object's number, if the kernel's text settles it.
@@ -36,7 +36,7 @@ impl Probe<'_> {
         self.load(ty, field)
     }
 
-    fn size(&mut self, place: Place, mode: Mode) -> Value {
+    fn size(&mut self, place: Target, mode: Mode) -> Value {
         match place.fixed.map(|object| &self.plan.objects[object].home) {
             Some(&(Home::Frame { bytes, .. } | Home::Local { bytes })) => self.word(bytes),
             _ if mode.writes() => self.extent(place.object, offset_of!(Extent, writable), Type::I64),
@@ -45,7 +45,7 @@ impl Probe<'_> {
     }
 
     /// Rotating the offset turns a misaligned one into a huge one, so that one comparison does for both.
-    pub fn fits(&mut self, place: Place, Access { mode, bytes, alignment, .. }: Access) -> Value {
+    pub fn fits(&mut self, place: Target, Access { mode, bytes, alignment, .. }: Access) -> Value {
         let (mut limit, shift) = (self.size(place, mode), i64::from(alignment.ilog2()));
         if let excess @ 1.. = bytes.saturating_sub(alignment.into()) as i64 {
             let at_least = self.binary_with(UMax, limit, excess);
@@ -55,7 +55,7 @@ impl Probe<'_> {
         self.compare(Condition::ULt, index, count)
     }
 
-    pub fn address(&mut self, place: Place) -> Value {
+    pub fn address(&mut self, place: Target) -> Value {
         let base = match place.fixed.map(|object| &self.plan.objects[object].home) {
             Some(&Home::Frame { offset, .. }) => self.in_frame(offset),
             _ if place.space == Space::Generic => return self.by_privacy(place, Self::address),
@@ -69,7 +69,7 @@ impl Probe<'_> {
     }
 
     /// `field` says whether the marks are to be read or written.
-    pub fn marks(&mut self, place: Place, field: usize) -> Value {
+    pub fn marks(&mut self, place: Target, field: usize) -> Value {
         if place.space == Space::Generic {
             return self.by_privacy(place, |probe, place| probe.marks(place, field));
         }
@@ -83,7 +83,7 @@ impl Probe<'_> {
         self.ptr_add(base, offset)
     }
 
-    pub fn load_poison(&mut self, place: Place, ty: Type) -> Value {
+    pub fn load_poison(&mut self, place: Target, ty: Type) -> Value {
         if !self.plan.probes.unwritten {
             return self.constant(poison_type(ty), 0);
         }
@@ -95,7 +95,7 @@ impl Probe<'_> {
         poison
     }
 
-    pub fn store_poison(&mut self, place: Place, poison: Value) {
+    pub fn store_poison(&mut self, place: Target, poison: Value) {
         if self.plan.probes.unwritten {
             let (marks, written) = (self.marks(place, offset_of!(Extent, new_marks)), self.not(poison));
             self.store(marks, written);
@@ -103,7 +103,7 @@ impl Probe<'_> {
     }
 
     /// Tells the monitor, if it wants to know. `stored` gives the address of what is written.
-    pub fn announce(&mut self, place: Place, stored: impl FnOnce(&mut Self) -> Value) {
+    pub fn announce(&mut self, place: Target, stored: impl FnOnce(&mut Self) -> Value) {
         if self.plan.probes.accesses && place.space != Space::Private {
             let flag = self.extent(place.object, offset_of!(Extent, is_watched), Type::I64);
             let is_watched = self.any_set(flag);
@@ -115,7 +115,7 @@ impl Probe<'_> {
     }
 
     /// Tells the monitor of a read, as one of single lanes unless all are used.
-    pub fn announce_read(&mut self, place: Place, mode: Mode, ty: Type, used_lanes: u64) {
+    pub fn announce_read(&mut self, place: Target, mode: Mode, ty: Type, used_lanes: u64) {
         if !self.plan.probes.accesses || used_lanes == 0 || used_lanes.count_ones() == ty.lanes.into() {
             return self.announce(place, |probe| probe.word(0));
         }
@@ -125,7 +125,7 @@ impl Probe<'_> {
         let site = self.site(SiteKind::Access(access));
         for lane in (0..ty.lanes).filter(|lane| used_lanes >> lane & 1 != 0) {
             let offset = self.binary_with(Add, place.offset, i64::from(lane) * i64::from(bytes));
-            self.announce(Place { site, offset, ..place }, |probe| probe.word(0));
+            self.announce(Target { site, offset, ..place }, |probe| probe.word(0));
         }
     }
 
@@ -192,9 +192,9 @@ impl Probe<'_> {
     }
 
     /// One pointer for a private object and another for the rest, where the access is through a generic pointer.
-    fn by_privacy(&mut self, place: Place, pointer: impl Fn(&mut Self, Place) -> Value) -> Value {
+    fn by_privacy(&mut self, place: Target, pointer: impl Fn(&mut Self, Target) -> Value) -> Value {
         let [private, shared] = [Space::Private, Space::Global].map(|space| {
-            let named = pointer(self, Place { space, ..place });
+            let named = pointer(self, Target { space, ..place });
             self.bitcast(named, Type::pointer(Space::Generic))
         });
         let is_private = self.is_private(place.object);

@@ -3,34 +3,14 @@
 
 use std::ops::Range;
 
-use ferrocl_ir::{HostCall, Kernel, Module};
+use ferrocl_ir::{Kernel, Module};
 
-use crate::call_graph::CallGraph;
-use crate::code_memory::CodeMemory;
-use crate::globals::{Globals, PADDING};
-use crate::interpret::Interpreted;
-use crate::pipeline::{self, Lowered, Plan};
-use crate::{Cpu, Error, Launch, Variant, backend};
-
-/// The runtime's services to a running kernel. They must not panic.
-pub trait Host: Sync {
-    fn call(&self, call: HostCall, args: [u64; 3]) -> u64;
-}
-
-const HOST_CALLS: [HostCall; 1] = [HostCall::Printf];
-
-/// How native code names a service.
-pub(crate) fn host_call_code(call: HostCall) -> u64 {
-    HOST_CALLS.iter().take_while(|&&known| known != call).count() as u64
-}
-
-/// The address at which native code calls the host.
-pub(crate) fn host_entry() -> usize {
-    extern "C" fn enter(host: &&dyn Host, code: u64, a: u64, b: u64, c: u64) -> u64 {
-        host.call(HOST_CALLS[code as usize], [a, b, c])
-    }
-    enter as *const () as usize
-}
+use super::interpret::Interpreted;
+use super::pipeline::{Job, Lowered, Schedule};
+use crate::abi::{Globals, Host, Launch, PADDING, Variant};
+use crate::backend::{self, Backend, CodeMemory};
+use crate::error::Error;
+use crate::target::Cpu;
 
 /// The signature that [`crate::group::driver`] builds.
 type WorkGroupFunction =
@@ -38,21 +18,19 @@ type WorkGroupFunction =
 
 /// Compiles one kernel of a linked module.
 pub fn compile(module: &Module, kernel: &Kernel, variant: &Variant, cpu: Cpu) -> Result<Executable, Error> {
-    let graph = CallGraph::new(module, kernel)?;
-    let globals = Globals::place(module, &graph)?;
-    let Some(backend) = variant.tier.backend() else {
-        return Ok(Executable { body: Body::Interpreted(Interpreted::new(module, kernel, cpu)), globals });
+    let job = Job::new(module, kernel, variant, cpu)?;
+    let Some(backend) = Backend::of(variant.tier) else {
+        return Ok(Executable { body: Body::Interpreted(Interpreted::new(module, kernel, cpu)), globals: job.globals });
     };
-    let Lowered { functions, mut table, plan } =
-        pipeline::run(module, kernel, &graph, &globals, variant, cpu, |_, _| {})?;
-    let codes = functions.into_iter().map(|function| backend::compile(function, backend, cpu));
+    let Lowered { functions, mut table, schedule } = job.run(None, |_, _| {})?;
+    let codes = functions.into_iter().map(|function| backend::compile(function, backend, cpu, &job.headroom));
     let codes = codes.collect::<Result<Vec<_>, _>>()?;
     let code = CodeMemory::new(&codes)?;
     for (entry, index) in table.iter_mut().zip(1..codes.len()) {
         *entry = code.address(index);
     }
     let frame_bytes = codes.iter().map(|code| code.frame_bytes).sum();
-    Ok(Executable { body: Body::Native(Native { code, _table: table, frame_bytes, plan }), globals })
+    Ok(Executable { body: Body::Native(Native { code, _table: table, frame_bytes, schedule }), globals: job.globals })
 }
 
 struct Native {
@@ -60,7 +38,7 @@ struct Native {
     /// The code reads the addresses of its functions from here.
     _table: Vec<usize>,
     frame_bytes: usize,
-    plan: Plan,
+    schedule: Schedule,
 }
 
 enum Body {
@@ -97,12 +75,12 @@ impl Executable {
 
     /// How many work-items share vector registers.
     pub fn width(&self) -> usize {
-        self.as_native().map_or(1, |native| native.plan.bundles.width.into())
+        self.as_native().map_or(1, |native| native.schedule.bundles.width.into())
     }
 
     /// The most instructions that one work-item runs, if that is known. Such a kernel cannot wait for anything.
     pub fn item_cost(&self) -> Option<u64> {
-        self.as_native()?.plan.item_cost
+        self.as_native()?.schedule.item_cost
     }
 
     /// The memory that one worker needs, unless no address space could hold it.
@@ -110,7 +88,7 @@ impl Executable {
         let local_size = launch.range.local_size;
         let private_bytes = match &self.body {
             Body::Interpreted(interpreted) => interpreted.private_bytes(local_size),
-            Body::Native(native) => native.plan.private.bytes(native.plan.bundles.count(local_size)),
+            Body::Native(native) => native.schedule.private.bytes(native.schedule.bundles.count(local_size)),
         };
         self.private_offset(launch)?.checked_add(private_bytes?)?.checked_add(PADDING)
     }

@@ -4,15 +4,8 @@
 use std::ops::Range;
 use std::{io, ptr};
 
-use crate::backend::Code;
-
-#[derive(Debug, thiserror::Error)]
-pub enum CodeMemoryError {
-    #[error("no memory for {bytes} bytes of native code: {source}")]
-    Exhausted { bytes: usize, source: io::Error },
-    #[error("the system denies this process executable memory, as SELinux, seccomp or systemd may: {0}")]
-    Denied(io::Error),
-}
+use super::Code;
+use crate::error::Error;
 
 /// Some functions' native code, in one mapping.
 #[derive(Debug)]
@@ -23,7 +16,7 @@ pub struct CodeMemory {
 }
 
 impl CodeMemory {
-    pub fn new<'a>(codes: impl IntoIterator<Item = &'a Code>) -> Result<Self, CodeMemoryError> {
+    pub fn new<'a>(codes: impl IntoIterator<Item = &'a Code>) -> Result<Self, Error> {
         let codes: Vec<&Code> = codes.into_iter().collect();
         let mut offsets = Vec::with_capacity(codes.len());
         let mut bytes = 0;
@@ -33,8 +26,8 @@ impl CodeMemory {
         }
         let bytes = bytes.max(1);
         let failure = || match io::Error::last_os_error() {
-            source if source.kind() == io::ErrorKind::PermissionDenied => CodeMemoryError::Denied(source),
-            source => CodeMemoryError::Exhausted { bytes, source },
+            source if source.kind() == io::ErrorKind::PermissionDenied => Error::ExecutionDenied(source),
+            source => Error::CodeMemory { bytes, source },
         };
 
         let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);

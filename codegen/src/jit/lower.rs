@@ -3,23 +3,13 @@
 //! A function that stays out of line takes one pointer, to a block that holds its result and then its arguments. It is
 //! called through a table of addresses, so that code needs no relocation and tiers may be mixed.
 
-use ferrocl_ir::{
-    Args, BinaryOp, Builder, CastOp, Condition, Function, FunctionId, Op, Scalar, Space, Type, Value, ValueData,
-};
+use ferrocl_ir::{Args, BinaryOp, Builder, Condition, Function, FunctionId, Op, Space, Type, Value, ValueData};
 
+use crate::abi::{Globals, Home, Layout, host_call_code, host_entry};
 use crate::edit::clone::splice;
+use crate::edit::memory::{in_memory, is_within, load_any, store_any};
 use crate::edit::{Rewrite, rewrite};
-use crate::executable::{host_call_code, host_entry};
-use crate::globals::{Globals, Home, Layout};
-
-/// The work-group function's pointers. A function that stays out of line uses none.
-#[derive(Clone, Copy)]
-pub struct Context {
-    pub local_memory: Value,
-    /// It follows the local memory.
-    pub private_memory: Value,
-    pub host: Value,
-}
+use crate::group::driver::Context;
 
 pub struct Linker<'a> {
     pub globals: &'a Globals,
@@ -104,30 +94,6 @@ fn block_layout(result: Type, params: impl Iterator<Item = Type>) -> (Vec<i64>, 
     let mut reserve = |ty: Type| layout.reserve(in_memory(ty).bytes().into(), 8) as i64;
     reserve(result);
     (params.map(reserve).collect(), layout)
-}
-
-/// The type in which a value is kept in memory. A `Bool` takes a word, from which masks are cheapest to make.
-pub fn in_memory(ty: Type) -> Type {
-    if ty.scalar == Scalar::Bool { ty.with_scalar(Scalar::I32) } else { ty }
-}
-
-pub fn store_any(builder: &mut Builder, place: Value, value: Value) {
-    let stored = builder.cast(CastOp::SignExtend, value, in_memory(builder.ty(value)).scalar);
-    builder.store(place, stored);
-}
-
-pub fn load_any(builder: &mut Builder, ty: Type, place: Value) -> Value {
-    let stored = builder.load(in_memory(ty), place);
-    if ty.scalar == Scalar::Bool { builder.compare_with(Condition::Ne, stored, 0) } else { stored }
-}
-
-/// Whether each lane of a pointer is less than `bytes` past `start`.
-pub fn is_within(builder: &mut Builder, pointer: Value, start: Value, bytes: Value) -> Value {
-    let [address, start] = [pointer, start].map(|it| builder.cast(CastOp::Bitcast, it, Scalar::I64));
-    let lanes = builder.ty(pointer).lanes;
-    let [start, bytes] = [start, bytes].map(|it| builder.splat(it, lanes));
-    let offset = builder.binary(BinaryOp::Sub, address, start);
-    builder.compare(Condition::ULt, offset, bytes)
 }
 
 /// One thread runs a whole work-group, so nothing can come between a load and a store of its `local` memory.

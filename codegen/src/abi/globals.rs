@@ -3,45 +3,11 @@
 
 use std::collections::BTreeSet;
 
-use ferrocl_ir::{Global, GlobalId, Module, Relocation, Space};
+use ferrocl_ir::{Global, GlobalId, Module, OutOfMemory, Relocation, Space};
 use rustc_hash::FxHashMap;
 
-use crate::Error;
-use crate::call_graph::CallGraph;
-use crate::launch::LOCAL_ALIGNMENT;
-use crate::optimise::addresses::SMALL_OBJECT_BYTES;
-
-/// Kernels that work on GPUs read a little past the ends of their arrays.
-pub const PADDING: usize = 256;
-
-/// Memory that is handed out front to back.
-#[derive(Clone, Copy, Debug)]
-pub struct Layout {
-    pub bytes: u64,
-    pub align: u64,
-}
-
-impl Layout {
-    pub const EMPTY: Self = Self { bytes: 0, align: 1 };
-
-    /// The offset of a new part. A size that does not fit saturates, for [`Self::check`] to find.
-    pub fn reserve(&mut self, bytes: u64, align: u64) -> u64 {
-        let offset = self.bytes.checked_next_multiple_of(align).unwrap_or(u64::MAX);
-        *self = Self { bytes: offset.saturating_add(bytes), align: self.align.max(align) };
-        offset
-    }
-
-    fn reserve_global(&mut self, global: &Global) -> u64 {
-        // Rows that start on a cache line are loaded whole.
-        self.reserve(global.bytes, u64::from(global.align).max(global.bytes.clamp(1, 64).next_power_of_two()))
-    }
-
-    /// The size, padded to the alignment.
-    pub fn check(self, memory: &'static str) -> Result<usize, Error> {
-        let padded = self.bytes.checked_next_multiple_of(self.align).filter(|&bytes| bytes <= SMALL_OBJECT_BYTES);
-        padded.map(|bytes| bytes as usize).ok_or(Error::Memory(memory))
-    }
-}
+use super::{LOCAL_ALIGNMENT, Layout, PADDING};
+use crate::error::Error;
 
 #[derive(Clone, Copy)]
 pub enum Home {
@@ -58,10 +24,10 @@ pub struct Globals {
 }
 
 impl Globals {
-    pub fn place(module: &Module, graph: &CallGraph) -> Result<Self, Error> {
+    pub fn place(module: &Module, used: &BTreeSet<GlobalId>) -> Result<Self, Error> {
         let mut local = Layout { bytes: 0, align: LOCAL_ALIGNMENT as u64 };
         let (mut homes, mut own) = (FxHashMap::default(), Vec::new());
-        for &id in &graph.globals {
+        for &id in used {
             match &module.globals[id] {
                 &Global { address: Some(address), .. } => _ = homes.insert(id, Home::Address(address)),
                 global if global.space == Space::Local => {
@@ -72,7 +38,7 @@ impl Globals {
         }
         let own = Variables::lay_out(module, own, 0, "constant")?;
         let mut constants = Vec::new();
-        constants.try_reserve_exact(own.bytes()).map_err(|_| Error::Memory("constant"))?;
+        constants.try_reserve_exact(own.bytes()).map_err(|_| OutOfMemory { bytes: own.bytes() })?;
         constants.resize(own.bytes(), 0);
         homes.extend(own.initialise(module, &mut constants).into_iter().map(|(id, at)| (id, Home::Address(at))));
         Ok(Self { homes, local_bytes: local.check("local")?, _constants: constants })
@@ -147,14 +113,5 @@ impl Variables {
             }
         }
         addresses
-    }
-}
-
-/// Adds the globals that these point to, directly or through others.
-pub fn add_targets(module: &Module, globals: &mut BTreeSet<GlobalId>) {
-    let mut pending: Vec<GlobalId> = globals.iter().copied().collect();
-    while let Some(global) = pending.pop() {
-        let targets = module.globals[global].relocations.iter().map(|relocation| relocation.target);
-        pending.extend(targets.filter(|&target| globals.insert(target)));
     }
 }

@@ -9,9 +9,8 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use ferrocl_ir::interpret::{Interpreter, Machine, MulAdd};
 use ferrocl_ir::{GlobalId, HostCall, Kernel, Module, ParameterKind, Query, Scalar, Space, Type};
 
-use crate::globals::{Globals, Home};
-use crate::launch::little_endian;
-use crate::{Cpu, Host, Launch, WorkGroup};
+use crate::abi::{Globals, Home, Host, Launch, WorkGroup, little_endian};
+use crate::target::Cpu;
 
 pub struct Interpreted {
     interpreter: Interpreter,

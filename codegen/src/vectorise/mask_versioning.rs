@@ -10,11 +10,11 @@ use crate::analysis::{reach, size};
 use crate::edit::clone::Cloner;
 
 /// Longer code gains too little for the time that a copy takes to compile.
-const MOST_COPIED: usize = 1_500;
+const MAX_COPIED: usize = 1_500;
 
 /// Copies for the first such test that all lanes reach. Says whether there was one, which leaves `control` out of date.
 /// `settled` collects the tests that have a copy already.
-pub fn split(function: &mut Function, control: &Control, settled: &mut Vec<Block>) -> bool {
+pub fn run(function: &mut Function, control: &Control, settled: &mut Vec<Block>) -> bool {
     let (nest, likely) = (&control.nest, likely::analyse(function, &control.nest.flow, &control.shapes));
     let found = nest.flow.order.iter().find_map(|&block| {
         let Terminator::Branch(test, _) = function.blocks[block].terminator else { return None };
@@ -32,7 +32,7 @@ pub fn split(function: &mut Function, control: &Control, settled: &mut Vec<Block
     // Bundles that took different copies of a barrier would no longer move together.
     if ops().all(Op::is_pure)
         || ops().any(|op| *op == Op::Barrier)
-        || size(function, after.iter().copied()) > MOST_COPIED
+        || size(function, after.iter().copied()) > MAX_COPIED
     {
         return false;
     }

@@ -5,36 +5,14 @@ use std::collections::BTreeSet;
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{CastOp, Flow, Function, FunctionId, GlobalId, Kernel, Module, Op, Query, Space, Type};
 
-use crate::Error;
-use crate::globals::add_targets;
+use crate::abi::Footprint;
+use crate::error::Error;
 
 /// The most instructions that a kernel may have once all that must be inlined is.
 const INLINED_SIZE_LIMIT: u64 = 2_000_000;
 
 /// A function with more private memory is inlined, which moves that memory from the stack to the arena.
-const MOST_FRAME_BYTES: u64 = 16 * 1024;
-
-/// The needs of a kernel or function, with those of all that it calls.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Footprint {
-    /// The kernel's own `local` variables, without its arguments.
-    pub local_bytes: u64,
-    /// One work-item's variables, before any is kept in a register.
-    pub private_bytes: u64,
-    /// With every call expanded.
-    pub instructions: u64,
-    pub has_loops: bool,
-    pub has_barriers: bool,
-    pub uses_sub_groups: bool,
-    pub asks_global_size: bool,
-    pub calls_host: bool,
-    /// It has atomic or volatile accesses, through which it may wait for others.
-    pub synchronises: bool,
-    /// Its result may depend on how the range is cut into work-groups.
-    pub observes_groups: bool,
-    /// A bit for each of the first 64 parameters that is a `long` or an `ulong`.
-    pub long_parameters: u64,
-}
+const MAX_FRAME_BYTES: u64 = 16 * 1024;
 
 impl Footprint {
     /// The module is linked.
@@ -94,6 +72,10 @@ impl CallGraph {
         }
     }
 
+    pub fn kernel(&self) -> FunctionId {
+        *self.order.last().expect("a kernel has a function")
+    }
+
     /// A kernel that `tells_private` memory by its address needs all that generic pointers reach to be in the arena.
     fn visit(&mut self, module: &Module, function: &Function, tells_private: bool) -> Node {
         let flow = Flow::new(function);
@@ -101,7 +83,7 @@ impl CallGraph {
         let own = crate::analysis::size(function, flow.order.iter().copied()) as u64;
         let is_large = |slot: &ferrocl_ir::SlotData| slot.bytes > 256;
         let array_bytes = function.slots.values().filter(|slot| is_large(slot)).map(|slot| slot.bytes);
-        let must_inline = array_bytes.fold(0, u64::saturating_add) > MOST_FRAME_BYTES;
+        let must_inline = array_bytes.fold(0, u64::saturating_add) > MAX_FRAME_BYTES;
         let mut node = Node { must_inline, least_instructions: own, ..Node::default() };
         let this = &mut node.footprint;
         (this.private_bytes, this.instructions) = (frame_bytes, own);
@@ -168,5 +150,14 @@ impl Footprint {
         self.calls_host |= callee.calls_host;
         self.synchronises |= callee.synchronises;
         self.observes_groups |= callee.observes_groups;
+    }
+}
+
+/// Adds the globals that these point to, directly or through others.
+fn add_targets(module: &Module, globals: &mut BTreeSet<GlobalId>) {
+    let mut pending: Vec<GlobalId> = globals.iter().copied().collect();
+    while let Some(global) = pending.pop() {
+        let targets = module.globals[global].relocations.iter().map(|relocation| relocation.target);
+        pending.extend(targets.filter(|&target| globals.insert(target)));
     }
 }

@@ -1,0 +1,23 @@
+//! What the runtime needs to know of a kernel before it is compiled.
+
+/// The needs of a kernel or function, with those of all that it calls.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Footprint {
+    /// The kernel's own `local` variables, without its arguments.
+    pub local_bytes: u64,
+    /// One work-item's variables, before any is kept in a register.
+    pub private_bytes: u64,
+    /// With every call expanded.
+    pub instructions: u64,
+    pub has_loops: bool,
+    pub has_barriers: bool,
+    pub uses_sub_groups: bool,
+    pub asks_global_size: bool,
+    pub calls_host: bool,
+    /// It has atomic or volatile accesses, through which it may wait for others.
+    pub synchronises: bool,
+    /// Its result may depend on how the range is cut into work-groups.
+    pub observes_groups: bool,
+    /// A bit for each of the first 64 parameters that is a `long` or an `ulong`.
+    pub long_parameters: u64,
+}

@@ -1,0 +1,17 @@
+//! What compiled code and the runtime agree on: a launch's words, where memory lies, and what may be assumed.
+
+mod assumed;
+mod footprint;
+mod globals;
+mod host;
+mod launch;
+mod layout;
+mod variant;
+
+pub use assumed::Assumed;
+pub use footprint::Footprint;
+pub use globals::{Globals, Home, Variables};
+pub use host::{Host, host_call_code, host_entry};
+pub use launch::{Argument, Extent, LOCAL_ALIGNMENT, Launch, NdRange, WorkGroup, little_endian};
+pub use layout::{Layout, MAX_DISPLACEMENT, PADDING, SMALL_OBJECT_BYTES};
+pub use variant::{LocalSize, SMALL_RANGE, Variant};

@@ -1,0 +1,100 @@
+//! A canonical loop's counters, and the test that ends it.
+
+use cranelift_entity::SecondaryMap;
+use ferrocl_ir::{BinaryOp, Block, Condition, Function, Op, Terminator, Value};
+
+use super::loops::{Loop, Nest};
+
+/// A parameter of a loop's header that grows by the same amount on every trip.
+#[derive(Clone, Copy)]
+pub struct Counter {
+    /// Among the header's parameters.
+    pub position: usize,
+    pub start: Value,
+    pub step: Value,
+}
+
+/// A loop goes on only while `counter condition bound` holds in `block`, which every trip passes.
+#[derive(Clone, Copy)]
+pub struct Limit {
+    pub block: Block,
+    pub counter: Counter,
+    pub condition: Condition,
+    pub bound: Value,
+}
+
+#[derive(Clone, Copy)]
+pub struct Induction<'a> {
+    pub nest: &'a Nest,
+    pub homes: &'a SecondaryMap<Value, Block>,
+    pub this: Loop,
+}
+
+impl Induction<'_> {
+    pub fn header(self) -> Block {
+        self.nest.loops[self.this].header
+    }
+
+    pub fn is_invariant(self, value: Value) -> bool {
+        !self.nest.contains(self.this, self.homes[value])
+    }
+
+    /// What the header's parameter at this position is on the first trip, and on each next one.
+    pub fn passed(self, function: &Function, position: usize) -> [Value; 2] {
+        let sources = [self.nest.preheader(self.this), self.nest.latch(self.this)];
+        sources.map(|from| function.blocks[from].terminator.edges()[0].args[position])
+    }
+
+    pub fn counter(self, function: &Function, param: Value) -> Option<Counter> {
+        let position = function.blocks[self.header()].params.iter().position(|&other| other == param)?;
+        let [start, next] = self.passed(function, position);
+        let (Op::Binary(BinaryOp::Add), &[x, y]) = (function.op(next), function.args(next)) else { return None };
+        let (_, step) = [(x, y), (y, x)].into_iter().find(|&(old, step)| old == param && self.is_invariant(step))?;
+        Some(Counter { position, start, step })
+    }
+
+    /// The conditions that every trip tests, each with its block and the outcome that leaves the loop.
+    pub fn exit_tests(self, function: &Function) -> Vec<(Block, Value, bool)> {
+        let latch = self.nest.latch(self.this);
+        let exits =
+            self.nest.exits(function, self.this).filter(|&(from, _)| self.nest.dominators.dominates(from, latch));
+        let test = |(from, exit): (Block, &ferrocl_ir::Edge)| match &function.blocks[from].terminator {
+            Terminator::Branch(test, [first, _]) => Some((from, *test, first.block == exit.block)),
+            _ => None,
+        };
+        exits.filter_map(test).collect()
+    }
+
+    /// The first test that keeps a counter below a bound which the loop does not change.
+    pub fn limit(self, function: &Function) -> Option<Limit> {
+        use Condition::*;
+        self.exit_tests(function).into_iter().find_map(|(block, test, leaves_if)| {
+            let (&Op::Compare(condition), &[x, y]) = (function.op(test), function.args(test)) else { return None };
+            let (condition, counter, bound) = match (condition, leaves_if) {
+                (SLt | SLe | ULt | ULe, false) => (condition, x, y),
+                (SLt, true) => (SLe, y, x),
+                (SLe, true) => (SLt, y, x),
+                (ULt, true) => (ULe, y, x),
+                (ULe, true) => (ULt, y, x),
+                _ => return None,
+            };
+            let counter = self.counter(function, counter)?;
+            self.is_invariant(bound).then_some(Limit { block, counter, condition, bound })
+        })
+    }
+
+    /// The limit of a loop that nothing else ends, and that tests it before each trip.
+    pub fn sole_limit(self, function: &Function) -> Option<Limit> {
+        let has_one_exit = self.nest.exits(function, self.this).count() == 1;
+        self.limit(function).filter(|limit| has_one_exit && limit.block == self.header())
+    }
+
+    /// The loop's instructions, inner loops' included.
+    pub fn instructions(self, function: &Function) -> impl Iterator<Item = Value> + Clone {
+        self.nest.loops[self.this].blocks.iter().flat_map(|&block| &function.blocks[block].instructions).copied()
+    }
+
+    pub fn has_barrier(self, function: &Function) -> bool {
+        self.instructions(function).any(|instruction| *function.op(instruction) == Op::Barrier)
+    }
+}

@@ -1,0 +1,12 @@
+//! Takes a kernel through the passes and a back end, and runs the result.
+
+mod executable;
+mod explain;
+mod interpret;
+mod lower;
+mod pipeline;
+mod plan;
+
+pub use executable::{Executable, compile};
+pub use explain::{Explanation, PassRun, Remark, explain};
+pub use plan::Unbundled;

@@ -1,0 +1,136 @@
+//! Lets a loop step through memory with one offset for each stride, so that no address in it costs an instruction.
+//!
+//! An index that grows by the same amount on each trip could wrap in 32 bits where a 64-bit offset does not. It cannot
+//! if every trip accesses its element, since those all lie in one small object: see [`super::addresses`].
+
+use ferrocl_ir::{BinaryOp, Builder, CastOp, Function, Op, Scalar, Type, Value, ValueData};
+use rustc_hash::FxHashMap;
+
+use crate::analysis::alias::split_offset;
+use crate::analysis::homes;
+use crate::analysis::induction::{Counter, Induction};
+use crate::edit::loops::canonicalise;
+
+/// How many operations may lie between a counter and an index.
+const MAX_DEPTH: u32 = 8;
+
+/// What loops do not change has been hoisted out of them.
+pub fn run(function: &mut Function) -> bool {
+    let nest = canonicalise(function);
+    let homes = homes(function, &nest.flow);
+    let mut changed = false;
+    for this in nest.loops.keys().filter(|&this| nest.is_innermost(this)) {
+        let induction = Induction { nest: &nest, homes: &homes, this };
+        let mut reducer = Reducer { induction, known: FxHashMap::default(), offsets: FxHashMap::default() };
+        for address in addresses_of_every_trip(function, induction) {
+            changed |= reducer.replace(function, address).is_some();
+        }
+    }
+    changed
+}
+
+fn addresses_of_every_trip(function: &Function, Induction { nest, this, .. }: Induction) -> Vec<Value> {
+    let blocks = nest.loops[this].blocks.iter().filter(|&&block| nest.dominators.dominates(block, nest.latch(this)));
+    let instructions = blocks.flat_map(|&block| &function.blocks[block].instructions);
+    let accesses = instructions.filter(|&&value| matches!(function.op(value), Op::Load { .. } | Op::Store { .. }));
+    accesses.map(|&access| split_offset(function, function.args(access)[0]).0).collect()
+}
+
+/// An integer that is `start` on the first trip, and grows by `step`. Both are computed before the loop.
+#[derive(Clone, Copy)]
+struct Progression {
+    start: Value,
+    step: Value,
+}
+
+struct Reducer<'a> {
+    induction: Induction<'a>,
+    known: FxHashMap<Value, Option<Progression>>,
+    /// The bytes gone so far, by step and scale.
+    offsets: FxHashMap<(Value, u8), Value>,
+}
+
+impl Reducer<'_> {
+    fn replace(&mut self, function: &mut Function, element: Value) -> Option<()> {
+        let (&Op::Element { scale }, &[base, index]) = (function.op(element), function.args(element)) else {
+            return None;
+        };
+        self.induction.is_invariant(base).then_some(())?;
+        let builder = &mut Builder::at(function, self.induction.nest.preheader(self.induction.this));
+        let Progression { start, step } = self.progression(builder, index, MAX_DEPTH)?;
+        let first = builder.emit(Op::Element { scale }, &[base, start], builder.ty(base));
+        let offset = self.offset(builder, step, scale);
+        let ValueData { op, args, .. } = &mut function.values[element];
+        (*op, *args) = (Op::PtrAdd, [first, offset].into_iter().collect());
+        Some(())
+    }
+
+    fn offset(&mut self, builder: &mut Builder, step: Value, scale: u8) -> Value {
+        if let Some(&offset) = self.offsets.get(&(step, scale)) {
+            return offset;
+        }
+        let latch = self.induction.nest.latch(self.induction.this);
+        let (zero, elements) = (builder.int(Type::I64, 0), builder.resize(step, Scalar::I64, true));
+        let bytes = builder.binary_with(BinaryOp::Mul, elements, scale.into());
+        let offset = builder.function.add_param(self.induction.header(), Type::I64);
+        let next = Builder::at(builder.function, latch).binary(BinaryOp::Add, offset, bytes);
+        for (from, arg) in [(builder.block, zero), (latch, next)] {
+            builder.function.blocks[from].terminator.edges_mut()[0].args.push(arg);
+        }
+        self.offsets.insert((step, scale), offset);
+        offset
+    }
+
+    /// Nothing for a value that the loop does not change, or changes in another way.
+    fn progression(&mut self, builder: &mut Builder, value: Value, depth: u32) -> Option<Progression> {
+        if !self.known.contains_key(&value) && !self.induction.is_invariant(value) {
+            let progression = self.derive(builder, value, depth.checked_sub(1)?);
+            self.known.insert(value, progression);
+        }
+        *self.known.get(&value)?
+    }
+
+    fn derive(&mut self, builder: &mut Builder, value: Value, depth: u32) -> Option<Progression> {
+        let ValueData { op, args, ty, .. } = builder.function.values[value].clone();
+        match (op, &args[..]) {
+            (Op::Param, _) => {
+                let Counter { start, step, .. } = self.induction.counter(builder.function, value)?;
+                Some(Progression { start, step })
+            }
+            (Op::Cast(CastOp::Truncate), &[x]) => {
+                let Progression { start, step } = self.progression(builder, x, depth)?;
+                let [start, step] = [start, step].map(|wide| builder.resize(wide, ty.scalar, false));
+                Some(Progression { start, step })
+            }
+            (Op::Binary(op), &[x, y]) if op.is_commutative() && self.induction.is_invariant(x) => {
+                self.derive_binary(builder, op, [y, x], depth)
+            }
+            (Op::Binary(op), &[x, y]) => self.derive_binary(builder, op, [x, y], depth),
+            _ => None,
+        }
+    }
+
+    fn derive_binary(
+        &mut self,
+        builder: &mut Builder,
+        op: BinaryOp,
+        [x, y]: [Value; 2],
+        depth: u32,
+    ) -> Option<Progression> {
+        use BinaryOp::*;
+        let x = match self.induction.is_invariant(x) {
+            true => Progression { start: x, step: builder.int(builder.ty(x), 0) },
+            false => self.progression(builder, x, depth)?,
+        };
+        let (y, step) = match (op, self.induction.is_invariant(y)) {
+            (Add | Sub, true) => (y, x.step),
+            (Mul | Shl, true) => (y, builder.binary(op, x.step, y)),
+            (Add | Sub, false) => {
+                let y = self.progression(builder, y, depth)?;
+                (y.start, builder.binary(op, x.step, y.step))
+            }
+            _ => return None,
+        };
+        Some(Progression { start: builder.binary(op, x.start, y), step })
+    }
+}
