@@ -27,6 +27,7 @@ fn compile(unit: &str) -> Result<Module> {
 }
 
 fn build() -> Result<()> {
+    ferrocl_fingerprint::emit(&["build.rs", "library"])?;
     let modules = UNITS.into_iter().map(compile).collect::<Result<Vec<_>>>()?;
     let library = ferrocl_ir::link_library(&modules.iter().collect::<Vec<_>>())?;
     ferrocl_ir::verify(&library)?;
@@ -35,7 +36,6 @@ fn build() -> Result<()> {
 }
 
 fn main() {
-    println!("cargo::rerun-if-changed=library");
     let builder = thread::Builder::new().stack_size(ferrocl_clc::STACK_SIZE).spawn(build).expect("a thread starts");
     if let Err(error) = builder.join().expect("the front end does not panic") {
         eprintln!("{error}");

@@ -33,6 +33,9 @@ use source::{Position, SourceMap};
 use syntax::Keywords;
 use token::{Symbols, Token, TokenKind};
 
+/// Changes with the sources of this crate.
+pub const FINGERPRINT: &str = env!("FINGERPRINT");
+
 /// The stack that [`compile`] needs for source that nests to the limit.
 pub const STACK_SIZE: usize = 64 << 20;
 

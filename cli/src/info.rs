@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use ferrocl::Config;
-use ferrocl::internal::Device;
+use ferrocl_runtime::Device;
 
 use crate::terminal::print;
 use crate::{Failure, layout};

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use ferrocl::internal::{Device, Program, Spirv};
+use ferrocl_runtime::{Device, Program, Spirv};
 use ferrocl::{Config, ErrorCode};
 
 static DEVICE: LazyLock<Device> = LazyLock::new(|| Device::new(Config::default()));

@@ -3,22 +3,14 @@
 use crate::context::Context;
 use crate::handle::Object;
 use crate::prelude::*;
+use crate::support::unsupported;
 
 pub(crate) const PROGRAM_DESTRUCTORS: &str = "destructors of program-scope variables";
-
-fn unsupported(feature: &str) -> ferrocl::Error {
-    error!(InvalidOperation, "the device does not support {feature}")
-}
 
 /// Checks the object, and then refuses.
 pub(crate) fn feature<T: Object>(object: *mut c_void, feature: &str) -> Result<*mut c_void> {
     Handle::<T>::get(object)?;
     Err(unsupported(feature))
-}
-
-/// Refuses a feature that the profile may leave out.
-pub(crate) fn unless(is_present: bool, feature: &str) -> Result<()> {
-    if is_present { Ok(()) } else { Err(unsupported(feature)) }
 }
 
 pub(crate) fn default_device_queue(context: cl_context, device: cl_device_id) -> Result<()> {

@@ -2,10 +2,10 @@
 
 use std::ops::Deref;
 
-use ferrocl::internal::{DeviceType, OnceBox};
+use ferrocl_runtime::{DeviceType, OnceBox};
 
-use crate::platform;
 use crate::prelude::*;
+use crate::{platform, settings};
 
 pub(crate) struct Device {
     pub inner: runtime::Device,
@@ -32,9 +32,10 @@ impl Device {
 /// Settings that are not valid leave the platform without devices.
 fn roots() -> Result<&'static [Handle<Device>]> {
     static ROOTS: OnceBox<Result<Vec<Handle<Device>>>> = OnceBox::new();
-    let config = platform::config().map_err(|cause| error!(DeviceNotFound, "{cause}"))?;
+    let config = settings::config().map_err(|cause| error!(DeviceNotFound, "{cause}"))?;
     let root = |inner| Handle::new(Device { inner, parent: None, scheme: Vec::new() });
-    let roots = ROOTS.get_or_init(|| Box::new(runtime::Device::all(config.clone()).map(root).collect()));
+    let roots =
+        ROOTS.get_or_init(|| Box::new(runtime::Device::new(config.clone()).with_siblings().map(root).collect()));
     roots.as_deref().map_err(Clone::clone)
 }
 

@@ -1,6 +1,6 @@
 //! What the device says of itself.
 
-use ferrocl::internal::{DeviceType, MEMORY_ALIGNMENT};
+use ferrocl_runtime::{DeviceType, MEMORY_ALIGNMENT};
 
 use crate::device::Device;
 use crate::prelude::*;

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use ferrocl::internal::{Status, UserEvent};
+use ferrocl_runtime::{Status, UserEvent};
 
 use crate::abi::EventCallback;
 use crate::context::Context;
@@ -55,7 +55,7 @@ impl Event {
 pub(crate) fn create_user_event(context: cl_context) -> Result<Handle<Event>> {
     let context = Handle::<Context>::get(context)?;
     Handle::new(Event {
-        source: Source::User { event: UserEvent::new(context.device()), status: OnceLock::new() },
+        source: Source::User { event: context.device().user_event(), status: OnceLock::new() },
         context,
     })
 }

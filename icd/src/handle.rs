@@ -8,19 +8,45 @@
 use std::alloc::{self, Layout};
 use std::cell::UnsafeCell;
 use std::collections::VecDeque;
+use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::ops::Deref;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, Ordering};
 use std::{mem, ptr};
 
-use crate::abi::Header;
-use crate::prelude::*;
+use ferrocl_runtime::{self as runtime, ErrorCode, Result, error, lock};
+use opencl_sys::cl_icd::cl_icd_dispatch;
+use opencl_sys::cl_uint;
+
+use crate::settings;
 
 /// A slot is not reused until this many others of its type have been freed after it.
 const QUARANTINE: usize = 1024;
 /// The number of slots in a table's first chunk. Each further chunk is twice the size of the last.
 const FIRST_CHUNK: usize = 256;
+
+/// What the loader expects at the start of every object.
+#[repr(C)]
+pub(crate) struct Header {
+    dispatch: &'static cl_icd_dispatch,
+    /// The loader's own, from version 2 of `cl_khr_icd`.
+    reserved: UnsafeCell<usize>,
+}
+
+// SAFETY: the driver never touches `reserved`.
+unsafe impl Sync for Header {}
+
+impl Header {
+    pub const fn new() -> Self {
+        Self { dispatch: Self::TABLE, reserved: UnsafeCell::new(0) }
+    }
+}
+
+/// The table of all entry points, which the layer that has them supplies.
+pub(crate) trait Dispatch {
+    const TABLE: &'static cl_icd_dispatch;
+}
 
 pub(crate) trait Object: Send + Sync + Sized + 'static {
     const NAME: &str;
@@ -138,7 +164,7 @@ impl<T: Object> Handle<T> {
 
     pub fn get_or(raw: *mut c_void, code: ErrorCode) -> Result<Self> {
         Self::find(raw.addr())
-            .ok_or_else(|| ferrocl::Error::new(code, format_args!("{raw:p} is not a valid {}", T::NAME)))
+            .ok_or_else(|| ferrocl_runtime::Error::new(code, format_args!("{raw:p} is not a valid {}", T::NAME)))
     }
 
     pub fn raw(&self) -> *mut c_void {
@@ -156,8 +182,9 @@ impl<T: Object> Handle<T> {
     /// Gives up a reference of the application's.
     pub fn release(self) -> Result<()> {
         let before = self.0.references.fetch_update(Ordering::Acquire, Ordering::Relaxed, |count| count.checked_sub(1));
-        let none_left =
-            |_| ferrocl::Error::new(T::INVALID, format_args!("the {} has no reference left to release", T::NAME));
+        let none_left = |_| {
+            ferrocl_runtime::Error::new(T::INVALID, format_args!("the {} has no reference left to release", T::NAME))
+        };
         if before.map_err(none_left)? == 1 {
             count_held(T::NAME, -1);
         }
@@ -204,8 +231,8 @@ impl<T: Object> Drop for Handle<T> {
 
 /// Lets `ferrocl run` see what is made, and what is never released.
 pub(crate) fn count_held(type_name: &str, change: i64) {
-    let Ok(config) = crate::platform::config() else { return };
-    if let Some(supervisor) = runtime::supervisor_of(config) {
+    let Ok(config) = settings::config() else { return };
+    if let Some(supervisor) = runtime::Supervisor::of(config) {
         supervisor.count_held(config.checks, type_name, change);
     }
 }

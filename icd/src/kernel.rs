@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use ferrocl::internal::{Access, AddressKind, Argument, Arguments, ParameterKind, Space, SvmCapability};
+use ferrocl_runtime::{Access, AddressKind, Argument, Arguments, ParameterKind, Space, SvmCapability};
 
 use crate::device::Device;
 use crate::memory::buffer;

@@ -1,12 +1,13 @@
 //! Enqueuing kernels.
 
-use ferrocl::internal::{Command, NdRange};
+use ferrocl_runtime::{Command, NdRange};
 
 use crate::abi::NativeKernel;
 use crate::kernel::Kernel;
 use crate::memory::buffer;
 use crate::prelude::*;
-use crate::queue::{Queue, Request};
+use crate::queue::Queue;
+use crate::request::Request;
 
 fn kernel_for(queue: &Queue, kernel: cl_kernel) -> Result<Handle<Kernel>> {
     let kernel = Handle::<Kernel>::get(kernel)?;

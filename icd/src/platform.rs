@@ -1,10 +1,10 @@
-//! The one platform, and the settings of this process.
+//! The one platform.
 
-use ferrocl::Config;
-use ferrocl::internal::{OnceBox, Version};
+use ferrocl_runtime::Version;
 
-use crate::abi::Header;
+use crate::handle::Header;
 use crate::prelude::*;
+use crate::settings::config;
 
 pub(crate) const NAME: &str = "FerroCL";
 pub(crate) const PROFILE: &str = "FULL_PROFILE";
@@ -18,17 +18,6 @@ pub(crate) fn handle() -> cl_platform_id {
 pub(crate) fn check(platform: cl_platform_id) -> Result<()> {
     ensure!(platform == handle(), InvalidPlatform, "{platform:p} is not FerroCL's platform");
     Ok(())
-}
-
-/// Reads the environment once. A bad setting is printed whatever the others say, since it leaves us with no device.
-pub(crate) fn config() -> Result<&'static Config> {
-    static CONFIG: OnceBox<Result<Config>> = OnceBox::new();
-    let is_first = CONFIG.get().is_none() && CONFIG.set(Box::new(Config::from_env())).is_ok();
-    let config = CONFIG.get().expect("some thread has set it");
-    if is_first && let Err(error) = config {
-        runtime::print_error(&error.to_string());
-    }
-    config.as_ref().map_err(Clone::clone)
 }
 
 /// The protocol of `clGetPlatformIDs` and `clGetDeviceIDs`.

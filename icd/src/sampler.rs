@@ -1,6 +1,6 @@
 //! Sampler objects.
 
-use ferrocl::internal::{Addressing, Argument, Filter};
+use ferrocl_runtime::{Addressing, Argument, Filter};
 
 use crate::context::{Context, property_pairs};
 use crate::prelude::*;

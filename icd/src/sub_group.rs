@@ -1,8 +1,8 @@
 //! How a kernel's work-groups are cut into sub-groups: in runs of one size, by linear local id.
 
-use crate::absent;
 use crate::kernel::Kernel;
 use crate::prelude::*;
+use crate::support;
 
 /// `capacity` is the room for the answer, which says how many dimensions a local size is to have.
 pub(crate) fn info(
@@ -15,7 +15,7 @@ pub(crate) fn info(
     let kernel = Handle::<Kernel>::get(kernel)?;
     let kernel = kernel.asked_about(device)?;
     let (limits, size) = (kernel.limits(), usize::from(kernel.sub_group_size()));
-    absent::unless(!limits.sub_group_sizes().is_empty(), "sub-groups")?;
+    support::require(!limits.sub_group_sizes().is_empty(), "sub-groups")?;
     Ok(match name {
         CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => work_items(input).map(|_| Answer::size(size))?,
         CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => Answer::size(work_items(input)?.div_ceil(size)),

@@ -38,3 +38,6 @@ pub use op::{AtomicOp, BinaryOp, CastOp, Condition, HostCall, Op, Query, UnaryOp
 pub use sub_group::{Combiner, MAX_SUB_GROUP_SIZE, SubGroupOp};
 pub use types::{Scalar, Space, Type};
 pub use verify::{VerifyError, verify, verify_function};
+
+/// Changes with the sources of this crate.
+pub const FINGERPRINT: &str = env!("FINGERPRINT");

@@ -2,6 +2,9 @@
 
 use ferrocl_ir::Archive;
 
+/// Changes with the sources of this crate.
+pub const FINGERPRINT: &str = env!("FINGERPRINT");
+
 static LIBRARY: Archive = Archive::new(include_bytes!(concat!(env!("OUT_DIR"), "/library.archive")));
 
 /// The math and image functions that built-ins call, compiled from `library/`.

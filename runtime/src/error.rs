@@ -1,4 +1,5 @@
 //! Errors: an OpenCL code, and one sentence on the cause.
+#![deny(missing_docs)]
 
 use std::fmt;
 use std::sync::Arc;
@@ -12,14 +13,25 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     code: ErrorCode,
     cause: Arc<str>,
+    is_bug: bool,
 }
 
 impl Error {
-    /// An error with the given code, which displays as `cause`. Like [`crate::internal`], this is not promised.
+    /// An error with the given code, which displays as `cause`. It is for FerroCL's own crates, and not promised.
     #[doc(hidden)]
     #[cold]
     pub fn new(code: ErrorCode, cause: impl fmt::Display) -> Self {
-        Self { code, cause: cause.to_string().into() }
+        Self { code, cause: cause.to_string().into(), is_bug: false }
+    }
+
+    /// OpenCL has no code for a fault of the driver's. Those for a shortage would have clients free memory and try again.
+    pub(crate) fn bug(cause: &str) -> Self {
+        Self { is_bug: true, ..Self::new(ErrorCode::InvalidOperation, format_args!("a bug in FerroCL: {cause}")) }
+    }
+
+    /// Gives a bug the code by which this stage of the compiler fails.
+    pub(crate) fn with_code_for_bug(self, code: ErrorCode) -> Self {
+        if self.is_bug { Self { code, ..self } } else { self }
     }
 
     /// The code that the OpenCL specification gives to this kind of error.
@@ -48,13 +60,7 @@ macro_rules! __ensure {
     };
 }
 
-/// Runs `action`, and turns a panic, which can only be a bug in FerroCL, into an error.
-pub fn contain_panic<T>(action: impl FnOnce() -> Result<T>) -> Result<T> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(action)).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
-        Err(Error::new(ErrorCode::OutOfResources, format_args!("a bug in FerroCL: {}", text.unwrap_or("a panic"))))
-    })
-}
+pub use {__ensure as ensure, __error as error};
 
 macro_rules! error_codes {
     ($($variant:ident = $value:literal $name:literal,)*) => {

@@ -1,97 +1,43 @@
-//! An OpenCL device for CPUs, as a Rust library. It needs no loader, no other compiler and no environment.
+//! FerroCL's runtime: the untyped objects and commands beneath its OpenCL driver, its command and the crate `ferrocl`.
 //!
-//! ```
-//! use ferrocl::{Buffer, Config, Device, Program, Queue};
+//! **Programs should use `ferrocl`.** Nothing here is promised from one release to the next, and as in OpenCL's C API,
+//! callers answer for the order of commands that share memory.
 //!
-//! let device = Device::new(Config::default());
-//! let queue = Queue::new(&device);
-//! let source = "kernel void add(global float *a, global float *b) { a[get_global_id(0)] += b[get_global_id(0)]; }";
-//! let add = Program::build(&device, source, "")?.kernel("add")?;
-//! let a = Buffer::from_slice(&device, &[1.0f32, 2.0, 3.0])?;
-//! let b = Buffer::from_slice(&device, &[10.0f32, 20.0, 30.0])?;
-//! // SAFETY: each of the three work-items touches only its own element.
-//! unsafe { queue.launch(&add, [3]).arg(&a).arg(&b).run() }?;
-//! assert_eq!(queue.read(&a)?, [11.0, 22.0, 33.0]);
-//! # Ok::<(), ferrocl::Error>(())
-//! ```
+//! Each layer imports only those above it in this table.
 //!
-//! Only the launch is `unsafe`, because a kernel is C.
+//! | Layer | Holds |
+//! |---|---|
+//! | `os` | All that knows the operating system |
+//! | `error`, `config` | Errors; settings, profiles and limits |
+//! | `sched` | The command graph, its workers and the thread for callbacks |
+//! | `object` | Devices, memory, images, programs and kernels, and the hooks that tools implement |
+//! | `jit` | The choice and the making of a kernel's native code |
+//! | `command` | Launches, transfers and queues |
+//! | `tools` | Checking, shuffling, tracing and supervision |
 
-mod addresses;
-#[deny(missing_docs)]
-mod api;
-mod callbacks;
-mod check;
-#[deny(missing_docs)]
+mod command;
 mod config;
-mod device;
-#[deny(missing_docs)]
 mod error;
-mod graph;
-mod image;
-mod kernel;
-mod launch;
-mod limits;
-mod memory;
+mod jit;
+mod object;
 mod os;
-mod pool;
-mod printf;
-#[deny(missing_docs)]
-mod profile;
-mod program;
-mod queue;
-mod shuffle;
-mod supervision;
-mod trace;
-mod transfer;
+mod sched;
+mod tools;
 
-pub use api::{Argument, Buffer, Device, Element, Event, Kernel, Launch, Local, Program, Queue};
-pub use check::Checks;
-pub use config::{Config, Cpu, Log, Tier};
-pub use error::{Error, ErrorCode, Result};
-pub use profile::Profile;
-
-/// The untyped object model beneath the public API, for FerroCL's own OpenCL driver and command.
-///
-/// Nothing here is promised: any release may change or remove any of it.
-#[doc(hidden)]
-pub mod internal {
-    use std::sync::{Mutex, MutexGuard, PoisonError};
-
-    pub use ferrocl_clc::{MAIN_FILE, Version};
-    pub use ferrocl_codegen::Explanation;
-    pub use ferrocl_ir::{Access, ParameterKind, Space};
-
-    pub use crate::callbacks::{await_callbacks, awaiting_own_callbacks, post_callback};
-    pub use crate::check::{Finding, Kind, Place, Record, Suppressions, append_finding};
-    pub use crate::device::Device;
-    pub use crate::error::contain_panic;
-    pub use crate::graph::{Event, Status, UserEvent};
-    pub use crate::image::{Addressing, Filter, Format, Image, ImageKind, Layout, Sampler};
-    pub use crate::kernel::{AddressKind, Argument, Arguments, Kernel};
-    pub use crate::launch::NdRange;
-    pub use crate::limits::{DeviceType, Limits, MEMORY_ALIGNMENT, SvmCapability};
-    pub use crate::memory::{Destructors, Memory, Rights};
-    pub use crate::os::{
-        ForkSafeLock, OnceBox, ProcessLocal, now, on_compiler_stack, print_error, with_default_float_environment,
-    };
-    pub use crate::profile::built_in_profile;
-    pub use crate::program::{Built, Program, ProgramKind, Spirv};
-    pub use crate::queue::{Command, Queue, QueueMode};
-    pub use crate::supervision::{Alarm, Folder, Remains, Supervisor};
-    pub use crate::transfer::{Pitches, Region};
-    pub use crate::{__ensure as ensure, __error as error};
-
-    pub fn limits_of(config: &crate::Config) -> &Limits {
-        &config.profile.0
-    }
-
-    pub fn supervisor_of(config: &crate::Config) -> Option<&Supervisor> {
-        config.supervisor.as_ref()
-    }
-
-    /// Ignores poisoning: a panic fails the one call that it happened in, and no later ones.
-    pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-        mutex.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
+pub use command::{Command, NdRange, Queue, QueueMode, copy_to_device};
+pub use config::{
+    Checks, Config, Cpu, DeviceType, Limits, Log, MEMORY_ALIGNMENT, Profile, SvmCapability, Tier, built_in_profile,
+    limits_of,
+};
+pub use error::{Error, ErrorCode, Result, ensure, error};
+pub use ferrocl_clc::{MAIN_FILE, Version};
+pub use ferrocl_codegen::Explanation;
+pub use ferrocl_ir::{Access, Parameter, ParameterKind, Space};
+pub use object::{
+    AddressKind, Addressing, Argument, Arguments, Built, Destructors, Device, Filter, Format, Image, ImageKind, Kernel,
+    Layout, Memory, Pitches, Program, ProgramKind, Region, Rights, Sampler, Spirv, on_compiler_stack,
+};
+pub use os::{ForkSafeLock, OnceBox, ProcessLocal, lock, now, print_error, with_default_float_environment};
+pub use sched::{Event, Status, UserEvent, await_callbacks, awaiting_own_callbacks, contain_panic, post_callback};
+pub use tools::check::{Finding, Kind, Record, SourceLocation, Suppressions, append_finding};
+pub use tools::supervision::{Alarm, Folder, Remains, Supervisor};

@@ -24,6 +24,9 @@ pub use environment::{Environment, VERSIONS};
 pub use error::Error;
 use ferrocl_clc::{Device, Options};
 
+/// Changes with the sources of this crate.
+pub const FINGERPRINT: &str = env!("FINGERPRINT");
+
 /// The bits of specialisation constants, by their `SpecId`.
 pub type Specialisation = BTreeMap<u32, u64>;
 

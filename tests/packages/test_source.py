@@ -1,6 +1,8 @@
 """Building from the repository. The packages' linker and target folder spare these a second release build."""
 
+import json
 import shutil
+import tomllib
 from pathlib import Path
 
 from shell import run
@@ -12,6 +14,15 @@ strip = true
 build-override.opt-level = 1
 """
 
+VENDORED = """
+[source.ferrocl]
+git = "{repository}"
+replace-with = "vendored"
+
+[source.vendored]
+directory = "vendor"
+"""
+
 
 def test_the_demo_runs_in_a_fresh_clone(repository: Path, target: Path) -> None:
     report = run("packaging/portable", "scripts/demo", cwd=repository, CARGO_TARGET_DIR=target / "portable")
@@ -19,7 +30,16 @@ def test_the_demo_runs_in_a_fresh_clone(repository: Path, target: Path) -> None:
     assert (repository / "julia.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_crate_is_a_git_dependency(repository: Path, target: Path, tmp_path: Path) -> None:
+def test_every_library_crate_is_packaged(repository: Path, tmp_path: Path) -> None:
+    """The test below builds the same files, so they are not built here."""
+    members = json.loads(run("cargo", "metadata", "--no-deps", "--format-version=1", cwd=repository))["packages"]
+    libraries = {member["name"] for member in members if member["publish"] != []}
+    selection = [f"--package={library}" for library in libraries]
+    run("cargo", "package", "--locked", "--no-verify", "--target-dir", tmp_path, *selection, cwd=repository)
+    assert {crate.name.rpartition("-")[0] for crate in tmp_path.glob("package/*.crate")} == libraries >= {"ferrocl"}
+
+
+def test_the_vendored_crate_builds_offline(repository: Path, target: Path, tmp_path: Path) -> None:
     run("cargo", "init", "--name", "vector_add", "--vcs", "none", tmp_path)
     shutil.copy(repository / "examples/vector_add.rs", tmp_path / "src/main.rs")
     shutil.copy(repository / "Cargo.lock", tmp_path)
@@ -29,5 +49,12 @@ def test_the_crate_is_a_git_dependency(repository: Path, target: Path, tmp_path:
     with (tmp_path / "Cargo.toml").open("a") as manifest:
         manifest.writelines([PROFILE, *unoptimised])
 
-    cargo_run = ["cargo", "run", "--release", "--target-dir", str(target / "portable")]
+    # FerroCL's crates come from their copies, each without its neighbours. The registry's are built already.
+    sources = tomllib.loads(run("cargo", "vendor", cwd=tmp_path))["source"]
+    (ours,) = [source for source in sources.values() if "git" in source]
+    (tmp_path / ".cargo").mkdir()
+    (tmp_path / ".cargo/config.toml").write_text(VENDORED.format(repository=ours["git"]))
+    assert {folder.name for folder in tmp_path.glob("vendor/*")} >= set(crates) - {"vector_add"}
+
+    cargo_run = ["cargo", "run", "--offline", "--release", "--target-dir", str(target / "portable")]
     assert run(repository / "packaging/portable", *cargo_run, cwd=tmp_path) == "[11.0, 22.0, 33.0]\n"

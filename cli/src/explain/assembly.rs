@@ -1,6 +1,6 @@
 //! A listing of native code.
 
-use ferrocl::internal::Explanation;
+use ferrocl_runtime::Explanation;
 use iced_x86::{Decoder, DecoderOptions, FastFormatter, Mnemonic};
 
 pub fn list(explanation: &Explanation) -> Result<String, String> {

@@ -4,7 +4,7 @@ mod assembly;
 mod passes;
 mod report;
 
-use ferrocl::internal::{Kernel, NdRange, on_compiler_stack};
+use ferrocl_runtime::{Kernel, NdRange, on_compiler_stack};
 
 use crate::Failure;
 use crate::source::Source;

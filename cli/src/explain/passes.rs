@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ferrocl::internal::Explanation;
+use ferrocl_runtime::Explanation;
 
 struct Total {
     pass: &'static str,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ferrocl::internal::{Explanation, Kernel, MAIN_FILE};
+use ferrocl_runtime::{Explanation, Kernel, MAIN_FILE};
 
 pub fn write(kernel: &Kernel, explanation: &Explanation, main_file: &Path) -> String {
     let mut report = match explanation.width {

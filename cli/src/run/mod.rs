@@ -12,8 +12,8 @@ use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
-use ferrocl::internal::{Alarm, Folder, Suppressions, built_in_profile};
 use ferrocl::{Checks, Config};
+use ferrocl_runtime::{Alarm, Folder, Suppressions, built_in_profile};
 use tempfile::TempDir;
 
 use crate::Failure;

@@ -4,7 +4,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitStatus;
 
-use ferrocl::internal::{Alarm, Finding, Folder, Kind, Place, Record, Remains, append_finding, print_error};
+use ferrocl_runtime::{Alarm, Finding, Folder, Kind, Record, Remains, SourceLocation, append_finding, print_error};
 
 use super::child::{self, End};
 
@@ -52,7 +52,11 @@ impl Report {
         self.ended().filter(move |remains| !was_killed(remains)).flat_map(|Remains { program, held, .. }| {
             held.iter().map(move |&(name, count)| {
                 let message = format!("{name} still held when `{program}` ended");
-                Finding { count, object: Some(name.into()), ..Finding::new(Kind::Leak, Place::default(), message) }
+                Finding {
+                    count,
+                    object: Some(name.into()),
+                    ..Finding::new(Kind::Leak, SourceLocation::default(), message)
+                }
             })
         })
     }

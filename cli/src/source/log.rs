@@ -1,7 +1,7 @@
 //! A build log for a person at a terminal. The log itself is plain, since applications store and parse it.
 
 use anstyle::{AnsiColor, Style};
-use ferrocl::internal::MAIN_FILE;
+use ferrocl_runtime::MAIN_FILE;
 
 const LEVELS: [(&str, Style); 3] = [
     ("error", AnsiColor::BrightRed.on_default().bold()),

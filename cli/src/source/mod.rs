@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ferrocl::Config;
-use ferrocl::internal::{Built, Device, Program};
+use ferrocl_runtime::{Built, Device, Program};
 
 use crate::Failure;
 use crate::terminal::with_progress;

@@ -1,9 +1,14 @@
 //! Answers to info queries, and the one place that knows their protocol of sizes.
 
+use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
 
-use crate::prelude::*;
+use ferrocl_runtime::{Result, ensure, error};
+use opencl_sys::*;
+
+use super::Out;
+use crate::handle::{Handle, Object};
 
 pub(crate) enum Answer {
     Bytes(Vec<u8>),
@@ -54,11 +59,11 @@ impl Answer {
     }
 
     /// A handle, or null.
-    pub fn handle<'a, T: crate::handle::Object>(handle: impl Into<Option<&'a Handle<T>>>) -> Self {
+    pub fn handle<'a, T: Object>(handle: impl Into<Option<&'a Handle<T>>>) -> Self {
         Self::pointer(handle.into().map_or(ptr::null_mut(), Handle::raw))
     }
 
-    pub fn handles<T: crate::handle::Object>(handles: &[Handle<T>]) -> Self {
+    pub fn handles<T: Object>(handles: &[Handle<T>]) -> Self {
         Self::array(&handles.iter().map(Handle::raw).collect::<Vec<_>>())
     }
 
@@ -83,7 +88,7 @@ impl Answer {
     ///
     /// `value` is null or has room for `capacity` bytes. For binaries it holds pointers that are null or have room for
     /// theirs.
-    pub(super) unsafe fn deliver(self, capacity: usize, value: *mut c_void, size_out: Out<usize>) -> Result<()> {
+    pub(crate) unsafe fn deliver(self, capacity: usize, value: *mut c_void, size_out: Out<usize>) -> Result<()> {
         let size = match &self {
             Self::Bytes(bytes) => bytes.len(),
             Self::Binaries(binaries) => binaries.len() * size_of::<*mut u8>(),
@@ -109,6 +114,6 @@ impl Answer {
     }
 }
 
-pub(crate) fn unknown_query(name: cl_uint) -> ferrocl::Error {
+pub(crate) fn unknown_query(name: cl_uint) -> ferrocl_runtime::Error {
     error!(InvalidValue, "{name:#06x} is not a query that this function answers")
 }

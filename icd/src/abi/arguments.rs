@@ -3,15 +3,11 @@
 //! The safety condition of every `unsafe fn` here is the application's side of the specification: a pointer is null, or
 //! is valid for the items that go with it, for as long as the call or its command lasts.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_void};
 use std::slice;
 
-use ferrocl::Error;
-use ferrocl::internal::NdRange;
-
-use crate::image::transfer::Part;
-use crate::memory::transfer::Rectangle;
-use crate::prelude::*;
+use ferrocl_runtime::{self as runtime, Error, ErrorCode, NdRange, Result, ensure, error};
+use opencl_sys::cl_uint;
 
 /// A count and a pointer, which should be zero and null together.
 #[derive(Clone, Copy)]
@@ -39,46 +35,46 @@ impl<'a, T> List<'a, T> {
 
 impl List<'_, *mut c_void> {
     /// That of the first object, or else zero.
-    pub(super) fn first_address(self) -> usize {
+    pub(crate) fn first_address(self) -> usize {
         self.items.and_then(<[_]>::first).map_or(0, |object| object.addr())
     }
 }
 
-pub(super) unsafe fn list<'a, T>(count: cl_uint, items: *const T) -> List<'a, T> {
+pub(crate) unsafe fn list<'a, T>(count: cl_uint, items: *const T) -> List<'a, T> {
     // SAFETY: see the module's header.
     List { count: count as usize, items: unsafe { array(items, count as usize) } }
 }
 
 /// `None` if the pointer is null, or no array can be that long.
-pub(super) unsafe fn array<'a, T>(items: *const T, count: usize) -> Option<&'a [T]> {
+pub(crate) unsafe fn array<'a, T>(items: *const T, count: usize) -> Option<&'a [T]> {
     let possible = !items.is_null() && items.is_aligned() && std::alloc::Layout::array::<T>(count).is_ok();
     // SAFETY: see the module's header.
     possible.then(|| unsafe { slice::from_raw_parts(items, count) })
 }
 
-pub(super) unsafe fn bytes<'a>(start: *const c_void, size: usize) -> Option<&'a [u8]> {
+pub(crate) unsafe fn bytes<'a>(start: *const c_void, size: usize) -> Option<&'a [u8]> {
     // SAFETY: see the module's header.
     unsafe { array(start.cast(), size) }
 }
 
-pub(super) unsafe fn read<T: Copy>(value: *const T) -> Option<T> {
+pub(crate) unsafe fn read<T: Copy>(value: *const T) -> Option<T> {
     // SAFETY: see the module's header.
     (!value.is_null()).then(|| unsafe { value.read_unaligned() })
 }
 
 /// An origin or a region.
-pub(super) unsafe fn triple(values: *const usize) -> Result<[usize; 3]> {
+pub(crate) unsafe fn triple(values: *const usize) -> Result<[usize; 3]> {
     // SAFETY: see the module's header.
     unsafe { read(values.cast()) }.ok_or_else(|| error!(InvalidValue, "an origin or the region is null"))
 }
 
-pub(super) unsafe fn text<'a>(text: *const c_char) -> Option<&'a [u8]> {
+pub(crate) unsafe fn text<'a>(text: *const c_char) -> Option<&'a [u8]> {
     // SAFETY: see the module's header.
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_bytes())
 }
 
 /// Strings that end at their length, or at a NUL if they have none.
-pub(super) unsafe fn texts<'a>(
+pub(crate) unsafe fn texts<'a>(
     count: cl_uint,
     texts: *const *const c_char,
     lengths: *const usize,
@@ -94,7 +90,7 @@ pub(super) unsafe fn texts<'a>(
     }
 }
 
-pub(super) unsafe fn binaries<'a>(
+pub(crate) unsafe fn binaries<'a>(
     count: cl_uint,
     starts: *const *const u8,
     lengths: *const usize,
@@ -107,13 +103,13 @@ pub(super) unsafe fn binaries<'a>(
 }
 
 /// Names and values, with the zero that ends them. Empty if the pointer is null.
-pub(super) unsafe fn properties<'a, T: Copy + Default + PartialEq>(start: *const T) -> &'a [T] {
+pub(crate) unsafe fn properties<'a, T: Copy + Default + PartialEq>(start: *const T) -> &'a [T] {
     // SAFETY: see the module's header.
     unsafe { terminated(start, (0..).step_by(2)) }
 }
 
 /// A scheme and its numbers, up to the first zero. Empty if the pointer is null.
-pub(super) unsafe fn partition_properties<'a>(start: *const isize) -> &'a [isize] {
+pub(crate) unsafe fn partition_properties<'a>(start: *const isize) -> &'a [isize] {
     // SAFETY: see the module's header.
     unsafe { terminated(start, 0..) }
 }
@@ -132,7 +128,7 @@ unsafe fn terminated<'a, T: Copy + Default + PartialEq>(
 /// Where a result goes, if the application wants it.
 pub(crate) struct Out<T>(*mut T);
 
-pub(super) unsafe fn out<T>(destination: *mut T) -> Out<T> {
+pub(crate) unsafe fn out<T>(destination: *mut T) -> Out<T> {
     Out(destination)
 }
 
@@ -155,7 +151,7 @@ pub(crate) struct OutList<T> {
     start: *mut T,
 }
 
-pub(super) unsafe fn out_list<T>(capacity: cl_uint, start: *mut T) -> OutList<T> {
+pub(crate) unsafe fn out_list<T>(capacity: cl_uint, start: *mut T) -> OutList<T> {
     OutList { capacity: capacity as usize, start }
 }
 
@@ -188,7 +184,7 @@ impl<T> OutList<T> {
 #[derive(Clone, Copy)]
 pub(crate) struct HostPointer(*mut u8);
 
-pub(super) unsafe fn host(start: *const c_void) -> HostPointer {
+pub(crate) unsafe fn host(start: *const c_void) -> HostPointer {
     HostPointer(start.cast_mut().cast())
 }
 
@@ -215,25 +211,8 @@ impl HostPointer {
     }
 }
 
-/// One side of a rectangular transfer.
-pub(super) unsafe fn rectangle(
-    origin: *const usize,
-    region: *const usize,
-    row: usize,
-    slice: usize,
-) -> Result<Rectangle> {
-    // SAFETY: see the module's header.
-    unsafe { Rectangle::new(triple(origin)?, triple(region)?, row, slice) }
-}
-
-/// A box of an image's elements.
-pub(super) unsafe fn part(image: cl_mem, origin: *const usize, region: *const usize) -> Part {
-    // SAFETY: see the module's header.
-    unsafe { Part { image, origin: triple(origin), region: triple(region) } }
-}
-
 /// The range of a launch. A null global size is an empty one.
-pub(super) unsafe fn sizes(
+pub(crate) unsafe fn sizes(
     dimensions: cl_uint,
     offset: *const usize,
     global: *const usize,

@@ -3,11 +3,13 @@
 //! The safety condition of every `unsafe fn` here is the application's side of the specification: the function may be
 //! called with its user data, from any thread, at the times that the specification gives.
 
-use std::ffi::{CString, c_char};
+use std::ffi::{CString, c_char, c_void};
 use std::ptr;
 
-use super::arguments;
-use crate::prelude::*;
+use ferrocl_runtime::{self as runtime, ErrorCode, Result, ensure, error};
+use opencl_sys::*;
+
+use super::{List, arguments};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Callback<F> {
@@ -20,18 +22,18 @@ unsafe impl<F> Send for Callback<F> {}
 // SAFETY: see the module's header.
 unsafe impl<F> Sync for Callback<F> {}
 
-pub(super) unsafe fn optional<F>(function: Option<F>, user_data: *mut c_void) -> Result<Option<Callback<F>>> {
+pub(crate) unsafe fn optional<F>(function: Option<F>, user_data: *mut c_void) -> Result<Option<Callback<F>>> {
     ensure!(function.is_some() || user_data.is_null(), InvalidValue, "there is user data, but no callback");
     Ok(function.map(|function| Callback { function, user_data }))
 }
 
-pub(super) unsafe fn required<F>(function: Option<F>, user_data: *mut c_void) -> Result<Callback<F>> {
+pub(crate) unsafe fn required<F>(function: Option<F>, user_data: *mut c_void) -> Result<Callback<F>> {
     function
         .map(|function| Callback { function, user_data })
         .ok_or_else(|| error!(InvalidValue, "the callback is null"))
 }
 
-pub(super) type ObjectFunction = unsafe extern "C" fn(*mut c_void, *mut c_void);
+pub(crate) type ObjectFunction = unsafe extern "C" fn(*mut c_void, *mut c_void);
 /// A destructor or build callback.
 pub(crate) type ObjectCallback = Callback<ObjectFunction>;
 
@@ -48,7 +50,7 @@ impl ObjectCallback {
     }
 }
 
-pub(super) type EventFunction = unsafe extern "C" fn(cl_event, cl_int, *mut c_void);
+pub(crate) type EventFunction = unsafe extern "C" fn(cl_event, cl_int, *mut c_void);
 pub(crate) type EventCallback = Callback<EventFunction>;
 
 impl EventCallback {
@@ -58,7 +60,7 @@ impl EventCallback {
     }
 }
 
-pub(super) type ErrorFunction = unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void);
+pub(crate) type ErrorFunction = unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void);
 pub(crate) type ErrorCallback = Callback<ErrorFunction>;
 
 impl ErrorCallback {
@@ -69,11 +71,11 @@ impl ErrorCallback {
     }
 }
 
-pub(super) type FreeFunction = unsafe extern "C" fn(cl_command_queue, cl_uint, *mut *mut c_void, *mut c_void);
+pub(crate) type FreeFunction = unsafe extern "C" fn(cl_command_queue, cl_uint, *mut *mut c_void, *mut c_void);
 pub(crate) type FreeCallback = Callback<FreeFunction>;
 
 /// User data without a function is no error here.
-pub(super) unsafe fn free(function: Option<FreeFunction>, user_data: *mut c_void) -> Option<FreeCallback> {
+pub(crate) unsafe fn free(function: Option<FreeFunction>, user_data: *mut c_void) -> Option<FreeCallback> {
     function.map(|function| Callback { function, user_data })
 }
 
@@ -84,7 +86,7 @@ impl FreeCallback {
     }
 }
 
-pub(super) type NativeFunction = unsafe extern "C" fn(*mut c_void);
+pub(crate) type NativeFunction = unsafe extern "C" fn(*mut c_void);
 
 /// A native kernel, with a copy of its block of arguments.
 pub(crate) struct NativeKernel {
@@ -95,7 +97,7 @@ pub(crate) struct NativeKernel {
     offsets: Vec<usize>,
 }
 
-pub(super) unsafe fn native_kernel(
+pub(crate) unsafe fn native_kernel(
     function: Option<NativeFunction>,
     start: *const c_void,
     size: usize,

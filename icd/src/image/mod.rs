@@ -2,33 +2,15 @@
 
 pub(crate) mod transfer;
 
-use ferrocl::Error;
-use ferrocl::internal::{Access, Argument, Format, Image, ImageKind, Layout, Pitches};
+use ferrocl_runtime::Error;
+use ferrocl_runtime::{Access, Argument, Format, Image, ImageKind, Layout, Pitches};
 
 use crate::abi::HostPointer;
 use crate::context::Context;
 use crate::memory::flags::Flags;
+use crate::memory::image_kinds::kind_of;
 use crate::memory::{MemoryObject, allocate};
 use crate::prelude::*;
-
-const KINDS: [(cl_mem_object_type, ImageKind); 6] = [
-    (CL_MEM_OBJECT_IMAGE1D, ImageKind::Image1d),
-    (CL_MEM_OBJECT_IMAGE1D_BUFFER, ImageKind::Image1dBuffer),
-    (CL_MEM_OBJECT_IMAGE1D_ARRAY, ImageKind::Image1dArray),
-    (CL_MEM_OBJECT_IMAGE2D, ImageKind::Image2d),
-    (CL_MEM_OBJECT_IMAGE2D_ARRAY, ImageKind::Image2dArray),
-    (CL_MEM_OBJECT_IMAGE3D, ImageKind::Image3d),
-];
-
-fn kind_of(object_type: cl_mem_object_type, code: ErrorCode) -> Result<ImageKind> {
-    let kind = KINDS.into_iter().find_map(|(known, kind)| (known == object_type).then_some(kind));
-    kind.ok_or_else(|| Error::new(code, format_args!("{object_type:#x} is not a type of image")))
-}
-
-pub(crate) fn object_type(image: &Image) -> cl_mem_object_type {
-    let object_type = KINDS.into_iter().find_map(|(known, kind)| (kind == image.layout().kind()).then_some(known));
-    object_type.expect("every kind is listed")
-}
 
 /// The image that a memory object is.
 pub(crate) fn of(object: &MemoryObject) -> Result<&Image> {
@@ -99,7 +81,7 @@ fn parent_of(context: &Context, layout: &Layout, parent: cl_mem) -> Result<Optio
     match (kind, &parent.image) {
         (ImageKind::Image2d, None) => {
             let is_supported = context.limits().has_extension("cl_khr_image2d_from_buffer");
-            crate::absent::unless(is_supported, "2D images made from buffers")?;
+            crate::support::require(is_supported, "2D images made from buffers")?;
         }
         (ImageKind::Image1dBuffer, None) => {}
         (ImageKind::Image2d, Some(image)) => {

@@ -1,12 +1,12 @@
 //! Reading, writing, copying, filling and mapping images.
 
-use ferrocl::internal::{Command, ImageKind, Layout, Pitches, Region};
+use ferrocl_runtime::{Command, ImageKind, Layout, Pitches, Region};
 
 use crate::abi::HostPointer;
 use crate::memory::transfer::{copy_apart, host_memory};
 use crate::memory::{MemoryObject, buffer, map};
 use crate::prelude::*;
-use crate::queue::Request;
+use crate::request::Request;
 
 /// A box of an image's elements, as the application names it.
 pub(crate) struct Part {

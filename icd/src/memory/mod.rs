@@ -2,17 +2,18 @@
 
 pub(crate) mod buffer;
 pub(crate) mod flags;
+pub(crate) mod image_kinds;
 pub(crate) mod map;
 pub(crate) mod transfer;
 
-use ferrocl::internal::{Command, Image, Memory, Rights};
+use ferrocl_runtime::{Command, Image, Memory, Rights};
 
 use crate::abi::{HostPointer, ObjectCallback};
 use crate::context::Context;
+use crate::mappings::Mappings;
 use crate::prelude::*;
-use crate::queue::Request;
+use crate::request::Request;
 use flags::Flags;
-use map::Mappings;
 
 pub(crate) struct MemoryObject {
     pub memory: Memory,
@@ -95,11 +96,15 @@ pub(crate) fn allocate(
     device.check_allocation_size(size)?;
     let original = match context.svm.find(host.address()) {
         Some(shared) => (shared.memory.slice(shared.offset_of(host.address()), size)).map_err(|cause| {
-            ferrocl::Error::new(too_small, format_args!("the host pointer is from clSVMAlloc, and {cause}"))
+            ferrocl_runtime::Error::new(too_small, format_args!("the host pointer is from clSVMAlloc, and {cause}"))
         })?,
         None => host.memory(size)?,
     };
-    if flags.has(CL_MEM_COPY_HOST_PTR) { Memory::copy_of(device, original) } else { original.shared_with(device) }
+    if flags.has(CL_MEM_COPY_HOST_PTR) {
+        runtime::copy_to_device(device, original)
+    } else {
+        original.shared_with(device)
+    }
 }
 
 pub(crate) fn on_destroy(object: cl_mem, callback: Result<ObjectCallback>) -> Result<()> {
@@ -125,7 +130,7 @@ pub(crate) fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()>
 pub(crate) fn info(object: cl_mem, name: cl_mem_info) -> Result<Answer> {
     let object = Handle::<MemoryObject>::get(object)?;
     Ok(match name {
-        CL_MEM_TYPE => Answer::uint(object.image.as_ref().map_or(CL_MEM_OBJECT_BUFFER, crate::image::object_type)),
+        CL_MEM_TYPE => Answer::uint(object.image.as_ref().map_or(CL_MEM_OBJECT_BUFFER, image_kinds::object_type)),
         CL_MEM_FLAGS => Answer::ulong(object.flags.bits()),
         CL_MEM_SIZE => Answer::size(object.memory.size()),
         CL_MEM_HOST_PTR if object.flags.has(CL_MEM_USE_HOST_PTR) => Answer::pointer(object.memory.address().cast()),

@@ -1,11 +1,11 @@
 //! Reading, writing, copying and filling buffers.
 
-use ferrocl::internal::{Command, Memory, Pitches, Region};
+use ferrocl_runtime::{Command, Memory, Pitches, Region};
 
 use super::{MemoryObject, buffer};
 use crate::abi::HostPointer;
 use crate::prelude::*;
-use crate::queue::Request;
+use crate::request::Request;
 
 /// One side of a rectangular transfer, in bytes, rows and slices.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ferrocl::internal::{Built, ProgramKind};
+use ferrocl_runtime::{Built, ProgramKind};
 
 use super::{Build, Origin, Program};
 use crate::abi::ObjectCallback;

@@ -6,7 +6,7 @@ pub(crate) mod spirv;
 use std::sync::{Arc, Mutex};
 
 pub(crate) use build::{build, compile, link};
-use ferrocl::internal::{ProgramKind, Spirv};
+use ferrocl_runtime::{ProgramKind, Spirv};
 
 use crate::context::Context;
 use crate::device::Devices;

@@ -3,7 +3,7 @@
 use std::ffi::CString;
 use std::sync::Mutex;
 
-use ferrocl::internal::{OnceBox, Spirv};
+use ferrocl_runtime::{OnceBox, Spirv};
 
 use super::{Origin, Program};
 use crate::context::Context;

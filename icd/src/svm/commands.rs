@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use ferrocl::internal::{Command, Region, SvmCapability};
+use ferrocl_runtime::{Command, Region, SvmCapability};
 
-use super::{Allocation, allocations};
+use super::allocations;
 use crate::abi::{FreeCallback, HostPointer};
-use crate::context::Context;
+use crate::context::{Allocation, Context};
+use crate::mappings::Overlap;
 use crate::memory::{self, map, transfer};
 use crate::prelude::*;
-use crate::queue::Request;
+use crate::request::Request;
 
 /// The allocation that `pointer` is in, or `None` if it is in other memory that the device shares.
 fn shared(context: &Context, pointer: usize) -> Result<Option<Arc<Allocation>>> {
@@ -50,7 +51,9 @@ pub(crate) fn map(request: Request, flags: cl_map_flags, pointer: *mut c_void, s
     ensure!(size > 0, InvalidValue, "the size is 0");
     let region = allocation.as_ref().map(|allocation| allocation.region(pointer.addr(), size)).transpose()?;
     match allocation.as_ref().and_then(|allocation| allocation.mappings.as_ref()).zip(region) {
-        Some((mappings, region)) => mappings.map(request, CL_COMMAND_SVM_MAP, region, writes, map::Overlap::Allowed),
+        Some((mappings, region)) => {
+            mappings.map(region, writes, Overlap::Allowed, |command| request.submit(CL_COMMAND_SVM_MAP, command))
+        }
         None => request.submit(CL_COMMAND_SVM_MAP, Command::NOTHING),
     }
 }

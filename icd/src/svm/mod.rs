@@ -2,79 +2,13 @@
 
 pub(crate) mod commands;
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use ferrocl_runtime::{MEMORY_ALIGNMENT, Memory, SvmCapability};
 
-use ferrocl::internal::{MEMORY_ALIGNMENT, Memory, Region, SvmCapability};
-
-use crate::abi::HostPointer;
-use crate::absent;
-use crate::context::Context;
-use crate::handle::count_held;
+use crate::context::{Allocation, Allocations, Context};
+use crate::mappings::Mappings;
 use crate::memory::flags::{Flags, KERNEL_ACCESS};
-use crate::memory::map::Mappings;
 use crate::prelude::*;
-
-const NAME: &str = "SVM allocation";
-
-pub(crate) struct Allocation {
-    pub memory: Memory,
-    /// `None` if it is fine-grained, and so the host's to use at any time.
-    mappings: Option<Mappings>,
-}
-
-impl Allocation {
-    /// Where `pointer` is in the allocation that it was found in.
-    pub fn offset_of(&self, pointer: usize) -> usize {
-        pointer - self.memory.address().addr()
-    }
-
-    fn region(&self, pointer: usize, size: usize) -> Result<Region> {
-        Region::linear(&self.memory, self.offset_of(pointer), size)
-    }
-}
-
-/// A context's allocations, by their addresses. None is dropped under the lock, since its destructors may release the context.
-#[derive(Default)]
-pub(crate) struct Allocations(runtime::ForkSafeLock<BTreeMap<usize, Arc<Allocation>>>);
-
-impl Allocations {
-    /// The allocation that `pointer` points into, or just past the end of.
-    pub fn find(&self, pointer: usize) -> Option<Arc<Allocation>> {
-        self.0.read(|allocations| {
-            let (_, nearest) = allocations.range(..=pointer).next_back()?;
-            (nearest.offset_of(pointer) <= nearest.memory.size()).then(|| nearest.clone())
-        })
-    }
-
-    /// The host's side of a transfer. If that is in an allocation, checks are to see what happens to it.
-    pub fn host_memory(&self, host: HostPointer, size: usize) -> Result<Memory> {
-        match self.find(host.address()) {
-            Some(allocation) => allocation.memory.slice(allocation.offset_of(host.address()), size),
-            None => host.memory(size),
-        }
-    }
-
-    fn add(&self, allocation: Allocation) {
-        let start = allocation.memory.address().addr();
-        self.0.write(|allocations| allocations.insert(start, Arc::new(allocation)));
-        count_held(NAME, 1);
-    }
-
-    /// Checks that `pointer` is one that can be freed.
-    fn require_start(&self, pointer: usize) -> Result<()> {
-        let is_start = pointer == 0 || self.find(pointer).is_some_and(|found| found.offset_of(pointer) == 0);
-        ensure!(is_start, InvalidValue, "{pointer:#x} is not a live allocation of clSVMAlloc in this context");
-        Ok(())
-    }
-
-    fn remove(&self, start: usize) {
-        let removed = self.0.write(|allocations| allocations.remove(&start));
-        if removed.is_some() {
-            count_held(NAME, -1);
-        }
-    }
-}
+use crate::support;
 
 /// A capability's bit, and what an error calls it.
 fn describe(capability: SvmCapability) -> (cl_device_svm_capabilities, &'static str) {
@@ -91,7 +25,7 @@ pub(crate) fn capabilities(limits: &runtime::Limits) -> cl_device_svm_capabiliti
 }
 
 pub(crate) fn require(context: &Context, capability: SvmCapability) -> Result<()> {
-    absent::unless(context.limits().has_svm(capability), describe(capability).1)
+    support::require(context.limits().has_svm(capability), describe(capability).1)
 }
 
 /// The allocations of a context, in a call that needs shared virtual memory.

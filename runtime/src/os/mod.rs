@@ -8,13 +8,16 @@ pub(crate) mod machine;
 mod mappings;
 mod openmp;
 mod pages;
+pub(crate) mod perf_map;
 mod shared;
+mod socket;
 
 use std::fs::File;
 use std::io::Write;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::os::fd::FromRawFd;
-use std::thread;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use affinity::with_process_affinity;
 pub use float::with_default_float_environment;
@@ -22,9 +25,7 @@ pub(crate) use fork::delaying_forks;
 pub use fork::{ForkSafeLock, OnceBox, ProcessLocal};
 pub(crate) use pages::{Allocation, is_accessible};
 pub(crate) use shared::SharedWords;
-
-use crate::Result;
-use crate::internal::{contain_panic, error};
+pub(crate) use socket::NamedSocket;
 
 /// The clock of profiling times and of both timers, in nanoseconds.
 pub fn now() -> u64 {
@@ -46,7 +47,7 @@ pub(crate) fn with_neutral_thread_state<T>(spawn: impl FnOnce() -> T) -> T {
 }
 
 /// Runs `spawn` so that the threads it starts never receive the signals that the application is waiting for.
-fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
+pub(crate) fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
     let (mut blocked, mut previous) = (MaybeUninit::uninit(), MaybeUninit::uninit());
     // SAFETY: `sigfillset` initialises `blocked`, and `pthread_sigmask` initialises `previous`.
     unsafe {
@@ -63,17 +64,14 @@ fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Runs a stage of the compiler on a stack of its own, since the caller's may be tiny.
-pub fn on_compiler_stack<T: Send>(compile: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    // Cranelift's first hash table would otherwise seed this, behind a spin lock that a forked child could inherit.
-    delaying_forks(hashbrown::DefaultHashBuilder::default);
-    thread::scope(|scope| {
-        let builder = thread::Builder::new().name("ferrocl-compile".into()).stack_size(ferrocl_clc::STACK_SIZE);
-        let run = || contain_panic(|| with_default_float_environment(compile));
-        let thread = with_signals_blocked(|| builder.spawn_scoped(scope, run))
-            .map_err(|cause| error!(OutOfHostMemory, "cannot start the compiler's thread: {cause}"))?;
-        thread.join().expect("panics are contained")
-    })
+/// Ignores poisoning: a panic fails the one call that it happened in, and no later ones.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether a process is still running. One that has died but has not been waited for is not.
+pub(crate) fn is_alive(process: u32) -> bool {
+    Path::new(&format!("/proc/{process}/exe")).exists()
 }
 
 /// Writes to C's standard output, which keeps the text in order with what the application prints there.

@@ -5,13 +5,12 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::mappings::Mapping;
-use crate::limits::MEMORY_ALIGNMENT;
 
 /// From this size up, memory comes straight from the kernel, which zeroes it lazily. From 128 KiB up, padding included,
 /// the C library would make a mapping of its own for each block.
 const MAP_FROM: usize = 127 << 10;
 /// Kernels written for GPUs stray a little past either end of a buffer, and get away with it there.
-const HEAP_PADDING: usize = 2 * MEMORY_ALIGNMENT;
+const HEAP_PADDING: usize = 2 * Allocation::ALIGNMENT;
 const MAP_PADDING: usize = 16 << 10;
 const STAGGER: usize = 5 * 256;
 
@@ -28,13 +27,15 @@ unsafe impl Send for Allocation {}
 unsafe impl Sync for Allocation {}
 
 impl Allocation {
+    /// That of the widest vector, `long16`.
+    pub(crate) const ALIGNMENT: usize = 128;
     /// At least this many bytes after the usable ones belong to nothing else.
     pub(crate) const MARGIN: usize = HEAP_PADDING;
 
     pub(crate) fn zeroed(size: usize) -> Option<Self> {
         if size < MAP_FROM {
             // SAFETY: `calloc` takes any size.
-            let block = unsafe { libc::calloc(size + 2 * HEAP_PADDING + MEMORY_ALIGNMENT, 1) };
+            let block = unsafe { libc::calloc(size + 2 * HEAP_PADDING + Self::ALIGNMENT, 1) };
             return Some(Self { block: NonNull::new(block.cast())?, mapping: None, padding: HEAP_PADDING });
         }
         // Buffers that begin at the same place in their pages compete for cache sets, and a load from one seems to
@@ -63,9 +64,9 @@ impl Allocation {
         }
     }
 
-    /// The first usable byte, which is aligned to `MEMORY_ALIGNMENT`.
+    /// The first usable byte, which is aligned to `Self::ALIGNMENT`.
     pub(crate) fn start(&self) -> *mut u8 {
-        self.block.as_ptr().map_addr(|block| (block + self.padding).next_multiple_of(MEMORY_ALIGNMENT))
+        self.block.as_ptr().map_addr(|block| (block + self.padding).next_multiple_of(Self::ALIGNMENT))
     }
 }
 

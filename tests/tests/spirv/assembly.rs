@@ -7,7 +7,7 @@ use std::fmt::Write;
 use std::fs;
 
 use ferrocl::Config;
-use ferrocl::internal::{self, Device, Spirv};
+use ferrocl_runtime::{self as runtime, Device, Spirv};
 use ferrocl_tests::opencl_sys::*;
 use ferrocl_tests::{Client, Program, in_own_process};
 
@@ -158,7 +158,7 @@ fn volatile_reads_are_kept_though_nothing_uses_them() {
     let device = Device::new(Config::default());
     let count = |text: &str| {
         let spirv = Spirv::read(&assemble(&frame(text).0)).unwrap();
-        let kernel = internal::Program::build_spirv(&device, &spirv, "").program.unwrap().kernel("run").unwrap();
+        let kernel = runtime::Program::build_spirv(&device, &spirv, "").program.unwrap().kernel("run").unwrap();
         kernel.explain(Some([1; 3]), None).unwrap().ir().matches("load.volatile").count()
     };
     assert_eq!(count("OpCopyMemory %variable %row"), 0);

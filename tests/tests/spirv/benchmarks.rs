@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::fs;
 
 use ferrocl::Config;
-use ferrocl::internal::{self, Built, Device, Spirv};
+use ferrocl_runtime::{self as runtime, Built, Device, Spirv};
 use ferrocl_tests::opencl_sys::*;
 use ferrocl_tests::{Argument, Buffer, Client, Local, Owned, Program, cl, made};
 
@@ -167,7 +167,7 @@ fn a_grid_stride_loop_keeps_its_group_in_step() {
         [" store ", " maskedstore "].map(|store| ir.matches(store).count())
     };
     let spirv = Spirv::read(&translate(source, "-O2")).unwrap();
-    let expected = stores(internal::Program::build(&device, source.as_bytes(), ""));
-    assert_eq!(stores(internal::Program::build_spirv(&device, &spirv, "")), expected);
+    let expected = stores(runtime::Program::build(&device, source.as_bytes(), ""));
+    assert_eq!(stores(runtime::Program::build_spirv(&device, &spirv, "")), expected);
     assert_ne!(expected[0], 0);
 }

@@ -3,8 +3,8 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use ferrocl::internal::{Device, Kernel, Program, Spirv, on_compiler_stack};
 use ferrocl::{Config, ErrorCode};
+use ferrocl_runtime::{Device, Kernel, Program, Spirv, on_compiler_stack};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;

@@ -1,0 +1,45 @@
+//! Mapping and unmapping, which have work to do only in memory that has a shadow.
+
+use serde_json::json;
+
+use crate::error::Result;
+use crate::object::{Effect, Label, Operation, Region};
+use crate::sched::{Demand, Work};
+
+pub(super) struct MapCommand {
+    pub region: Region,
+    pub writes: bool,
+    pub unmaps: bool,
+}
+
+impl Work for MapCommand {
+    fn demand(&self) -> Demand {
+        Demand::Brief
+    }
+
+    fn run(&self) -> Result<()> {
+        let Some(shadow) = self.region.memory().shadow() else { return Ok(()) };
+        if self.unmaps {
+            shadow.remove_mapping(self.region.addresses(), self.writes);
+            return Ok(());
+        }
+        // What the host does with the bytes cannot be seen.
+        if self.writes {
+            self.region.rows().for_each(|row| shadow.mark_written(row));
+        }
+        shadow.add_mapping(self.region.addresses(), self.writes);
+        Ok(())
+    }
+}
+
+impl Operation for MapCommand {
+    fn label(&self) -> Label {
+        let name = if self.unmaps { "unmap" } else { "map" };
+        Label { category: "transfer", name: name.into(), details: json!({}) }
+    }
+
+    fn effect(&self) -> Effect<'_> {
+        let (region, writes) = (&self.region, self.writes);
+        if self.unmaps { Effect::Unmap { region, writes } } else { Effect::Map { region, writes } }
+    }
+}

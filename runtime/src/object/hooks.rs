@@ -1,0 +1,144 @@
+//! What objects and commands ask of the tools, which implement these traits. A device with no tool has no hook.
+#![allow(unsafe_code)]
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+
+use ferrocl_codegen::{self as codegen, Executable};
+
+use super::{Arguments, Kernel, Output, Region};
+use crate::error::Result;
+use crate::sched::{Observer, Policy, Work};
+
+pub(crate) struct Hooks {
+    pub sanitizer: Option<Arc<dyn Sanitizer>>,
+    pub shuffler: Option<Arc<dyn Shuffler>>,
+    pub tracer: Option<Arc<dyn Tracer>>,
+    pub announcer: Option<Box<dyn Announcer>>,
+}
+
+/// A command's work, as it describes itself to the tools.
+pub(crate) trait Operation: Work {
+    fn label(&self) -> Label;
+
+    fn effect(&self) -> Effect<'_>;
+}
+
+/// What a slice of a trace shows.
+pub(crate) struct Label {
+    pub category: &'static str,
+    pub name: String,
+    pub details: serde_json::Value,
+}
+
+/// What a command does to memory.
+pub(crate) enum Effect<'a> {
+    Unknown,
+    Copy { source: &'a Region, destination: &'a Region },
+    Fill(&'a Region),
+    Map { region: &'a Region, writes: bool },
+    Unmap { region: &'a Region, writes: bool },
+    Launch(&'a dyn CheckedLaunch),
+}
+
+/// Looks for the faults of kernels and commands.
+pub(crate) trait Sanitizer: Send + Sync {
+    /// For a new allocation, if anything is to be kept of it.
+    fn shadow(&self, addresses: Range<usize>, contents: Contents) -> Result<Option<Arc<dyn Shadow>>>;
+
+    /// For a command that is being enqueued, if its order with others matters.
+    fn observe(self: Arc<Self>, operation: Option<Arc<dyn Operation>>) -> Option<Arc<dyn Observer>>;
+
+    /// `bound` are the arguments as an unchecked launch takes them. The caller holds their memory.
+    fn check_launch(
+        self: Arc<Self>,
+        kernel: &Kernel,
+        arguments: &Arguments,
+        bound: &[codegen::Argument],
+        range: codegen::NdRange,
+    ) -> Result<Box<dyn CheckedLaunch>>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Contents {
+    Written,
+    Unwritten,
+}
+
+/// What a sanitizer keeps beside one allocation. Its methods take the addresses of the memory itself.
+pub(crate) trait Shadow: Any + Send + Sync {
+    fn mark_written(&self, addresses: Range<usize>);
+
+    /// Makes these bytes as written as those that were copied to them, which are at `from` in the `source`.
+    fn mark_copied(&self, addresses: Range<usize>, source: Option<&dyn Shadow>, from: usize);
+
+    /// The host and all commands may use the allocation at once.
+    fn share_finely(&self, has_atomics: bool);
+
+    fn add_mapping(&self, addresses: Range<usize>, writes: bool);
+
+    fn remove_mapping(&self, addresses: Range<usize>, writes: bool);
+}
+
+/// One launch of a kernel that a sanitizer has rewritten. It is dropped before the launch's event completes.
+pub(crate) trait CheckedLaunch: Any + Send + Sync {
+    /// Whether only one thread may run it.
+    fn is_sequential(&self) -> bool;
+
+    /// What a runner needs of the arena beyond the code's own share.
+    fn arena_bytes(&self) -> usize;
+
+    fn runner<'a>(&'a self, output: &'a Output) -> Box<dyn GroupRunner + 'a>;
+}
+
+/// One thread's part in a checked launch.
+pub(crate) trait GroupRunner {
+    /// Fails if the launch has run out of time.
+    ///
+    /// # Safety
+    ///
+    /// The code is the rewritten kernel, compiled for this launch. The arena is this thread's own, and has room for what
+    /// the code and the launch ask for.
+    unsafe fn run(&mut self, code: &Executable, groups: Range<u64>, arena: *mut u8) -> Result<()>;
+}
+
+/// Makes all that OpenCL leaves open come out at random.
+pub(crate) trait Shuffler: Policy {
+    /// The same calls in the same order get the same keys.
+    fn next_key(&self) -> Box<dyn RandomKey>;
+}
+
+/// The randomness of one launch or allocation.
+pub(crate) trait RandomKey: Send + Sync {
+    /// Each number below `count`, once.
+    fn order(&self, count: usize) -> Box<dyn Iterator<Item = usize>>;
+
+    /// The key of one of its parts.
+    fn part(&self, index: usize) -> Box<dyn RandomKey>;
+
+    /// # Safety
+    ///
+    /// The `size` bytes at `start` must be the caller's to write.
+    unsafe fn fill_with_junk(&self, start: *mut u8, size: usize);
+}
+
+/// Records when things happen.
+pub(crate) trait Tracer: Send + Sync {
+    /// Adds a slice that ends now to the calling thread's track.
+    fn thread_slice(&self, start: u64, label: &Label);
+
+    /// For a new queue on the device of this index.
+    fn timeline(self: Arc<Self>, device: usize) -> Arc<dyn Timeline>;
+}
+
+pub(crate) trait Timeline: Send + Sync {
+    /// The same work, which leaves a slice here if it runs. `name` replaces its own.
+    fn record(self: Arc<Self>, operation: Arc<dyn Operation>, name: Option<&'static str>) -> Arc<dyn Work>;
+}
+
+/// Lets another process see what this one is doing.
+pub(crate) trait Announcer: Send + Sync {
+    /// Shows the kernel as running until the result is dropped.
+    fn announce(&self, kernel: &str) -> Box<dyn Send + '_>;
+}

@@ -1,0 +1,31 @@
+//! What an application holds: devices, memory, images, programs and kernels. Nothing here enqueues a command.
+
+mod addresses;
+mod compiler_thread;
+mod device;
+mod hooks;
+mod image;
+mod kernel;
+mod memory;
+mod output;
+mod program;
+mod region;
+mod variants;
+
+pub(crate) use addresses::{AddressBook, Freed};
+pub use compiler_thread::on_compiler_stack;
+pub use device::Device;
+pub(crate) use device::Reservation;
+pub(crate) use hooks::{
+    Announcer, CheckedLaunch, Contents, Effect, GroupRunner, Hooks, Label, Operation, RandomKey, Sanitizer, Shadow,
+    Shuffler, Timeline, Tracer,
+};
+pub use image::{Addressing, Filter, Format, Image, ImageKind, Layout, Sampler, WeakImage};
+pub(crate) use kernel::Entry;
+pub use kernel::{AddressKind, Argument, Arguments, Kernel};
+pub use memory::{Destructors, Memory, Rights, WeakMemory};
+pub(crate) use output::Output;
+pub use program::{Built, Program, ProgramKind, Spirv};
+pub(crate) use program::{Expansion, REACH};
+pub use region::{Pitches, Region};
+pub(crate) use variants::Variants;

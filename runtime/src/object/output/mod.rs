@@ -1,0 +1,67 @@
+//! What a launch prints. Each call of `printf` comes out whole, and all of them before the launch's event completes.
+#![allow(unsafe_code)]
+
+mod printf;
+
+use std::slice;
+use std::sync::Mutex;
+
+use ferrocl_ir::HostCall;
+
+use crate::os::{self, lock};
+
+/// Output is passed on in pieces of about this size, so there is no limit on the total.
+const FLUSH_AT: usize = 64 << 10;
+
+#[derive(Default)]
+pub(crate) struct Output(Mutex<Vec<u8>>);
+
+impl Output {
+    /// # Safety
+    ///
+    /// `arguments` holds `size` bytes of words. `format` and each argument for a `%s` are strings.
+    unsafe fn printf(&self, format: u64, arguments: u64, size: u64) -> bool {
+        let string = |address: u64, longest: usize| {
+            let start = std::ptr::with_exposed_provenance::<u8>(address as usize);
+            if start.is_null() {
+                return &[][..];
+            }
+            // SAFETY: the caller vouches for the strings, each of which is read up to its NUL.
+            unsafe { slice::from_raw_parts(start, (0..longest).take_while(|&index| *start.add(index) != 0).count()) }
+        };
+        let words = std::ptr::with_exposed_provenance::<u64>(arguments as usize);
+        // SAFETY: the caller vouches for the size.
+        let words: Vec<_> =
+            (0..size as usize / size_of::<u64>()).map(|index| unsafe { words.add(index).read_unaligned() }).collect();
+        self.print(format, &words, string)
+    }
+
+    /// `string` gives the characters that a pointer points to, up to a NUL or the given length.
+    pub fn print<'a>(&self, format: u64, words: &[u64], string: impl Fn(u64, usize) -> &'a [u8]) -> bool {
+        let mut text = lock(&self.0);
+        let outcome = printf::format(string(format, usize::MAX), words, string, &mut text);
+        if text.len() >= FLUSH_AT {
+            os::print(&text);
+            text.clear();
+        }
+        outcome.is_ok()
+    }
+}
+
+impl ferrocl_codegen::Host for Output {
+    fn call(&self, HostCall::Printf: HostCall, [format, arguments, size]: [u64; 3]) -> u64 {
+        // SAFETY: the front end packs the arguments, and the caller of `Kernel::launch` answers for the strings.
+        let succeeded = unsafe { self.printf(format, arguments, size) };
+        if succeeded { 0 } else { -1i64 as u64 }
+    }
+}
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        if let Ok(text) = self.0.get_mut()
+            && !text.is_empty()
+        {
+            os::print(text);
+        }
+    }
+}

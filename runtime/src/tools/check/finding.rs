@@ -1,0 +1,149 @@
+//! A fault as the user gets it: as text, and as the JSON whose keys are promised.
+
+use std::fmt::{self, Write};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::object::Expansion;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Bounds,
+    Race,
+    Barrier,
+    Uninit,
+    Arith,
+    Api,
+    Leak,
+    Timeout,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: Kind,
+    #[serde(flatten)]
+    pub place: SourceLocation,
+    pub message: String,
+    pub count: u64,
+    /// The argument or variable, or the type of what was never released.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub object: Option<String>,
+    /// Where in the object the access begins, in bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset: Option<i64>,
+    /// The bytes that are accessed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<u64>,
+    /// The second place that the message speaks of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other: Option<SourceLocation>,
+}
+
+/// What the host does has no place, and leaves all of this empty.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SourceLocation {
+    pub kernel: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<String>,
+    #[serde(skip)]
+    pub expansion: Option<Arc<Expansion>>,
+    /// Its global id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub work_item: Option<[u64; 3]>,
+}
+
+/// What tells one fault from another.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Identity {
+    /// A hash of the kind and the lines. Their text tells apart programs whose files have one name.
+    lines: u64,
+    column: Option<u32>,
+    object: Option<String>,
+    pub is_from_binary: bool,
+}
+
+impl Identity {
+    /// Preprocessing moves columns, so between a program and its binary the object stands in for them.
+    pub fn is_same_fault(&self, other: &Self) -> bool {
+        let has_like_columns = self.is_from_binary == other.is_from_binary;
+        self.lines == other.lines
+            && if has_like_columns { self.column == other.column } else { self.object == other.object }
+    }
+}
+
+impl Finding {
+    pub fn new(kind: Kind, place: SourceLocation, message: String) -> Self {
+        Self { kind, place, message, count: 1, object: None, offset: None, size: None, other: None }
+    }
+
+    pub fn identity(&self) -> Identity {
+        let Self { kind, place, .. } = self;
+        let (lines, column) = match &self.other {
+            _ if place.kernel.is_none() => (hash((kind, self.object.as_ref().unwrap_or(&self.message))), None),
+            Some(other) if *kind == Kind::Race => {
+                let (ours, theirs) = (place.hash_of_line(), other.hash_of_line());
+                (hash((kind, ours.min(theirs), ours.max(theirs))), None)
+            }
+            _ => (hash((kind, place.hash_of_line())), place.column),
+        };
+        let is_from_binary = place.expansion.as_ref().is_some_and(|expansion| expansion.names_in_binary.is_some());
+        Identity { lines, column, object: column.and(self.object.clone()), is_from_binary }
+    }
+}
+
+/// The same in every process of a run.
+fn hash(value: impl std::hash::Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: {}", self.kind, Printable(&self.message))?;
+        if self.count > 1 {
+            write!(formatter, " ({} times)", self.count)?;
+        }
+        self.place.write(formatter, " at")?;
+        self.other.iter().try_for_each(|other| other.write(formatter, "and"))
+    }
+}
+
+impl SourceLocation {
+    fn hash_of_line(&self) -> u64 {
+        hash((&self.kernel, &self.file, self.line, self.expansion.as_ref().map(|expansion| &expansion.line)))
+    }
+
+    fn write(&self, formatter: &mut fmt::Formatter<'_>, preposition: &str) -> fmt::Result {
+        let Self { kernel: Some(kernel), file: Some(file), line: Some(line), column, .. } = self else { return Ok(()) };
+        write!(formatter, "\n  {preposition} {}:{line}", Printable(file))?;
+        column.iter().try_for_each(|column| write!(formatter, ":{column}"))?;
+        write!(formatter, " in kernel `{}`", Printable(kernel))?;
+        self.work_item.iter().try_for_each(|[x, y, z]| write!(formatter, ", work-item ({x}, {y}, {z})"))?;
+        self.excerpt.iter().try_for_each(|excerpt| write!(formatter, "\n      | {}", Printable(excerpt)))
+    }
+}
+
+/// The user's text, which must not steer a terminal or start a line of a log.
+struct Printable<'a>(&'a str);
+
+impl fmt::Display for Printable<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|character| match character {
+            '\t' => formatter.write_char(' '),
+            _ if character.is_control() => write!(formatter, "{}", character.escape_default()),
+            _ => formatter.write_char(character),
+        })
+    }
+}

@@ -1,0 +1,273 @@
+//! Answers the calls of a rewritten kernel on one thread, and hands each to the check that it concerns.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+use std::ptr;
+
+use ferrocl_codegen::WorkGroup;
+use ferrocl_codegen::check::{Access, Extent, Mode, Monitor, SiteKind, State};
+
+use super::barriers::Barriers;
+use super::bindings::{Binding, Storage};
+use super::faults::{Fault, Sighting, Tally, Target, Visit};
+use super::host_pages::HostPages;
+use super::pending::PendingWrites;
+use super::printing::Printing;
+use super::races::Races;
+use super::stopwatch::{Stopwatch, Verdict};
+use super::touches::Touches;
+use super::{Inspection, texels};
+use crate::error::error;
+use crate::object::Output;
+use crate::os::lock;
+use crate::tools::check::ledger::Mapping;
+
+/// A fault that has happened this often is reported at once: a skipped read may have left the kernel in an endless loop.
+const MAX_COUNTED: u64 = 100_000_000;
+
+pub(super) struct Inspector<'a> {
+    inspection: &'a Inspection,
+    output: &'a Output,
+    pub table: Vec<Extent>,
+    /// For each object, how the host had it mapped when the launch began.
+    mappings: Vec<Option<Mapping>>,
+    group: WorkGroup,
+    barriers: Barriers,
+    races: Option<(Races<'a>, Touches<'a>)>,
+    pub pending: PendingWrites,
+    host_pages: HostPages,
+    stopwatch: Stopwatch,
+    /// The likely source of the next unwritten value that is used.
+    latest_unwritten: Option<(Visit, Target)>,
+    tally: Tally,
+}
+
+impl<'a> Inspector<'a> {
+    pub fn new(inspection: &'a Inspection, output: &'a Output) -> Self {
+        let checks = inspection.checker.checks;
+        let mapping = |binding: &Binding| {
+            let memory = binding.memory().filter(|_| checks.api)?;
+            memory.ledger()?.mapping_of(memory.addresses())
+        };
+        Self {
+            inspection,
+            output,
+            table: Vec::new(),
+            mappings: inspection.bindings.objects.iter().map(mapping).collect(),
+            group: WorkGroup::default(),
+            barriers: Barriers::default(),
+            races: checks.race.then(|| (Races::new(inspection), Touches::new(inspection))),
+            pending: PendingWrites::default(),
+            host_pages: HostPages::NONE,
+            stopwatch: Stopwatch::new(inspection),
+            latest_unwritten: None,
+            tally: Tally::default(),
+        }
+    }
+
+    /// Whether the code is to call [`Monitor::access`] for an object.
+    pub fn watches(&self, object: usize) -> bool {
+        let has_races = |(races, touches): &(Races, Touches)| races.watches(object) || touches.watches(object);
+        self.mappings[object].is_some() || self.races.as_ref().is_some_and(has_races)
+    }
+
+    fn visit(&self, state: &State, site: usize) -> Visit {
+        Visit { site, work_item: self.group.global_id(state.local_id) }
+    }
+
+    pub fn start_group(&mut self, group: u64) {
+        self.group = self.inspection.range.group(group);
+        self.barriers = Barriers::of_group(self.group.work_items());
+        if let Some((races, _)) = &mut self.races {
+            races.start_group(group, self.group.work_items());
+        }
+    }
+
+    pub fn end_group(&mut self) {
+        self.cross_barrier();
+    }
+
+    /// Every work-item of the group has reached a barrier or returned.
+    fn cross_barrier(&mut self) {
+        let Some((first, fault)) = self.barriers.cross() else { return };
+        if let Some(fault) = fault.filter(|_| self.inspection.checker.checks.barrier) {
+            self.note(first, fault);
+        }
+        if let (Some((races, _)), &SiteKind::Barrier(fences)) = (&mut self.races, self.inspection.kind_of(first.site)) {
+            races.cross_barrier(fences);
+        }
+    }
+
+    /// Whether an access to the host's own memory can be made. Races there are not looked for, but its atomics count.
+    fn access_host(&mut self, Access { mode, bytes, alignment, .. }: Access, address: u64) -> bool {
+        if let Some((races, touches)) = &mut self.races {
+            touches.converses |= mode.is_atomic();
+            if mode.acquires() {
+                races.acquire_all();
+            }
+        }
+        address.is_multiple_of(alignment.into()) && self.host_pages.allow(address, bytes, mode.writes())
+    }
+
+    #[cold]
+    fn note(&mut self, visit: Visit, fault: Fault) {
+        self.inspection.unreported.get_or_init(|| self.inspection.checker.reporter.announce_fault());
+        let sighting = Sighting { visit, fault, count: 1 };
+        let location = sighting.location(self.inspection);
+        let sighting = self.tally.add(location, sighting);
+        if sighting.count == MAX_COUNTED {
+            self.inspection.report(sighting);
+        }
+    }
+
+    fn note_unwritten(&mut self, visit: Visit) {
+        let source = self.latest_unwritten.filter(|(read, _)| read.work_item == visit.work_item);
+        self.note(visit, Fault::Unwritten { source });
+    }
+
+    fn stop(&mut self, visit: Visit) {
+        let Inspection { kernel, failure, .. } = self.inspection;
+        let span = self.inspection.span_of(visit);
+        let file = kernel.program.module().files.get(span.file as usize).map_or("", String::as_str);
+        let error = error!(OutOfResources, "kernel `{}` ran out of time at {file}:{}", kernel.name(), span.line);
+        if failure.set(error).is_ok() {
+            self.note(visit, Fault::Timeout);
+        }
+    }
+}
+
+impl Monitor for Inspector<'_> {
+    fn begin(&mut self, state: &State, _: usize) {
+        self.barriers.begin(state.local_id);
+        if let Some((races, _)) = &mut self.races {
+            races.take_turn();
+        }
+    }
+
+    fn arrive(&mut self, state: &State, site: usize, path: u64) {
+        self.barriers.arrive(self.visit(state, site), path);
+    }
+
+    fn resume(&mut self, state: &State, site: usize) {
+        if self.barriers.is_crossed_by(state.local_id) {
+            self.cross_barrier();
+        }
+        self.begin(state, site);
+    }
+
+    fn converge(&mut self, state: &State, site: usize) {
+        if let (Some((races, _)), &SiteKind::Barrier(fences)) = (&mut self.races, self.inspection.kind_of(site)) {
+            races.cross_sub_group_barrier(state.local_id, fences);
+        }
+    }
+
+    fn locate(&mut self, _: &State, _: usize, origin: u64, address: u64) -> usize {
+        self.inspection.bindings.directory.locate(origin, address)
+    }
+
+    fn access(&mut self, state: &State, site: usize, object: usize, offset: u64, stored: usize) {
+        let (access, target) = (self.inspection.access_at(site), Target { object, offset: offset as i64 });
+        if let Some(&Mapping { writes, .. }) = self.mappings[object].as_ref()
+            && (writes || access.mode.writes())
+        {
+            self.note(self.visit(state, site), Fault::Mapped { target, for_writing: writes });
+        }
+        let Some((races, touches)) = &mut self.races else { return };
+        let offsets = offset as usize..(offset + access.bytes) as usize;
+        touches.add(site, access.mode, object, offsets.clone());
+        let address = self.table[object].base + offsets.start;
+        // SAFETY: the code has found the access to fit its object, and `stored` to hold as many bytes.
+        let [old, new] = [address, stored].map(|start| move |index| unsafe { byte_or_zero(start, index) });
+        let (has_lanes, pending) = (self.pending.lanes > 1, &mut self.pending);
+        if has_lanes {
+            pending.advance(site, state.local_id);
+        }
+        let is_unchanged = |mut part: Range<usize>| {
+            part.all(|index| pending.byte_at(address + index).unwrap_or_else(|| old(index)) == new(index))
+        };
+        let rival = races.access(state.local_id, site, access, object, offsets, is_unchanged);
+        if has_lanes && access.mode == Mode::Write {
+            pending.add(address, (0..access.bytes as usize).map(new));
+        }
+        if let Some(rival) = rival {
+            self.note(self.visit(state, site), Fault::Race { target, rival });
+        }
+    }
+
+    fn stray(&mut self, state: &State, site: usize, object: usize, offset: i64) -> u64 {
+        let binding = &self.inspection.bindings.objects[object];
+        let is_let_through = matches!(binding.storage, Storage::System)
+            && self.access_host(self.inspection.access_at(site), binding.origin.wrapping_add_signed(offset));
+        if !is_let_through && self.inspection.checker.checks.bounds {
+            self.note(self.visit(state, site), Fault::Stray(Target { object, offset }));
+        }
+        is_let_through.into()
+    }
+
+    fn read_unwritten(&mut self, state: &State, site: usize, object: usize, offset: u64) {
+        self.latest_unwritten = Some((self.visit(state, site), Target { object, offset: offset as i64 }));
+    }
+
+    fn fault(&mut self, state: &State, site: usize, operand: u64) {
+        let visit = self.visit(state, site);
+        match *self.inspection.kind_of(site) {
+            SiteKind::Division => self.note(visit, Fault::Division),
+            SiteKind::Conversion { bits, is_signed } => {
+                self.note(visit, Fault::Conversion { value: f64::from_bits(operand), bits, is_signed });
+            }
+            _ => self.note_unwritten(visit),
+        }
+    }
+
+    fn texel(&mut self, state: &State, site: usize, descriptor: usize, sampler: u32, coordinates: usize) {
+        // SAFETY: the code has put that many bytes there.
+        let coordinates: [u8; 16] = unsafe { ptr::with_exposed_provenance::<[u8; 16]>(coordinates).read() };
+        let images = &self.inspection.bindings.images;
+        if let &SiteKind::Texel(texel) = self.inspection.kind_of(site)
+            && let Some(image) = images.iter().find(|image| image.descriptor == descriptor)
+            && let Some(fault) = texels::fault(texel, image, &coordinates, sampler)
+        {
+            self.note(self.visit(state, site), fault);
+        }
+    }
+
+    fn poll(&mut self, state: &mut State, site: usize) {
+        let is_loop = matches!(self.inspection.kind_of(site), SiteKind::Loop);
+        match self.stopwatch.poll(self.visit(state, site), is_loop) {
+            Verdict::GoOn { fuel } => state.fuel = fuel,
+            Verdict::Stop(visit) => {
+                if std::mem::replace(&mut state.is_stopped, 1) == 0 {
+                    self.stop(visit);
+                }
+            }
+        }
+    }
+
+    fn print(&mut self, state: &State, site: usize, format: u64, arguments: u64, bytes: u64, frame: usize) -> i32 {
+        // SAFETY: the code passes its own frame, and waits while the table's objects are read.
+        let printing = unsafe { Printing::new(self.inspection, &self.table, frame) };
+        let is_unwritten = self.inspection.checker.checks.uninit && printing.is_unwritten(arguments, bytes);
+        let succeeded = printing.print(self.output, format, arguments, bytes);
+        if is_unwritten {
+            self.note_unwritten(self.visit(state, site));
+        }
+        if succeeded { 0 } else { -1 }
+    }
+}
+
+impl Drop for Inspector<'_> {
+    fn drop(&mut self) {
+        lock(&self.inspection.tally).absorb(std::mem::take(&mut self.tally));
+        lock(&self.inspection.touches).extend(self.races.take().into_iter().flat_map(|(_, touches)| touches.finish()));
+    }
+}
+
+/// One of the bytes at `start`, or zero if that is null.
+///
+/// # Safety
+///
+/// There is such a byte.
+unsafe fn byte_or_zero(start: usize, index: usize) -> u8 {
+    // SAFETY: the caller vouches for it.
+    if start == 0 { 0 } else { unsafe { ptr::with_exposed_provenance::<u8>(start + index).read() } }
+}

@@ -1,0 +1,155 @@
+//! One launch of a rewritten kernel. Its threads share an [`Inspection`], and each runs groups through a [`Watcher`].
+
+mod barriers;
+mod bindings;
+mod directory;
+mod faults;
+mod host_pages;
+mod inspector;
+mod pending;
+mod printing;
+mod races;
+mod stopwatch;
+mod texels;
+mod touches;
+mod watcher;
+mod wording;
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use ferrocl_codegen::check::{Access, Instrumented, Probes, SiteKind};
+use ferrocl_codegen::{self as codegen, NdRange};
+use ferrocl_ir::Span;
+use watcher::Watcher;
+
+use super::{Checker, SourceLocation, Touch};
+use crate::config::Checks;
+use crate::error::{Error, ErrorCode, Result, error};
+use crate::object::{Arguments, CheckedLaunch, GroupRunner, Kernel, Output, on_compiler_stack};
+use crate::os::lock;
+use crate::tools::supervision::Unreported;
+use bindings::Bindings;
+use faults::{Sighting, Tally, Visit};
+
+impl Kernel {
+    fn instrumented(&self, checker: &Checker) -> Result<&Arc<Instrumented>> {
+        if let Some(code) = self.entry().instrumented.get() {
+            return Ok(code);
+        }
+        let Checks { bounds, race, barrier, uninit, arith, api, leak: _ } = checker.checks;
+        let probes = Probes {
+            bounds,
+            accesses: race || api,
+            turns: race || barrier,
+            unwritten: uninit,
+            arithmetic: arith,
+            polls: checker.timeout.is_some(),
+        };
+        let code = on_compiler_stack(|| {
+            Instrumented::new(self.program.module(), self.index(), probes)
+                .map_err(|cause| error!(OutOfResources, "kernel `{}` cannot be checked: {cause}", self.name()))
+        });
+        let code = code.map_err(|error| error.with_code_for_bug(ErrorCode::InvalidProgramExecutable))?;
+        Ok(self.entry().instrumented.get_or_init(|| Box::new(Arc::new(code))))
+    }
+
+    pub(super) fn place(&self, span: Span, work_item: Option<[u64; 3]>) -> SourceLocation {
+        let excerpt = self.program.excerpt(span);
+        SourceLocation {
+            kernel: Some(self.name().into()),
+            file: self.program.module().files.get(span.file as usize).cloned(),
+            line: Some(span.line),
+            column: Some(span.column),
+            expansion: excerpt.as_ref().map(|excerpt| excerpt.expansion.clone()),
+            excerpt: excerpt.map(|excerpt| excerpt.text),
+            work_item,
+        }
+    }
+}
+
+/// Reports what was found when it is dropped, which is before the launch's event completes.
+pub(crate) struct Inspection {
+    checker: Arc<Checker>,
+    kernel: Kernel,
+    code: Arc<Instrumented>,
+    range: NdRange,
+    bindings: Bindings,
+    /// When the first thread began.
+    start: OnceLock<u64>,
+    /// Why the launch was stopped.
+    failure: OnceLock<Error>,
+    tally: Mutex<Tally>,
+    /// Set at the first fault.
+    unreported: OnceLock<Option<Unreported>>,
+    touches: Mutex<Vec<Touch>>,
+}
+
+impl Inspection {
+    pub fn new(
+        checker: Arc<Checker>,
+        kernel: &Kernel,
+        arguments: &Arguments,
+        bound: &[codegen::Argument],
+        range: NdRange,
+    ) -> Result<Self> {
+        let code = kernel.instrumented(&checker)?.clone();
+        Ok(Self {
+            bindings: Bindings::new(&kernel.program, &code, arguments, bound)?,
+            checker,
+            kernel: kernel.clone(),
+            code,
+            range,
+            start: OnceLock::new(),
+            failure: OnceLock::new(),
+            tally: Mutex::default(),
+            unreported: OnceLock::new(),
+            touches: Mutex::default(),
+        })
+    }
+
+    pub fn take_touches(&self) -> Vec<Touch> {
+        std::mem::take(&mut lock(&self.touches))
+    }
+
+    fn group_size(&self) -> u64 {
+        self.range.local_size.iter().product()
+    }
+
+    fn span_of(&self, visit: Visit) -> Span {
+        self.code.sites[visit.site].span
+    }
+
+    fn kind_of(&self, site: usize) -> &SiteKind {
+        &self.code.sites[site].kind
+    }
+
+    fn access_at(&self, site: usize) -> Access {
+        let &SiteKind::Access(access) = self.kind_of(site) else { unreachable!("only accesses touch memory") };
+        access
+    }
+
+    fn report(&self, sighting: &Sighting) {
+        self.checker.reporter.report(&sighting.word(self));
+    }
+}
+
+impl CheckedLaunch for Inspection {
+    /// Races are found by running one work-item after another.
+    fn is_sequential(&self) -> bool {
+        self.checker.checks.race
+    }
+
+    fn arena_bytes(&self) -> usize {
+        self.bindings.local_bytes
+    }
+
+    fn runner<'a>(&'a self, output: &'a Output) -> Box<dyn GroupRunner + 'a> {
+        Watcher::new(self, output)
+    }
+}
+
+impl Drop for Inspection {
+    fn drop(&mut self) {
+        lock(&self.tally).iter().for_each(|sighting| self.report(sighting));
+    }
+}

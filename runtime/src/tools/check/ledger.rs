@@ -1,0 +1,108 @@
+//! What is known of one allocation from command to command. A buffer shares its ledger with all its sub-buffers.
+#![allow(unsafe_code)]
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::commands::History;
+use crate::config::Checks;
+use crate::error::{Result, error};
+use crate::object::{Contents, Memory, Shadow};
+use crate::os::{Allocation, lock};
+
+/// The mark of a byte that has been written in full.
+pub(super) const WRITTEN: u8 = u8::MAX;
+
+/// Its methods take the addresses of the memory itself.
+pub(crate) struct Ledger {
+    addresses: Range<usize>,
+    /// A byte for each byte, with the bits set that have been written. Without them, all counts as written.
+    marks: Option<Allocation>,
+    mappings: Mutex<Vec<Mapping>>,
+    pub(super) history: History,
+    pub(super) fine_grain: OnceLock<FineGrain>,
+}
+
+/// Shared virtual memory that commands can hand to each other while they run.
+pub(super) struct FineGrain {
+    pub has_atomics: bool,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Mapping {
+    pub addresses: Range<usize>,
+    pub writes: bool,
+}
+
+impl Memory {
+    pub(super) fn ledger(&self) -> Option<Arc<Ledger>> {
+        let shadow: Arc<dyn Any + Send + Sync> = self.shadow()?.clone();
+        shadow.downcast().ok()
+    }
+}
+
+impl Ledger {
+    /// There is none unless one of the checks needs it.
+    pub(super) fn new(checks: Checks, addresses: Range<usize>, contents: Contents) -> Result<Option<Self>> {
+        let size = addresses.len();
+        let refused = || error!(MemObjectAllocationFailure, "the system refused {size} bytes for checking a buffer");
+        let needs_marks = checks.uninit && contents == Contents::Unwritten;
+        let marks = needs_marks.then(|| Allocation::zeroed(size).ok_or_else(refused)).transpose()?;
+        let is_needed = needs_marks || checks.race || checks.api;
+        let (mappings, history, fine_grain) = Default::default();
+        Ok(is_needed.then_some(Self { addresses, marks, mappings, history, fine_grain }))
+    }
+
+    pub(super) fn offset_of(&self, address: usize) -> usize {
+        address - self.addresses.start
+    }
+
+    /// Where the marks of these bytes begin.
+    pub(super) fn marks(&self, addresses: Range<usize>) -> Option<*mut u8> {
+        assert!(self.addresses.start <= addresses.start && addresses.end <= self.addresses.end);
+        Some(self.marks.as_ref()?.start().wrapping_add(self.offset_of(addresses.start)))
+    }
+
+    /// A mapping of any of these bytes, and one for writing if there is a choice.
+    pub(super) fn mapping_of(&self, addresses: Range<usize>) -> Option<Mapping> {
+        let overlaps =
+            |mapping: &&Mapping| mapping.addresses.start < addresses.end && addresses.start < mapping.addresses.end;
+        lock(&self.mappings).iter().filter(overlaps).max_by_key(|mapping| mapping.writes).cloned()
+    }
+}
+
+impl Shadow for Ledger {
+    fn mark_written(&self, addresses: Range<usize>) {
+        if let Some(marks) = self.marks(addresses.clone()) {
+            // SAFETY: there is a mark for each address, and no reference to any.
+            unsafe { marks.write_bytes(WRITTEN, addresses.len()) };
+        }
+    }
+
+    fn mark_copied(&self, addresses: Range<usize>, source: Option<&dyn Shadow>, from: usize) {
+        let source = source.and_then(|source| (source as &dyn Any).downcast_ref::<Self>());
+        let length = addresses.len();
+        match (source.and_then(|source| source.marks(from..from + length)), self.marks(addresses.clone())) {
+            // SAFETY: there is a mark for each address on both sides, and no reference to any.
+            (Some(original), Some(marks)) => unsafe { marks.copy_from(original, length) },
+            _ => self.mark_written(addresses),
+        }
+    }
+
+    fn add_mapping(&self, addresses: Range<usize>, writes: bool) {
+        lock(&self.mappings).push(Mapping { addresses, writes });
+    }
+
+    fn remove_mapping(&self, addresses: Range<usize>, writes: bool) {
+        let mapping = Mapping { addresses, writes };
+        let mut mappings = lock(&self.mappings);
+        if let Some(index) = mappings.iter().position(|known| *known == mapping) {
+            mappings.swap_remove(index);
+        }
+    }
+
+    fn share_finely(&self, has_atomics: bool) {
+        self.fine_grain.get_or_init(|| FineGrain { has_atomics });
+    }
+}

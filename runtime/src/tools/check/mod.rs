@@ -1,0 +1,66 @@
+//! Checked runs: finding the faults of kernels and of the commands around them.
+//!
+//! [`launch`] watches one launch from the inside, and [`commands`] compares what whole commands have touched. What
+//! outlives a command is in its memory's [`Ledger`]. A device that checks nothing has no [`Checker`] and no ledgers.
+
+mod commands;
+mod finding;
+mod launch;
+mod ledger;
+mod paged;
+mod quotation;
+mod report;
+mod suppressions;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use commands::{Moment, Touch};
+use ferrocl_codegen as codegen;
+pub use finding::{Finding, Kind, SourceLocation};
+use launch::Inspection;
+use ledger::Ledger;
+use report::Reporter;
+pub use report::{Record, append_finding};
+pub use suppressions::Suppressions;
+
+use crate::config::{Checks, Config};
+use crate::error::Result;
+use crate::object::{Arguments, CheckedLaunch, Contents, Kernel, Operation, Sanitizer, Shadow};
+use crate::sched::Observer;
+
+pub(crate) struct Checker {
+    checks: Checks,
+    timeout: Option<Duration>,
+    reporter: Reporter,
+}
+
+impl Checker {
+    /// A time limit needs one too, since only a rewritten kernel can be stopped.
+    pub fn new(config: &Config) -> Option<Self> {
+        let Config { checks, timeout, .. } = *config;
+        let is_wanted = checks != Checks::NONE || timeout.is_some();
+        is_wanted.then(|| Self { checks, timeout, reporter: Reporter::new(config) })
+    }
+}
+
+impl Sanitizer for Checker {
+    fn shadow(&self, addresses: Range<usize>, contents: Contents) -> Result<Option<Arc<dyn Shadow>>> {
+        Ok(Ledger::new(self.checks, addresses, contents)?.map(|ledger| Arc::new(ledger) as _))
+    }
+
+    fn observe(self: Arc<Self>, operation: Option<Arc<dyn Operation>>) -> Option<Arc<dyn Observer>> {
+        self.checks.race.then(|| Arc::new(Moment::new(self, operation)) as _)
+    }
+
+    fn check_launch(
+        self: Arc<Self>,
+        kernel: &Kernel,
+        arguments: &Arguments,
+        bound: &[codegen::Argument],
+        range: codegen::NdRange,
+    ) -> Result<Box<dyn CheckedLaunch>> {
+        Ok(Box::new(Inspection::new(self, kernel, arguments, bound, range)?))
+    }
+}
