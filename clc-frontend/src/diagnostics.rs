@@ -1,8 +1,8 @@
 //! Errors and warnings, and the build log that they are rendered into.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use ferrocl_builtins::Limit;
 
-use crate::limits::Limit;
 use crate::source::{Location, SourceMap};
 
 /// How many errors, and how many warnings, a log shows.

@@ -3,11 +3,9 @@
 //! The stages are [`preprocess`], [`syntax`], [`check`] and [`lower`]. Each runs only if those before it left something
 //! to work on, and lowering only if there is no error.
 
-mod builtins;
 mod check;
 mod diagnostics;
-pub mod foreign;
-mod limits;
+mod gnu;
 mod literal;
 mod lower;
 mod options;
@@ -18,14 +16,15 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod token;
-mod types;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 pub use diagnostics::Warnings;
-pub use options::{OptionError, Options, Stage, Version};
-pub use preprocess::{Device, Input};
+pub use ferrocl_builtins::{Device, Version};
+pub use ferrocl_ir::MAIN_FILE;
+pub use options::{OptionError, Options, Stage};
+pub use preprocess::Input;
 
 use check::{Parsed, Predeclared};
 use diagnostics::Diagnostics;
@@ -38,9 +37,6 @@ pub const FINGERPRINT: &str = env!("FINGERPRINT");
 
 /// The stack that [`compile`] needs for source that nests to the limit.
 pub const STACK_SIZE: usize = 64 << 20;
-
-/// The name of each unit's first file.
-pub const MAIN_FILE: &str = "<source>";
 
 pub struct Compilation {
     /// Absent if the log has an error.

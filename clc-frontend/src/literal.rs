@@ -1,8 +1,7 @@
 //! The values that numbers, character constants and string literals spell.
 
+use ferrocl_builtins::types::Scalar;
 use ferrocl_ir::eval;
-
-use crate::types::Scalar;
 
 /// Why a spelling is invalid.
 type Result<T> = std::result::Result<T, &'static str>;

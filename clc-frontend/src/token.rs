@@ -3,21 +3,11 @@
 use std::hash::BuildHasher;
 use std::ops::Range;
 
+pub use ferrocl_builtins::types::Symbol;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use crate::source::Location;
-
-/// Interned text. Symbols are numbered from 0 in the order in which they were first interned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Symbol(u32);
-
-impl Symbol {
-    /// A dense number, for tables indexed by symbol.
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 /// The text of one build's symbols.
 #[derive(Default)]
@@ -44,7 +34,7 @@ impl Texts {
         let start = self.bytes.len() as u32;
         self.bytes.extend_from_slice(text);
         self.ranges.push(start..self.bytes.len() as u32);
-        Symbol(self.ranges.len() as u32 - 1)
+        Symbol::new(self.ranges.len() - 1)
     }
 }
 

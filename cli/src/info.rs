@@ -54,7 +54,9 @@ fn settings(device: &Device) -> Vec<Row> {
     let config = device.config();
     let path = |path: &Option<PathBuf>| or_none(path.as_ref().map(|path| path.display()));
     // A `Config` keeps what these mean, and not their words.
-    let given = |name| env::var_os(name).map(|text| text.display().to_string()).filter(|text| !text.trim().is_empty());
+    fn given(name: &str) -> Option<String> {
+        Some(env::var_os(name)?.display().to_string()).filter(|text| !text.trim().is_empty())
+    }
     vec![
         ("FERROCL_THREADS", device.compute_units().to_string()),
         ("FERROCL_MEMORY", format!("{}M", config.memory.unwrap_or(device.global_memory_size()) >> 20)),

@@ -14,7 +14,7 @@ use crate::{Failure, layout};
 
 /// Tells the child's answer from what drivers print.
 const MARK: &str = "platform: ";
-const MOST_PLATFORMS: usize = 64;
+const MAX_PLATFORMS: usize = 64;
 
 type GetPlatformIds = unsafe extern "C" fn(cl_uint, *mut cl_platform_id, *mut cl_uint) -> cl_int;
 type GetPlatformInfo = unsafe extern "C" fn(cl_platform_id, cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
@@ -60,9 +60,9 @@ pub fn answer(options: &Options) -> Result<(), Failure> {
         )
     };
 
-    let mut platforms = [ptr::null_mut(); MOST_PLATFORMS];
+    let mut platforms = [ptr::null_mut(); MAX_PLATFORMS];
     // SAFETY: the array has the room that is stated. Where there is no platform, the call fails and leaves it null.
-    unsafe { get_ids(MOST_PLATFORMS as cl_uint, platforms.as_mut_ptr(), ptr::null_mut()) };
+    unsafe { get_ids(MAX_PLATFORMS as cl_uint, platforms.as_mut_ptr(), ptr::null_mut()) };
     for platform in platforms.into_iter().filter(|platform| !platform.is_null()) {
         let mut name = [0u8; 1024];
         // SAFETY: the platform is the library's, and the array has the room that is stated.

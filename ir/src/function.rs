@@ -1,34 +1,23 @@
 //! Functions: tables of values and blocks, with the order of instructions kept apart from their meaning.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::{FunctionId, Linkage, Notes, Op, Type};
-
-/// An instruction and its result, a block's parameter, or a constant.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Value(u32);
-entity_impl!(Value, "v");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Block(u32);
-entity_impl!(Block, "block");
-
-/// Private memory that lives as long as one call of its function, with unspecified contents at first.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Slot(u32);
-entity_impl!(Slot, "slot");
+use crate::{Block, FunctionId, Notes, Op, Slot, Span, Type, Value};
 
 pub type Args = SmallVec<[Value; 4]>;
 
-/// A place in the source. `file` indexes [`Module::files`](crate::Module::files); line 0 means no place.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Span {
-    pub file: u32,
-    pub line: u32,
-    pub column: u32,
+/// How a name is seen by other modules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Linkage {
+    /// Not at all.
+    Internal,
+    /// By all, with at most one definition.
+    External,
+    /// By all, and an external definition or an earlier weak one wins.
+    Weak,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,6 +6,7 @@
 
 mod archive;
 mod builder;
+mod entities;
 pub mod eval;
 mod flow;
 mod function;
@@ -23,20 +24,18 @@ mod verify;
 
 pub use archive::{Archive, DecodeError};
 pub use builder::Builder;
+pub use entities::{Block, FunctionId, GlobalId, Slot, Span, Value};
 pub use flow::{Dominators, Flow};
-pub use function::{
-    Args, Block, BlockData, Edge, Function, Inlining, Slot, SlotData, Span, Terminator, Unroll, Value, ValueData,
-};
+pub use function::{Args, BlockData, Edge, Function, Inlining, Linkage, SlotData, Terminator, Unroll, ValueData};
 pub use headroom::{Headroom, OutOfMemory};
 pub use link::{LinkError, link_executable, link_library};
 pub use module::{
-    Access, FunctionId, Global, GlobalId, ImageKind, Kernel, Linkage, MAX_WORK_GROUP_SIZE, Module, Parameter,
-    ParameterKind, Qualifiers, Relocation,
+    Access, Global, Kernel, MAIN_FILE, MAX_WORK_GROUP_SIZE, Module, Parameter, ParameterKind, Qualifiers, Relocation,
 };
 pub use notes::{Fences, Note, Notes, TexelAccess};
-pub use op::{AtomicOp, BinaryOp, CastOp, Condition, HostCall, Op, Query, UnaryOp};
-pub use sub_group::{Combiner, MAX_SUB_GROUP_SIZE, SubGroupOp};
-pub use types::{Scalar, Space, Type};
+pub use op::{AtomicOp, BinaryOp, CastOp, Combiner, Condition, HostCall, Op, Query, SubGroupOp, UnaryOp};
+pub use sub_group::MAX_SUB_GROUP_SIZE;
+pub use types::{ImageKind, Scalar, Space, Type};
 pub use verify::{VerifyError, verify, verify_function};
 
 /// Changes with the sources of this crate.

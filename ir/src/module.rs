@@ -1,20 +1,15 @@
 //! Modules: functions, variables outside functions, and what the host needs to know of each kernel.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Function, Space};
+use crate::{Function, FunctionId, GlobalId, ImageKind, Linkage, Space};
 
 /// No launch has more work-items in a work-group.
 pub const MAX_WORK_GROUP_SIZE: usize = 4096;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct FunctionId(u32);
-entity_impl!(FunctionId, "function");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct GlobalId(u32);
-entity_impl!(GlobalId, "global");
+/// The name of each unit's first file.
+pub const MAIN_FILE: &str = "<source>";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Module {
@@ -54,17 +49,6 @@ impl Module {
             Symbol::Global(id) => self.globals[id].data.is_some(),
         }
     }
-}
-
-/// How a name is seen by other modules.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Linkage {
-    /// Not at all.
-    Internal,
-    /// By all, with at most one definition.
-    External,
-    /// By all, and an external definition or an earlier weak one wins.
-    Weak,
 }
 
 /// A variable in `constant` or `global` memory, or in `local` memory, of which each work-group has its own copy.
@@ -152,16 +136,6 @@ pub enum ParameterKind {
     Image(ImageKind, Access),
     /// An `I32`.
     Sampler,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum ImageKind {
-    Image1d,
-    Image1dBuffer,
-    Image1dArray,
-    Image2d,
-    Image2dArray,
-    Image3d,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

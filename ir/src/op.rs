@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FunctionId, GlobalId, Slot, Space, SubGroupOp};
+use crate::{FunctionId, GlobalId, Slot, Space};
 
 /// What a value is. No operation traps, and no memory access but an atomic one needs alignment.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -321,4 +321,45 @@ impl Op {
     pub const fn is_pure(&self) -> bool {
         !(self.has_effect() || self.is_plain_read() || matches!(self, Self::Param))
     }
+}
+
+/// Operands and results are scalars. Floats are combined in the order given here, so their bits are defined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum SubGroupOp {
+    /// Orders all memory among the active lanes.
+    Barrier,
+    /// `(condition)`: an `I64` with a bit set for each active lane in which it holds.
+    Ballot,
+    /// `(x, lane: I32)`: `x` in that lane, modulo the size, or zero if the lane is not active.
+    Shuffle,
+    /// `(x)`: what `Clustered` gives in the first lane when the cluster is the whole sub-group.
+    Reduce(Combiner),
+    /// `(x, cluster size: I32)`: for each power of two below the size, in descending order, each lane combines its
+    /// value with that of the lane whose number differs in that bit. Inactive lanes start neutral. The size is
+    /// that of the first active lane.
+    Clustered(Combiner),
+    /// `(x)`: for each power of two in ascending order, each lane combines its value with that of the lane so far
+    /// before it. Inactive lanes, and those before the first, are neutral.
+    InclusiveScan(Combiner),
+    /// `(x)`: the inclusive scan of the lane before.
+    ExclusiveScan(Combiner),
+}
+
+/// An operation by which many values become one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Combiner {
+    Add,
+    Mul,
+    And,
+    Or,
+    Xor,
+    SMin,
+    SMax,
+    UMin,
+    UMax,
+    FAdd,
+    FMul,
+    /// This and the next pass over a NaN.
+    FMin,
+    FMax,
 }

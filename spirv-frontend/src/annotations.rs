@@ -5,8 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Decoration, FPRoundingMode, FunctionParameterAttribute, LinkageType, Op};
 
-use crate::Binary;
-use crate::binary::{Id, Instruction, Operands};
+use crate::binary::{Binary, Id, Instruction, Operands};
 use crate::error::{Result, error};
 
 /// The linkage type that `llvm-spirv` gives its own helpers. The specification has no such number.

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use ferrocl_clc::foreign::Limit;
+use ferrocl_builtins::Limit;
 use spirv::Op;
 
-use crate::VERSIONS;
+use crate::environment::VERSIONS;
 use crate::error::{Error, Result, bail, bound, ensure, error};
 
 const HEADER_WORDS: usize = 5;

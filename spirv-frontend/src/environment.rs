@@ -1,6 +1,6 @@
 //! What a module may declare. The device reports these same lists.
 
-use ferrocl_clc::Device;
+use ferrocl_builtins::Device;
 use spirv::Capability::{self, *};
 
 /// The versions of SPIR-V, as major and minor numbers.

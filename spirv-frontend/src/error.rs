@@ -1,6 +1,6 @@
 //! Why a module is refused. The first fault ends the work.
 
-use ferrocl_clc::foreign::Limit;
+use ferrocl_builtins::Limit;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]

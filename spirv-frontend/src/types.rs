@@ -2,14 +2,12 @@
 
 use std::rc::Rc;
 
-use ferrocl_clc::foreign::Limit;
+use ferrocl_builtins::Limit;
 use ferrocl_ir::{self as ir, Access, ImageKind, Scalar, Space};
 use rustc_hash::FxHashMap;
-use spirv::{AccessQualifier, Dim, Op, StorageClass};
 
-use crate::binary::{Id, Operands};
+use crate::binary::Id;
 use crate::error::{Result, bail, bound, ensure, error};
-use crate::unit::Unit;
 
 pub type Type = Rc<TypeData>;
 
@@ -18,8 +16,8 @@ pub struct TypeData {
     pub kind: Kind,
     /// That of a value, or `VOID` if there are none. An array or a structure is represented by its address.
     pub ir: ir::Type,
-    layout: Option<Layout>,
-    depth: usize,
+    pub layout: Option<Layout>,
+    pub depth: usize,
     /// Whether it is or holds a packed structure.
     pub has_packing: bool,
 }
@@ -57,13 +55,13 @@ pub fn stored(ty: ir::Type) -> ir::Type {
 }
 
 impl TypeData {
-    fn plain(id: Id, kind: Kind, ir: ir::Type) -> Self {
+    pub fn plain(id: Id, kind: Kind, ir: ir::Type) -> Self {
         let size = (ir != ir::Type::VOID).then(|| stored(ir).bytes().next_power_of_two());
         let layout = size.map(|size| Layout { size: size.into(), alignment: size });
         Self { id, kind, ir, layout, depth: 0, has_packing: false }
     }
 
-    fn array(id: Id, element: Type, length: u64) -> Result<Self> {
+    pub fn array(id: Id, element: Type, length: u64) -> Result<Self> {
         let Layout { size, alignment } = element.layout()?;
         bound(Limit::OBJECT_SIZE, size.max(1).saturating_mul(length))?;
         let (depth, has_packing) = (element.depth + 1, element.has_packing);
@@ -71,7 +69,7 @@ impl TypeData {
         Ok(Self { id, kind: Kind::Array(element, length), ir, layout, depth, has_packing })
     }
 
-    fn structure(id: Id, types: Vec<Type>, is_packed: bool) -> Result<Self> {
+    pub fn structure(id: Id, types: Vec<Type>, is_packed: bool) -> Result<Self> {
         let depth = types.iter().map(|member| member.depth).max().unwrap_or(0) + 1;
         let has_packing = is_packed || types.iter().any(|member| member.has_packing);
         let (mut members, mut size, mut alignment) = (Vec::new(), 0u64, 1);
@@ -149,8 +147,8 @@ impl TypeData {
 
 #[derive(Default)]
 pub struct Types {
-    types: FxHashMap<Id, Type>,
-    targets: FxHashMap<Id, Type>,
+    pub types: FxHashMap<Id, Type>,
+    pub targets: FxHashMap<Id, Type>,
 }
 
 impl Types {
@@ -162,107 +160,7 @@ impl Types {
         self.targets.get(&pointer.id).cloned().ok_or_else(|| error!("the type %{} is not a pointer", pointer.id))
     }
 
-    fn list(&self, ids: &[Id]) -> Result<Vec<Type>> {
+    pub fn list(&self, ids: &[Id]) -> Result<Vec<Type>> {
         ids.iter().map(|&id| self.get(id)).collect()
     }
-}
-
-impl Unit<'_> {
-    pub fn declare_type(&mut self, op: Op, mut operands: Operands) -> Result<()> {
-        let id = operands.word()?;
-        let plain = |kind, ir| TypeData::plain(id, kind, ir);
-        let ty = match op {
-            Op::TypeVoid | Op::TypeOpaque => plain(Kind::Incomplete, ir::Type::VOID),
-            Op::TypeBool => plain(Kind::Scalar, ir::Type::BOOL),
-            Op::TypeInt => {
-                let bits = operands.word()?;
-                plain(Kind::Scalar, Scalar::int(bits).ok_or_else(|| error!("no integer has {bits} bits"))?.into())
-            }
-            Op::TypeFloat => plain(Kind::Scalar, self.float_type(operands)?),
-            Op::TypeVector => {
-                let (element, lanes) = (self.types.get(operands.word()?)?, operands.word()?);
-                ensure!(matches!(element.kind, Kind::Scalar), "a vector's components must be scalars");
-                ensure!([2, 3, 4, 8, 16].contains(&lanes), "no vector has {lanes} components");
-                let ir = element.ir.with_lanes(lanes as u16);
-                plain(Kind::Vector(element), ir)
-            }
-            Op::TypeForwardPointer => plain(Kind::Pointer, pointer_type(&mut operands)?),
-            Op::TypePointer => {
-                let (ir, target) = (pointer_type(&mut operands)?, self.types.get(operands.word()?)?);
-                ensure!(self.types.targets.insert(id, target).is_none(), "%{id} is defined twice");
-                if let Some(forward) = self.types.types.get(&id) {
-                    ensure!(matches!(forward.kind, Kind::Pointer) && forward.ir == ir, "%{id} is defined twice");
-                    return Ok(());
-                }
-                plain(Kind::Pointer, ir)
-            }
-            Op::TypeArray => TypeData::array(id, self.types.get(operands.word()?)?, self.integer(operands.word()?)?)?,
-            Op::TypeStruct => {
-                TypeData::structure(id, self.types.list(operands.rest())?, self.annotations.of(id).is_packed)?
-            }
-            Op::TypeFunction => {
-                let (result, parameters) = (self.types.get(operands.word()?)?, self.types.list(operands.rest())?);
-                parameters.iter().try_for_each(|parameter| parameter.layout().map(drop))?;
-                ensure!(result.layout.is_some() || matches!(result.kind, Kind::Incomplete), "no function returns that");
-                plain(Kind::Function { result, parameters }, ir::Type::VOID)
-            }
-            Op::TypeImage => plain(self.image_type(operands)?, ir::Type::pointer(Space::Constant)),
-            Op::TypeSampler => plain(Kind::Sampler, ir::Type::I32),
-            Op::TypeSampledImage => plain(Kind::SampledImage, ir::Type::VOID),
-            Op::TypeEvent => plain(Kind::Event, ir::Type::I64),
-            _ => bail!("the device does not support this instruction outside a function"),
-        };
-        bound(Limit::NESTING, ty.depth)?;
-        ensure!(self.types.types.insert(id, ty.into()).is_none(), "%{id} is defined twice");
-        Ok(())
-    }
-
-    fn float_type(&self, mut operands: Operands) -> Result<ir::Type> {
-        let bits = operands.word()?;
-        ensure!(operands.is_empty(), "the device has only the floats of IEEE 754");
-        match bits {
-            16 => Ok(ir::Type::F16),
-            32 => Ok(ir::Type::F32),
-            64 => self.require("cl_khr_fp64").map(|()| ir::Type::F64),
-            _ => bail!("no float has {bits} bits"),
-        }
-    }
-
-    fn image_type(&self, mut operands: Operands) -> Result<Kind> {
-        self.require("__opencl_c_images")?;
-        let (_sampled_type, dimensions) = (operands.word()?, operands.enumerant(Dim::from_u32)?);
-        let [depth, arrayed, multisampled] = [operands.word()?, operands.word()?, operands.word()?];
-        let (_sampled, _format) = (operands.word()?, operands.word()?);
-        ensure!(depth != 1 && multisampled == 0, "the device has no depth or multisampled images");
-        let kind = match (dimensions, arrayed != 0) {
-            (Dim::Dim1D, false) => ImageKind::Image1d,
-            (Dim::Dim1D, true) => ImageKind::Image1dArray,
-            (Dim::DimBuffer, false) => ImageKind::Image1dBuffer,
-            (Dim::Dim2D, false) => ImageKind::Image2d,
-            (Dim::Dim2D, true) => ImageKind::Image2dArray,
-            (Dim::Dim3D, false) => ImageKind::Image3d,
-            _ => bail!("OpenCL has no such images"),
-        };
-        let access = match operands.enumerant(AccessQualifier::from_u32)? {
-            AccessQualifier::ReadOnly => Access::ReadOnly,
-            AccessQualifier::WriteOnly => Access::WriteOnly,
-            AccessQualifier::ReadWrite => self.require("__opencl_c_read_write_images").map(|()| Access::ReadWrite)?,
-        };
-        if kind == ImageKind::Image3d && access != Access::ReadOnly {
-            self.require("cl_khr_3d_image_writes")?;
-        }
-        Ok(Kind::Image(kind, access))
-    }
-}
-
-fn pointer_type(operands: &mut Operands) -> Result<ir::Type> {
-    Ok(ir::Type::pointer(match operands.enumerant(StorageClass::from_u32)? {
-        // A pointer to a built-in variable points to a private copy.
-        StorageClass::Function | StorageClass::Input => Space::Private,
-        StorageClass::CrossWorkgroup => Space::Global,
-        StorageClass::UniformConstant => Space::Constant,
-        StorageClass::Workgroup => Space::Local,
-        StorageClass::Generic => Space::Generic,
-        other => bail!("OpenCL has no storage class {other:?}"),
-    }))
 }

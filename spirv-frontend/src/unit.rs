@@ -1,21 +1,38 @@
 //! One module under translation, and what it declares outside its functions.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use ferrocl_clc::foreign::{Builtins, Limit};
-use ferrocl_ir::{self as ir, GlobalId, Linkage, Space, Span};
+use ferrocl_builtins::{Builtins, Device, Limit};
+use ferrocl_ir::{self as ir, FunctionId, GlobalId, Linkage, Relocation, Space, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{AddressingModel, BuiltIn, Capability, LinkageType, MemoryModel, Op};
+use spirv::{BuiltIn, LinkageType};
 
-use crate::Input;
 use crate::annotations::{Annotations, Number};
-use crate::binary::{Id, Instruction, Operands};
+use crate::binary::{Binary, Id, Operands};
 use crate::constant::{Constant, Contents};
-use crate::environment::{Environment, STANDARD_SET};
+use crate::entry_points::EntryPoints;
+use crate::environment::Environment;
 use crate::error::{Budget, Result, bail, bound, ensure, error};
-use crate::function::{self, Outline, Signature};
-use crate::kernel::EntryPoints;
-use crate::types::{Kind, Layout, Type, Types};
+use crate::types::{Layout, Type, Types};
+
+/// The bits of specialisation constants, by their `SpecId`.
+pub type Specialisation = BTreeMap<u32, u64>;
+
+pub struct Input<'a> {
+    pub binary: &'a Binary,
+    pub specialisation: &'a Specialisation,
+    /// Whether the build has `-cl-fast-relaxed-math`.
+    pub relaxed_math: bool,
+    pub device: &'a Device<'a>,
+}
+
+pub struct Signature {
+    pub function: FunctionId,
+    /// An array or a structure is returned through a first parameter, as in OpenCL C.
+    pub result: Type,
+    pub parameters: Vec<(Id, Type)>,
+}
 
 #[derive(Clone)]
 pub enum Declared {
@@ -41,8 +58,8 @@ pub struct Unit<'m> {
     /// Of the members of constants that are looked at.
     pub visits: Budget,
     pub instructions: Budget,
-    environment: Environment,
-    has_memory_model: bool,
+    pub environment: Environment,
+    pub has_memory_model: bool,
     declared: FxHashMap<Id, Declared>,
     /// The ids of all results but types and labels, inside functions or not.
     defined: FxHashSet<Id>,
@@ -54,136 +71,27 @@ pub struct Unit<'m> {
     tables: FxHashMap<Id, GlobalId>,
 }
 
-pub fn translate(input: &Input) -> Result<ir::Module> {
-    let mut unit = Unit {
-        input,
-        annotations: Annotations::read(input.binary)?,
-        types: Types::default(),
-        builtins: Builtins::new(input.options, input.device),
-        entry_points: EntryPoints::default(),
-        data: Budget::new(Limit::CONSTANT_DATA),
-        visits: Budget::new(Limit::CONSTANT_DATA),
-        instructions: Budget::new(Limit::INSTRUCTIONS),
-        environment: Environment::of(input.device),
-        has_memory_model: false,
-        declared: FxHashMap::default(),
-        defined: FxHashSet::default(),
-        symbols: FxHashSet::default(),
-        files: FxHashMap::default(),
-        tables: FxHashMap::default(),
-    };
-    unit.module().files.push(ferrocl_clc::MAIN_FILE.into());
-    let (mut instructions, mut outlines) = (input.binary.instructions(), Vec::new());
-    while let Some(instruction) = instructions.next() {
-        match instruction.op {
-            Op::Function => Outline::read(&mut unit, instruction, &mut instructions).map(|it| outlines.push(it)),
-            _ => unit.read(instruction),
-        }
-        .map_err(|cause| instruction.blame(cause))?;
-    }
-    ensure!(unit.has_memory_model, "the module has no OpMemoryModel");
-    outlines.into_iter().try_for_each(|outline| function::define(&mut unit, outline))?;
-    unit.describe_kernels()?;
-    Ok(std::mem::take(unit.module()))
-}
-
-impl Unit<'_> {
-    fn read(&mut self, Instruction { op, mut operands, .. }: Instruction) -> Result<()> {
-        match op {
-            Op::Nop | Op::Line | Op::NoLine => {}
-            _ if Annotations::covers(op) => {}
-            Op::Capability => {
-                let capability = operands.enumerant(Capability::from_u32)?;
-                let is_offered = self.environment.capabilities.contains(&(capability as u32));
-                ensure!(is_offered, "the device does not have the capability {capability:?}");
-            }
-            Op::Extension => {
-                let name = operands.string()?;
-                ensure!(
-                    self.environment.extensions.contains(&&*name),
-                    "the device does not have the extension {name:?}"
-                );
-            }
-            Op::ExtInstImport => {
-                let (id, name) = (operands.word()?, operands.string()?);
-                let is_offered = self.environment.instruction_sets.contains(&&*name);
-                ensure!(is_offered, "the device does not have the instruction set {name:?}");
-                let is_standard = *name == *STANDARD_SET;
-                self.declare(
-                    id,
-                    if is_standard { Declared::StandardInstructions } else { Declared::DebugInstructions },
-                )?;
-            }
-            Op::MemoryModel => {
-                let models =
-                    (operands.enumerant(AddressingModel::from_u32)?, operands.enumerant(MemoryModel::from_u32)?);
-                let wanted = (AddressingModel::Physical64, MemoryModel::OpenCL);
-                ensure!(models == wanted, "the device has the models {wanted:?}, not {models:?}");
-                self.has_memory_model = true;
-            }
-            Op::EntryPoint => self.entry_points.add(operands)?,
-            Op::ExecutionMode | Op::ExecutionModeId => self.entry_points.add_mode(operands)?,
-            Op::ExtInst => self.debug_information(operands)?,
-            Op::Variable => self.variable(operands)?,
-            Op::Undef
-            | Op::SizeOf
-            | Op::Constant
-            | Op::ConstantTrue
-            | Op::ConstantFalse
-            | Op::ConstantComposite
-            | Op::ConstantSampler
-            | Op::ConstantNull
-            | Op::SpecConstant
-            | Op::SpecConstantTrue
-            | Op::SpecConstantFalse
-            | Op::SpecConstantComposite
-            | Op::SpecConstantOp => self.declare_constant(op, operands)?,
-            _ => self.declare_type(op, operands)?,
-        }
-        Ok(())
-    }
-
-    fn debug_information(&mut self, mut operands: Operands) -> Result<()> {
-        let (_ty, id, set) = (operands.word()?, operands.word()?, operands.word()?);
-        ensure!(matches!(self.get(set)?, Declared::DebugInstructions), "this instruction must be in a function");
-        if operands.word()? == spirv::OpenclDebuginfo100Op::DebugLocalVariable as u32 {
-            let name = self.annotations.string(operands.word()?)?.clone();
-            self.declare(id, Declared::DebugVariable(name))?;
-        }
-        Ok(())
-    }
-
-    fn variable(&mut self, mut operands: Operands) -> Result<()> {
-        let (ty, id, _class) = (self.types.get(operands.word()?)?, operands.word()?, operands.word()?);
-        let (target, decorations) = (self.types.target(&ty)?, self.annotations.of(id));
-        if let Some(built_in) = decorations.built_in {
-            return self.declare(id, Declared::BuiltIn(built_in, ty));
-        }
-        let value = operands.optional().map(|id| self.constant(id)).transpose()?;
-        let value = value.unwrap_or(Constant { ty: target.clone(), contents: Contents::Undefined });
-        target.accept(&value.ty)?;
-        let space = ty.ir.space().expect("the type has a target");
-        match space {
-            Space::Constant => {}
-            Space::Global => self.require("__opencl_c_program_scope_global_variables")?,
-            Space::Local => {
-                ensure!(matches!(value.contents, Contents::Undefined), "a Workgroup variable has no first value");
-            }
-            Space::Private | Space::Generic => bail!("a variable of this storage class cannot be outside a function"),
-        }
-        let is_imported = matches!(decorations.linkage, Some((_, LinkageType::Import)));
-        let Layout { size, alignment } = match target.kind {
-            // The unit that defines it knows its size.
-            Kind::Incomplete if is_imported => Layout { size: 1, alignment: 1 },
-            _ => self.placement(id, &target)?,
+impl<'m> Unit<'m> {
+    pub fn new(input: &'m Input<'m>) -> Result<Self> {
+        let mut unit = Self {
+            input,
+            annotations: Annotations::read(input.binary)?,
+            types: Types::default(),
+            builtins: Builtins::new(input.device, input.relaxed_math),
+            entry_points: EntryPoints::default(),
+            data: Budget::new(Limit::CONSTANT_DATA),
+            visits: Budget::new(Limit::CONSTANT_DATA),
+            instructions: Budget::new(Limit::INSTRUCTIONS),
+            environment: Environment::of(input.device),
+            has_memory_model: false,
+            declared: FxHashMap::default(),
+            defined: FxHashSet::default(),
+            symbols: FxHashSet::default(),
+            files: FxHashMap::default(),
+            tables: FxHashMap::default(),
         };
-        let (name, linkage) = self.symbol(id)?;
-        let declared = ir::Global { linkage, ..ir::Global::declare(name, space, size, alignment) };
-        let variable = self.module().globals.push(declared);
-        if !is_imported {
-            self.initialise(variable, &value)?;
-        }
-        self.declare(id, Declared::Constant(Constant { ty, contents: Contents::Address(variable, 0) }))
+        unit.module().files.push(ir::MAIN_FILE.into());
+        Ok(unit)
     }
 
     /// The room that a variable of this type needs.
@@ -264,6 +172,48 @@ impl Unit<'_> {
         let table = self.module().globals.push(ir::Global::declare(format!("%{id}"), Space::Constant, size, alignment));
         self.tables.insert(id, table);
         self.initialise(table, constant).map(|()| table)
+    }
+
+    /// Gives a variable its first value.
+    pub fn initialise(&mut self, variable: GlobalId, value: &Constant) -> Result<()> {
+        let (mut data, mut relocations) = (Vec::new(), Vec::new());
+        self.write(value, 0, &mut data, &mut relocations)?;
+        let global = &mut self.module().globals[variable];
+        (global.data, global.relocations) = (Some(data), relocations);
+        Ok(())
+    }
+
+    fn write(
+        &mut self,
+        constant: &Constant,
+        offset: u64,
+        data: &mut Vec<u8>,
+        relocations: &mut Vec<Relocation>,
+    ) -> Result<()> {
+        match constant.contents {
+            Contents::Undefined | Contents::Zero | Contents::Bits(0) => {}
+            Contents::Bits(bits) => {
+                let size = constant.ty.size()?;
+                self.data.spend(offset - data.len() as u64 + size)?;
+                data.resize(offset as usize, 0);
+                data.extend_from_slice(&bits.to_le_bytes()[..size as usize]);
+            }
+            Contents::Address(target, addend) => {
+                if self.module().globals[target].space == Space::Local {
+                    bail!("the address of a Workgroup variable cannot be a variable's first value");
+                }
+                self.data.spend(8)?;
+                relocations.push(Relocation { offset, target, addend });
+            }
+            Contents::Members(ref members) => {
+                // Constants share their members, so a few can stand for very many that take no space.
+                self.visits.spend(members.len() as u64)?;
+                for (index, member) in (0..).zip(members.iter()) {
+                    self.write(member, offset + constant.ty.member(index)?.1, data, relocations)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The place that an `OpLine` gives.

@@ -1,12 +1,12 @@
 //! `__attribute__`. Those that mean nothing here are ignored, wherever they stand.
 
+use ferrocl_builtins::Limit;
+use ferrocl_builtins::types::{Type, VECTOR_LANES};
 use ferrocl_ir::{Inlining, Kernel, Unroll};
 
 use super::{Checker, Result};
-use crate::limits::Limit;
 use crate::program::KernelAttributes;
 use crate::syntax::tree::{Attribute, ExpressionId, ExpressionKind};
-use crate::types::{Type, VECTOR_LANES};
 
 /// What `aligned` without an argument means: the alignment of `long16`.
 const WIDEST_ALIGNMENT: u32 = 128;

@@ -1,13 +1,13 @@
 //! Calls of the program's own functions and of built-ins.
 
+use ferrocl_builtins::types::{Qualifiers, Type};
+use ferrocl_builtins::{Builtin, Overload};
 use smallvec::SmallVec;
 
 use super::scope::Binding;
 use super::{Checker, Operand, Reported, Result};
-use crate::builtins::{self, Builtin, Overload};
 use crate::program::{Action, FunctionId, NodeId};
 use crate::syntax::tree::{ExpressionId, ExpressionKind, Name, TokenId};
-use crate::types::{Qualifiers, Type};
 
 /// How many arguments are matched with parameters of overloads in the time that one operation takes.
 const FITS_PER_OPERATION: usize = 4;
@@ -42,8 +42,8 @@ impl Checker<'_> {
             Some(_) => return self.fail_at(at, format!("'{}' is not a function here", self.name(symbol))),
             None => false,
         };
-        let (text, input) = (self.name(symbol), self.unit.input);
-        let builtin = *self.builtins.entry(symbol).or_insert_with(|| builtins::find(text, input));
+        let (text, relaxed) = (self.name(symbol), self.unit.input.options.fast_relaxed_math);
+        let builtin = *self.builtins.entry(symbol).or_insert_with(|| ferrocl_builtins::find(text, relaxed));
         if !is_declared && builtin.is_none() {
             self.focus(at);
             return self.extension(text, arguments).unwrap_or_else(|| Err(self.undeclared(name, "function")));
@@ -76,7 +76,7 @@ impl Checker<'_> {
 
     fn resolve_builtin(&mut self, builtin: Builtin, arguments: &Arguments) -> std::result::Result<Overload, String> {
         let types: SmallVec<[Type; 4]> = arguments.iter().map(|(argument, _)| argument.ty).collect();
-        builtins::resolve(builtin, &types, &mut self.types)
+        ferrocl_builtins::resolve(builtin, &types, &mut self.types)
     }
 
     fn call_builtin(&mut self, name: &str, overload: Overload, arguments: &Arguments) -> Result<Operand> {

@@ -1,12 +1,12 @@
 //! The `?:` operator.
 
+use ferrocl_builtins::types::{Scalar, Space, Type};
 use ferrocl_ir::{CastOp, Condition, Op};
 use smallvec::SmallVec;
 
 use super::{Checker, Operand, Result};
 use crate::program::NodeId;
 use crate::syntax::tree::{ExpressionId, ExpressionKind};
-use crate::types::{Scalar, Space, Type};
 
 impl Checker<'_> {
     pub(super) fn conditional_chain(&mut self, mut id: ExpressionId) -> Result<Operand> {

@@ -1,10 +1,10 @@
 //! Implicit conversions and casts.
 
+use ferrocl_builtins::types::{Keyword, Qualified, Scalar, Space, Type};
 use ferrocl_ir::{self as ir, CastOp, Op};
 
 use super::{Checker, Operand, Result};
 use crate::program::NodeId;
-use crate::types::{Keyword, Qualified, Scalar, Space, Type};
 
 impl Checker<'_> {
     /// Whether a scalar or a pointer differs from zero.

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use ferrocl_builtins::Limit;
+use ferrocl_builtins::types::{Qualified, Space, Type};
 use ferrocl_ir::{self as ir, Op};
 use smallvec::SmallVec;
 
 use super::initializer::{Entry, Initializer};
 use super::{Checker, Operand, Result};
-use crate::limits::Limit;
 use crate::program::{Action, GlobalId, Home, LocalId, NodeId};
-use crate::types::{Qualified, Space, Type};
 
 /// A private array of constants is stored element by element up to this many, and else copied from a table.
 const STORED_CONSTANTS: usize = 4;
@@ -57,11 +57,12 @@ impl Checker<'_> {
         let is_known = |entry: &Entry| is_string(entry) || !entry.ty.is_aggregate() && lanes(entry).is_some();
         let is_zero = |entry: &Entry| lanes(entry).is_some_and(|lanes| lanes.iter().all(|&lane| lane == 0));
         let entries = &initializer.entries;
-        if !matches!(ty, Type::Array(_))
-            || entries.len() <= STORED_CONSTANTS && !entries.iter().any(is_string)
-            || !entries.iter().all(is_known)
-            || entries.iter().all(is_zero)
-        {
+        let is_quicker_stored = entries.len() <= STORED_CONSTANTS && !entries.iter().any(is_string);
+        if !matches!(ty, Type::Array(_)) || is_quicker_stored {
+            return Ok(None);
+        }
+        // A table needs every value now, and zeros need no table.
+        if !entries.iter().all(is_known) || entries.iter().all(is_zero) {
             return Ok(None);
         }
         let layout = self.local(local).layout;

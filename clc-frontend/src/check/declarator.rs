@@ -1,12 +1,13 @@
 //! Declarators, which derive pointer, array and function types from what the specifiers say.
 
+use ferrocl_builtins::Limit;
+use ferrocl_builtins::types::{Prototype, Qualified, Space, Type};
+
 use super::attribute::Attributes;
 use super::specifiers::{Alias, Specified};
 use super::{Checker, Result};
-use crate::limits::Limit;
 use crate::syntax::tree::{Declarator, Derivation, ExpressionId, Name, Specifier, SpecifierKind, TokenId, TypeName};
 use crate::token::Symbol;
-use crate::types::{Prototype, Qualified, Space, Type};
 
 pub struct Declared {
     pub ty: Qualified,

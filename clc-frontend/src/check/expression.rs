@@ -1,19 +1,19 @@
 //! Expressions: sends each kind to its rules, and follows chains of operators without recursion.
 
+use ferrocl_builtins::types::{Qualified, Space, Type};
 use smallvec::SmallVec;
 
-use super::place::Place;
+use super::lvalue::Lvalue;
 use super::scope::Binding;
 use super::{Checker, Operand, Reported, Result};
 use crate::program::{Home, NodeId};
 use crate::syntax::tree::{ExpressionId, ExpressionKind, Name, Query, Range, Suffix, TokenId, TypeName, UnaryOperator};
-use crate::types::{Qualified, Space, Type};
 
 /// A checked expression, before it is known whether its value or its address is wanted.
 #[derive(Clone, Copy)]
 pub enum Term {
     Value(Operand),
-    Place(Place),
+    Lvalue(Lvalue),
 }
 
 impl Checker<'_> {
@@ -42,7 +42,7 @@ impl Checker<'_> {
 
     pub(super) fn discard(&mut self, term: Term) -> Result<NodeId> {
         match term {
-            Term::Place(place) if !place.object.qualifiers.is_volatile => Ok(place.address),
+            Term::Lvalue(place) if !place.object.qualifiers.is_volatile => Ok(place.address),
             _ => Ok(self.read(term)?.node),
         }
     }
@@ -100,7 +100,7 @@ impl Checker<'_> {
 
     fn identifier(&mut self, name: Name) -> Result<Term> {
         match self.names.get(name.symbol) {
-            Some(Binding::Variable(home, object)) => Ok(Term::Place(Place::whole(self.address_of(home), object))),
+            Some(Binding::Variable(home, object)) => Ok(Term::Lvalue(Lvalue::whole(self.address_of(home), object))),
             Some(Binding::Constant(ty, bits)) => Ok(Term::Value(self.constant(ty, bits))),
             Some(Binding::Invalid) => Err(Reported),
             Some(Binding::Typedef { .. }) => self.fail("expected an expression, not a type"),
@@ -264,14 +264,14 @@ impl Checker<'_> {
             // Having no name, it is read directly only by the initializer that it stands in.
             self.unchanging_variables.insert(global);
             let address = self.address_of(Home::Global(global));
-            return Ok(Term::Place(Place::whole(address, Qualified::in_space(object.ty, space))));
+            return Ok(Term::Lvalue(Lvalue::whole(address, Qualified::in_space(object.ty, space))));
         }
         if object.space() != Space::Private {
             return self.fail("a compound literal in a function is private");
         }
         let local = self.add_local(layout);
         let nodes = [self.initialize(local, object, &initializer)?, self.address_of(Home::Local(local))];
-        Ok(Term::Place(Place::whole(self.nodes.sequence(&nodes), object)))
+        Ok(Term::Lvalue(Lvalue::whole(self.nodes.sequence(&nodes), object)))
     }
 
     /// The type of an operand that is not evaluated, and may itself be a type.
@@ -285,7 +285,7 @@ impl Checker<'_> {
         Ok(match term? {
             Term::Value(operand) => operand.ty.into(),
             // The address space is left out, so that `typeof(p[0]) x` declares a private variable.
-            Term::Place(place) => {
+            Term::Lvalue(place) => {
                 let mut ty = place.object.with_type(place.ty());
                 ty.qualifiers.space = None;
                 ty

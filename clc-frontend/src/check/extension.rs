@@ -1,26 +1,12 @@
 //! C11's `_Generic`, and GNU C's `__builtin_` forms that take types or give constants.
 
-use super::expression::Term;
-use super::place::Place;
-use super::{Checker, Operand, Result};
-use crate::syntax::tree::{Association, ExpressionId, ExpressionKind, Name, Suffix, TokenId};
-use crate::types::{Scalar, Type};
+use ferrocl_builtins::types::{Scalar, Type};
 
-pub const EXTENSION_BUILTINS: [&str; 13] = [
-    "__builtin_assume",
-    "__builtin_choose_expr",
-    "__builtin_constant_p",
-    "__builtin_expect",
-    "__builtin_huge_val",
-    "__builtin_huge_valf",
-    "__builtin_inf",
-    "__builtin_inff",
-    "__builtin_nan",
-    "__builtin_nanf",
-    "__builtin_offsetof",
-    "__builtin_types_compatible_p",
-    "__builtin_unreachable",
-];
+use super::expression::Term;
+use super::lvalue::Lvalue;
+use super::{Checker, Operand, Result};
+use crate::gnu::EXTENSION_BUILTINS;
+use crate::syntax::tree::{Association, ExpressionId, ExpressionKind, Name, Suffix, TokenId};
 
 impl Checker<'_> {
     /// Checks a call, if `name` is one of these forms.
@@ -53,9 +39,11 @@ impl Checker<'_> {
                 Ok(self.constant(Type::INT, self.types.composite(first, second).is_some().into()))
             }
             ("offsetof", &[ty, member]) => {
-                let object = Place::whole(self.constant(Type::SIZE, 0).node, self.type_of(ty)?);
-                match self.designated_member(Term::Place(object), member)? {
-                    Term::Place(Place { address, swizzle: None, .. }) if self.nodes.as_constant(address).is_some() => {
+                let object = Lvalue::whole(self.constant(Type::SIZE, 0).node, self.type_of(ty)?);
+                match self.designated_member(Term::Lvalue(object), member)? {
+                    Term::Lvalue(Lvalue { address, swizzle: None, .. })
+                        if self.nodes.as_constant(address).is_some() =>
+                    {
                         Ok(Operand { node: address, ty: Type::SIZE })
                     }
                     _ => self.fail("this member's offset is not a constant"),

@@ -1,5 +1,7 @@
 //! Declarations and definitions of functions.
 
+use ferrocl_builtins::Limit;
+use ferrocl_builtins::types::{PrototypeId, Type};
 use ferrocl_ir::{self as ir, Inlining, Linkage};
 
 use super::declarator::{Declared, Parameter};
@@ -7,11 +9,9 @@ use super::scope::Binding;
 use super::specifiers::Specified;
 use super::statement::Frame;
 use super::{Checker, Reported, Result};
-use crate::limits::Limit;
 use crate::program::{Action, Function, FunctionId, Home, Step};
 use crate::syntax::tree::{Name, StatementId, Storage, TokenId, TypeName};
 use crate::token::Symbol;
-use crate::types::{PrototypeId, Type};
 
 /// What the declaration of a function counts as, by the memory that it takes.
 const FUNCTION_OPERATIONS: u64 = 8;

@@ -1,11 +1,11 @@
 //! Initializers: which value goes to which offset.
 
+use ferrocl_builtins::types::{RecordKind, Scalar, Type};
 use smallvec::SmallVec;
 
 use super::{Checker, Operand, Result};
 use crate::program::NodeId;
 use crate::syntax::tree::{Designator, ExpressionId, ExpressionKind, Item, Range};
-use crate::types::{RecordKind, Scalar, Type};
 
 #[derive(Clone, Copy)]
 pub struct Entry {

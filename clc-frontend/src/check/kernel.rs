@@ -1,13 +1,13 @@
 //! The restrictions on kernels, and the description of them that the host is given.
 
+use ferrocl_builtins::Version;
+use ferrocl_builtins::types::{Keyword, Space, Type};
 use ferrocl_ir::{self as ir, Linkage, ParameterKind};
 
 use super::declarator::{Declared, Parameter};
 use super::specifiers::Alias;
 use super::{Checker, Result};
-use crate::options::Version;
 use crate::program::FunctionId;
-use crate::types::{Keyword, Space, Type};
 
 /// The host may give these another size than the device does.
 const DEVICE_SIZED_TYPES: [&str; 4] = ["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"];

@@ -1,13 +1,14 @@
 //! Constants and string literals in the program.
 
+use ferrocl_builtins::types::{Layout, Qualified, Scalar, Space, Type};
+
 use super::expression::Term;
-use super::place::Place;
+use super::lvalue::Lvalue;
 use super::{Checker, Operand, Result};
 use crate::literal::{self, Number};
 use crate::program::{Home, NodeId};
 use crate::syntax::tree::{ExpressionId, ExpressionKind, TokenId};
 use crate::token::TokenKind;
-use crate::types::{Layout, Qualified, Scalar, Space, Type};
 
 impl Checker<'_> {
     pub(super) fn literal(&mut self, at: TokenId) -> Result<Operand> {
@@ -53,7 +54,7 @@ impl Checker<'_> {
     pub(super) fn string_object(&mut self, mut bytes: Vec<u8>) -> Result<Term> {
         bytes.push(0);
         let ty = self.types.array_of(Type::Scalar(Scalar::Char), Some(bytes.len() as u64));
-        Ok(Term::Place(Place::whole(self.constant_bytes(bytes)?, Qualified::in_space(ty, Space::Constant))))
+        Ok(Term::Lvalue(Lvalue::whole(self.constant_bytes(bytes)?, Qualified::in_space(ty, Space::Constant))))
     }
 
     /// The bytes of an expression that is a string literal.

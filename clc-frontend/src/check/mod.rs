@@ -15,9 +15,9 @@ mod function;
 mod initializer;
 mod kernel;
 mod literal;
+mod lvalue;
 mod operator;
 mod optional;
-mod place;
 mod recursion;
 mod scope;
 mod specifiers;
@@ -27,22 +27,20 @@ mod tagged;
 mod variable;
 mod vector;
 
+use ferrocl_builtins::types::{Layout, Qualified, Type, Types};
+use ferrocl_builtins::{Builtin, Limit};
 use ferrocl_ir as ir;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use extension::EXTENSION_BUILTINS;
 pub use scope::Predeclared;
 use scope::{Binding, Scoped, Tag};
 
-use crate::builtins::Builtin;
 use crate::diagnostics::Diagnostics;
-use crate::limits::Limit;
 use crate::preprocess::Input;
 use crate::program::{Function, FunctionId, GlobalId, NodeId, Nodes, Program};
 use crate::syntax::Pragmas;
 use crate::syntax::tree::{Name, TokenId, Tree};
 use crate::token::{Symbol, Symbols, Token};
-use crate::types::{Layout, Qualified, Type, Types};
 
 /// A parsed translation unit.
 #[derive(Clone, Copy)]

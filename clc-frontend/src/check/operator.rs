@@ -1,11 +1,11 @@
 //! The unary and binary operators on values.
 
+use ferrocl_builtins::types::{Qualified, Scalar, Space, Type};
 use ferrocl_ir::{self as ir, BinaryOp, CastOp, Condition, Op, UnaryOp};
 
 use super::{Checker, Operand, Result};
 use crate::program::NodeId;
 use crate::syntax::tree::{BinaryOperator, UnaryOperator};
-use crate::types::{Qualified, Scalar, Space, Type};
 
 /// Picks the instruction for floats, signed integers or unsigned ones.
 fn by_kind<T>(element: Scalar, float: T, signed: T, unsigned: T) -> T {

@@ -1,9 +1,10 @@
 //! The types and built-ins that a device may lack.
 
+use ferrocl_builtins::Overload;
+use ferrocl_builtins::types::{Access, ImageKind, Scalar, Space, Type};
+
 use super::{Checker, Result};
-use crate::builtins::Overload;
 use crate::preprocess::Input;
-use crate::types::{Access, ImageKind, Scalar, Space, Type};
 
 /// What is asked after for every value or declaration, and so is looked up once.
 #[derive(Clone, Copy)]

@@ -1,11 +1,12 @@
 //! What names stand for, scope by scope.
 
+use ferrocl_builtins::Version;
+use ferrocl_builtins::types::{Access, IMAGE_KINDS, Keyword, Qualified, RecordId, Scalar, Type, VECTOR_LANES};
+
 use super::{Checker, Result};
-use crate::options::Version;
 use crate::program::Home;
 use crate::syntax::tree::Name;
 use crate::token::{Symbol, Symbols};
-use crate::types::{Access, IMAGE_KINDS, Keyword, Qualified, RecordId, Scalar, Type, VECTOR_LANES};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Binding {

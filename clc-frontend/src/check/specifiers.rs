@@ -1,14 +1,14 @@
 //! The specifiers at the start of a declaration.
 
+use ferrocl_builtins::Version;
+use ferrocl_builtins::types::{Access, Keyword, Qualified, Qualifiers, Scalar, Space, Type};
 use smallvec::SmallVec;
 
 use super::attribute::Attributes;
 use super::scope::Binding;
 use super::{Checker, Reported, Result};
-use crate::options::Version;
 use crate::syntax::tree::{Modifier, Specifier, SpecifierKind, Storage, TypeWord};
 use crate::token::Symbol;
-use crate::types::{Access, Keyword, Qualified, Qualifiers, Scalar, Space, Type};
 
 /// What a declaration's specifiers say.
 pub struct Specified {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use ferrocl_builtins::types::Type;
 use rustc_hash::FxHashMap;
 
 use super::attribute::Attributes;
@@ -10,7 +11,6 @@ use super::{Checker, Operand, Result};
 use crate::program::{Action, Body, FunctionId, Home, LabelId, Lanes, Step};
 use crate::syntax::tree::{ExpressionId, Label, Loop, Name, SpecifierKind, StatementId, StatementKind, TokenId};
 use crate::token::{Symbol, TokenKind};
-use crate::types::Type;
 
 /// What is known of the function being checked.
 #[derive(Default)]

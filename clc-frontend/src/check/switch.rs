@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use ferrocl_builtins::types::{Scalar, Type};
 use ferrocl_ir::{BinaryOp, Condition};
 
 use super::{Checker, Operand, Result};
 use crate::program::{LabelId, Step};
 use crate::syntax::tree::{ExpressionId, Range, StatementId};
-use crate::types::{Scalar, Type};
 
 /// The labels of a `switch` that have been seen so far.
 pub struct Switch {

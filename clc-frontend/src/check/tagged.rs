@@ -1,15 +1,15 @@
 //! Structures, unions and enumerations.
 
+use ferrocl_builtins::Limit;
+use ferrocl_builtins::types::{Field, Layout, Record, RecordId, RecordKind, Scalar, Type};
 use rustc_hash::FxHashMap;
 
 use super::attribute::Attributes;
 use super::declarator::Declared;
 use super::scope::{Binding, Tag};
 use super::{Checker, Result};
-use crate::limits::Limit;
 use crate::syntax::tree::{Declaration, Declarator, Enumerator, Name, Specifier, SpecifierKind, Tagged, TokenId};
 use crate::token::Symbol;
-use crate::types::{Field, Layout, Record, RecordId, RecordKind, Scalar, Type};
 
 /// The members of a structure or union that have been laid out so far.
 struct Members {

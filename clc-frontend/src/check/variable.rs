@@ -1,5 +1,6 @@
 //! Declarations, and the variables that they define in each address space.
 
+use ferrocl_builtins::types::{Keyword, Layout, Qualified, Space, Type};
 use ferrocl_ir::{self as ir, Linkage};
 
 use super::declarator::Declared;
@@ -8,7 +9,6 @@ use super::specifiers::Specified;
 use super::{Checker, Result};
 use crate::program::{GlobalId, Home, Local, LocalId, Step};
 use crate::syntax::tree::{Declaration, Declarator, Derivation, ExpressionId, Name, Storage};
-use crate::types::{Keyword, Layout, Qualified, Space, Type};
 
 /// What a variable outside functions or a string counts as, by the memory that it takes.
 const GLOBAL_OPERATIONS: u64 = 2;

@@ -1,14 +1,14 @@
 //! Vector literals and components.
 
+use ferrocl_builtins::types::{Qualified, Space, Type, VECTOR_LANES};
 use ferrocl_ir::Op;
 use smallvec::SmallVec;
 
 use super::expression::Term;
-use super::place::Place;
+use super::lvalue::Lvalue;
 use super::{Checker, Operand, Result};
 use crate::program::NodeId;
 use crate::syntax::tree::{ExpressionId, Name};
-use crate::types::{Qualified, Space, Type, VECTOR_LANES};
 
 /// A choice of components. It may include the padding that follows a vector of three.
 #[derive(Clone, Copy)]
@@ -120,10 +120,10 @@ impl Checker<'_> {
     fn swizzle(&mut self, base: Term, swizzle: Swizzle) -> Term {
         match base {
             Term::Value(vector) => Term::Value(self.shuffle(vector, swizzle)),
-            Term::Place(place) => {
+            Term::Lvalue(place) => {
                 let outer =
                     |lane: u8| place.swizzle.map_or(lane, |outer| outer.lanes[usize::from(lane.min(outer.count - 1))]);
-                Term::Place(Place { swizzle: Some(Swizzle::new(swizzle.lanes().map(outer))), ..place })
+                Term::Lvalue(Lvalue { swizzle: Some(Swizzle::new(swizzle.lanes().map(outer))), ..place })
             }
         }
     }
@@ -146,32 +146,32 @@ impl Checker<'_> {
             return Ok(self.swizzle(base, Swizzle::new([lane as u8])));
         }
         let array = self.types.array_of(ty.lane(), Some(ty.lanes().into()));
-        if let Term::Place(Place { address, object, swizzle: None }) = base {
-            return self.subscript(Term::Place(Place::whole(address, object.with_type(array))), index);
+        if let Term::Lvalue(Lvalue { address, object, swizzle: None }) = base {
+            return self.subscript(Term::Lvalue(Lvalue::whole(address, object.with_type(array))), index);
         }
         let copy = self.read(base).and_then(|vector| self.spill(vector))?;
-        let component = self.subscript(Term::Place(Place::whole(copy, Qualified::from(array))), index)?;
+        let component = self.subscript(Term::Lvalue(Lvalue::whole(copy, Qualified::from(array))), index)?;
         self.read(component).map(Term::Value)
     }
 
-    fn component(&mut self, place: Place, lane: u8) -> Place {
+    fn component(&mut self, place: Lvalue, lane: u8) -> Lvalue {
         let element = place.object.ty.lane();
         let address = self.nodes.offset(place.address, u64::from(lane) * self.types.size(element));
-        Place::whole(address, place.object.with_type(element))
+        Lvalue::whole(address, place.object.with_type(element))
     }
 
-    pub(super) fn read_components(&mut self, place: Place, swizzle: Swizzle) -> Result<Operand> {
+    pub(super) fn read_components(&mut self, place: Lvalue, swizzle: Swizzle) -> Result<Operand> {
         if swizzle.count == 1 && place.object.space() != Space::Private {
             let component = self.component(place, swizzle.lanes[0]);
-            return self.read(Term::Place(component));
+            return self.read(Term::Lvalue(component));
         }
-        let vector = self.read(Term::Place(Place { swizzle: None, ..place }))?;
+        let vector = self.read(Term::Lvalue(Lvalue { swizzle: None, ..place }))?;
         Ok(self.shuffle(vector, swizzle))
     }
 
     /// A private vector is written as a whole, which keeps it in a register. Elsewhere, the other components may be
     /// another work-item's.
-    pub(super) fn write_components(&mut self, place: Place, swizzle: Swizzle, value: NodeId) -> NodeId {
+    pub(super) fn write_components(&mut self, place: Lvalue, swizzle: Swizzle, value: NodeId) -> NodeId {
         let (ty, is_volatile) = (self.types.ir_type(place.object.ty), place.object.qualifiers.is_volatile);
         let written = (0..).zip(swizzle.lanes()).filter(|&(_, lane)| u16::from(lane) < ty.lanes);
         if place.object.space() == Space::Private {

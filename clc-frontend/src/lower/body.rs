@@ -1,11 +1,10 @@
 //! Lowers one function. Chains of operators are followed with explicit stacks, so only brackets deepen the recursion.
 
+use ferrocl_builtins::{Emitter, Limit};
 use ferrocl_ir::{self as ir, Block, Edge, Flow, Op, Space, Type, Value};
 use smallvec::SmallVec;
 
-use super::{Emitter, Exceeded, Result, Unit, size};
-use crate::builtins;
-use crate::limits::Limit;
+use super::{Exceeded, Result, Unit, size};
 use crate::program::{Action, Body, Home, LabelId, LocalId, Node, NodeId, Nodes, Step};
 use crate::syntax::tree::TokenId;
 
@@ -269,7 +268,7 @@ impl Lowering<'_, '_, '_> {
                 builder.emit(Op::Call(function), &operands, node.ty)
             }
             Action::Builtin(ref overload) => {
-                builtins::lower(overload, &operands, &mut self.emitter).unwrap_or_else(|| self.nothing())
+                ferrocl_builtins::lower(overload, &operands, &mut self.emitter).unwrap_or_else(|| self.nothing())
             }
             Action::Sequence => operands.last().copied().unwrap_or_else(|| self.nothing()),
             Action::Choose => self.choose(id)?,

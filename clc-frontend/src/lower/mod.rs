@@ -1,13 +1,11 @@
 //! From the checked program to IR. Only what another module or the host can reach is lowered.
 
 mod body;
-mod emitter;
 
 use std::collections::VecDeque;
 
+use ferrocl_builtins::{Emitter, Linker};
 use ferrocl_ir::{self as ir, Builder, Linkage};
-
-pub use emitter::{Emitter, Linker};
 
 use crate::diagnostics::Diagnostics;
 use crate::program::{Function, FunctionId, GlobalId, Program};

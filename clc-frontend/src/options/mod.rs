@@ -4,6 +4,8 @@ mod words;
 
 use std::path::PathBuf;
 
+use ferrocl_builtins::Version;
+
 use crate::diagnostics::Warnings;
 
 /// The call that the options were given to.
@@ -13,17 +15,6 @@ pub enum Stage {
     Build,
     Compile,
     Link,
-}
-
-/// A version of OpenCL C.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Version {
-    V1_0 = 100,
-    V1_1 = 110,
-    #[default]
-    V1_2 = 120,
-    V3_0 = 300,
-    V3_1 = 310,
 }
 
 /// A `-D` or `-U` option.

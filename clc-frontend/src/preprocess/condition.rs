@@ -1,10 +1,11 @@
 //! Evaluates the expression of an `#if` or `#elif`, in 64-bit arithmetic.
 
+use ferrocl_builtins::types::Scalar;
+
 use super::{Limit, Preprocessor, Punctuator, Result};
 use crate::literal::{self, Number};
 use crate::source::Location;
 use crate::token::{Symbols, Token, TokenKind};
-use crate::types::Scalar;
 
 impl Preprocessor<'_> {
     pub(super) fn evaluate_condition(&mut self, line: &[Token], directive: Location) -> Result<bool> {

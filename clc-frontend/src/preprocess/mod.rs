@@ -14,36 +14,17 @@ mod predefined;
 mod tests;
 mod write;
 
+use ferrocl_builtins::{Device, Limit, Version};
+
 pub use write::write_source;
 
 use crate::diagnostics::Diagnostics;
-use crate::limits::Limit;
-use crate::options::{MacroOption, Options, Version};
+use crate::options::{MacroOption, Options};
 use crate::source::{Location, SourceMap};
 use crate::token::{Punctuator, Symbols, Token, TokenKind};
 
 /// The first line of source that was preprocessed before. No macro is defined in such source.
 const PREPROCESSED_MARK: &str = "#pragma ferrocl preprocessed\n";
-
-/// What the device supports, as the names of the macros that say so.
-#[derive(Clone, Copy, Debug)]
-pub struct Device<'a> {
-    /// That of OpenCL, which is also the newest of OpenCL C.
-    pub version: Version,
-    /// Such as `cl_khr_fp64`.
-    pub extensions: &'a [&'a str],
-    /// Such as `__opencl_c_images`.
-    pub features: &'a [&'a str],
-}
-
-impl Device<'_> {
-    /// One with nothing optional.
-    pub const MINIMAL: Self = Self { version: Version::V3_0, extensions: &[], features: &[] };
-
-    pub fn has(&self, name: &str) -> bool {
-        self.extensions.contains(&name) || self.features.contains(&name)
-    }
-}
 
 /// One translation unit.
 pub struct Input<'a> {
@@ -106,7 +87,7 @@ struct Preprocessor<'a> {
 
 impl Preprocessor<'_> {
     fn run(&mut self) -> Result<Vec<Token>> {
-        self.open_text(crate::MAIN_FILE, self.input.source)?;
+        self.open_text(ferrocl_ir::MAIN_FILE, self.input.source)?;
         if !self.already_preprocessed && !self.input.options.macros.is_empty() {
             self.open_text("<options>", directives_for(&self.input.options.macros).as_bytes())?;
         }

@@ -1,7 +1,9 @@
 //! The macros that OpenCL C predefines. Each is looked up when its name is first seen, so the rest cost nothing.
 
+use ferrocl_builtins::Version;
+
 use super::Input;
-use crate::options::Version;
+use crate::gnu::EXTENSION_BUILTINS;
 
 /// A name whose replacement is computed.
 #[derive(Clone, Copy)]
@@ -38,7 +40,7 @@ pub(super) fn operator(name: &str) -> Option<Operator> {
 
 pub(super) fn has(category: Category, name: &str) -> bool {
     match category {
-        Category::Builtin => crate::check::EXTENSION_BUILTINS.contains(&name) || crate::builtins::is_gnu_function(name),
+        Category::Builtin => EXTENSION_BUILTINS.contains(&name) || ferrocl_builtins::is_gnu_function(name),
         Category::Attribute => matches!(
             name.trim_matches('_'),
             "aligned"

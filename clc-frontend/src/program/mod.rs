@@ -5,13 +5,13 @@
 
 mod nodes;
 
+use ferrocl_builtins::types::{Layout, Types};
 use ferrocl_ir as ir;
 
 pub use nodes::{Action, Lanes, Node, NodeId, Nodes};
 
 use crate::syntax::tree::TokenId;
 use crate::token::Symbol;
-use crate::types::{Layout, Types};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FunctionId(pub usize);

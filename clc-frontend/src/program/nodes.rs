@@ -5,12 +5,12 @@
 
 use std::ops::Index;
 
+use ferrocl_builtins::Overload;
 use ferrocl_ir::{BinaryOp, CastOp, Condition, Op, Scalar, Type, eval};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{FunctionId, GlobalId, LocalId, Step};
-use crate::builtins::Overload;
 use crate::syntax::tree::TokenId;
 
 /// The most that is computed in vain in order to avoid a branch.

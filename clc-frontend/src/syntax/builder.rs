@@ -15,7 +15,7 @@ type ParseError = lalrpop_util::ParseError<TokenId, Terminal, (TokenId, String)>
 const QUIET_TOKENS: u32 = 6;
 
 /// After this many errors, shown or not, parsing ends. A recovery takes time in proportion to the parser's stack.
-const MOST_RECOVERIES: u32 = 50;
+const MAX_RECOVERIES: u32 = 50;
 
 /// What can stand between two operands. All from `?` to `:` counts as one operator.
 #[derive(Clone, Copy, Debug)]
@@ -166,7 +166,7 @@ impl<'a> Builder<'a> {
     /// Reports an error after which the parser skipped the tokens from `start` to `end`.
     pub fn recover(&mut self, start: TokenId, error: ParseError, end: TokenId) -> Result<StatementId, ParseError> {
         self.recoveries += 1;
-        if self.recoveries > MOST_RECOVERIES {
+        if self.recoveries > MAX_RECOVERIES {
             return Err(error);
         }
         self.report(error);

@@ -2,12 +2,13 @@
 
 use std::cell::RefCell;
 
+use ferrocl_builtins::Limit;
+
 use super::Keywords;
 use super::pragmas::Pragmas;
 use super::terminal::Terminal;
 use super::tree::TokenId;
 use super::typedefs::Typedefs;
-use crate::limits::Limit;
 use crate::token::{Punctuator, Symbols, Token, TokenKind};
 
 pub struct Stream<'a> {

@@ -1,9 +1,10 @@
 //! The grammar's terminals, and the keywords and punctuators that stand for them.
 
+use ferrocl_builtins::types::{Access, RecordKind, Space};
+
 use super::builder::Infix;
 use super::tree::{BinaryOperator, Modifier, Query, Storage, TypeWord, UnaryOperator};
 use crate::token::{Punctuator, Symbol};
-use crate::types::{Access, RecordKind, Space};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Terminal {

@@ -3,8 +3,9 @@
 
 use std::ops::Index;
 
+use ferrocl_builtins::types::{Access, RecordKind, Space};
+
 use crate::token::Symbol;
-use crate::types::{Access, RecordKind, Space};
 
 /// A token's position among the preprocessed tokens.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,9 +1,10 @@
 //! Nesting up to its limit fits the stack, and chains are no nesting. `tests/limits/` at the top of the repository
 //! passes each limit in a process of its own, where memory can be measured.
 
+use ferrocl_builtins::Limit;
+
 use super::compile;
 use crate::Stage;
-use crate::limits::Limit;
 
 fn log_of(body: &str) -> String {
     let source =

@@ -14,7 +14,7 @@ use crate::{Compilation, Device, Input, Options, STACK_SIZE, Stage, Version};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");
 const MINIMAL_DEVICE: &[u8] = b"// device: minimal";
-pub const DEVICE: Device = Device {
+const DEVICE: Device = Device {
     version: Version::V3_1,
     extensions: &[
         "cl_khr_3d_image_writes",

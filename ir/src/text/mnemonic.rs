@@ -13,8 +13,8 @@ pub(super) fn word(variant: &impl Debug) -> String {
 
 /// The variant without fields that is spelt so. Serde knows the variants by index, which saves a list of each enum.
 pub(super) fn variant<T: DeserializeOwned + Debug>(spelling: &str) -> Option<T> {
-    const MOST_VARIANTS: u32 = 64;
-    (0..MOST_VARIANTS)
+    const MAX_VARIANTS: u32 = 64;
+    (0..MAX_VARIANTS)
         .filter_map(|index| T::deserialize(IntoDeserializer::<value::Error>::into_deserializer(index)).ok())
         .find(|variant| word(variant) == spelling)
 }

@@ -100,14 +100,14 @@ fn check_kernel(kernel: &Kernel, module: &Module) -> Verdict {
 }
 
 /// A block and a position in it: parameters are at 0, and instructions follow.
-type Place = (Block, usize);
+type ProgramPoint = (Block, usize);
 
 struct Body<'a> {
     function: &'a Function,
     module: &'a Module,
     flow: Flow,
     dominators: Dominators,
-    places: SecondaryMap<Value, Option<Place>>,
+    places: SecondaryMap<Value, Option<ProgramPoint>>,
 }
 
 impl<'a> Body<'a> {
@@ -120,7 +120,7 @@ impl<'a> Body<'a> {
         let flow = Flow::new(function);
         require!(flow.predecessors(Function::ENTRY).is_empty(), "an edge leads to the entry block");
 
-        let mut places = SecondaryMap::<Value, Option<Place>>::new();
+        let mut places = SecondaryMap::<Value, Option<ProgramPoint>>::new();
         for &block in &flow.order {
             let data = &function.blocks[block];
             for (&value, position) in
@@ -156,7 +156,7 @@ impl<'a> Body<'a> {
         values.iter().map(|&value| self.function.ty(value)).collect()
     }
 
-    fn check_use(&self, value: Value, (block, position): Place) -> Verdict {
+    fn check_use(&self, value: Value, (block, position): ProgramPoint) -> Verdict {
         let data = self.function.values.get(value).ok_or_else(|| format!("{value} does not exist"))?;
         require!(data.ty.scalar.bits() > 0 && data.ty.lanes > 0, "{value} has no result to use");
         if let Op::Const(bits) = data.op {
@@ -170,7 +170,7 @@ impl<'a> Body<'a> {
         Ok(())
     }
 
-    fn check_instruction(&self, value: Value, place: Place) -> Verdict {
+    fn check_instruction(&self, value: Value, place: ProgramPoint) -> Verdict {
         let data = &self.function.values[value];
         data.args.iter().try_for_each(|&arg| self.check_use(arg, place))?;
         typing::check(&data.op, &self.types(&data.args), data.ty, self.function, self.module)

@@ -1,6 +1,6 @@
 //! Arithmetic, comparisons and logic.
 
-use ferrocl_clc::foreign::Sign;
+use ferrocl_builtins::Sign;
 use ferrocl_ir::BinaryOp::{self, *};
 use ferrocl_ir::{self as ir, Condition, Scalar, UnaryOp, Value};
 use spirv::Op;

@@ -1,6 +1,6 @@
 //! Atomic instructions, barriers and fences.
 
-use ferrocl_clc::foreign::{Meaning, Sign};
+use ferrocl_builtins::{Meaning, Sign};
 use ferrocl_ir::{self as ir, Space, Value};
 use spirv::{MemorySemantics, Scope};
 

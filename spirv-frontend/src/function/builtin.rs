@@ -1,6 +1,6 @@
 //! Calls of OpenCL C's built-in functions, and the built-in variables that stand for some of them.
 
-use ferrocl_clc::foreign::{Meaning, Sign};
+use ferrocl_builtins::{Meaning, Sign};
 use ferrocl_ir::{self as ir, Condition, Scalar, Space, Value};
 use spirv::BuiltIn;
 

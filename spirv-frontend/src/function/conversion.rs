@@ -1,6 +1,6 @@
 //! Conversions between numbers and pointers.
 
-use ferrocl_clc::foreign::{Meaning, Sign, type_name};
+use ferrocl_builtins::{Meaning, Sign, type_name};
 use ferrocl_ir::{self as ir, BinaryOp, CastOp, Scalar, Space, Value};
 use spirv::{FPRoundingMode, Op};
 

@@ -1,6 +1,6 @@
 //! The extended instruction sets. Most instructions of `OpenCL.std` have the name of their function in OpenCL C.
 
-use ferrocl_clc::foreign::Sign::{Signed, Unsigned};
+use ferrocl_builtins::Sign::{Signed, Unsigned};
 use ferrocl_ir::Value;
 use spirv::{FPRoundingMode, OpenclDebuginfo100Op, OpenclStd100Op};
 

@@ -1,6 +1,6 @@
 //! Instructions that the work-items of a work-group or of a sub-group run together.
 
-use ferrocl_clc::foreign::{Meaning, Sign, type_name};
+use ferrocl_builtins::{Meaning, Sign, type_name};
 use ferrocl_ir::{Scalar, Value};
 use spirv::{GroupOperation, Scope};
 

@@ -1,6 +1,6 @@
 //! Image reads, writes and queries. Images have one level, so the optional image operands decide nothing.
 
-use ferrocl_clc::foreign::{Meaning, Sign};
+use ferrocl_builtins::{Meaning, Sign};
 use ferrocl_ir::{self as ir, Access, BinaryOp, ImageKind, Scalar, Value};
 
 use super::{Body, Operand, Target};

@@ -1,6 +1,6 @@
 //! Variables, addresses, loads, stores and copies.
 
-use ferrocl_clc::foreign::Limit;
+use ferrocl_builtins::Limit;
 use ferrocl_ir::{self as ir, BinaryOp, Condition, Edge, Note, Op, Scalar, Space, Value};
 use spirv::MemoryAccess;
 

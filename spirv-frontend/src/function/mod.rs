@@ -24,12 +24,12 @@ use spirv::Op;
 
 use self::control::Graph;
 use self::operand::Operand;
-pub use self::outline::{Outline, Signature};
+pub use self::outline::Outline;
 use self::table::{Translation, gives_indirect_values, translation};
 use crate::binary::{Id, Instruction, Operands};
 use crate::error::{Result, bail, ensure, error};
 use crate::types::Type;
-use crate::unit::Unit;
+use crate::unit::{Signature, Unit};
 
 /// A function under translation.
 struct Body<'b, 'm> {

@@ -2,21 +2,14 @@
 
 use std::rc::Rc;
 
-use ferrocl_ir::{self as ir, FunctionId};
+use ferrocl_ir as ir;
 use rustc_hash::FxHashMap;
 use spirv::{LinkageType, Op};
 
 use crate::binary::{Id, Instruction, Instructions};
 use crate::error::{Result, bail, ensure};
-use crate::types::{Kind, Type};
-use crate::unit::{Declared, Unit};
-
-pub struct Signature {
-    pub function: FunctionId,
-    /// An array or a structure is returned through a first parameter, as in OpenCL C.
-    pub result: Type,
-    pub parameters: Vec<(Id, Type)>,
-}
+use crate::types::Kind;
+use crate::unit::{Declared, Signature, Unit};
 
 pub struct Outline<'m> {
     pub(super) id: Id,

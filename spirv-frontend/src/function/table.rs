@@ -1,6 +1,6 @@
 //! The translation of each instruction that a function may hold.
 
-use ferrocl_clc::foreign::Sign::{Signed, Unsigned};
+use ferrocl_builtins::Sign::{Signed, Unsigned};
 use ferrocl_ir::BinaryOp::*;
 use ferrocl_ir::Condition::*;
 use spirv::Op;

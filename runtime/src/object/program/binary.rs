@@ -59,6 +59,7 @@ enum StoredUnit<'a> {
 pub(crate) fn build_fingerprint() -> String {
     [
         ferrocl_ir::FINGERPRINT,
+        ferrocl_builtins::FINGERPRINT,
         ferrocl_clc::FINGERPRINT,
         ferrocl_spirv::FINGERPRINT,
         ferrocl_kernels::FINGERPRINT,

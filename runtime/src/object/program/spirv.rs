@@ -75,7 +75,12 @@ impl Session<'_> {
     pub(super) fn translate(&mut self, spirv: &Spirv, options: &Options) -> Result<Module> {
         let (binary, specialisation) = (&spirv.contents.binary, &spirv.specialisation);
         let module = as_front_ends_see(self.device.limits(), |device| {
-            ferrocl_spirv::compile(&ferrocl_spirv::Input { binary, specialisation, options, device })
+            ferrocl_spirv::compile(&ferrocl_spirv::Input {
+                binary,
+                specialisation,
+                relaxed_math: options.fast_relaxed_math,
+                device,
+            })
         });
         module.map_err(|cause| self.fail(cause))
     }

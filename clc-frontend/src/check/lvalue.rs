@@ -1,5 +1,6 @@
 //! Objects in memory: naming their parts, reading them, assigning to them and taking their addresses.
 
+use ferrocl_builtins::types::{Field, Qualified, Space, Type};
 use ferrocl_ir as ir;
 use smallvec::SmallVec;
 
@@ -8,18 +9,17 @@ use super::vector::Swizzle;
 use super::{Checker, Operand, Reported, Result};
 use crate::program::{Action, Home, Lanes, NodeId};
 use crate::syntax::tree::{BinaryOperator, Name};
-use crate::types::{Field, Qualified, Space, Type};
 
 /// An lvalue.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct Lvalue {
     pub address: NodeId,
     pub object: Qualified,
     /// The components that are meant, if the object is a vector and not meant as a whole.
     pub swizzle: Option<Swizzle>,
 }
 
-impl Place {
+impl Lvalue {
     pub fn whole(address: NodeId, object: Qualified) -> Self {
         Self { address, object, swizzle: None }
     }
@@ -72,12 +72,12 @@ impl Checker<'_> {
     pub(super) fn read(&mut self, term: Term) -> Result<Operand> {
         let place = match term {
             Term::Value(operand) => return Ok(operand),
-            Term::Place(place) => place,
+            Term::Lvalue(place) => place,
         };
-        let Place { address, object, swizzle } = place;
+        let Lvalue { address, object, swizzle } = place;
         let node = match (object.ty, swizzle) {
             (Type::Array(id), _) => {
-                return self.address(Term::Place(Place::whole(address, object.with_type(self.types[id].element))));
+                return self.address(Term::Lvalue(Lvalue::whole(address, object.with_type(self.types[id].element))));
             }
             (Type::Void, _) => address,
             (Type::Record(_), _) => self.layout(object.ty).map(|_| address)?,
@@ -118,11 +118,13 @@ impl Checker<'_> {
             Term::Value(value) => {
                 self.fail_with("cannot take the address of a value of type {} that is not an lvalue", value.ty)
             }
-            Term::Place(Place { swizzle: Some(_), .. }) => self.fail("cannot take the address of a vector's component"),
-            Term::Place(place) if matches!(place.object.ty, Type::Image(..) | Type::Sampler) => {
+            Term::Lvalue(Lvalue { swizzle: Some(_), .. }) => {
+                self.fail("cannot take the address of a vector's component")
+            }
+            Term::Lvalue(place) if matches!(place.object.ty, Type::Image(..) | Type::Sampler) => {
                 self.fail("cannot take the address of an image or a sampler")
             }
-            Term::Place(Place { address, object, .. }) => {
+            Term::Lvalue(Lvalue { address, object, .. }) => {
                 self.expose(address);
                 Ok(Operand { node: address, ty: self.types.pointer_to(object) })
             }
@@ -131,7 +133,7 @@ impl Checker<'_> {
 
     pub(super) fn dereference(&mut self, pointer: Operand) -> Result<Term> {
         match self.types.pointee(pointer.ty) {
-            Some(object) => Ok(Term::Place(Place::whole(pointer.node, object))),
+            Some(object) => Ok(Term::Lvalue(Lvalue::whole(pointer.node, object))),
             None => self.fail_with("only a pointer can be dereferenced, and this is {}", pointer.ty),
         }
     }
@@ -139,10 +141,10 @@ impl Checker<'_> {
     pub(super) fn subscript(&mut self, base: Term, index: Operand) -> Result<Term> {
         let base = match base {
             // Indexing an array does not hand out its address.
-            Term::Place(Place { address, object: object @ Qualified { ty: Type::Array(id), .. }, .. }) => {
+            Term::Lvalue(Lvalue { address, object: object @ Qualified { ty: Type::Array(id), .. }, .. }) => {
                 Operand { node: address, ty: self.types.pointer_to(object.with_type(self.types[id].element)) }
             }
-            Term::Place(place) if place.ty().is_vector() => return self.subscript_vector(base, place.ty(), index),
+            Term::Lvalue(place) if place.ty().is_vector() => return self.subscript_vector(base, place.ty(), index),
             Term::Value(value) if value.ty.is_vector() => return self.subscript_vector(base, value.ty, index),
             _ => self.read(base)?,
         };
@@ -183,12 +185,14 @@ impl Checker<'_> {
     }
 
     pub(super) fn member_of(&mut self, base: Term, name: Name) -> Result<Term> {
-        let Place { address, mut object, .. } = match base {
-            Term::Place(place) if place.object.ty.is_vector() => return self.select_components(base, place.ty(), name),
+        let Lvalue { address, mut object, .. } = match base {
+            Term::Lvalue(place) if place.object.ty.is_vector() => {
+                return self.select_components(base, place.ty(), name);
+            }
             Term::Value(value) if value.ty.is_vector() => return self.select_components(base, value.ty, name),
-            Term::Place(place) => place,
+            Term::Lvalue(place) => place,
             Term::Value(Operand { node, ty }) => {
-                Place::whole(node, Qualified::in_space(ty, self.nodes[node].ty.space().unwrap_or(Space::Private)))
+                Lvalue::whole(node, Qualified::in_space(ty, self.nodes[node].ty.space().unwrap_or(Space::Private)))
             }
         };
         let (mut offset, outer) = (0, self.types.layout(object.ty));
@@ -204,15 +208,17 @@ impl Checker<'_> {
         {
             self.nodes.mark_packed(address);
         }
-        let member = Term::Place(Place::whole(address, object));
+        let member = Term::Lvalue(Lvalue::whole(address, object));
         match (base, object.ty) {
-            (Term::Place(_), _) | (_, Type::Array(_)) => Ok(member),
+            (Term::Lvalue(_), _) | (_, Type::Array(_)) => Ok(member),
             (Term::Value(_), _) => self.read(member).map(Term::Value),
         }
     }
 
-    fn assignable(&mut self, target: Term) -> Result<Place> {
-        let Term::Place(place) = target else { return self.fail("this is not an lvalue, so it cannot be assigned to") };
+    fn assignable(&mut self, target: Term) -> Result<Lvalue> {
+        let Term::Lvalue(place) = target else {
+            return self.fail("this is not an lvalue, so it cannot be assigned to");
+        };
         match place.object.ty {
             Type::Array(_) | Type::Void | Type::Image(..) | Type::Sampler => {
                 self.fail_with("cannot assign to an object of type {}", place.object.ty)
@@ -237,7 +243,7 @@ impl Checker<'_> {
         }
     }
 
-    fn write(&mut self, place: Place, node: NodeId) -> NodeId {
+    fn write(&mut self, place: Lvalue, node: NodeId) -> NodeId {
         match place.swizzle {
             Some(swizzle) => self.write_components(place, swizzle, node),
             None => self.store(place.address, Operand { node, ty: place.ty() }, place.object.qualifiers.is_volatile),

@@ -63,14 +63,17 @@ impl Scalar {
         }
     }
 
+    #[inline]
     pub fn bits(self) -> u32 {
         self.size() * 8
     }
 
+    #[inline]
     pub fn is_float(self) -> bool {
         self >= Self::Half
     }
 
+    #[inline]
     pub fn is_integer(self) -> bool {
         !self.is_float()
     }
@@ -102,11 +105,13 @@ impl Scalar {
     }
 
     /// The integer promotions.
+    #[inline]
     pub fn promoted(self) -> Self {
         self.max(Self::Int)
     }
 
     /// The usual arithmetic conversions.
+    #[inline]
     pub fn common(self, other: Self) -> Self {
         self.max(other).promoted()
     }

@@ -1,11 +1,11 @@
-//! The built-in functions, for the front end of another language: it calls them by their names in OpenCL C.
+//! Calling built-ins by name, for a front end whose values have only IR types.
 
 use ferrocl_ir::{self as ir, Access, Builder, ImageKind, Value};
 
-pub use crate::limits::Limit;
-use crate::lower::{Emitter, Linker};
+use crate::device::Device;
+use crate::emitter::{Emitter, Linker};
+use crate::table;
 use crate::types::{Qualified, Scalar, Type, Types};
-use crate::{Device, Input, Options, builtins};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sign {
@@ -29,15 +29,16 @@ pub enum Meaning {
 
 /// A module under construction, whose functions can call built-ins.
 pub struct Builtins<'a> {
-    input: Input<'a>,
+    device: &'a Device<'a>,
+    relaxed: bool,
     types: Types,
     linker: Linker,
 }
 
 impl<'a> Builtins<'a> {
-    pub fn new(options: &'a Options, device: &'a Device<'a>) -> Self {
-        let input = Input { source: &[], headers: &[], options, device };
-        Self { input, types: Types::default(), linker: Linker::default() }
+    /// `relaxed` is whether the build has `-cl-fast-relaxed-math`.
+    pub fn new(device: &'a Device<'a>, relaxed: bool) -> Self {
+        Self { device, relaxed, types: Types::default(), linker: Linker::default() }
     }
 
     pub fn module(&mut self) -> &mut ir::Module {
@@ -52,11 +53,11 @@ impl<'a> Builtins<'a> {
         name: &str,
         arguments: &[(Value, Meaning)],
     ) -> Result<Option<Value>, String> {
-        let builtin = builtins::find(name, &self.input).ok_or_else(|| format!("there is no built-in `{name}`"))?;
+        let builtin = table::find(name, self.relaxed).ok_or_else(|| format!("there is no built-in `{name}`"))?;
         let types = arguments.iter().map(|&(value, meaning)| self.type_of(builder.ty(value), meaning));
         let types = types.collect::<Option<Vec<_>>>().ok_or_else(|| format!("`{name}` cannot take these operands"))?;
-        let overload = builtins::resolve(builtin, &types, &mut self.types)?;
-        if let Some(feature) = overload.needs().filter(|feature| !self.input.device.has(feature)) {
+        let overload = table::resolve(builtin, &types, &mut self.types)?;
+        if let Some(feature) = overload.needs().filter(|feature| !self.device.has(feature)) {
             return Err(format!("`{name}` needs '{feature}', which the device does not have"));
         }
         let pass = |(&(value, _), &parameter): (&(Value, Meaning), &Type)| {
@@ -72,7 +73,7 @@ impl<'a> Builtins<'a> {
 
         let lent = Builder { function: builder.function, ..*builder };
         let mut emitter = Emitter { builder: lent, types: &self.types, linker: &mut self.linker };
-        let result = builtins::lower(&overload, &values, &mut emitter);
+        let result = table::lower(&overload, &values, &mut emitter);
         builder.block = emitter.builder.block;
         Ok(result)
     }

@@ -6,7 +6,7 @@ use ferrocl_ir::{self as ir, BinaryOp, Builder, CastOp, Condition, Op, UnaryOp, 
 
 use super::Overload;
 use super::suffix::Suffix;
-use crate::lower::Emitter;
+use crate::emitter::Emitter;
 use crate::types::{Scalar, Type};
 
 /// It dereferences to the IR builder.

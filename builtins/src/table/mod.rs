@@ -31,8 +31,7 @@ use ferrocl_ir::Value;
 use self::call::Call;
 use self::signature::Signature;
 use self::suffix::{Suffix, Suffixes};
-use crate::lower::Emitter;
-use crate::preprocess::Input;
+use crate::emitter::Emitter;
 use crate::types::{Scalar, Type, Types};
 
 const TABLE: &[&[Row]] = &[
@@ -144,8 +143,8 @@ pub fn is_gnu_function(name: &str) -> bool {
     gnu::ROWS.iter().any(|row| row.names.contains(&name))
 }
 
-pub fn find(name: &str, input: &Input) -> Option<Builtin> {
-    let relaxed = input.options.fast_relaxed_math;
+/// `relaxed` is whether the build has `-cl-fast-relaxed-math`.
+pub fn find(name: &str, relaxed: bool) -> Option<Builtin> {
     TABLE.iter().copied().flatten().find_map(|row| {
         row.names.iter().find_map(|&stem| {
             let suffix = row.suffixes.parse(name.strip_prefix(stem)?)?;

@@ -3,7 +3,21 @@
 use rustc_hash::FxHashMap;
 
 use super::Qualified;
-use crate::token::Symbol;
+
+/// Text that a front end has interned, such as a member's name. Symbols are numbered from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Symbol(u32);
+
+impl Symbol {
+    pub fn new(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    /// A dense number, for tables indexed by symbol.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {

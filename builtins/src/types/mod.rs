@@ -12,7 +12,7 @@ use ferrocl_ir as ir;
 pub use ferrocl_ir::{Access, ImageKind, Space};
 use rustc_hash::FxHashMap;
 
-pub use record::{Field, Layout, Record, RecordKind};
+pub use record::{Field, Layout, Record, RecordKind, Symbol};
 pub use scalar::Scalar;
 pub use spelling::{IMAGE_KINDS, Keyword};
 
@@ -63,11 +63,13 @@ impl Type {
     }
 
     /// The type of one component of a vector, and any other type itself.
+    #[inline]
     pub fn lane(self) -> Self {
         self.element().map_or(self, Self::Scalar)
     }
 
     /// Whether this is an integer scalar.
+    #[inline]
     pub fn is_integer(self) -> bool {
         matches!(self, Self::Scalar(scalar) if scalar.is_integer())
     }
@@ -199,6 +201,7 @@ impl Types {
     }
 
     /// What `ty` points to, if it is a pointer.
+    #[inline]
     pub fn pointee(&self, ty: Type) -> Option<Qualified> {
         match ty {
             Type::Pointer(id) => Some(self[id]),
@@ -240,6 +243,7 @@ impl Types {
     }
 
     /// The size and alignment of an object of this type, unless the type is incomplete or has no objects.
+    #[inline]
     pub fn layout(&self, ty: Type) -> Option<Layout> {
         let natural = |size: u32| Some(Layout { size: size.into(), alignment: size });
         match ty {
@@ -257,6 +261,7 @@ impl Types {
     }
 
     /// The IR type of a value of this type. An aggregate is represented by its address.
+    #[inline]
     pub fn ir_type(&self, ty: Type) -> ir::Type {
         match ty {
             Type::Void | Type::Function(_) => ir::Type::VOID,
@@ -278,6 +283,7 @@ impl Types {
 
 impl Index<PointerId> for Types {
     type Output = Qualified;
+    #[inline]
     fn index(&self, id: PointerId) -> &Qualified {
         &self.pointers.items[id.0 as usize]
     }
@@ -285,6 +291,7 @@ impl Index<PointerId> for Types {
 
 impl Index<ArrayId> for Types {
     type Output = Array;
+    #[inline]
     fn index(&self, id: ArrayId) -> &Array {
         &self.arrays.items[id.0 as usize]
     }
@@ -292,6 +299,7 @@ impl Index<ArrayId> for Types {
 
 impl Index<RecordId> for Types {
     type Output = Record;
+    #[inline]
     fn index(&self, id: RecordId) -> &Record {
         &self.records[id.0 as usize]
     }
@@ -299,6 +307,7 @@ impl Index<RecordId> for Types {
 
 impl Index<PrototypeId> for Types {
     type Output = Prototype;
+    #[inline]
     fn index(&self, id: PrototypeId) -> &Prototype {
         &self.prototypes.items[id.0 as usize]
     }

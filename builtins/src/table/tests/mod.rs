@@ -4,20 +4,36 @@ mod arithmetic;
 mod behaviour;
 mod overloads;
 
+use ferrocl_clc::{Device, Input, Options, Stage, Version};
 use ferrocl_ir::interpret::Sandbox;
 use ferrocl_ir::{Module, verify};
 
-use crate::options::{Options, Stage};
-use crate::preprocess::Input;
-use crate::tests::DEVICE;
+use super::TABLE;
 use crate::types::Scalar;
+
+/// What the arguments of built-ins need of the device.
+const OPTIONAL_TYPES: [&str; 10] = [
+    "cl_khr_3d_image_writes",
+    "cl_khr_fp16",
+    "cl_khr_fp64",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_images",
+    "__opencl_c_read_write_images",
+];
 
 /// The verified module, or the log if it is not empty.
 fn compile(source: &str, options: &str) -> Result<Module, String> {
     let options = Options::parse(&format!("-cl-std=CL3.0 {options}"), Stage::Compile).unwrap();
     let source = format!("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n{source}");
+    let needs = TABLE.iter().copied().flatten().filter_map(|row| row.needs);
+    let names = Vec::from_iter(needs.chain(OPTIONAL_TYPES));
+    let device = Device { version: Version::V3_1, extensions: &names, features: &names };
     let compilation =
-        crate::compile(&Input { source: source.as_bytes(), headers: &[], options: &options, device: &DEVICE });
+        ferrocl_clc::compile(&Input { source: source.as_bytes(), headers: &[], options: &options, device: &device });
     let module = compilation.module.filter(|_| compilation.log.is_empty()).ok_or(compilation.log)?;
     verify(&module).unwrap();
     Ok(module)
