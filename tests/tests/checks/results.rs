@@ -4,10 +4,11 @@ use std::fs;
 use std::process::Command;
 
 use ferrocl_tests::{Client, in_own_process};
+use serde_json::Value;
 
 const ALL: &[(&str, &str)] = &[("FERROCL_CHECK", "all")];
 
-/// Generated kernels return before barriers and divide by zero on purpose, and have no other faults.
+/// Generated kernels return before barriers, divide by zero and race on `flag` on purpose, and have no other faults.
 #[test]
 fn generated_kernels_give_the_same_bits_and_no_false_alarm() {
     let report = tempfile::NamedTempFile::new().unwrap();
@@ -16,7 +17,11 @@ fn generated_kernels_give_the_same_bits_and_no_false_alarm() {
     let output =
         command.envs([("FERROCL_CHECK", "bounds,race,uninit,api"), ("FERROCL_TIMEOUT", "100")]).output().unwrap();
     assert_eq!(String::from_utf8_lossy(&output.stdout), "// 40 agree, 0 failed\n");
-    assert_eq!(fs::read_to_string(report).unwrap(), "");
+    for line in fs::read_to_string(report).unwrap().lines() {
+        let finding: Value = line.parse().unwrap();
+        let is_on_flag = finding["object"] == "flag" || finding["object"] == "flag_alias";
+        assert!(finding["kind"] == "race" && is_on_flag, "{line}");
+    }
 }
 
 #[test]

@@ -5,14 +5,17 @@ use std::fmt::{self, Display, Formatter};
 use ferrocl_ir::{Scalar, eval};
 use serde::{Deserialize, Serialize};
 
-use crate::generate::Type;
+use crate::types::Type;
 
+#[derive(Clone)]
 pub struct Case {
     /// The source, with the marks of [`crate::draft`].
     pub draft: String,
-    pub options: &'static str,
+    pub options: String,
     pub launch: Launch,
     pub arguments: Vec<Argument>,
+    /// If the results depend on the order of the work-items.
+    pub log: Option<Log>,
 }
 
 /// Each field has an entry for each dimension.
@@ -28,9 +31,28 @@ pub enum Argument {
     /// A buffer with a name and a number of scalars, which start as zero.
     Output(String, Type, usize),
     Input(Vec<u8>),
+    /// The buffer of the argument at this index, again.
+    Alias(usize),
     Local(usize),
     Int(i32),
     Float(f32),
+}
+
+#[derive(Clone, Copy)]
+pub enum Reading {
+    Flag,
+    Count,
+    Ticket,
+}
+
+/// Where a kernel notes what it has read from locks and flags.
+#[derive(Clone)]
+pub struct Log {
+    /// The index of the argument that takes the log. The next one gives it back in a replay.
+    pub argument: usize,
+    pub sites: Vec<Reading>,
+    /// Whether each group has objects of its own.
+    pub is_local: bool,
 }
 
 /// The contents of each output.
@@ -69,6 +91,7 @@ impl Display for Case {
         self.arguments.iter().try_for_each(|argument| match argument {
             Argument::Output(_, ty, count) => write!(f, " zeroed({ty}[{count}])"),
             Argument::Input(bytes) => write!(f, " seeded({} bytes)", bytes.len()),
+            Argument::Alias(index) => write!(f, " argument({index})"),
             Argument::Local(bytes) => write!(f, " local({bytes} bytes)"),
             Argument::Int(number) => write!(f, " {number}"),
             Argument::Float(number) => write!(f, " {number:?}f"),
@@ -86,7 +109,8 @@ mod tests {
             let launch = Launch { offset: vec![0], global: vec![1], local: vec![1] };
             let case = Case {
                 draft: String::new(),
-                options: "",
+                options: String::new(),
+                log: None,
                 launch,
                 arguments: vec![Argument::Output("x".into(), ty, 1)],
             };

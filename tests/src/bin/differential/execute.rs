@@ -65,12 +65,13 @@ fn launch<const N: usize>(device: &Device, kernel: &Kernel, request: &Request) -
     let launch = queue.launch(kernel, global).local_size(local).offset(offset);
     let launch = arguments().fold(launch, |launch, argument| match argument {
         (_, Some(buffer)) => launch.arg(buffer),
+        (&Argument::Alias(index), _) => launch.arg(buffers[index].as_ref().expect("only buffers have aliases")),
         (&Argument::Local(bytes), _) => launch.arg(Local::<Byte>::new(bytes)),
         (&Argument::Int(number), _) => launch.arg(number),
         (&Argument::Float(number), _) => launch.arg(number),
         (Argument::Output(..) | Argument::Input(_), None) => unreachable!("these have buffers"),
     });
-    // SAFETY: a generated kernel stays within its arguments and is free of races.
+    // SAFETY: a generated kernel stays within its arguments, and races only on flags whose values index nothing.
     unsafe { launch.run() }?;
 
     let outputs = arguments().filter(|(argument, _)| matches!(argument, Argument::Output(..)));

@@ -5,6 +5,8 @@ mod case;
 mod draft;
 mod execute;
 mod generate;
+mod replay;
+mod types;
 mod worker;
 
 use std::io;
@@ -27,7 +29,7 @@ struct Options {
 
 #[derive(Subcommand)]
 enum Task {
-    /// Compares each tier with the interpreter, on kernels that are free of races
+    /// Compares each tier with the interpreter, on kernels whose results are determined by what they read
     Kernels {
         #[command(flatten)]
         campaign: Campaign,
@@ -114,7 +116,7 @@ impl<'a> Tester<'a> {
         let (launch, arguments) = (case.launch.clone(), case.arguments.clone());
         self.worker.run(&Request {
             source: source.into(),
-            options: case.options.into(),
+            options: case.options.clone(),
             launch,
             arguments,
             tier: tier.to_string(),
@@ -123,12 +125,25 @@ impl<'a> Tester<'a> {
     }
 
     fn compare_tiers(&mut self, case: &Case, source: &str, tiers: &[Tier], cpu: Cpu) -> io::Result<Option<Failure>> {
-        let expected = match self.run(case, source, Tier::Interpret, cpu)? {
+        let mut reference = match self.run(case, source, Tier::Interpret, cpu)? {
             Ok(outputs) => outputs,
             Err(cause) => return Ok(Some(Failure { tier: Tier::Interpret, is_wrong: false, cause })),
         };
         for &tier in tiers.iter().filter(|&&tier| tier != Tier::Interpret) {
-            if let Some(failure) = Failure::of(tier, case, &expected, self.run(case, source, tier, cpu)?) {
+            let reply = self.run(case, source, tier, cpu)?;
+            if let (Some(log), Ok(found)) = (&case.log, &reply) {
+                let readings = log.within(case, found);
+                if let Some(cause) = log.contradiction(&case.launch, readings) {
+                    return Ok(Some(Failure { tier, is_wrong: true, cause }));
+                }
+                if readings != log.within(case, &reference) {
+                    match self.run(&log.replay(case, readings), source, Tier::Interpret, cpu)? {
+                        Ok(outputs) => reference = outputs,
+                        Err(cause) => return Ok(Some(Failure { tier, is_wrong: false, cause })),
+                    }
+                }
+            }
+            if let Some(failure) = Failure::of(tier, case, &reference, reply) {
                 return Ok(Some(failure));
             }
         }

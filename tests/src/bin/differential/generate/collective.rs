@@ -71,7 +71,7 @@ impl Generator {
             }
         };
         // A result that is kept can steer later branches.
-        let kept = self.random.find(&self.scope.places, |place| place.ty == ty && place.writable && !place.uniform);
+        let kept = self.random.find(&self.scope.variables, |place| place.ty == ty && place.writable && !place.uniform);
         Some(match kept.filter(|_| self.random.percent(40)) {
             Some(place) => sealed(&format!("{} = {call};", self.element(&place))),
             None => self.observed(ty, &call),

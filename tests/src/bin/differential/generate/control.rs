@@ -1,6 +1,6 @@
 //! Branches, loops and jumps. A construct is convergent only if all that steers it is uniform.
 
-use super::{Generator, Jump, Place, Type};
+use super::{Generator, Jump, Type, Variable};
 use crate::draft::{removable, sealed};
 
 const MAX_DEPTH: usize = 4;
@@ -58,7 +58,7 @@ impl Generator {
     }
 
     fn enter_loop(&mut self, counter: &str, ty: Type, uniform: bool) {
-        self.scope.places.push(Place::read_only(counter, ty, uniform));
+        self.scope.variables.push(Variable::read_only(counter, ty, uniform));
         self.scope.counters.push((counter.into(), uniform));
         if self.features.sub_groups.is_none_or(|sub_groups| sub_groups.leave_loops) {
             self.allow_jump("break;");

@@ -1,6 +1,6 @@
 //! Expressions. Each has exactly the type that is asked for, and no effects.
 
-use super::{Dialect, Generator, Kind, Place, Rule, Type};
+use super::{Dialect, Generator, Kind, Rule, Type, Variable};
 use crate::draft::replaceable;
 
 /// A type, and how many more levels of operators it may have.
@@ -82,7 +82,7 @@ impl Generator {
         )
     }
 
-    pub(super) fn element(&mut self, place: &Place) -> String {
+    pub(super) fn element(&mut self, place: &Variable) -> String {
         place.length.map_or_else(|| place.text.clone(), |length| format!("{}[{}]", place.text, self.index(length)))
     }
 
@@ -118,8 +118,8 @@ impl Generator {
 
     fn read(&mut self, ty: Type) -> Option<String> {
         let (uniform, exact) = (self.scope.uniform, self.random.percent(70));
-        let fits = |place: &Place| if exact { place.ty == ty } else { place.ty.lanes == ty.lanes };
-        let place = self.random.find(&self.scope.places, |place| fits(place) && (place.uniform || !uniform))?;
+        let fits = |place: &Variable| if exact { place.ty == ty } else { place.ty.lanes == ty.lanes };
+        let place = self.random.find(&self.scope.variables, |place| fits(place) && (place.uniform || !uniform))?;
         let element = self.element(&place);
         Some(self.convert(element, place.ty, ty))
     }

@@ -1,6 +1,7 @@
 //! Helpers and calls to them, and the function that a program starts in.
 
-use super::{Dialect, Generator, Jump, Place, Scope, Type};
+use super::cooperation::Cooperation;
+use super::{Dialect, Generator, Jump, Scope, Type, Variable};
 use crate::draft::{removable, sealed};
 
 #[derive(Clone, Copy)]
@@ -29,6 +30,7 @@ impl Generator {
     fn body(&mut self, declarations: usize, budget: usize) -> String {
         self.budget = budget;
         let mut text: String = (0..declarations).map(|_| self.declaration()).collect();
+        text += &self.opening();
         while self.budget > 0 {
             text += &self.statement();
         }
@@ -100,12 +102,12 @@ impl Generator {
                 (Parameter::RecordPointer, format!("{} *{name}", self.record_name()))
             }
             2 if self.features.pointers => {
-                self.scope.places.push(Place::variable(format!("(*{name})"), ty));
+                self.scope.variables.push(Variable::new(format!("(*{name})"), ty));
                 (Parameter::Pointer(ty), format!("{ty} *{name}"))
             }
             choice => {
                 let uniform = choice == 3;
-                self.scope.places.push(Place { uniform, ..Place::variable(&name, ty) });
+                self.scope.variables.push(Variable { uniform, ..Variable::new(&name, ty) });
                 (if uniform { Parameter::Uniform(ty) } else { Parameter::Value(ty) }, format!("{ty} {name}"))
             }
         }
@@ -145,18 +147,28 @@ impl Generator {
     }
 
     pub(super) fn kernel(&mut self) -> String {
-        self.scope = Scope { has_memory: true, convergent: true, may_wait: self.features.barriers, ..Scope::default() };
-        self.scope.places.push(Place::read_only("first", Type::INT, true));
-        self.scope.places.push(Place::read_only("second", Type::FLOAT, true));
+        self.scope = Scope {
+            has_memory: true,
+            is_in_kernel: true,
+            convergent: true,
+            may_wait: self.features.barriers,
+            ..Scope::default()
+        };
+        self.scope.variables.push(Variable::read_only("first", Type::INT, true));
+        self.scope.variables.push(Variable::read_only("second", Type::FLOAT, true));
         let end = "out[ID] = hash;";
         self.scope.jumps.push(Jump { text: format!("{end}\nreturn;"), together: self.features.work_group_functions });
-        let (parameters, start) = self.kernel_start();
+        let (mut parameters, mut start) = self.kernel_start();
+        if let Some((more_parameters, preparation)) = self.cooperation.as_ref().map(Cooperation::kernel_start) {
+            parameters += &more_parameters;
+            start += &preparation;
+        }
         let attribute = self.features.sub_groups.map_or(String::new(), |sub_groups| sub_groups.attribute());
         format!("{attribute}kernel void run({parameters}) {{\n{start}{}{end}\n}}\n", self.entry_body())
     }
 
     pub(super) fn scalar_function(&mut self) -> String {
-        self.scope.places = vec![Place::variable("first", Type::ULONG), Place::variable("second", Type::ULONG)];
+        self.scope.variables = vec![Variable::new("first", Type::ULONG), Variable::new("second", Type::ULONG)];
         self.scope.jumps.push(Jump { text: "return hash;".into(), together: false });
         let body = self.entry_body();
         format!("uint function_{}(ulong first, ulong second) {{\n{body}return hash;\n}}\n", self.seed)

@@ -1,4 +1,4 @@
-//! Seeded random programs: kernels that are free of races, and scalar functions that are also C.
+//! Seeded random programs: kernels, and scalar functions that are also C.
 //!
 //! Why a kernel's results are determined:
 //! - Expressions have no effects, each variable is initialised, each index is in range and each loop is bounded.
@@ -7,36 +7,48 @@
 //!   Pairs keep a group in step even when its work-items reach different ones, as they do in a few kernels.
 //! - Work-group functions are reached by the whole group, and sub-group functions only where [`collective`] says.
 //! - The bits of a NaN are never looked at.
+//! - What it reads from the locks and flags of [`cooperation`] is logged, and counts as an input.
 //!
 //! Each seed draws a few types and features, so that programs are small and unlike one another.
 
 mod collective;
 mod control;
+mod cooperation;
 mod expression;
 mod function;
 mod memory;
 mod random;
 mod statement;
-mod types;
 
 use collective::SubGroups;
+use cooperation::Cooperation;
 use function::Helper;
 use memory::Memory;
 use random::Random;
-pub use types::{Kind, Type};
 
 use crate::case::{Argument, Case, Launch};
+use crate::types::{Kind, Type};
+
+/// One kernel in this many has locks and flags. The number shares no factor with that of the levels of processor.
+const COOPERATIVE_PERIOD: u64 = 5;
 
 /// A kernel named `run`, and its launch.
 pub fn kernel(seed: u64) -> Case {
     let mut generator = Generator::new(seed, Dialect::OpenCl);
     let launch = generator.launch();
     let memory = Memory::new(&mut generator, &launch);
-    let (macros, arguments) = (memory.macros(), memory.arguments(&mut generator.random));
+    let (mut macros, mut arguments) = (memory.macros(), memory.arguments(&mut generator.random));
     generator.memory = Some(memory);
+    let work_items = launch.global.iter().product();
+    if generator.features.cooperation {
+        let cooperation = Cooperation::draw(&mut generator);
+        macros += &cooperation.definitions(work_items);
+        generator.cooperation = Some(cooperation);
+    }
     let draft = [macros, generator.record(), generator.helpers(), generator.kernel()].concat();
     let options = if generator.features.modern { "-cl-std=CL3.0" } else { "" };
-    Case { draft, options, launch, arguments }
+    let log = generator.cooperation.map(|cooperation| cooperation.finish(&mut arguments, work_items));
+    Case { draft, options: options.into(), launch, arguments, log }
 }
 
 /// How many times a scalar function is called.
@@ -54,7 +66,8 @@ pub fn scalar_function(seed: u64) -> Case {
     let draft = [contraction, generator.record(), generator.helpers(), generator.scalar_function(), kernel].concat();
     let inputs = (0..2 * CALLS).flat_map(|_| generator.random.integer().to_le_bytes()).collect();
     let arguments = vec![Argument::Output("out".into(), Type::UINT, CALLS), Argument::Input(inputs)];
-    Case { draft, options: "", launch: Launch { offset: vec![0], global: vec![CALLS], local: vec![1] }, arguments }
+    let launch = Launch { offset: vec![0], global: vec![CALLS], local: vec![1] };
+    Case { draft, options: String::new(), launch, arguments, log: None }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -74,6 +87,7 @@ struct Features {
     barriers: bool,
     divergent_barriers: bool,
     library: bool,
+    cooperation: bool,
     /// OpenCL C 3.0, with its generic pointers and work-groups of unequal sizes.
     modern: bool,
     work_group_functions: bool,
@@ -82,7 +96,7 @@ struct Features {
 
 /// Something that can be read: a variable, a member, what a pointer points to, or an array of such.
 #[derive(Clone)]
-struct Place {
+struct Variable {
     text: String,
     ty: Type,
     length: Option<usize>,
@@ -91,13 +105,13 @@ struct Place {
     writable: bool,
 }
 
-impl Place {
-    fn variable(text: impl Into<String>, ty: Type) -> Self {
+impl Variable {
+    fn new(text: impl Into<String>, ty: Type) -> Self {
         Self { text: text.into(), ty, length: None, uniform: false, writable: true }
     }
 
     fn read_only(text: impl Into<String>, ty: Type, uniform: bool) -> Self {
-        Self { uniform, writable: false, ..Self::variable(text, ty) }
+        Self { uniform, writable: false, ..Self::new(text, ty) }
     }
 }
 
@@ -112,7 +126,7 @@ struct Jump {
 /// What is true, and what can be named, at a point of the program.
 #[derive(Clone, Default)]
 struct Scope {
-    places: Vec<Place>,
+    variables: Vec<Variable>,
     records: Vec<String>,
     pointers: Vec<(String, Type)>,
     /// Loop counters that stay within 0 to 7, and whether each is uniform.
@@ -120,6 +134,7 @@ struct Scope {
     jumps: Vec<Jump>,
     /// Whether the kernel's buffers can be named.
     has_memory: bool,
+    is_in_kernel: bool,
     /// Whether the work-items of a group get here all together.
     convergent: bool,
     may_wait: bool,
@@ -140,8 +155,9 @@ struct Generator {
     features: Features,
     palette: Vec<Type>,
     memory: Option<Memory>,
+    cooperation: Option<Cooperation>,
     /// The members of the program's one structure, each spelt as it follows a variable.
-    members: Vec<Place>,
+    members: Vec<Variable>,
     helpers: Vec<Helper>,
     scope: Scope,
     names: usize,
@@ -157,10 +173,14 @@ impl Generator {
         let mut random = Random(Random(seed).bits());
         let is_kernel = dialect == Dialect::OpenCl;
         let modern = is_kernel && random.percent(45);
-        let sub_groups = (modern && random.percent(65)).then(|| SubGroups::draw(&mut random));
-        let work_group_functions = modern && random.percent(30);
+        let cooperation = is_kernel && seed % COOPERATIVE_PERIOD == COOPERATIVE_PERIOD - 1;
+        // A lock would hang a sub-group, and work-group functions rule out early returns.
+        let has_collectives = modern && !cooperation;
+        let sub_groups = (has_collectives && random.percent(65)).then(|| SubGroups::draw(&mut random));
+        let work_group_functions = has_collectives && random.percent(30);
         let features = Features {
             modern,
+            cooperation,
             work_group_functions,
             sub_groups,
             arrays: random.percent(45),
@@ -168,7 +188,7 @@ impl Generator {
             pointers: random.percent(30),
             gotos: random.percent(25) && sub_groups.is_none(),
             atomics: is_kernel && random.percent(20),
-            barriers: is_kernel && random.percent(45) || work_group_functions,
+            barriers: is_kernel && random.percent(if cooperation { 70 } else { 45 }) || work_group_functions,
             divergent_barriers: random.percent(15) && sub_groups.is_none() && !work_group_functions,
             library: is_kernel && random.percent(5),
         };
@@ -186,7 +206,20 @@ impl Generator {
             }
         }
         let (members, helpers, scope) = Default::default();
-        Self { seed, random, dialect, features, palette, memory: None, members, helpers, scope, names: 0, budget: 0 }
+        Self {
+            seed,
+            random,
+            dialect,
+            features,
+            palette,
+            memory: None,
+            cooperation: None,
+            members,
+            helpers,
+            scope,
+            names: 0,
+            budget: 0,
+        }
     }
 
     fn launch(&mut self) -> Launch {

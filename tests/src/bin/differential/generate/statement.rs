@@ -1,6 +1,6 @@
 //! Declarations, and the statements that hold no others.
 
-use super::{Dialect, Generator, Kind, Place, Rule, Type};
+use super::{Dialect, Generator, Kind, Rule, Type, Variable};
 use crate::draft::{removable, sealed};
 
 const STATEMENTS: &[Rule<()>] = &[
@@ -26,6 +26,8 @@ const STATEMENTS: &[Rule<()>] = &[
     (3, Generator::generic_access),
 ];
 
+const COOPERATION: &[Rule<()>] = &[(12, Generator::poll), (12, Generator::take_ticket)];
+
 const DECLARATIONS: &[Rule<()>] =
     &[(5, Generator::variable), (2, Generator::array), (2, Generator::record_variable), (3, Generator::pointer)];
 
@@ -38,7 +40,10 @@ impl Generator {
 
     pub(super) fn statement(&mut self) -> String {
         self.budget = self.budget.saturating_sub(1);
-        self.apply(STATEMENTS, ())
+        match self.features.cooperation {
+            true => self.apply(&[STATEMENTS, COOPERATION].concat(), ()),
+            false => self.apply(STATEMENTS, ()),
+        }
     }
 
     pub(super) fn declaration(&mut self) -> String {
@@ -57,7 +62,7 @@ impl Generator {
     fn variable(&mut self, (): ()) -> Option<String> {
         let (name, ty, uniform) = (self.name("v"), self.any_type(), self.random.percent(25));
         let value = self.uniform_if(uniform, |this| this.value(ty));
-        self.scope.places.push(Place { uniform, ..Place::variable(&name, ty) });
+        self.scope.variables.push(Variable { uniform, ..Variable::new(&name, ty) });
         let qualifier = if self.random.percent(1) { "volatile " } else { "" };
         Some(format!("{qualifier}{ty} {name} = {value};"))
     }
@@ -65,14 +70,14 @@ impl Generator {
     fn array(&mut self, (): ()) -> Option<String> {
         self.features.arrays.then(|| {
             let (name, ty, length) = (self.name("a"), self.any_type(), self.random.pick(&[2, 3, 4, 5, 8, 19]));
-            let place = Place { length: Some(length), ..Place::variable(&name, ty) };
+            let place = Variable { length: Some(length), ..Variable::new(&name, ty) };
             let text = format!("{ty} {name}[{length}] = {};", self.initialiser(&place));
-            self.scope.places.push(place);
+            self.scope.variables.push(place);
             text
         })
     }
 
-    fn initialiser(&mut self, place: &Place) -> String {
+    fn initialiser(&mut self, place: &Variable) -> String {
         let Some(length) = place.length else { return self.expression(place.ty, 0) };
         let given = 1 + self.random.below(length.min(4));
         let designator = if self.random.percent(15) { format!("[{}] = ", length - given) } else { String::new() };
@@ -89,14 +94,14 @@ impl Generator {
         for index in 0..=self.random.below(3) {
             let (ty, length) = (self.any_type(), self.random.percent(30).then(|| 2 + self.random.below(3)));
             text += &format!("{ty} m{index}{};\n", length.map_or(String::new(), |length| format!("[{length}]")));
-            self.members.push(Place { length, ..Place::variable(format!(".m{index}"), ty) });
+            self.members.push(Variable { length, ..Variable::new(format!(".m{index}"), ty) });
         }
         if self.random.percent(50) {
             let part = Type::scalar(self.random.pick(&[Kind::Signed, Kind::Unsigned]), self.random.pick(&[8, 16, 32]));
             let length = 8 / part.bytes();
             text += &format!("union {{ ulong whole; {part} parts[{length}]; }} u;\n");
-            self.members.push(Place::variable(".u.whole", Type::ULONG));
-            self.members.push(Place { length: Some(length), ..Place::variable(".u.parts", part) });
+            self.members.push(Variable::new(".u.whole", Type::ULONG));
+            self.members.push(Variable { length: Some(length), ..Variable::new(".u.parts", part) });
         }
         format!("{text}}} {};\n", self.record_name())
     }
@@ -107,8 +112,8 @@ impl Generator {
 
     pub(super) fn declare_record(&mut self, name: &str) {
         let members =
-            self.members.iter().map(|member| Place { text: format!("{name}{}", member.text), ..member.clone() });
-        self.scope.places.extend(members);
+            self.members.iter().map(|member| Variable { text: format!("{name}{}", member.text), ..member.clone() });
+        self.scope.variables.extend(members);
         self.scope.records.push(name.into());
     }
 
@@ -132,8 +137,8 @@ impl Generator {
 
     /// The address of a private variable, member or element that is not uniform.
     pub(super) fn address(&mut self, ty: Type) -> Option<String> {
-        let fits = |place: &Place| place.ty == ty && place.writable && !place.uniform;
-        let place = self.random.find(&self.scope.places, fits)?;
+        let fits = |place: &Variable| place.ty == ty && place.writable && !place.uniform;
+        let place = self.random.find(&self.scope.variables, fits)?;
         Some(format!("&{}", self.element(&place)))
     }
 
@@ -141,7 +146,7 @@ impl Generator {
         let ty = self.any_type();
         let [first, second] = [self.features.pointers.then(|| self.address(ty))??, self.address(ty)?];
         let (name, condition) = (self.name("p"), self.condition(0));
-        self.scope.places.push(Place::variable(format!("(*{name})"), ty));
+        self.scope.variables.push(Variable::new(format!("(*{name})"), ty));
         self.scope.pointers.push((name.clone(), ty));
         Some(format!("{ty} *{name} = {condition} ? {first} : {second};"))
     }
@@ -149,9 +154,9 @@ impl Generator {
     /// The new target was declared before the pointer, and so outlives it.
     fn pointer_assignment(&mut self, (): ()) -> Option<String> {
         let (name, ty) = self.random.find(&self.scope.pointers, |_| true)?;
-        let declared = self.scope.places.iter().position(|place| place.text == format!("(*{name})"))?;
+        let declared = self.scope.variables.iter().position(|place| place.text == format!("(*{name})"))?;
         let target = self.nested(|this| {
-            this.scope.places.truncate(declared);
+            this.scope.variables.truncate(declared);
             this.address(ty)
         })?;
         Some(removable(&format!("{name} = {target};")))
@@ -163,7 +168,8 @@ impl Generator {
 
     fn effect(&mut self) -> Option<String> {
         let convergent = self.scope.convergent;
-        let place = self.random.find(&self.scope.places, |place| place.writable && (convergent || !place.uniform))?;
+        let place =
+            self.random.find(&self.scope.variables, |place| place.writable && (convergent || !place.uniform))?;
         Some(self.uniform_if(place.uniform, |this| {
             let target = this.element(&place);
             this.update(target, place.ty)
@@ -224,7 +230,7 @@ impl Generator {
     /// Mixes in all that the function could have changed, with a few elements of each array.
     pub(super) fn observe_all(&mut self) -> String {
         let mut text = String::new();
-        for place in self.scope.places.clone().into_iter().filter(|place| place.writable) {
+        for place in self.scope.variables.clone().into_iter().filter(|place| place.writable) {
             for index in 0..place.length.map_or(1, |length| length.min(3)) {
                 let subscript = place.length.map_or(String::new(), |length| format!("[{}]", index * 7 % length));
                 text += &self.observe(&format!("{}{subscript}", place.text), place.ty);
