@@ -2,6 +2,7 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use ferrocl_builtins::Limit;
+use ferrocl_ir::{Headroom, OutOfMemory};
 
 use crate::source::{Location, SourceMap};
 
@@ -40,6 +41,9 @@ pub struct Diagnostics {
     kept_latest: bool,
     /// Whether a limit was passed. What is reported after that only follows from it.
     is_abandoned: bool,
+    /// The stage in hand may take this much memory before it has to ask again.
+    afforded: usize,
+    pub shortage: Option<OutOfMemory>,
 }
 
 impl Diagnostics {
@@ -51,6 +55,28 @@ impl Diagnostics {
         self.errors += usize::from(!self.is_abandoned);
         self.kept_latest = !self.is_full();
         self.record(Level::ERROR, location, message);
+    }
+
+    /// Whether the build may go on with this amount: it is within the limit, and there is memory for it.
+    #[inline]
+    pub fn admits(&mut self, location: Location, limit: Limit, amount: impl TryInto<usize>) -> bool {
+        let Some(amount) = amount.try_into().ok().filter(|&amount| limit.allows(amount)) else {
+            self.exceeded(location, limit);
+            return false;
+        };
+        limit.bytes_for(amount) <= self.afforded || self.affords(limit.bytes_for(amount))
+    }
+
+    /// Asks for this much memory, and for enough more that the stage in hand can grow by half. A new stage asks afresh.
+    #[cold]
+    pub fn affords(&mut self, bytes: usize) -> bool {
+        const LEAST: usize = 2 << 20;
+        let is_small = self.afforded > 0 && bytes <= LEAST;
+        self.afforded = (bytes + bytes / 2).max(LEAST);
+        if !is_small && let Err(shortage) = Headroom::default().ensure(self.afforded) {
+            (self.shortage, self.is_abandoned, self.errors) = (Some(shortage), true, self.errors + 1);
+        }
+        self.shortage.is_none()
     }
 
     /// Reports the error that ends the build.

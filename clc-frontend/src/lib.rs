@@ -38,9 +38,12 @@ pub const FINGERPRINT: &str = env!("FINGERPRINT");
 /// The stack that [`compile`] needs for source that nests to the limit.
 pub const STACK_SIZE: usize = 64 << 20;
 
+const TREE_BYTES_PER_TOKEN: usize = 64;
+
 pub struct Compilation {
-    /// Absent if the log has an error.
+    /// Absent if the log has an error, or if there was a shortage.
     pub module: Option<ferrocl_ir::Module>,
+    pub shortage: Option<ferrocl_ir::OutOfMemory>,
     /// Empty for a clean build.
     pub log: String,
     pub source: PreprocessedSource,
@@ -98,7 +101,7 @@ pub fn compile(input: &Input) -> Compilation {
     let tokens = preprocess::preprocess(input, &mut sources, &mut symbols, &mut diagnostics);
     let source = PreprocessedSource { tokens, sources, symbols };
     let module = translate(input, &source, &keywords, &predeclared, &mut diagnostics);
-    Compilation { module, log: diagnostics.render(&source.sources), source }
+    Compilation { module, shortage: diagnostics.shortage, log: diagnostics.render(&source.sources), source }
 }
 
 fn translate(
@@ -108,14 +111,15 @@ fn translate(
     predeclared: &Predeclared,
     diagnostics: &mut Diagnostics,
 ) -> Option<ferrocl_ir::Module> {
-    if diagnostics.has_errors() {
+    if diagnostics.has_errors() || !diagnostics.affords(tokens.len() * TREE_BYTES_PER_TOKEN) {
         return None;
     }
     let program = {
         let (tree, pragmas) = &syntax::parse(tokens, symbols, keywords, predeclared.names(), diagnostics)?;
+        diagnostics.affords(0);
         check::check(Parsed { input, tokens, symbols, tree, pragmas }, predeclared, diagnostics)
     };
-    if diagnostics.has_errors() {
+    if diagnostics.has_errors() || !diagnostics.affords(0) {
         return None;
     }
     let module = lower::lower(&program, tokens, sources, symbols, input.options.stage == Stage::Build, diagnostics);

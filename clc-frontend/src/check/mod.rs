@@ -173,11 +173,8 @@ impl<'a> Checker<'a> {
     }
 
     fn bound(&mut self, limit: Limit, amount: impl TryInto<usize>) -> Result<()> {
-        if limit.allows(amount) {
-            return Ok(());
-        }
-        self.diagnostics.exceeded(self.token(self.nodes.at).location, limit);
-        Err(Reported)
+        let location = self.token(self.nodes.at).location;
+        self.diagnostics.admits(location, limit, amount).then_some(()).ok_or(Reported)
     }
 
     /// Accounts for work that makes no nodes, and fails once the program has become too large.

@@ -41,11 +41,8 @@ struct Lowering<'a, 'u, 'e> {
 
 impl Lowering<'_, '_, '_> {
     fn bound(&mut self, limit: Limit, amount: usize, at: TokenId) -> Result<()> {
-        if limit.allows(amount) {
-            return Ok(());
-        }
-        self.unit.diagnostics.exceeded(self.unit.location(at), limit);
-        Err(Exceeded)
+        let location = self.unit.location(at);
+        self.unit.diagnostics.admits(location, limit, amount).then_some(()).ok_or(Exceeded)
     }
 
     fn note_mistake(&mut self, at: TokenId, message: &'static str) {

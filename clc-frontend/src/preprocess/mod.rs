@@ -133,7 +133,7 @@ impl Preprocessor<'_> {
 
     #[inline]
     fn check(&mut self, limit: Limit, amount: usize, location: Location) -> Result<()> {
-        if limit.allows(amount) { Ok(()) } else { Err(self.exceeded(limit, location)) }
+        self.diagnostics.admits(location, limit, amount).then_some(()).ok_or(Fatal)
     }
 
     #[cold]

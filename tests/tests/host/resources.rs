@@ -75,6 +75,23 @@ fn a_compile_that_has_no_memory_fails_and_can_be_repeated() {
 }
 
 #[test]
+fn a_build_that_has_no_memory_fails_and_can_be_repeated() {
+    in_own_process(&[("MALLOC_ARENA_MAX", "1")], || {
+        let client = Client::new();
+        run_something(&client);
+        let doubled = String::from_iter((1..=16).map(|n| format!("#define S{n} S{0} S{0}\n", n - 1)));
+        let source = format!("#define S0 x[1] += x[2] * 3;\n{doubled} kernel void run(global int *x) {{ S16 }}");
+        let build = |megabytes: u64| {
+            limit_growth(megabytes << 20);
+            client.try_build(&source, "").err().map(|failure| failure.code)
+        };
+        let refusals = Vec::from_iter((1..100).map_while(|step| build(60 + 20 * step)));
+        assert!((2..99).contains(&refusals.len()), "{refusals:?}");
+        assert!(refusals.iter().all(|&code| code == CL_OUT_OF_HOST_MEMORY), "{refusals:?}");
+    });
+}
+
+#[test]
 fn the_error_says_when_executable_memory_is_denied() {
     let output = in_own_process(&[("FERROCL_LOG", "errors")], || {
         let client = Client::new();

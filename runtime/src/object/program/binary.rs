@@ -8,7 +8,8 @@
 //! | any | a [`Container`] in postcard's wire format |
 //! | the rest | from version 2 on, the [`Dialect`], in the same format |
 //!
-//! The container's preprocessed sources and SPIR-V are durable. Its IR is a short cut, taken only by the build that wrote it.
+//! The container's preprocessed sources and SPIR-V are durable. Its IR is a short cut, taken only by the build that
+//! wrote it.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -115,6 +116,7 @@ impl Program {
     }
 
     fn decode(device: &Device, binary: &[u8]) -> Result<Self> {
+        super::ensure_memory(binary.len().saturating_mul(super::BYTES_PER_ENCODED_BYTE))?;
         let (container, dialect) = open(binary)?;
         dialect.iter().flatten().try_for_each(|&(name, was_present)| require_same(device, name, was_present))?;
         let kind = *KINDS.get(usize::from(container.kind)).ok_or_else(|| malformed("its kind is unknown"))?;
@@ -129,7 +131,12 @@ impl Program {
                 return Ok(program);
             }
             let modules = units.iter().map(|unit| recompile(&mut session, unit)).collect::<Result<Vec<_>>>()?;
-            session.link(kind, &modules.iter().collect::<Vec<_>>(), units)
+            let program = session.link(kind, &modules.iter().collect::<Vec<_>>(), units)?;
+            // Nothing tells which profile such a binary was preprocessed for, so it is not stamped with this one.
+            if dialect.is_none() {
+                program.0.binary.get_or_init(|| binary.into());
+            }
+            Ok(program)
         })
     }
 }

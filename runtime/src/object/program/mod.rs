@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 use ferrocl_clc::{OptionError, Options, PreprocessedSource, Stage, Version};
 use ferrocl_codegen::{Footprint, Variables};
-use ferrocl_ir::Module;
+use ferrocl_ir::{Headroom, Module, OutOfMemory};
 use serde_json::json;
 
 use crate::config::Limits;
@@ -21,6 +21,10 @@ pub(super) use binary::build_fingerprint;
 use excerpt::Excerpts;
 pub(crate) use excerpt::{Expansion, REACH};
 pub use spirv::Spirv;
+
+/// The most memory that a module takes: for each value that is linked, and for each byte of SPIR-V or of a binary.
+const LINKED_BYTES_PER_VALUE: usize = 200;
+const BYTES_PER_ENCODED_BYTE: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProgramKind {
@@ -163,11 +167,18 @@ impl<'a> Session<'a> {
             ferrocl_clc::compile(&ferrocl_clc::Input { source, headers, options, device })
         });
         self.log += &compilation.log;
+        compilation.shortage.map_or(Ok(()), Err)?;
         let module = compilation.module.ok_or_else(|| Error::new(self.failure, first_error(&compilation.log)))?;
         Ok((module, UnitSource::Tokens(compilation.source)))
     }
 
     fn link(&mut self, kind: ProgramKind, modules: &[&Module], units: Vec<Arc<Unit>>) -> Result<Program> {
+        let size = |module: &&Module| {
+            let values = module.functions.values().map(|function| function.values.len()).sum::<usize>();
+            values * LINKED_BYTES_PER_VALUE
+                + module.globals.values().flat_map(|it| &it.data).map(Vec::len).sum::<usize>()
+        };
+        ensure_memory(modules.iter().map(size).sum())?;
         let module = match kind {
             ProgramKind::Executable => ferrocl_ir::link_executable(modules, ferrocl_kernels::library()),
             ProgramKind::Object | ProgramKind::Library => ferrocl_ir::link_library(modules),
@@ -201,6 +212,20 @@ impl<'a> Session<'a> {
             requires_uniform_groups: self.requires_uniform_groups,
             variables,
         })))
+    }
+}
+
+/// Fails unless the process could allocate this much. A mebibyte is not worth asking about.
+fn ensure_memory(bytes: usize) -> Result<()> {
+    if bytes > 1 << 20 {
+        Headroom::default().ensure(bytes)?;
+    }
+    Ok(())
+}
+
+impl From<OutOfMemory> for Error {
+    fn from(shortage: OutOfMemory) -> Self {
+        Self::new(ErrorCode::OutOfHostMemory, shortage)
     }
 }
 

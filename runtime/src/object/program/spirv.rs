@@ -73,6 +73,7 @@ impl Limits {
 
 impl Session<'_> {
     pub(super) fn translate(&mut self, spirv: &Spirv, options: &Options) -> Result<Module> {
+        super::ensure_memory(spirv.bytes().len() * super::BYTES_PER_ENCODED_BYTE)?;
         let (binary, specialisation) = (&spirv.contents.binary, &spirv.specialisation);
         let module = as_front_ends_see(self.device.limits(), |device| {
             ferrocl_spirv::compile(&ferrocl_spirv::Input {
