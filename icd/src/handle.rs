@@ -243,5 +243,10 @@ pub(crate) fn retain<T: Object>(raw: *mut c_void) -> Result<()> {
 }
 
 pub(crate) fn release<T: Object>(raw: *mut c_void) -> Result<()> {
-    runtime::awaiting_own_callbacks(|| Handle::<T>::get(raw)?.release())
+    let handle = Handle::<T>::get(raw)?;
+    // A callback that is due may hold the object, and the program may end right after this call.
+    if handle.reference_count() == 1 {
+        runtime::await_callbacks();
+    }
+    runtime::awaiting_own_callbacks(|| handle.release())
 }

@@ -44,9 +44,13 @@ impl ObjectCallback {
         unsafe { (self.function)(ptr::without_provenance_mut(handle), self.user_data) }
     }
 
-    /// Has the callback posted when the object at `handle` is destroyed.
-    pub fn add_to(self, destructors: &runtime::Destructors, handle: usize) {
-        destructors.push(move || runtime::post_callback(move || self.call(handle)));
+    /// Has the callback posted when the object at `handle` is destroyed. Its `owner` lives until the call is over.
+    pub fn add_to(self, destructors: &runtime::Destructors, handle: usize, owner: impl Send + 'static) {
+        let call = move || {
+            self.call(handle);
+            drop(owner);
+        };
+        destructors.push(move || runtime::post_callback(call));
     }
 }
 

@@ -118,7 +118,7 @@ pub(crate) fn create_from_type(
 
 pub(crate) fn on_destroy(context: cl_context, callback: Result<ObjectCallback>) -> Result<()> {
     let (address, context, callback) = (context.addr(), Handle::<Context>::get(context)?, callback?);
-    callback.add_to(&context.destructors, address);
+    callback.add_to(&context.destructors, address, ());
     Ok(())
 }
 

@@ -109,7 +109,7 @@ pub(crate) fn allocate(
 
 pub(crate) fn on_destroy(object: cl_mem, callback: Result<ObjectCallback>) -> Result<()> {
     let (address, object, callback) = (object.addr(), Handle::<MemoryObject>::get(object)?, callback?);
-    callback.add_to(object.memory.destructors(), address);
+    callback.add_to(object.memory.destructors(), address, object.context.clone());
     Ok(())
 }
 

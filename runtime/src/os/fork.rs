@@ -1,7 +1,7 @@
 //! State that stays usable in a forked child, where only the thread that forked goes on.
 //!
-//! A plain lock or `OnceLock` that another thread held at the fork is never released there. So whatever is shared beyond
-//! one of the application's objects is one of these:
+//! A plain lock or `OnceLock` that another thread held at the fork is never released there. So whatever is shared
+//! beyond one of the application's objects is one of these:
 //!
 //! | Type | In the child it is |
 //! |---|---|
@@ -12,8 +12,9 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
-use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, TryLockError};
+use std::time::Duration;
 
 pub use once_cell::race::OnceBox;
 
@@ -21,6 +22,11 @@ pub use once_cell::race::OnceBox;
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
 /// Shared by the threads that a fork must wait for, and held alone by the one that forks.
 static GATE: RwLock<()> = RwLock::new(());
+/// When the latest fork is taken to be stuck. The application's own handlers run after ours, and may wait for a lock that
+/// it holds around a call. That fork cannot happen until the call has returned, so the call need not stay out of its way.
+static STUCK_AT: AtomicU64 = AtomicU64::new(0);
+const LONGEST_FORK: Duration = Duration::from_millis(500);
+const POLL: Duration = Duration::from_micros(200);
 
 // Neither has a destructor, so both are there for as long as their thread is.
 thread_local! {
@@ -30,6 +36,7 @@ thread_local! {
 
 extern "C" fn before_fork() {
     if !HOLDS_GATE.replace(true) {
+        STUCK_AT.store(super::now() + LONGEST_FORK.as_nanos() as u64, Ordering::SeqCst);
         FORKING.set(Some(ManuallyDrop::new(GATE.write().unwrap_or_else(PoisonError::into_inner))));
     }
 }
@@ -70,8 +77,19 @@ pub(crate) fn delaying_forks<T>(action: impl FnOnce() -> T) -> T {
     }
     let _leave = Leave;
     watch_forks();
-    let _gate = GATE.read().unwrap_or_else(PoisonError::into_inner);
+    let _gate = pass_gate();
     action()
+}
+
+fn pass_gate() -> Option<RwLockReadGuard<'static, ()>> {
+    loop {
+        match GATE.try_read() {
+            Ok(gate) => return Some(gate),
+            Err(TryLockError::Poisoned(gate)) => return Some(gate.into_inner()),
+            Err(TryLockError::WouldBlock) if super::now() > STUCK_AT.load(Ordering::SeqCst) => return None,
+            Err(TryLockError::WouldBlock) => std::thread::sleep(POLL),
+        }
+    }
 }
 
 /// A reader-writer lock that no thread holds at a fork. What runs under it must be short and not call the application.
@@ -142,5 +160,19 @@ impl<T> Drop for ProcessLocal<T> {
                 drop(Box::from_raw(current));
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fork_that_waits_for_a_call_does_not_hold_it_up_for_good() {
+        let lock = ForkSafeLock::new(7);
+        before_fork();
+        let seen = std::thread::scope(|scope| scope.spawn(|| lock.read(|&value| value)).join());
+        after_fork();
+        assert_eq!(seen.ok(), Some(7));
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! A callback may take a lock that the application holds around any of its calls, so none runs inside a call, and no
 //! command waits for one. Many programs also count on a callback being over once they have waited for its cause, which
-//! the specification does not promise. So a call that waits gives callbacks time to return, and goes on without one that
-//! seems to be waiting for the caller.
+//! the specification does not promise. So a call that waits gives callbacks time to return, and goes on without one
+//! that seems to be waiting for the caller.
 
 use std::cell::Cell;
 use std::collections::VecDeque;
@@ -16,9 +16,10 @@ use super::{WORKER_STACK_SIZE, contain_panic};
 use crate::error::{Result, error};
 use crate::os::{self, ProcessLocal, lock};
 
-/// How long a call waits for one callback. It halves whenever it runs out, so an application that does hold its lock
-/// loses twice this in all.
+/// How long a call waits for one callback. It halves whenever it runs out, so that an application that does hold its
+/// lock loses little, but stays long enough for a prompt callback.
 const PATIENCE: Duration = Duration::from_millis(250);
+const LEAST_PATIENCE: Duration = Duration::from_millis(2);
 
 static CALLBACKS: ProcessLocal<Callbacks> = ProcessLocal::new();
 
@@ -85,7 +86,7 @@ impl Callbacks {
             if current >= count || state.overdue == Some(current) {
                 return;
             }
-            let patience = PATIENCE / 2u32.saturating_pow(state.timeouts);
+            let patience = LEAST_PATIENCE.max(PATIENCE / 2u32.saturating_pow(state.timeouts));
             let is_current = |_: &mut State| self.returned.load(Ordering::Relaxed) == current;
             let waited = self.on_returned.wait_timeout_while(state, patience, is_current);
             let outcome;
@@ -130,6 +131,8 @@ pub fn awaiting_own_callbacks<T>(action: impl FnOnce() -> T) -> T {
     HAS_POSTED.set(false);
     let outcome = action();
     if HAS_POSTED.get() {
+        await_callbacks();
+        // One of those may have been the last to hold an object, which has posted its own.
         await_callbacks();
     }
     outcome

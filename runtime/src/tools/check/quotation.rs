@@ -13,20 +13,25 @@ enum Part<'a> {
     Anything,
 }
 
-pub(super) fn quotes(excerpt: &str, expansion: &Expansion) -> bool {
+/// Unless the line is known by its number too, an excerpt that is nothing but macros and marks could be any line.
+pub(super) fn quotes(excerpt: &str, expansion: &Expansion, is_numbered: bool) -> bool {
     let (quoted, line) = (tokens(excerpt), tokens(&expansion.line));
-    let is_macro = |token: &str| {
-        let is_name = token.starts_with(|first: char| first.is_alphabetic() || first == '_');
-        is_name && expansion.names_in_binary.as_ref().is_some_and(|names| !names.contains(token))
-    };
+    let is_macro =
+        |token: &str| is_name(token) && expansion.names_in_binary.as_ref().is_some_and(|names| !names.contains(token));
+    let has_own_name = parts(&quoted, is_macro).iter().any(|part| matches!(part, Part::Token(token) if is_name(token)));
     match &quoted[..] {
         _ if quoted == line => true,
+        _ if !is_numbered && !has_own_name => false,
         // The cuts may go through tokens.
         [_, inner @ .., _] if excerpt.len() >= MIN_CUT_LENGTH => {
             matches([Part::Anything].into_iter().chain(parts(inner, is_macro)).chain([Part::Anything]), &line)
         }
         whole => matches(parts(whole, is_macro), &line),
     }
+}
+
+fn is_name(token: &str) -> bool {
+    token.starts_with(|first: char| first.is_alphabetic() || first == '_')
 }
 
 /// Words and single marks, without white space and comments.
@@ -98,14 +103,15 @@ mod tests {
             ("a[1] += AT(a, i);", [false, false]),
             ("a[0]", [false, false]),
         ] {
-            assert_eq!([&from_binary, &from_source].map(|line| quotes(excerpt, line)), expected, "{excerpt}");
+            assert_eq!([&from_binary, &from_source].map(|line| quotes(excerpt, line, false)), expected, "{excerpt}");
         }
+        assert_eq!([false, true].map(|is_numbered| quotes("STEP(i);", &from_binary, is_numbered)), [false, true]);
     }
 
     #[test]
     fn an_excerpt_of_a_long_line_is_a_part_of_it() {
         let expansion = Expansion { line: "first = second ; ".repeat(40), names_in_binary: None };
-        assert!(quotes(&"first=second;".repeat(10)[2..125], &expansion));
-        assert!(!quotes(&"second=first;".repeat(10)[2..125], &expansion));
+        assert!(quotes(&"first=second;".repeat(10)[2..125], &expansion, false));
+        assert!(!quotes(&"second=first;".repeat(10)[2..125], &expansion, false));
     }
 }

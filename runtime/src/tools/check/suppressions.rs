@@ -70,7 +70,7 @@ impl Pattern {
         let ends_path = |end: &PathBuf| place.file.as_ref().is_some_and(|file| Path::new(file).ends_with(end));
         let is_its_line = |excerpt: &String| {
             place.excerpt.as_ref() == Some(excerpt)
-                || place.expansion.as_ref().is_some_and(|line| quotes(excerpt, line))
+                || place.expansion.as_ref().is_some_and(|line| quotes(excerpt, line, self.line.is_some()))
         };
         self.kernel.as_ref().is_none_or(|kernel| *kernel == place.kernel)
             && self.file.as_ref().is_none_or(ends_path)
