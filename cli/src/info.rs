@@ -61,6 +61,7 @@ fn settings(device: &Device) -> Vec<Row> {
         ("FERROCL_THREADS", device.compute_units().to_string()),
         ("FERROCL_MEMORY", format!("{}M", config.memory.unwrap_or(device.global_memory_size()) >> 20)),
         ("FERROCL_TIER", config.tier.to_string()),
+        ("FERROCL_PLAN", config.plan.to_string()),
         ("FERROCL_CPU", config.cpu.to_string()),
         ("FERROCL_LOG", config.log.to_string()),
         ("FERROCL_PROFILE", given("FERROCL_PROFILE").unwrap_or_else(|| "cpu".into())),

@@ -12,6 +12,8 @@ mod backend;
 pub mod check;
 mod edit;
 mod error;
+#[cfg(test)]
+mod file_tests;
 mod group;
 mod inline;
 mod jit;
@@ -19,7 +21,9 @@ mod optimise;
 mod target;
 mod vectorise;
 
-pub use abi::{Argument, Extent, Footprint, Host, Launch, NdRange, Variables, Variant, WorkGroup};
+pub use abi::{
+    Argument, Extent, Footprint, Form, Host, Launch, NdRange, ParsePlanError, Plan, Tile, Variables, Variant, WorkGroup,
+};
 pub use error::Error;
 pub use jit::{Executable, Explanation, PassRun, Remark, Unbundled, compile, explain};
 pub use target::{Cpu, CpuLevel, Tier};

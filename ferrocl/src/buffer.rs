@@ -49,7 +49,8 @@ impl<T: Element> Buffer<T> {
         Ok(Self { memory: Memory::new(&device.0, size)?, device: device.0.clone(), length, element: PhantomData })
     }
 
-    /// A buffer with a copy of `values`. To avoid the copy, pass the slice itself to [`Launch::arg`](crate::Launch::arg).
+    /// A buffer with a copy of `values`. To avoid the copy, pass the slice itself to
+    /// [`Launch::arg`](crate::Launch::arg).
     ///
     /// # Errors
     ///

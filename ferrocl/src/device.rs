@@ -34,7 +34,8 @@ impl Device {
         self.0.compute_units()
     }
 
-    /// How many bytes all buffers together may take. One buffer may take half of that, unless the profile says otherwise.
+    /// How many bytes all buffers together may take. One buffer may take half of that, unless the profile says
+    /// otherwise.
     pub fn memory_size(&self) -> usize {
         self.0.global_memory_size()
     }

@@ -14,7 +14,8 @@ use crate::scope::Scope;
 
 /// A launch that is being put together, in `N` dimensions. [`Queue::launch`] begins one.
 ///
-/// A mistake in it is returned by [`run`](Self::run) or [`enqueue`](Self::enqueue), as an error that names the parameter.
+/// A mistake in it is returned by [`run`](Self::run) or [`enqueue`](Self::enqueue), as an error that names the
+/// parameter.
 ///
 /// ```
 /// use ferrocl::{Config, Device, Local, Program, Queue};
@@ -88,7 +89,8 @@ impl<'a, const N: usize> Launch<'a, N> {
     /// # Safety
     ///
     /// The kernel must stay within the bounds of its memory and not write to a shared slice. Its work-items must not
-    /// race with each other, nor with any other use of its buffers. If it came from a binary, you must trust that binary.
+    /// race with each other, nor with any other use of its buffers. If it came from a binary, you must trust that
+    /// binary.
     pub unsafe fn run(self) -> Result<()> {
         // SAFETY: the caller answers for the kernel, and the slices are borrowed until it has finished.
         self.queue.0.run(unsafe { self.command() }?, &self.wait_list).map(drop)

@@ -154,7 +154,8 @@ fn arithmetic(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
         }
         CL_DEVICE_HALF_FP_CONFIG => Answer::ulong(FLOATING_POINT | fused),
         CL_DEVICE_SINGLE_FP_CONFIG => Answer::ulong(FLOATING_POINT | fused | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
-        // The specification requires it of every device with doubles, and `fma` is exact with or without the instruction.
+        // The specification requires it of every device with doubles, and `fma` is exact with or without the
+        // instruction.
         CL_DEVICE_DOUBLE_FP_CONFIG => Answer::ulong(FLOATING_POINT | CL_FP_FMA | DIRECTED_ROUNDING),
         // Kernels are vectorised across work-items, so they are best written for scalars.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE

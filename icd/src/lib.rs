@@ -1,7 +1,7 @@
 //! FerroCL's OpenCL installable client driver: handles, argument checks and info queries.
 //!
-//! Imports point one way. At the bottom, [`handle`] and [`abi`] turn C's pointers into Rust values. Above them each kind
-//! of object has a module, with its entry points written as they read in the specification, and [`entry`] exports
+//! Imports point one way. At the bottom, [`handle`] and [`abi`] turn C's pointers into Rust values. Above them each
+//! kind of object has a module, with its entry points written as they read in the specification, and [`entry`] exports
 //! those. How anything is compiled or run is the business of `ferrocl-runtime`.
 
 mod abi;

@@ -24,7 +24,8 @@ impl Error {
         Self { code, cause: cause.to_string().into(), is_bug: false }
     }
 
-    /// OpenCL has no code for a fault of the driver's. Those for a shortage would have clients free memory and try again.
+    /// OpenCL has no code for a fault of the driver's. Those for a shortage would have clients free memory and try
+    /// again.
     pub(crate) fn bug(cause: &str) -> Self {
         Self { is_bug: true, ..Self::new(ErrorCode::InvalidOperation, format_args!("a bug in FerroCL: {cause}")) }
     }

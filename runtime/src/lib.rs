@@ -26,8 +26,8 @@ mod tools;
 
 pub use command::{Command, NdRange, Queue, QueueMode, copy_to_device};
 pub use config::{
-    Checks, Config, Cpu, DeviceType, Limits, Log, MEMORY_ALIGNMENT, Profile, SvmCapability, Tier, built_in_profile,
-    limits_of,
+    Checks, Config, Cpu, DeviceType, Limits, Log, MEMORY_ALIGNMENT, Planning, Profile, SvmCapability, Tier,
+    built_in_profile, limits_of,
 };
 pub use error::{Error, ErrorCode, Result, ensure, error};
 pub use ferrocl_clc::{MAIN_FILE, Version};

@@ -9,6 +9,11 @@ pub fn write(kernel: &Kernel, explanation: &Explanation, main_file: &Path) -> St
         Ok(width) => format!("{}: {width} work-items at a time\n", kernel.name()),
         Err(reason) => format!("{}: one work-item at a time, because {reason}\n", kernel.name()),
     };
+    let others = Vec::from_iter(explanation.alternatives.iter().map(ToString::to_string));
+    report += &match others.is_empty() {
+        true => format!("  plan {}\n", explanation.plan),
+        false => format!("  plan {}; once it is hot, it would also try {}\n", explanation.plan, others.join(", ")),
+    };
     for on_line in explanation.remarks.chunk_by(|(a, _), (b, _)| (a.file, a.line) == (b.file, b.line)) {
         let place = on_line[0].0;
         let file = match kernel.source_files()[place.file as usize].as_str() {

@@ -129,7 +129,8 @@ impl Report {
     }
 }
 
-/// Makes one of those that are the same fault. Findings from source come first, since they quote their lines as written.
+/// Makes one of those that are the same fault. Findings from source come first, since they quote their lines as
+/// written.
 fn merge(records: impl Iterator<Item = Record>) -> Vec<Record> {
     let (mut records, mut merged) = (Vec::from_iter(records), Vec::<Record>::new());
     records.sort_by_key(|record| record.identity.is_from_binary);

@@ -1,7 +1,7 @@
 //! Tells a signal that was sent to this process from one that was sent to its whole group.
 //!
-//! The two look the same on arrival. So an idle process in the group, with every signal blocked, is asked whether it has
-//! had the signal too. Linux signals a group's youngest members first, so by then it has.
+//! The two look the same on arrival. So an idle process in the group, with every signal blocked, is asked whether it
+//! has had the signal too. Linux signals a group's youngest members first, so by then it has.
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;

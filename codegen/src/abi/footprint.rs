@@ -9,7 +9,8 @@ pub struct Footprint {
     pub private_bytes: u64,
     /// With every call expanded.
     pub instructions: u64,
-    pub has_loops: bool,
+    /// How deeply its loops nest, at most.
+    pub loop_depth: u32,
     pub has_barriers: bool,
     pub uses_sub_groups: bool,
     pub asks_global_size: bool,
@@ -18,6 +19,20 @@ pub struct Footprint {
     pub synchronises: bool,
     /// Its result may depend on how the range is cut into work-groups.
     pub observes_groups: bool,
+    pub loads_volatile_local: bool,
+    pub stores_volatile_local: bool,
     /// A bit for each of the first 64 parameters that is a `long` or an `ulong`.
     pub long_parameters: u64,
+}
+
+impl Footprint {
+    pub fn has_loops(&self) -> bool {
+        self.loop_depth > 0
+    }
+
+    /// Code for GPUs passes values through `volatile local` memory with no barrier, among work-items that run in
+    /// lockstep.
+    pub(crate) fn exchanges_in_warps(&self) -> bool {
+        self.loads_volatile_local && self.stores_volatile_local && !self.uses_sub_groups
+    }
 }

@@ -1,5 +1,5 @@
-//! Gives globals their places: `global` variables in memory that lives with the program, a kernel's constants in a block
-//! that lives with its code, and `local` variables at the start of each worker's arena.
+//! Gives globals their places: `global` variables in memory that lives with the program, a kernel's constants in a
+//! block that lives with its code, and `local` variables at the start of each worker's arena.
 
 use std::collections::BTreeSet;
 

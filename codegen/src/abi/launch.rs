@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 /// The alignment of the widest vector, which `local` arguments get.
 pub const LOCAL_ALIGNMENT: usize = 128;
 
-/// Unused dimensions have offset 0 and size 1, and no local size is zero. Where one does not divide its global size, the
-/// last work-group along that dimension is short.
+/// Unused dimensions have offset 0 and size 1, and no local size is zero. Where one does not divide its global size,
+/// the last work-group along that dimension is short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NdRange {
     pub work_dim: u32,
@@ -71,6 +71,8 @@ fn coordinates(index: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
 pub struct Extent {
     pub start: usize,
     pub bytes: usize,
+    /// It is shared virtual memory, which the host may write at any time.
+    pub is_shared: bool,
 }
 
 impl Extent {
@@ -104,14 +106,14 @@ impl Argument<'_> {
     pub fn typical(kernel: &Kernel) -> Vec<Self> {
         let argument = |(start, parameter): (usize, &Parameter)| match parameter.kind {
             ParameterKind::Pointer(Space::Global | Space::Constant) | ParameterKind::Image(..) => {
-                Self::Buffer { address: start, extent: Some(Extent { start, bytes: 1 }) }
+                Self::Buffer { address: start, extent: Some(Extent { start, bytes: 1, is_shared: false }) }
             }
             _ => Self::Bytes(&[]),
         };
         kernel.parameters.iter().enumerate().map(argument).collect()
     }
 
-    pub(crate) fn extent(&self) -> Option<Extent> {
+    pub fn extent(&self) -> Option<Extent> {
         match *self {
             Self::Buffer { extent, .. } => extent,
             Self::Image { extent, .. } => Some(extent),

@@ -6,6 +6,7 @@ mod globals;
 mod host;
 mod launch;
 mod layout;
+mod plan;
 mod variant;
 
 pub use assumed::Assumed;
@@ -14,4 +15,5 @@ pub use globals::{Globals, Home, Variables};
 pub use host::{Host, host_call_code, host_entry};
 pub use launch::{Argument, Extent, LOCAL_ALIGNMENT, Launch, NdRange, WorkGroup, little_endian};
 pub use layout::{Layout, MAX_DISPLACEMENT, PADDING, SMALL_OBJECT_BYTES};
-pub use variant::{LocalSize, SMALL_RANGE, Variant};
+pub use plan::{Form, ParsePlanError, Plan, Tile};
+pub use variant::{SMALL_RANGE, SubGroups, Variant, WARP_SIZE};

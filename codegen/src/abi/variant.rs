@@ -2,22 +2,46 @@
 
 use smallvec::SmallVec;
 
-use super::{Argument, Assumed, Footprint, NdRange};
+use super::{Argument, Assumed, Footprint, NdRange, Plan, Tile};
 use crate::target::{MAX_WIDTH, Tier};
 
 /// Below this, ids fit an `int` with room to spare.
 pub const SMALL_RANGE: u64 = 1 << 30;
-/// A bundle of the usual width that has fewer work-items than this is slower than they are one by one.
-const SHORT_ROW: u64 = 8;
+/// What code for GPUs expects to run in lockstep.
+pub const WARP_SIZE: u16 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum LocalSize {
-    Any,
-    /// Any, but expected to have rows too short for a bundle.
-    ShortRows,
-    /// The first dimension is a multiple of every bundle's width.
-    WholeBundles,
-    Exact([u64; 3]),
+pub struct LocalSize {
+    exact: Option<[u64; 3]>,
+    /// Powers of two that divide every group's size in each dimension.
+    multiples: [u16; 3],
+    /// How many lanes a group is expected to fill in each dimension. Only speed depends on it.
+    expected: [u16; 3],
+}
+
+impl LocalSize {
+    const ANY: Self = Self { exact: None, multiples: [1; 3], expected: [MAX_WIDTH, 1, 1] };
+
+    fn of(range: &NdRange, is_worth_exact: bool) -> Self {
+        let sizes = range.local_size;
+        let exact = (is_worth_exact && range.is_uniform()).then_some(sizes);
+        let multiples = std::array::from_fn(|axis| {
+            let multiple = 1 << (sizes[axis] | range.global_size[axis]).trailing_zeros().min(MAX_WIDTH.ilog2());
+            // Fewer cases make fewer variants.
+            match multiple {
+                _ if exact.is_some() => multiple,
+                MAX_WIDTH => MAX_WIDTH,
+                4.. => 4,
+                _ => 1,
+            }
+        });
+        Self { exact, multiples, expected: sizes.map(|size| size.min(MAX_WIDTH.into()).next_power_of_two() as u16) }
+    }
+
+    fn meet(self, other: Self) -> Self {
+        let multiples = std::array::from_fn(|axis| self.multiples[axis].min(other.multiples[axis]));
+        Self { exact: self.exact.filter(|_| self.exact == other.exact), multiples, ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,9 +54,11 @@ pub struct SubGroups {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Variant {
     pub(crate) tier: Tier,
-    pub(crate) local_size: LocalSize,
+    local_size: LocalSize,
     /// Present if the kernel has anything to do with them.
     pub(crate) sub_groups: Option<SubGroups>,
+    /// Present if the kernel may count on a GPU's lockstep.
+    pub(crate) warps: Option<SubGroups>,
     pub(crate) small_range: bool,
     /// The kernel calls a monitor that follows one work-item at a time.
     pub(crate) is_checked: bool,
@@ -41,63 +67,63 @@ pub struct Variant {
 }
 
 impl Variant {
-    /// Code that serves every launch, and suits this variant's.
-    pub fn generalised(&self) -> Self {
-        let is_short = self.exact_local_size().is_some_and(|[row, ..]| row < SHORT_ROW);
-        let local_size = if is_short { LocalSize::ShortRows } else { LocalSize::Any };
-        let sub_groups = self.sub_groups.map(|sub_groups| SubGroups { straddle_rows: true, ..sub_groups });
-        Self { local_size, sub_groups, ..Self::general(self.tier) }
-    }
-
-    fn general(tier: Tier) -> Self {
-        Self {
+    /// Code for this launch, and for others like it.
+    pub fn new(tier: Tier, footprint: &Footprint, range: &NdRange, arguments: &[Argument]) -> Self {
+        let row = range.local_size[0];
+        let lanes = |size: u16| {
+            let has_rows = range.local_size[1..] != [1, 1];
+            SubGroups { size, straddle_rows: has_rows && !(row | range.global_size[0]).is_multiple_of(size.into()) }
+        };
+        let sub_groups = footprint.uses_sub_groups.then(|| lanes(range.sub_group_size));
+        let general = Self {
             tier,
-            local_size: LocalSize::Any,
-            sub_groups: None,
+            local_size: LocalSize::ANY,
+            sub_groups,
+            warps: footprint.exchanges_in_warps().then(|| lanes(WARP_SIZE)),
             small_range: false,
             is_checked: false,
             arguments: SmallVec::new(),
+        };
+        match tier {
+            Tier::Interpret => Self { sub_groups: None, ..general },
+            Tier::Quick => Self { arguments: arguments.iter().map(Assumed::format_of).collect(), ..general },
+            Tier::Vector | Tier::Wide => {
+                let is_worth_exact =
+                    footprint.has_barriers || sub_groups.or(general.warps).is_some() || row < MAX_WIDTH.into();
+                let ends = range.global_offset.iter().zip(range.global_size).map(|(at, size)| at.saturating_add(size));
+                Self {
+                    local_size: LocalSize::of(range, is_worth_exact),
+                    small_range: ends.max() < Some(SMALL_RANGE),
+                    arguments: Assumed::all_of(arguments, footprint),
+                    ..general
+                }
+            }
         }
     }
 
-    /// Code for this launch, and for others like it.
-    pub fn new(tier: Tier, footprint: &Footprint, range: &NdRange, arguments: &[Argument]) -> Self {
-        let (row, width) = (range.local_size[0], u64::from(MAX_WIDTH));
-        let sub_groups = footprint.uses_sub_groups.then(|| {
-            let (size, has_rows) = (range.sub_group_size, range.local_size[1..] != [1, 1]);
-            SubGroups { size, straddle_rows: has_rows && !(row | range.global_size[0]).is_multiple_of(size.into()) }
-        });
-        match tier {
-            Tier::Interpret => return Self::general(tier),
-            Tier::Quick => {
-                let arguments = arguments.iter().map(Assumed::format_of).collect();
-                return Self { arguments, sub_groups, ..Self::general(tier) };
-            }
-            Tier::Vector | Tier::Wide => {}
-        }
-        let local_size = if (footprint.has_barriers || footprint.uses_sub_groups || row < width) && range.is_uniform() {
-            LocalSize::Exact(range.local_size)
-        } else if (row | range.global_size[0]).is_multiple_of(width) {
-            LocalSize::WholeBundles
-        } else {
-            LocalSize::Any
-        };
-        let ends = range.global_offset.iter().zip(range.global_size).map(|(offset, size)| offset.saturating_add(size));
+    /// This variant, less the assumptions that do not hold for another of the same kernel and tier.
+    pub fn meet(&self, other: &Self) -> Self {
+        let either = |(this, that): (SubGroups, SubGroups)| if this.straddle_rows { this } else { that };
         Self {
-            tier,
-            local_size,
-            sub_groups,
-            small_range: ends.max() < Some(SMALL_RANGE),
-            is_checked: false,
-            arguments: Assumed::all_of(arguments, footprint),
+            local_size: self.local_size.meet(other.local_size),
+            sub_groups: self.sub_groups.zip(other.sub_groups).map(either),
+            warps: self.warps.zip(other.warps).map(either),
+            small_range: self.small_range && other.small_range,
+            arguments: Assumed::meet(&self.arguments, &other.arguments),
+            ..*self
         }
+    }
+
+    /// Whether its code is right for, and suits, the launches of another variant of the same kernel.
+    pub fn serves(&self, other: &Self) -> bool {
+        self.tier == other.tier && self.local_size.expected == other.local_size.expected && self.meet(other) == *self
     }
 
     /// The same for a [checked](crate::check) kernel.
     pub(crate) fn checked(&self) -> Self {
         // Its pointers are numbers of objects, which it looks up.
         let arguments = self.arguments.iter().map(|&Assumed { bits, .. }| Assumed { bits, ..Assumed::default() });
-        Self { is_checked: true, arguments: arguments.collect(), ..self.clone() }
+        Self { is_checked: true, warps: None, arguments: arguments.collect(), ..self.clone() }
     }
 
     /// The same assumptions for another tier that vectorises.
@@ -114,15 +140,23 @@ impl Variant {
     }
 
     pub(crate) fn exact_local_size(&self) -> Option<[u64; 3]> {
-        match self.local_size {
-            LocalSize::Exact(sizes) => Some(sizes),
-            _ => None,
-        }
+        self.local_size.exact
     }
 
-    /// The dimension along which neighbouring work-items share a bundle.
-    pub(crate) fn lane_dimension(&self) -> u8 {
-        let sizes = self.exact_local_size().filter(|_| self.sub_groups.is_none());
-        sizes.and_then(|sizes| sizes.iter().position(|&size| size > 1)).unwrap_or(0) as u8
+    /// How many work-items a group is expected to have along a dimension, as far as that matters to a bundle.
+    pub(crate) fn expected_length(&self, dimension: u8) -> u64 {
+        let axis = usize::from(dimension);
+        self.local_size.exact.map_or(self.local_size.expected[axis].into(), |sizes| sizes[axis])
+    }
+
+    /// A power of two that divides every group's size along a dimension.
+    pub(crate) fn multiple(&self, dimension: u8) -> u16 {
+        self.local_size.multiples[usize::from(dimension)]
+    }
+
+    /// The plan with no more rows than every group has.
+    pub(crate) fn fit(&self, plan: Plan) -> Plan {
+        let rows = plan.tile.rows.min(self.multiple(plan.tile.row_dimension()));
+        Plan { tile: Tile { rows, ..plan.tile }, ..plan }
     }
 }

@@ -1,8 +1,11 @@
-//! Which memory an instruction touches, and whether two places can overlap. Types play no part.
+//! Which memory an instruction touches, and whether two locations can overlap. Types play no part.
 
 use ferrocl_ir::{Function, Op, Space, Value};
 
-#[derive(Clone, Copy)]
+use super::points_to::{Objects, PointsTo};
+use super::split_offset;
+
+#[derive(Clone, Copy, PartialEq)]
 pub struct Location {
     /// The address is this pointer plus `offset`.
     base: Value,
@@ -10,6 +13,7 @@ pub struct Location {
     /// `None` if the access may be anywhere in the object.
     bytes: Option<u32>,
     space: Space,
+    objects: Objects,
 }
 
 pub enum Writes {
@@ -19,8 +23,8 @@ pub enum Writes {
 }
 
 impl Location {
-    /// Where a load or store of any kind goes.
-    pub fn of(function: &Function, access: Value) -> Self {
+    /// Where a load or store of any kind goes. Without `points_to`, only variables and spaces are told apart.
+    pub fn of(function: &Function, access: Value, points_to: Option<&PointsTo>) -> Self {
         let args = function.args(access);
         let bytes = match function.op(access) {
             Op::Load { .. } | Op::MaskedLoad => Some(function.ty(access).bytes()),
@@ -28,53 +32,47 @@ impl Location {
             _ => None,
         };
         let (base, offset) = split_offset(function, args[0]);
-        Self { base, offset, bytes, space: function.ty(args[0]).space().unwrap_or(Space::Global) }
+        let objects = points_to.map_or(Objects::ALL, |points_to| points_to.accessed_by(access));
+        Self { base, offset, bytes, space: function.ty(args[0]).space().unwrap_or(Space::Global), objects }
     }
 
-    fn may_overlap(self, other: Self, function: &Function) -> bool {
-        if !self.space.includes(other.space) && !other.space.includes(self.space) {
-            return false;
-        }
+    pub fn may_overlap(self, other: Self, function: &Function) -> bool {
         if let (true, Some(bytes), Some(other_bytes)) = (self.base == other.base, self.bytes, other.bytes) {
             let distance = other.offset.wrapping_sub(self.offset);
             return -i64::from(other_bytes) < distance && distance < i64::from(bytes);
         }
-        match (variable(function, self.base), variable(function, other.base)) {
-            (Some(one), Some(another)) => one == another,
-            _ => true,
-        }
+        self.may_share_object(other, function)
+    }
+
+    /// Whether the two may overlap at any addresses that their pointers take.
+    pub fn may_share_object(self, other: Self, function: &Function) -> bool {
+        let share_space = self.space.includes(other.space) || other.space.includes(self.space);
+        let variables = variable(function, self.base).zip(variable(function, other.base));
+        share_space && self.objects.overlaps(other.objects) && variables.is_none_or(|(one, another)| one == another)
     }
 }
 
 impl Writes {
     /// What other work-items may write while this one waits or synchronises counts too.
-    pub fn of(function: &Function, instruction: Value) -> Self {
+    pub fn of(function: &Function, instruction: Value, points_to: Option<&PointsTo>) -> Self {
         match function.op(instruction) {
             Op::Store { volatile: false }
             | Op::MaskedStore
             | Op::Scatter { .. }
             | Op::Copy { .. }
-            | Op::Zero { .. } => Self::To(Location::of(function, instruction)),
+            | Op::Zero { .. } => Self::To(Location::of(function, instruction, points_to)),
             op if op.has_effect() => Self::Anything,
             _ => Self::Nothing,
         }
     }
 
-    pub fn may_change(&self, place: Location, function: &Function) -> bool {
+    pub fn may_change(&self, location: Location, function: &Function) -> bool {
         match self {
-            _ if place.space == Space::Constant => false,
+            _ if location.space == Space::Constant => false,
             Self::Nothing => false,
-            Self::To(written) => written.may_overlap(place, function),
+            Self::To(written) => written.may_overlap(location, function),
             Self::Anything => true,
         }
-    }
-}
-
-/// A pointer as another one plus a constant.
-pub fn split_offset(function: &Function, pointer: Value) -> (Value, i64) {
-    match (function.op(pointer), function.args(pointer)) {
-        (Op::PtrAdd, &[base, offset]) => function.as_constant(offset).map_or((pointer, 0), |bits| (base, bits as i64)),
-        _ => (pointer, 0),
     }
 }
 

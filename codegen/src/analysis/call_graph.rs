@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{CastOp, Flow, Function, FunctionId, GlobalId, Kernel, Module, Op, Query, Space, Type};
+use cranelift_entity::{EntitySet, SecondaryMap};
+use ferrocl_ir::{Block, CastOp, Flow, Function, FunctionId, GlobalId, Kernel, Module, Op, Query, Space, Type};
 
 use crate::abi::Footprint;
 use crate::error::Error;
@@ -85,19 +85,24 @@ impl CallGraph {
         let array_bytes = function.slots.values().filter(|slot| is_large(slot)).map(|slot| slot.bytes);
         let must_inline = array_bytes.fold(0, u64::saturating_add) > MAX_FRAME_BYTES;
         let mut node = Node { must_inline, least_instructions: own, ..Node::default() };
+        let space_of = |value| function.ty(function.args(value)[0]).space();
+        let may_be_local = |value| space_of(value).is_some_and(|space| space.includes(Space::Local));
         let this = &mut node.footprint;
         (this.private_bytes, this.instructions) = (frame_bytes, own);
-        for &block in &flow.order {
+        for (&block, depth) in flow.order.iter().zip(loop_depths(function, &flow)) {
             let data = &function.blocks[block];
-            this.has_loops |=
-                data.terminator.edges().iter().any(|edge| flow.position(edge.block) <= flow.position(block));
+            this.loop_depth = this.loop_depth.max(depth);
             for &instruction in &data.instructions {
                 match *function.op(instruction) {
                     Op::Barrier => (this.has_barriers, this.observes_groups) = (true, true),
                     Op::Host(_) => this.calls_host = true,
                     Op::Atomic(_) | Op::CompareExchange => this.synchronises = true,
                     Op::Load { volatile: true } => {
-                        this.synchronises |= function.ty(function.args(instruction)[0]).space() != Some(Space::Private);
+                        this.synchronises |= space_of(instruction) != Some(Space::Private);
+                        this.loads_volatile_local |= may_be_local(instruction);
+                    }
+                    Op::Store { volatile: true } if may_be_local(instruction) => {
+                        (this.stores_volatile_local, node.must_inline) = (true, true);
                     }
                     Op::SubGroup(_) => this.uses_sub_groups = true,
                     Op::WorkItem(query, _) if query.is_about_sub_groups() => this.uses_sub_groups = true,
@@ -111,7 +116,7 @@ impl CallGraph {
                     ) => this.observes_groups = true,
                     Op::PointsInto(_) => node.must_inline = true,
                     Op::Cast(CastOp::Bitcast) if tells_private => {
-                        node.must_inline |= function.ty(function.args(instruction)[0]).space() == Some(Space::Private);
+                        node.must_inline |= space_of(instruction) == Some(Space::Private);
                     }
                     Op::WorkItem(Query::GlobalSize, _) => (this.asks_global_size, node.must_inline) = (true, true),
                     Op::WorkItem(..) => node.must_inline = true,
@@ -123,7 +128,7 @@ impl CallGraph {
                         let lanes = function.ty(instruction).lanes / module.functions[callee].result.lanes;
                         let callee = &mut self.nodes[callee];
                         callee.call_sites = callee.call_sites.saturating_add(lanes.into());
-                        this.add_call(&callee.footprint, lanes, frame_bytes);
+                        this.add_call(&callee.footprint, lanes, frame_bytes, depth);
                         if callee.must_inline {
                             node.must_inline = true;
                             node.least_instructions = node.least_instructions.saturating_add(callee.least_instructions);
@@ -140,17 +145,34 @@ impl CallGraph {
 }
 
 impl Footprint {
-    fn add_call(&mut self, callee: &Self, times: u16, frame_bytes: u64) {
+    fn add_call(&mut self, callee: &Self, times: u16, frame_bytes: u64, loop_depth: u32) {
         self.private_bytes = self.private_bytes.max(frame_bytes.saturating_add(callee.private_bytes));
         self.instructions = self.instructions.saturating_add(callee.instructions.saturating_mul(times.into()));
-        self.has_loops |= callee.has_loops;
+        self.loop_depth = self.loop_depth.max(loop_depth.saturating_add(callee.loop_depth));
         self.has_barriers |= callee.has_barriers;
         self.uses_sub_groups |= callee.uses_sub_groups;
         self.asks_global_size |= callee.asks_global_size;
         self.calls_host |= callee.calls_host;
         self.synchronises |= callee.synchronises;
+        self.loads_volatile_local |= callee.loads_volatile_local;
+        self.stores_volatile_local |= callee.stores_volatile_local;
         self.observes_groups |= callee.observes_groups;
     }
+}
+
+/// For each block in order, how many loops have begun before it and not ended. Control flow may still be irreducible.
+fn loop_depths(function: &Function, flow: &Flow) -> Vec<u32> {
+    let (mut is_open, mut depth) = (EntitySet::new(), 0);
+    let depth_of = |&block: &Block| {
+        let targets = function.blocks[block].terminator.edges().iter().map(|edge| edge.block);
+        let headers = targets.filter(|&target| flow.position(target) <= flow.position(block));
+        let inside = depth + headers.filter(|&header| is_open.insert(header)).count() as u32;
+        depth = inside - u32::from(is_open.contains(block));
+        inside
+    };
+    let mut depths = Vec::from_iter(flow.order.iter().rev().map(depth_of));
+    depths.reverse();
+    depths
 }
 
 /// Adds the globals that these point to, directly or through others.

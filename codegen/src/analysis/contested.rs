@@ -1,8 +1,9 @@
 //! Finds the loads that may give a group's work-items different values although they all read one address.
 //!
 //! Work-items run one after another from barrier to barrier, and other groups run at any time. So `local` memory is
-//! contested if something writes it between the same two barriers, and `global` memory if the kernel writes it at all, or
-//! reads it after an atomic or volatile access, by which it may have taken turns with the host or another kernel.
+//! contested if something writes it between the same two barriers. `global` memory is if the kernel writes it at all,
+//! if the host may, or if it is read after an atomic or volatile access, by which the kernel may take turns with
+//! another.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use ferrocl_ir::{Block, Flow, Function, Op, Space, Value};
@@ -37,7 +38,10 @@ pub fn loads(function: &Function, flow: &Flow, points_to: &PointsTo) -> EntitySe
                             contested.insert(instruction);
                         }
                     }
-                    _ => stretch.has_synchronised |= used.contains(instruction) && synchronises(function, instruction),
+                    op => {
+                        contested.extend((*op == Op::Load { volatile: true }).then_some(instruction));
+                        stretch.has_synchronised |= used.contains(instruction) && synchronises(function, instruction);
+                    }
                 }
             }
             changed |= std::mem::replace(&mut on_exit[block], stretch) != stretch;
@@ -66,7 +70,8 @@ impl Stretch {
     fn contests(self, read: Objects, written_at_all: Objects) -> bool {
         let is_global = read.overlaps(Objects::anywhere_in(Space::Global));
         let is_local = read.overlaps(Objects::anywhere_in(Space::Local));
-        is_local && read.overlaps(self.written) || is_global && (self.has_synchronised || read.overlaps(written_at_all))
+        is_local && read.overlaps(self.written)
+            || is_global && (self.has_synchronised || read.may_be_shared() || read.overlaps(written_at_all))
     }
 }
 

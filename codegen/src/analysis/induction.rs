@@ -1,9 +1,13 @@
 //! A canonical loop's counters, and the test that ends it.
 
 use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{BinaryOp, Block, Condition, Function, Op, Terminator, Value};
+use ferrocl_ir::{BinaryOp, Block, CastOp, Condition, Function, Op, Space, Terminator, Type, Value};
 
+use super::linear_stride;
 use super::loops::{Loop, Nest};
+
+/// How many operations may lie between a counter and a value that follows it.
+const REACH: u32 = 10;
 
 /// A parameter of a loop's header that grows by the same amount on every trip.
 #[derive(Clone, Copy)]
@@ -53,6 +57,30 @@ impl Induction<'_> {
         Some(Counter { position, start, step })
     }
 
+    /// How much an integer or an address grows on each trip, if that is a constant.
+    pub fn constant_step(self, function: &Function, value: Value) -> Option<i64> {
+        // Private memory is small, so no index into it wraps.
+        self.step_within(function, value, function.ty(value).space() == Some(Space::Private), REACH)
+    }
+
+    fn step_within(self, function: &Function, value: Value, never_wraps: bool, reach: u32) -> Option<i64> {
+        let of_arg =
+            |index: usize| self.step_within(function, function.args(value)[index], never_wraps, reach.checked_sub(1)?);
+        let step = match *function.op(value) {
+            _ if self.is_invariant(value) => return Some(0),
+            _ if function.ty(value).is_vector() => return None,
+            Op::Param => function.as_constant(self.counter(function, value)?.step)? as i64,
+            Op::Cast(CastOp::SignExtend | CastOp::ZeroExtend)
+                if never_wraps && function.ty(function.args(value)[0]) == Type::I32 =>
+            {
+                of_arg(0)?
+            }
+            Op::Element { scale } => of_arg(0)?.wrapping_add(of_arg(1)?.wrapping_mul(scale.into())),
+            _ => linear_stride(function, value, of_arg)?,
+        };
+        Some(function.ty(value).scalar.signed(step as u64))
+    }
+
     /// The conditions that every trip tests, each with its block and the outcome that leaves the loop.
     pub fn exit_tests(self, function: &Function) -> Vec<(Block, Value, bool)> {
         let latch = self.nest.latch(self.this);
@@ -65,10 +93,10 @@ impl Induction<'_> {
         exits.filter_map(test).collect()
     }
 
-    /// The first test that keeps a counter below a bound which the loop does not change.
-    pub fn limit(self, function: &Function) -> Option<Limit> {
+    /// The tests that keep a counter below a bound, which may differ from trip to trip.
+    pub fn limits(self, function: &Function) -> impl Iterator<Item = Limit> {
         use Condition::*;
-        self.exit_tests(function).into_iter().find_map(|(block, test, leaves_if)| {
+        self.exit_tests(function).into_iter().filter_map(move |(block, test, leaves_if)| {
             let (&Op::Compare(condition), &[x, y]) = (function.op(test), function.args(test)) else { return None };
             let (condition, counter, bound) = match (condition, leaves_if) {
                 (SLt | SLe | ULt | ULe, false) => (condition, x, y),
@@ -78,15 +106,24 @@ impl Induction<'_> {
                 (ULe, true) => (ULt, y, x),
                 _ => return None,
             };
-            let counter = self.counter(function, counter)?;
-            self.is_invariant(bound).then_some(Limit { block, counter, condition, bound })
+            Some(Limit { block, counter: self.counter(function, counter)?, condition, bound })
         })
+    }
+
+    /// The first limit whose bound the loop does not change.
+    pub fn limit(self, function: &Function) -> Option<Limit> {
+        self.limits(function).find(|limit| self.is_invariant(limit.bound))
     }
 
     /// The limit of a loop that nothing else ends, and that tests it before each trip.
     pub fn sole_limit(self, function: &Function) -> Option<Limit> {
         let has_one_exit = self.nest.exits(function, self.this).count() == 1;
         self.limit(function).filter(|limit| has_one_exit && limit.block == self.header())
+    }
+
+    /// Which of the edges of a header that tests leads into the loop.
+    pub fn staying_side(self, function: &Function) -> usize {
+        usize::from(!self.nest.contains(self.this, function.blocks[self.header()].terminator.edges()[0].block))
     }
 
     /// The loop's instructions, inner loops' included.

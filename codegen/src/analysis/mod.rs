@@ -5,6 +5,7 @@ pub mod bounds;
 pub mod call_graph;
 pub mod contested;
 pub mod induction;
+pub mod lanes;
 pub mod loops;
 pub mod points_to;
 pub mod slots;
@@ -13,7 +14,7 @@ pub mod trace;
 pub mod trips;
 
 use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{Block, Flow, Function, Value};
+use ferrocl_ir::{BinaryOp, Block, CastOp, Flow, Function, Op, Value};
 use rustc_hash::FxHashSet;
 
 /// The block that defines each value. Constants count as defined in the entry.
@@ -69,4 +70,27 @@ pub fn reach(function: &Function, entries: &[Block], stops: &FxHashSet<Block>) -
         }
     }
     blocks
+}
+
+/// A pointer as another one plus a constant.
+pub fn split_offset(function: &Function, pointer: Value) -> (Value, i64) {
+    match (function.op(pointer), function.args(pointer)) {
+        (Op::PtrAdd, &[base, offset]) => function.as_constant(offset).map_or((pointer, 0), |bits| (base, bits as i64)),
+        _ => (pointer, 0),
+    }
+}
+
+/// The stride of an operation that is linear in its operands, modulo its width.
+pub fn linear_stride(function: &Function, instruction: Value, stride: impl Fn(usize) -> Option<i64>) -> Option<i64> {
+    let (args, ty) = (function.args(instruction), function.ty(instruction));
+    let constant = || function.as_constant(args[1]);
+    Some(match function.op(instruction) {
+        Op::Binary(BinaryOp::Add) | Op::PtrAdd => stride(0)?.wrapping_add(stride(1)?),
+        Op::Binary(BinaryOp::Sub) => stride(0)?.wrapping_sub(stride(1)?),
+        Op::Binary(BinaryOp::Mul) => stride(0)?.wrapping_mul(constant()? as i64),
+        Op::Binary(BinaryOp::Shl) => stride(0)? << (constant()? % u64::from(ty.scalar.bits())),
+        Op::Cast(CastOp::Truncate) => stride(0)?,
+        Op::Cast(CastOp::Bitcast) if !ty.scalar.is_float() => stride(0)?,
+        _ => return None,
+    })
 }

@@ -1,15 +1,16 @@
 //! Which objects each pointer may lead into.
 //!
 //! Arithmetic keeps a pointer within its object, unless the offset could be the distance between two allocations: some
-//! libraries pass shared memory as a base, even a null one, plus a `long`. Such a pointer may lead anywhere in its space.
+//! libraries pass shared memory as a base, even a null one, plus a `long`. Such a pointer may lead anywhere in its
+//! space.
 
 use std::ops::BitOr;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use ferrocl_ir::{BinaryOp, CastOp, Flow, Function, Kernel, Op, Parameter, ParameterKind, Scalar, Space, Value};
 
-use super::alias::split_offset;
 use super::incoming;
+use super::split_offset;
 use crate::abi::{Assumed, Variant};
 
 /// A 32-bit number that is shifted this far may be the upper part of an address.
@@ -24,15 +25,17 @@ impl Objects {
     pub const ALL: Self = Self(u64::MAX);
     /// Not an object, but a mark on a set of which a member may be too large for 32-bit offsets.
     const LARGE: Self = Self(1 << 63);
+    /// Another mark, on a set of which the host may write a member at any time.
+    const SHARED: Self = Self(1 << 62);
     /// The program's `global` and `constant` variables, to which no argument points.
-    const PROGRAM_SCOPE: Self = Self(1 << 62);
+    const PROGRAM_SCOPE: Self = Self(1 << 61);
 
     /// The first bit and the number of bits for the objects of a named space.
     const fn bits_of(space: Space) -> (usize, usize) {
         match space {
             Space::Private => (0, 10),
             Space::Local => (10, 14),
-            Space::Global | Space::Constant | Space::Generic => (24, 38),
+            Space::Global | Space::Constant | Space::Generic => (24, 37),
         }
     }
 
@@ -49,13 +52,19 @@ impl Objects {
     pub fn anywhere_in(space: Space) -> Self {
         match space {
             Space::Private | Space::Local => Self::every_numbered(space),
-            Space::Global | Space::Constant => Self::every_numbered(space) | Self::PROGRAM_SCOPE | Self::LARGE,
+            Space::Global | Space::Constant => {
+                Self::every_numbered(space) | Self::PROGRAM_SCOPE | Self::LARGE | Self::SHARED
+            }
             Space::Generic => Self::ALL,
         }
     }
 
     pub fn overlaps(self, other: Self) -> bool {
-        self.0 & other.0 & !Self::LARGE.0 != 0
+        self.0 & other.0 & !(Self::LARGE | Self::SHARED).0 != 0
+    }
+
+    pub fn may_be_shared(self) -> bool {
+        self.0 & Self::SHARED.0 != 0
     }
 
     /// Whether 32 bits of an offset tell apart all places in each of them.
@@ -78,6 +87,7 @@ pub struct Pointee {
     /// Parameters with different numbers share no byte. One without a number may overlap any other.
     pub number: Option<usize>,
     pub is_small: bool,
+    pub is_exclusive: bool,
     /// The parameter points to an image's descriptor, and the rest is about the image's texels.
     pub is_image: bool,
 }
@@ -89,6 +99,7 @@ impl Pointee {
         let pointee = |(parameter, assumed): (&Parameter, Assumed)| Self {
             number: assumed.memory.map(usize::from),
             is_small: assumed.is_small,
+            is_exclusive: assumed.is_exclusive,
             is_image: matches!(parameter.kind, ParameterKind::Image(..)),
         };
         kernel.parameters.iter().zip(assumed).map(pointee).collect()
@@ -97,14 +108,27 @@ impl Pointee {
     fn objects(self) -> Objects {
         let number = |number| Objects::numbered(Space::Global, number);
         let size = if self.is_small { Objects::NONE } else { Objects::LARGE };
-        self.number.map_or(Objects::every_numbered(Space::Global), number) | size
+        let sharing = if self.is_exclusive { Objects::NONE } else { Objects::SHARED };
+        self.number.map_or(Objects::every_numbered(Space::Global), number) | size | sharing
     }
+}
+
+/// How far an integer may lead as an offset.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Span {
+    #[default]
+    WithinObject,
+    /// It is a small `long` argument plus something, and so may be the distance to an allocation nearby.
+    ToNeighbour,
+    /// It may be an address, or the distance between any two allocations.
+    Anywhere,
 }
 
 pub struct PointsTo {
     objects: SecondaryMap<Value, Objects>,
-    /// The 64-bit integers that may hold an address, or the distance between two allocations.
-    is_far: SecondaryMap<Value, bool>,
+    spans: SecondaryMap<Value, Span>,
+    /// What each access may touch. That stays true while a pass replaces its pointer by an equal one.
+    accessed: SecondaryMap<Value, Objects>,
     /// Each image's descriptor, and its texels.
     images: Vec<(Value, Objects)>,
 }
@@ -112,11 +136,17 @@ pub struct PointsTo {
 impl PointsTo {
     /// `pointees` describes the first parameters of a kernel. Nothing is known of any other function's.
     pub fn new(function: &Function, flow: &Flow, pointees: Option<&[Pointee]>) -> Self {
-        let mut this = Self { objects: SecondaryMap::new(), is_far: SecondaryMap::new(), images: Vec::new() };
+        let mut this = Self {
+            objects: SecondaryMap::new(),
+            spans: SecondaryMap::new(),
+            accessed: SecondaryMap::with_default(Objects::ALL),
+            images: Vec::new(),
+        };
         this.objects.resize(function.values.len());
-        this.is_far.resize(function.values.len());
+        this.spans.resize(function.values.len());
         for (index, &param) in function.blocks[Function::ENTRY].params.iter().enumerate() {
-            this.is_far[param] = function.ty(param).scalar == Scalar::I64;
+            this.spans[param] =
+                if function.ty(param).scalar == Scalar::I64 { Span::Anywhere } else { Span::WithinObject };
             let Some(space) = function.ty(param).space() else { continue };
             this.objects[param] = match (space, pointees.and_then(|all| all.get(index))) {
                 (_, Some(pointee)) if pointee.is_image => {
@@ -140,23 +170,33 @@ impl PointsTo {
         }
     }
 
+    pub fn accessed_by(&self, access: Value) -> Objects {
+        self.accessed[access]
+    }
+
     /// Says whether a block's parameter has learnt something, which what came before it has yet to see.
     fn propagate(&mut self, function: &Function, flow: &Flow) -> bool {
         let mut changed = false;
         for &block in &flow.order {
             let data = &function.blocks[block];
             for (index, &param) in data.params.iter().enumerate() {
-                let before = (self.objects[param], self.is_far[param]);
+                let before = (self.objects[param], self.spans[param]);
                 for (_, arg) in incoming(function, flow, block, index) {
                     self.objects[param] = self.objects[param] | self.of(function, arg);
-                    self.is_far[param] |= self.may_be_far(function, arg);
+                    self.spans[param] = self.spans[param].max(self.span(function, arg));
                 }
-                changed |= before != (self.objects[param], self.is_far[param]);
+                changed |= before != (self.objects[param], self.spans[param]);
             }
             for &value in &data.instructions {
+                if let Some(&pointer) = function.args(value).first().filter(|_| !function.op(value).is_pure()) {
+                    self.accessed[value] = self.of(function, pointer);
+                }
                 match function.ty(value).scalar {
                     Scalar::Ptr(space) => self.objects[value] = self.targets(function, value, space),
-                    Scalar::I64 => self.is_far[value] = self.makes_far(function, value),
+                    Scalar::I64 if self.makes_far(function, value) => self.spans[value] = Span::Anywhere,
+                    scalar if scalar.is_int() && self.adds_to_long(function, value) => {
+                        self.spans[value] = Span::ToNeighbour
+                    }
                     _ => {}
                 }
             }
@@ -171,6 +211,11 @@ impl PointsTo {
             (Op::GlobalAddress(global), _) if space == Space::Local => Objects::numbered(space, global.index()),
             (Op::GlobalAddress(_), _) => Objects::PROGRAM_SCOPE,
             (Op::PtrAdd, &[_, offset]) if self.may_be_far(function, offset) => Objects::anywhere_in(space),
+            (Op::PtrAdd | Op::Element { .. }, &[base, offset])
+                if self.spans[offset] == Span::ToNeighbour && space.includes(Space::Global) =>
+            {
+                of(base) | Objects::every_numbered(Space::Global)
+            }
             (Op::PtrAdd | Op::Element { .. }, &[base, _]) => of(base),
             (Op::Select, &[_, x, y]) => of(x) | of(y),
             (Op::Cast(_), &[x]) if function.ty(x).scalar.is_pointer() => of(x),
@@ -185,10 +230,34 @@ impl PointsTo {
         self.images.iter().find_map(|&(param, texels)| (param == descriptor).then_some(texels))
     }
 
-    fn may_be_far(&self, function: &Function, value: Value) -> bool {
+    fn span(&self, function: &Function, value: Value) -> Span {
         match function.as_constant(value) {
-            Some(bits) => (bits as i64).unsigned_abs() > u32::MAX.into(),
-            None => self.is_far[value],
+            Some(bits)
+                if function.ty(value).scalar == Scalar::I64 && (bits as i64).unsigned_abs() > u32::MAX.into() =>
+            {
+                Span::Anywhere
+            }
+            _ => self.spans[value],
+        }
+    }
+
+    fn may_be_far(&self, function: &Function, value: Value) -> bool {
+        self.span(function, value) == Span::Anywhere
+    }
+
+    /// A `long` that is multiplied by a variable is the length of a row, and no distance.
+    fn adds_to_long(&self, function: &Function, value: Value) -> bool {
+        use BinaryOp::*;
+        let args = function.args(value);
+        let inherits = args.iter().any(|&arg| self.spans[arg] == Span::ToNeighbour);
+        match function.op(value) {
+            Op::Cast(CastOp::Truncate) => {
+                inherits
+                    || function.blocks[Function::ENTRY].params.contains(&args[0]) && self.may_be_far(function, args[0])
+            }
+            Op::Binary(Mul | Shl | SDiv | UDiv | AShr | LShr) => inherits && function.op(args[1]).is_constant(),
+            Op::Binary(Add | Sub) | Op::Cast(_) | Op::Select => inherits,
+            _ => false,
         }
     }
 

@@ -1,39 +1,182 @@
-//! Finds loops in which one work-item may wait for another. Such a kernel must run each work-item from barrier to
-//! barrier on its own: in lockstep, the lane that holds a lock would never get to release it.
+//! Finds loops in which one work-item may wait for another. Work-items must run such a loop one at a time: in lockstep,
+//! the lane that holds a lock would never get to release it.
+//!
+//! A loop may wait if what it reads atomically or as `volatile` can decide when it ends. So a counted loop waits for
+//! nobody, whatever its body does with such values. Nor does one that retries a compare-and-swap with the value that it
+//! has just seen, since one of its lanes succeeds on every trip.
 
-use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{Function, Op, Space, Terminator, Value};
+use cranelift_entity::{EntitySet, SecondaryMap};
+use ferrocl_ir::{Block, CastOp, Condition, Function, Op, Query, Space, Terminator, Value};
 
-use super::incoming;
-use super::loops::Nest;
+use super::loops::{Loop, Nest};
+use super::points_to::{Objects, Pointee, PointsTo};
+use super::{homes, incoming, uses};
 
-/// Whether a loop's course may depend on an atomic or volatile read in a loop.
-pub fn may_spin(function: &Function) -> bool {
-    let nest = Nest::new(function);
-    let space = |access: Value| function.ty(function.args(access)[0]).space().unwrap_or(Space::Generic);
-    let mut observed = SecondaryMap::<Value, bool>::new();
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for &block in nest.flow.order.iter().filter(|&&block| nest.depth(block) > 0) {
+/// How many operations may lie between a compare-and-swap and a read of the value that it expects.
+const REACH: u32 = 6;
+const LOCAL_ID: Op = Op::WorkItem(Query::LocalId, 0);
+
+pub fn may_spin(function: &Function, pointees: Option<&[Pointee]>) -> bool {
+    any_waits(function, pointees, |_, _| true)
+}
+
+/// The same, but for loops that only the first work-item of each row enters. It would wait in vain for the others of
+/// its row in any order, so lockstep changes nothing for it.
+pub fn may_spin_within_a_row(function: &Function) -> bool {
+    any_waits(function, None, |nest, header| !is_for_first_of_row(function, nest, header))
+}
+
+fn any_waits(function: &Function, pointees: Option<&[Pointee]>, counts: impl Fn(&Nest, Block) -> bool) -> bool {
+    if !function.instructions().any(|value| observes_others(function, value)) {
+        return false;
+    }
+    let nest = &Nest::new(function);
+    let (homes, points_to) = (&homes(function, &nest.flow), &PointsTo::new(function, &nest.flow, pointees));
+    let may_wait = |this| Spin { function, nest, homes, points_to, this }.may_wait();
+    nest.loops.iter().any(|(this, data)| may_wait(this) && counts(nest, data.header))
+}
+
+fn is_for_first_of_row(function: &Function, nest: &Nest, block: Block) -> bool {
+    let is_local_id = |value: Value| match (function.op(value), function.args(value)) {
+        (Op::Cast(CastOp::Truncate), &[wide]) => {
+            function.ty(value).scalar.bits() >= 16 && *function.op(wide) == LOCAL_ID
+        }
+        (op, _) => *op == LOCAL_ID,
+    };
+    std::iter::successors(Some(block), |&block| nest.dominators.parent(block)).any(|entered| {
+        let mut entries = nest.flow.predecessors(entered).iter().filter(|&&it| !nest.dominators.dominates(entered, it));
+        let (Some(&from), None) = (entries.next(), entries.next()) else { return false };
+        let Terminator::Branch(test, [if_true, _]) = &function.blocks[from].terminator else { return false };
+        let wanted = if if_true.block == entered { Condition::Eq } else { Condition::Ne };
+        matches!(*function.args(*test), [id, zero] if is_local_id(id) && function.as_constant(zero) == Some(0))
+            && *function.op(*test) == Op::Compare(wanted)
+    })
+}
+
+fn observes_others(function: &Function, instruction: Value) -> bool {
+    match function.op(instruction) {
+        Op::Atomic(_) | Op::CompareExchange => true,
+        Op::Load { volatile: true } => function.ty(function.args(instruction)[0]).space() != Some(Space::Private),
+        _ => false,
+    }
+}
+
+struct Spin<'a> {
+    function: &'a Function,
+    nest: &'a Nest,
+    homes: &'a SecondaryMap<Value, Block>,
+    points_to: &'a PointsTo,
+    this: Loop,
+}
+
+impl Spin<'_> {
+    fn blocks(&self) -> &[Block] {
+        &self.nest.loops[self.this].blocks
+    }
+
+    fn may_wait(&self) -> bool {
+        let mut used = self.blocks().iter().flat_map(|&block| uses(self.function, block));
+        if !used.any(|value| observes_others(self.function, value) && self.nest.contains(self.this, self.homes[value]))
+        {
+            return false;
+        }
+        let mut observed = Observed::default();
+        while self.propagate(&mut observed) {}
+        let exits = Vec::from_iter(self.nest.exits(self.function, self.this).map(|(from, _)| from));
+        let depends_on_others = |&exit: &Block| match self.function.blocks[exit].terminator {
+            Terminator::Branch(test, _) if self.is_on_every_trip(exit) => {
+                observed.values.contains(test) && !self.is_retry(test)
+            }
+            _ => observed.steers,
+        };
+        exits.is_empty() || exits.iter().any(depends_on_others)
+    }
+
+    fn is_on_every_trip(&self, block: Block) -> bool {
+        let sources = self.nest.flow.predecessors(self.nest.loops[self.this].header).iter();
+        sources
+            .filter(|&&from| self.nest.contains(self.this, from))
+            .all(|&latch| self.nest.dominators.dominates(block, latch))
+    }
+
+    /// Says whether more was found to depend on others.
+    fn propagate(&self, observed: &mut Observed) -> bool {
+        let (function, header) = (self.function, self.nest.loops[self.this].header);
+        let mut changed = false;
+        for &block in self.blocks() {
             let data = &function.blocks[block];
             for (index, &param) in data.params.iter().enumerate() {
-                let depends = incoming(function, &nest.flow, block, index).any(|(_, arg)| observed[arg]);
-                changed |= std::mem::replace(&mut observed[param], depends) != depends;
+                let edges = incoming(function, &self.nest.flow, block, index);
+                let args =
+                    Vec::from_iter(edges.filter(|&(from, _)| block != header || self.nest.contains(self.this, from)));
+                let is_chosen = observed.steers && args.iter().any(|&(_, arg)| arg != args[0].1);
+                if is_chosen || args.iter().any(|&(_, arg)| observed.values.contains(arg)) {
+                    changed |= observed.values.insert(param);
+                }
             }
-            for &instruction in &data.instructions {
-                let depends = function.args(instruction).iter().any(|&arg| observed[arg]);
-                observed[instruction] = match function.op(instruction) {
-                    Op::Atomic(_) | Op::CompareExchange => true,
-                    Op::Load { volatile: true } if space(instruction) != Space::Private => true,
-                    // What goes into private memory is not followed further.
-                    Op::Store { .. } if depends && space(instruction).includes(Space::Private) => return true,
-                    _ => depends,
+            for &value in &data.instructions {
+                let has_observed_operand = function.args(value).iter().any(|&arg| observed.values.contains(arg));
+                let touched = self.points_to.accessed_by(value);
+                let is_read_back = function.op(value).is_plain_read() && touched.overlaps(observed.memory);
+                if has_observed_operand || is_read_back || observes_others(function, value) {
+                    changed |= observed.values.insert(value);
+                }
+                let reach = match function.op(value) {
+                    Op::Store { .. } if has_observed_operand || observed.steers => touched,
+                    Op::Copy { .. } | Op::Zero { .. } => touched,
+                    Op::Call(_) if function.args(value).iter().any(|&arg| function.ty(arg).scalar.is_pointer()) => {
+                        Objects::ALL
+                    }
+                    _ => Objects::NONE,
                 };
+                changed |= observed.memory | reach != observed.memory;
+                observed.memory = observed.memory | reach;
             }
-            if matches!(data.terminator, Terminator::Branch(condition, _) if observed[condition]) {
-                return true;
+            if matches!(data.terminator, Terminator::Branch(test, _) if observed.values.contains(test)) {
+                changed |= !std::mem::replace(&mut observed.steers, true);
             }
         }
+        changed
     }
-    false
+
+    /// Whether a test asks if a compare-and-swap found what was last read from its address.
+    fn is_retry(&self, test: Value) -> bool {
+        let function = self.function;
+        let (Op::Compare(Condition::Eq | Condition::Ne), &[x, y]) = (function.op(test), function.args(test)) else {
+            return false;
+        };
+        [(x, y), (y, x)].into_iter().any(|(found, compared)| match (function.op(found), function.args(found)) {
+            (Op::CompareExchange, &[pointer, expected, _]) => {
+                expected == compared && self.is_read_from(expected, pointer, REACH)
+            }
+            _ => false,
+        })
+    }
+
+    /// Whether, on every trip but the first, a value is one that this trip or the one before has read at `pointer`.
+    fn is_read_from(&self, value: Value, pointer: Value, reach: u32) -> bool {
+        let (function, home) = (self.function, self.homes[value]);
+        if reach == 0 || !self.nest.contains(self.this, home) {
+            return false;
+        }
+        match function.op(value) {
+            Op::Load { .. } | Op::CompareExchange => function.args(value)[0] == pointer,
+            Op::Cast(CastOp::Bitcast) => self.is_read_from(function.args(value)[0], pointer, reach - 1),
+            Op::Param => function.blocks[home].params.iter().position(|&param| param == value).is_some_and(|index| {
+                let edges = incoming(function, &self.nest.flow, home, index);
+                let mut inside = edges.filter(|&(from, _)| self.nest.contains(self.this, from));
+                inside.all(|(_, arg)| self.is_read_from(arg, pointer, reach - 1))
+            }),
+            _ => false,
+        }
+    }
+}
+
+#[derive(Default)]
+struct Observed {
+    values: EntitySet<Value>,
+    /// Some branch in the loop is taken on such a value.
+    steers: bool,
+    /// What the loop writes that may depend on such a value, and that a load may bring back.
+    memory: Objects,
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::bounds::Bounds;
 use super::homes;
-use super::induction::Induction;
+use super::induction::{Induction, Limit};
 use super::loops::{Loop, Nest};
 
 /// How many operations may lie between a counter and its next value or a test.
@@ -34,11 +34,12 @@ pub fn constant_trips(function: &Function, induction: Induction, limit: usize) -
 
 /// A bound on the trips of a loop that counts up by one, to a value of known size.
 fn most_trips(function: &Function, induction: Induction, bounds: Bounds) -> Option<u64> {
-    let limit = induction.limit(function)?;
-    let counts_up = matches!(limit.condition, Condition::SLt | Condition::ULt)
-        && function.as_constant(limit.counter.step) == Some(1)
-        && bounds.is_nonnegative(function, limit.counter.start);
-    counts_up.then(|| bounds.upper(function, limit.bound))
+    let counts_up = |limit: &Limit| {
+        matches!(limit.condition, Condition::SLt | Condition::ULt)
+            && function.as_constant(limit.counter.step) == Some(1)
+            && bounds.is_nonnegative(function, limit.counter.start)
+    };
+    induction.limits(function).filter(counts_up).map(|limit| bounds.upper(function, limit.bound)).min()
 }
 
 fn evaluate(function: &Function, known: &FxHashMap<Value, u64>, value: Value, reach: u32) -> Option<u64> {

@@ -42,6 +42,8 @@ pub struct Code {
     pub bytes: Vec<u8>,
     /// The stack that one call takes, without that of the functions which it calls.
     pub frame_bytes: usize,
+    /// How many values the register allocator moves to the stack, if it tells.
+    pub spills: Option<usize>,
 }
 
 impl Code {

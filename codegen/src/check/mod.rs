@@ -6,7 +6,6 @@
 
 mod access;
 mod entry;
-mod lanes;
 mod lookup;
 mod monitor;
 mod operations;
@@ -83,6 +82,6 @@ impl Instrumented {
     /// The code runs one work-item at a time, or one sub-group if it has to do with those, in the order of their linear
     /// local ids. It cannot be interpreted.
     pub fn compile(&self, variant: &Variant, cpu: Cpu) -> Result<Executable, Error> {
-        jit::compile(&self.module, &self.kernel, &variant.checked(), cpu)
+        jit::compile(&self.module, &self.kernel, &variant.checked(), cpu, None)
     }
 }

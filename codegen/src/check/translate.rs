@@ -7,12 +7,12 @@ use ferrocl_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::lanes::{self, UsedLanes};
 use super::lookup::may_be_address;
 use super::plan::{Body, Plan};
 use super::poison::{Suspects, find_suspects, poison_type};
 use super::probe::{CONTEXT, Probe};
 use super::site::{Purpose, SiteKind, Sites};
+use crate::analysis::lanes::{self, UsedLanes};
 use crate::analysis::trace::{Sources, origins};
 
 /// Odd, and larger than any instruction's number.

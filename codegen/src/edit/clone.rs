@@ -31,6 +31,11 @@ impl<'s> Cloner<'s> {
         self.blocks.get(&block).copied().unwrap_or(block)
     }
 
+    /// Makes the copies use another value in place of one that is not copied.
+    pub fn substitute(&mut self, value: Value, stand_in: Value) {
+        self.values.insert(value, stand_in);
+    }
+
     pub fn slot(&self, slot: Slot) -> Slot {
         Slot::new(self.first_slot + slot.index())
     }

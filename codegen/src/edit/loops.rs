@@ -38,7 +38,8 @@ fn funnel(function: &mut Function, sources: &[Block], header: Block) {
     }
 }
 
-/// Builds a loop that runs `body` with an `I64` index from zero, in steps, while it is below `count`, which is not zero.
+/// Builds a loop that runs `body` with an `I64` index from zero, in steps, while it is below `count`, which is not
+/// zero.
 pub fn repeat(builder: &mut Builder, count: Value, step: u64, body: impl FnOnce(&mut Builder, Value)) {
     let zero = builder.int(Type::I64, 0);
     if builder.function.as_constant(count).is_some_and(|count| count <= step) {
@@ -53,4 +54,10 @@ pub fn repeat(builder: &mut Builder, count: Value, step: u64, body: impl FnOnce(
     let more = builder.compare(Condition::ULt, next, count);
     builder.branch(more, Edge::new(header, &[next]), after);
     builder.switch_to(after);
+}
+
+/// Makes a block that ends in a branch always take one of its edges.
+pub fn always_take(function: &mut Function, block: Block, side: usize) {
+    let terminator = &mut function.blocks[block].terminator;
+    *terminator = Terminator::Jump(terminator.edges()[side].clone());
 }

@@ -3,6 +3,7 @@
 pub mod clone;
 pub mod loops;
 pub mod memory;
+pub mod strip;
 pub mod variables;
 
 use cranelift_entity::SecondaryMap;

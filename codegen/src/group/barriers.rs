@@ -1,8 +1,16 @@
 //! Cuts a kernel into regions at its barriers, whatever its control flow.
 //!
-//! A region is all that a work-item can run from where it resumes until its next barrier or its return. Where the
-//! group provably moves together there is a region for each barrier, and the group keeps one resume point. Otherwise
-//! one region holds every barrier's continuation, and each work-item keeps a resume point of its own.
+//! A region is all that a work-item can run from where it resumes until its next barrier or its return. Where the group
+//! provably moves together there is a region for each barrier, and the group keeps one resume point. Otherwise one
+//! region holds every barrier's continuation, and each work-item keeps a resume point of its own. The kernel's slots
+//! must have their places. Afterwards no region has a barrier, and what is live across one is passed as [`super::kept`]
+//! decides.
+//!
+//! ```text
+//! x = load a[id]    region 0:  x = load a[id];  store private[lane], x
+//! barrier           region 1:  x = load private[lane];  store b[id], x
+//! store b[id], x
+//! ```
 
 use ferrocl_ir::{Block, Flow, Function, Op, Value};
 use rustc_hash::FxHashSet;
@@ -11,12 +19,13 @@ use super::kept::Kept;
 use super::private::PrivateBlock;
 use super::region::{Input, Region};
 use super::splitter::Splitter;
+use crate::abi::Tile;
 use crate::analysis::{reach, size};
 use crate::edit::{Rewrite, rewrite};
 use crate::error::Error;
 use crate::optimise::Runner;
 use crate::vectorise::control::Control;
-use crate::vectorise::{Shape, Sources};
+use crate::vectorise::{Shape, Sources, shape};
 
 /// Regions overlap where barriers are conditional. Past this many copies of the kernel, they are merged instead.
 const MAX_COPIES: usize = 8;
@@ -37,8 +46,8 @@ pub struct Barrier {
     pub after: Block,
 }
 
-/// The first region is where the kernel starts.
-pub fn split(kernel: Region, private: &mut PrivateBlock, passes: Runner) -> Result<Vec<Region>, Error> {
+/// The first region is where the kernel starts. `tile` is that of the bundles which the regions are yet to be made for.
+pub fn split(kernel: Region, tile: Tile, private: &mut PrivateBlock, passes: Runner) -> Result<Vec<Region>, Error> {
     if kernel.function.instructions().all(|value| *kernel.function.op(value) != Op::Barrier) {
         return Ok(vec![kernel]);
     }
@@ -49,12 +58,18 @@ pub fn split(kernel: Region, private: &mut PrivateBlock, passes: Runner) -> Resu
     let barriers = cut(&mut item);
     let control = Control::analyse(&mut item, &sources);
     let cohesion = cohesion(&item, &control, &barriers);
-    let is_uniform = |value: Value| {
-        let is_settled = !control.is_in_divergent_loop(control.homes[value]);
-        cohesion != Cohesion::Apart && is_settled && control.shapes[value] == Shape::Uniform
-    };
+    let is_settled = |value: Value| !control.is_in_divergent_loop(control.homes[value]);
+    let is_uniform =
+        |value: Value| cohesion != Cohesion::Apart && is_settled(value) && control.shapes[value] == Shape::Uniform;
     let resumptions: Vec<Block> = barriers.iter().map(|barrier| barrier.after).collect();
-    let kept = Kept::find(&item, &resumptions, is_uniform);
+    // A bundle's first work-item speaks for the others only if it cannot have returned.
+    let in_bundle = (cohesion == Cohesion::Together && tile.width() > 1).then(|| {
+        let sources = sources.within(inputs.iter().map(|input| input.shape()).collect(), tile);
+        shape::analyse(&item, &control.nest.flow, &sources, &control)
+    });
+    let shape =
+        |value: Value| in_bundle.as_ref().filter(|_| is_settled(value)).map_or(Shape::Varying, |all| all[value]);
+    let kept = Kept::find(&item, &resumptions, is_uniform, shape);
 
     passes.make_room(kept.at.values().map(Vec::len).sum())?;
     let splitter = Splitter::new(item, barriers, kept, cohesion, private);

@@ -1,4 +1,14 @@
 //! Builds the function that the runtime calls: a loop over work-groups, in which each region is a loop over bundles.
+//!
+//! It needs the regions as their plan left them. Afterwards nothing asks about the launch: ids are the loops' counters,
+//! and sizes and arguments are loads from the launch's words.
+//!
+//! ```text
+//! region 0    for (group = first; group < end; group++) {
+//! region 1        for (x = 0; x < local_size; x += width) region 0;
+//!                 for (x = 0; x < local_size; x += width) region 1;
+//!             }
+//! ```
 
 use ferrocl_ir::{
     BinaryOp, Block, Builder, Condition, Edge, Function, Kernel, Module, ParameterKind, Query, Scalar, Space, Type,
@@ -11,9 +21,8 @@ use super::{Bundles, FINISHED};
 use crate::abi::{Globals, Launch};
 use crate::edit::clone::splice;
 use crate::edit::loops::repeat;
-use crate::edit::memory::load_any;
+use crate::edit::memory::{in_memory, load_any};
 use crate::edit::variables::Variable;
-use crate::vectorise::steps;
 
 /// Those of the work-group function's parameters that its kernel's own instructions need.
 #[derive(Clone, Copy)]
@@ -102,6 +111,16 @@ fn next_group(builder: &mut Builder, mut id: [Value; 3], counts: [Value; 2]) -> 
     id
 }
 
+/// A work-item, or a bundle by its first one.
+#[derive(Clone, Copy)]
+struct Item {
+    local_id: [Value; 3],
+    lane: Value,
+    /// The bundle's private memory.
+    block: Value,
+    sub_group: Value,
+}
+
 struct Driver {
     launch: Value,
     arguments: Vec<Value>,
@@ -132,18 +151,18 @@ impl Driver {
         let extent = self.extent(builder);
         self.for_each_bundle(builder, extent, |builder, local_id| {
             let (this_block, this_sub_group) = (block.read(builder), sub_group.read(builder));
-            let input = |(&input, fixed): (&Input, &Option<Value>)| match (input, *fixed) {
-                (Input::Query(Query::GlobalId, dimension), Some(first)) => {
-                    builder.binary(BinaryOp::Add, first, local_id[usize::from(dimension)])
-                }
-                (_, Some(fixed)) => fixed,
-                (Input::Query(Query::SubGroupId, _), None) => this_sub_group,
-                (Input::Query(_, dimension), None) => local_id[usize::from(dimension)],
-                (Input::Active, None) => self.active_lanes(builder, extent, local_id),
-                (_, None) => this_block,
+            let bundle = Item { local_id, lane: zero, block: this_block, sub_group: this_sub_group };
+            let run = |builder: &mut Builder, item| {
+                let inputs = region.inputs.iter().zip(&region.function.params).zip(&fixed);
+                let input = |((&input, &ty), &fixed)| self.item_input(builder, input, ty, fixed, item, extent);
+                let args: Vec<Value> = inputs.map(input).collect();
+                splice(builder, &region.function, &args);
             };
-            let args: Vec<Value> = region.inputs.iter().zip(&fixed).map(input).collect();
-            splice(builder, &region.function, &args);
+            if region.is_scalar {
+                self.for_each_lane(builder, extent, bundle, run)
+            } else {
+                run(builder, bundle)
+            }
             let next_sub_group = builder.binary_with(BinaryOp::Add, this_sub_group, 1);
             sub_group.write(builder, next_sub_group);
             if self.private.per_bundle {
@@ -161,9 +180,10 @@ impl Driver {
     /// An input that is the same for all bundles. For a global id, that of the group's first work-item.
     fn group_input(&self, builder: &mut Builder, input: Input, ty: Type) -> Option<Value> {
         Some(match input {
-            Input::PrivateBlock | Input::Active | Input::Query(Query::LocalId | Query::SubGroupId, _) => return None,
+            Input::PrivateBlock | Input::Lane | Input::Active | Input::KeptByBundle(..) => return None,
+            Input::Query(Query::LocalId | Query::SubGroupId, _) => return None,
             Input::Argument(index) => self.arguments[index],
-            Input::Lane | Input::Query(Query::SubGroupLocalId, _) => builder.int(Type::I64, 0),
+            Input::Query(Query::SubGroupLocalId, _) => builder.int(Type::I64, 0),
             Input::Shared => self.shared,
             Input::Kept(offset) => {
                 let place = builder.offset(self.shared, offset as i64);
@@ -178,6 +198,30 @@ impl Driver {
             Input::Query(Query::LocalSize, dimension) => self.local_size(builder, dimension),
             Input::Query(query, dimension) => self.size(builder, query, dimension),
         })
+    }
+
+    /// `fixed` is what [`Self::group_input`] gave.
+    fn item_input(
+        &self,
+        builder: &mut Builder,
+        input: Input,
+        ty: Type,
+        fixed: Option<Value>,
+        item: Item,
+        extent: [Value; 3],
+    ) -> Value {
+        match (input, fixed) {
+            (Input::Query(Query::GlobalId, dimension), Some(first)) => {
+                builder.binary(BinaryOp::Add, first, item.local_id[usize::from(dimension)])
+            }
+            (_, Some(fixed)) => fixed,
+            (Input::Query(Query::SubGroupId, _), None) => item.sub_group,
+            (Input::Query(_, dimension), None) => item.local_id[usize::from(dimension)],
+            (Input::Active, None) => self.active_lanes(builder, extent, item),
+            (Input::Lane, None) => item.lane,
+            (Input::KeptByBundle(offset, _), None) => self.kept_by_bundle(builder, item, offset, ty),
+            (_, None) => item.block,
+        }
     }
 
     /// The answer to a query that is the same throughout the launch.
@@ -216,21 +260,74 @@ impl Driver {
         [builder.binary(BinaryOp::Mul, area, z), one, one]
     }
 
-    /// Gives `body` the local id of each bundle's first work-item.
+    /// Gives `body` the local id of each bundle's first work-item. The lanes' own dimension changes fastest.
     fn for_each_bundle(&self, builder: &mut Builder, extent: [Value; 3], body: impl FnOnce(&mut Builder, [Value; 3])) {
-        let step = |dimension| if dimension == self.bundles.dimension { self.bundles.width.into() } else { 1 };
-        repeat(builder, extent[2], step(2), |builder, z| {
-            repeat(builder, extent[1], step(1), |builder, y| {
-                repeat(builder, extent[0], step(0), |builder, x| body(builder, [x, y, z]));
+        let tile = self.bundles.tile;
+        let (steps, inner, middle) = (tile.extent(), usize::from(tile.dimension), usize::from(tile.row_dimension()));
+        let outer = 3 - inner - middle;
+        repeat(builder, extent[outer], steps[outer], |builder, z| {
+            repeat(builder, extent[middle], steps[middle], |builder, y| {
+                repeat(builder, extent[inner], steps[inner], |builder, x| {
+                    let mut local_id = [x; 3];
+                    (local_id[middle], local_id[outer]) = (y, z);
+                    body(builder, local_id);
+                });
             });
         });
     }
 
-    fn active_lanes(&self, builder: &mut Builder, extent: [Value; 3], local_id: [Value; 3]) -> Value {
-        let (width, dimension) = (self.bundles.width, usize::from(self.bundles.dimension));
-        let left = builder.binary(BinaryOp::Sub, extent[dimension], local_id[dimension]);
+    /// Gives `body` each work-item of a bundle in turn.
+    fn for_each_lane(
+        &self,
+        builder: &mut Builder,
+        extent: [Value; 3],
+        first: Item,
+        body: impl FnOnce(&mut Builder, Item),
+    ) {
+        let tile = self.bundles.tile;
+        let [rows, mut columns] = [tile.rows, tile.columns].map(|count| builder.int(Type::I64, count.into()));
+        if self.bundles.ragged {
+            let left = self.left_in_row(builder, extent, first);
+            columns = builder.binary(BinaryOp::UMin, columns, left);
+        }
+        repeat(builder, rows, 1, |builder, row| {
+            repeat(builder, columns, 1, |builder, column| {
+                let (mut local_id, before) =
+                    (first.local_id, builder.binary_with(BinaryOp::Mul, row, tile.columns.into()));
+                for (dimension, distance) in [(tile.dimension, column), (tile.row_dimension(), row)] {
+                    let id = &mut local_id[usize::from(dimension)];
+                    *id = builder.binary(BinaryOp::Add, *id, distance);
+                }
+                let lane = builder.binary(BinaryOp::Add, before, column);
+                body(builder, Item { local_id, lane, ..first });
+            });
+        });
+    }
+
+    fn left_in_row(&self, builder: &mut Builder, extent: [Value; 3], first: Item) -> Value {
+        let dimension = usize::from(self.bundles.tile.dimension);
+        builder.binary(BinaryOp::Sub, extent[dimension], first.local_id[dimension])
+    }
+
+    fn active_lanes(&self, builder: &mut Builder, extent: [Value; 3], first: Item) -> Value {
+        let (tile, left) = (self.bundles.tile, self.left_in_row(builder, extent, first));
         let left = builder.resize(left, Scalar::I32, false);
-        let (lanes, left) = (steps(builder, Scalar::I32, 1, width), builder.splat(left, width));
-        builder.compare(Condition::SLt, lanes, left)
+        let columns =
+            Vec::from_iter((0..tile.width()).map(|lane| builder.int(Type::I32, (lane % tile.columns).into())));
+        let (columns, left) = (builder.build(&columns), builder.splat(left, tile.width()));
+        builder.compare(Condition::SLt, columns, left)
+    }
+
+    /// What a work-item kept, or what each row's first did if `ty` has a lane for each.
+    fn kept_by_bundle(&self, builder: &mut Builder, item: Item, offset: u64, ty: Type) -> Value {
+        let bytes = i64::from(in_memory(ty.lane()).bytes());
+        let within = builder.binary_with(BinaryOp::Mul, item.lane, bytes);
+        let first = builder.ptr_add(item.block, within);
+        let load = |row: u16| {
+            let place = builder.offset(first, offset as i64 + bytes * i64::from(row * self.bundles.tile.columns));
+            load_any(builder, ty.lane(), place)
+        };
+        let rows: Vec<Value> = (0..ty.lanes).map(load).collect();
+        builder.build(&rows)
     }
 }

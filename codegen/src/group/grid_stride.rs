@@ -1,20 +1,27 @@
-//! Keeps a group in step through a grid-stride loop: `for (i = id; i < n; i += many)`.
+//! Keeps a group in step through a grid-stride loop.
 //!
 //! Left alone, each bundle would run the whole loop, touching a few bytes in every page. So the trips on which the
 //! whole group is below the bound are peeled into a loop of their own, with a barrier after each. Memory is then walked
-//! in order and without masks, and the original loop takes what is left.
+//! in order and without masks, and the original loop takes what is left. The barrier is added only where every
+//! work-item of the group is sure to reach it.
+//!
+//! ```text
+//! for (i = id; i < n; i += many)    for (d = 0; last_id + d < n; d += many) { body(id + d); barrier(); }
+//!     body(i);                      for (i = id + d; i < n; i += many) body(i);
+//! ```
 
-use ferrocl_ir::{BinaryOp, Block, Builder, CastOp, Condition, Edge, Function, Op, Query, Terminator, Type, Value};
+use ferrocl_ir::{BinaryOp, Block, Builder, CastOp, Condition, Edge, Function, Op, Query, Type, Value};
 
 use crate::analysis::bounds::Bounds;
 use crate::analysis::induction::{Induction, Limit};
 use crate::analysis::loops::Loop;
-use crate::analysis::size;
 use crate::analysis::spin::may_spin;
+use crate::analysis::{linear_stride, size};
 use crate::edit::clone::Cloner;
+use crate::edit::loops::always_take;
 use crate::optimise::Facts;
 use crate::vectorise::control::Control;
-use crate::vectorise::{Shape, Sources, linear_stride};
+use crate::vectorise::{Shape, Sources};
 
 /// A shorter step stays within a few cache lines.
 const SHORTEST_STEP: u64 = 512;
@@ -29,7 +36,7 @@ pub fn run(function: &mut Function, facts: Facts) -> bool {
     let finder = Finder { function, control: &control, bounds: facts.bounds };
     let found: Vec<GridStride> = control.nest.loops.keys().filter_map(|this| finder.grid_stride(this)).collect();
     // A work-item that waits for another would keep that one from passing the new barrier.
-    if found.is_empty() || may_spin(function) {
+    if found.is_empty() || may_spin(function, facts.pointees) {
         return false;
     }
     let original = function.clone();
@@ -100,10 +107,7 @@ fn peel(function: &mut Function, original: &Function, control: &Control, found: 
     let mut cloner = Cloner::within(original);
     cloner.copy(function, &nest.loops[found.this].blocks);
     let (body, latch) = (cloner.block(header), cloner.block(nest.latch(found.this)));
-    let stays =
-        original.blocks[header].terminator.edges().iter().position(|edge| nest.contains(found.this, edge.block));
-    let stay = function.blocks[body].terminator.edges()[stays.expect("a header leads into its loop")].clone();
-    function.blocks[body].terminator = Terminator::Jump(stay);
+    always_take(function, body, Induction { nest, homes: &control.homes, this: found.this }.staying_side(original));
 
     // In the counter's place, the new header has the distance that the whole group has come.
     let test = function.add_block();

@@ -5,6 +5,7 @@ use ferrocl_ir::{BinaryOp, Block, Flow, Function, Op, UnaryOp, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{homes, uses};
+use crate::vectorise::Shape;
 
 /// The most that is spent on computing one value again, in additions.
 const MAX_RECOMPUTED: u32 = 32;
@@ -17,6 +18,8 @@ pub enum Keeping {
     Once,
     /// Kept in each work-item's private memory.
     PerItem,
+    /// Kept so too, but regular in this way, so a bundle needs only what its first work-items kept.
+    PerBundle(Shape),
 }
 
 #[derive(Default)]
@@ -28,9 +31,15 @@ pub struct Kept {
 
 impl Kept {
     /// `is_uniform` tells a value that is equal throughout the group at the barriers where it is live.
-    pub fn find(function: &Function, resumptions: &[Block], is_uniform: impl Fn(Value) -> bool) -> Self {
+    /// `shape` tells how it differs within a bundle there.
+    pub fn find(
+        function: &Function,
+        resumptions: &[Block],
+        is_uniform: impl Fn(Value) -> bool,
+        shape: impl Fn(Value) -> Shape,
+    ) -> Self {
         let mut kept = Self::default();
-        let chooser = Chooser { function, is_uniform: &is_uniform };
+        let chooser = Chooser { function, is_uniform: &is_uniform, shape: &shape };
         for (block, live) in live_at(function, resumptions) {
             let (mut listed, mut values) = (FxHashSet::default(), Vec::new());
             for value in live {
@@ -63,6 +72,7 @@ fn is_everywhere(function: &Function, value: Value) -> bool {
 struct Chooser<'a> {
     function: &'a Function,
     is_uniform: &'a dyn Fn(Value) -> bool,
+    shape: &'a dyn Fn(Value) -> Shape,
 }
 
 impl Chooser<'_> {
@@ -71,7 +81,8 @@ impl Chooser<'_> {
         match (self.is_uniform)(value) {
             true if !is_free => Keeping::Once,
             _ if self.is_cheap(value, &mut 0) => Keeping::Recomputed,
-            _ => Keeping::PerItem,
+            _ if (self.shape)(value) == Shape::Varying || self.function.ty(value).is_vector() => Keeping::PerItem,
+            _ => Keeping::PerBundle((self.shape)(value)),
         }
     }
 

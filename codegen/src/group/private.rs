@@ -1,12 +1,18 @@
-//! Private memory. Each bundle has a block of the arena, with room for all of its lanes.
+//! Moves private memory to the arena, where each bundle has a block with room for all of its lanes.
 //!
 //! An array that is only ever accessed in elements of one size is interleaved, element by element, so that lanes with
-//! equal indices make one vector access. Any other variable is laid out whole, one lane after another.
+//! equal indices make one vector access. Any other variable is laid out whole, one lane after another. Addresses in
+//! slots must not have been narrowed. Afterwards the function has no slots. With four lanes:
+//!
+//! ```text
+//! a = slotaddress slot0    a = ptradd block, lane * 4
+//! p = ptradd a, i * 4      p = ptradd a, i * 16
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{BinaryOp, Builder, Flow, Function, Op, Slot, Space, Type, Value, ValueData};
 
-use crate::abi::Layout;
+use crate::abi::{Form, Layout, Plan};
 use crate::analysis::bounds::trailing_zeros;
 use crate::analysis::trace::{Sources, origins};
 use crate::edit::memory::is_within;
@@ -46,12 +52,13 @@ enum Grain {
 
 impl PrivateBlock {
     /// Replaces all of the function's slots, and gives it two more parameters: the block's address and the lane.
-    pub fn place_slots(function: &mut Function, width: u16) -> Self {
+    pub fn place_slots(function: &mut Function, plan: Plan) -> Self {
+        let width = plan.width();
         let address = add_parameter(function, Type::pointer(Space::Private));
         let lane = add_parameter(function, Type::I64);
         let mut block = Self { layout: Layout::EMPTY, width: width.into(), address, lane };
         if !function.slots.is_empty() {
-            block.replace_slots(function, width);
+            block.replace_slots(function, plan);
         }
         if function.instructions().any(|value| *function.op(value) == Op::PointsInto(Space::Private)) {
             rewrite(function, |builder, instruction| {
@@ -64,8 +71,8 @@ impl PrivateBlock {
         block
     }
 
-    fn replace_slots(&mut self, function: &mut Function, width: u16) {
-        let grains = if width > 1 { interleave(function, width) } else { SecondaryMap::new() };
+    fn replace_slots(&mut self, function: &mut Function, plan: Plan) {
+        let grains = if plan.form == Form::Lanes { interleave(function, plan.width()) } else { SecondaryMap::new() };
         let mut offsets = SecondaryMap::<Slot, Option<u64>>::new();
         rewrite(function, |builder, instruction| {
             let Op::SlotAddress(slot) = *builder.function.op(instruction) else { return Rewrite::Keep };

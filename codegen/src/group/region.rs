@@ -4,10 +4,14 @@ use ferrocl_ir::{Function, Op, Query, Type};
 use rustc_hash::FxHashMap;
 
 use super::Bundles;
+use crate::abi::{Form, Tile};
 use crate::edit::{Rewrite, add_parameter, rewrite};
 use crate::error::Error;
-use crate::optimise::{LICM, Runner};
-use crate::vectorise::{self, Shape, Sources};
+use crate::optimise::Runner;
+use crate::target::Registers;
+use crate::vectorise::{self, Shape, Sources, planner};
+
+const WORTH_BUNDLING: f64 = 0.8;
 
 /// What the driver passes to one of a region's parameters.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,10 +25,24 @@ pub enum Input {
     Shared,
     /// What that memory held at this offset when the group entered the region.
     Kept(u64),
+    /// What the bundle's block holds at this offset for its first work-item, or for that of each row.
+    KeptByBundle(u64, Shape),
     /// Which lanes of the bundle are work-items.
     Active,
     /// The answer for the bundle's first work-item.
     Query(Query, u8),
+}
+
+impl Input {
+    /// How it differs between the work-items of a bundle.
+    pub fn shape(self) -> Shape {
+        match self {
+            Self::Lane => Shape::Strided(1),
+            Self::Active => Shape::Varying,
+            Self::KeptByBundle(_, shape) => shape,
+            _ => Shape::Uniform,
+        }
+    }
 }
 
 pub struct Region {
@@ -36,6 +54,8 @@ pub struct Region {
     pub may_finish: bool,
     /// The size of [`Input::Shared`].
     pub shared_bytes: u64,
+    /// Its function is that of one work-item, whatever the bundles of the other regions.
+    pub is_scalar: bool,
 }
 
 impl Region {
@@ -43,32 +63,36 @@ impl Region {
     pub fn whole(function: Function) -> Self {
         let arguments = (0..function.params.len() - 2).map(Input::Argument);
         let inputs = arguments.chain([Input::PrivateBlock, Input::Lane]).collect();
-        Self { function, inputs, successors: Vec::new(), may_finish: true, shared_bytes: 0 }
+        Self { function, inputs, successors: Vec::new(), may_finish: true, shared_bytes: 0, is_scalar: true }
     }
 
-    pub fn all_vectorised(mut regions: Vec<Self>, bundles: Bundles, passes: Runner) -> Result<Vec<Self>, Error> {
-        regions.iter_mut().try_for_each(|region| region.vectorise(bundles, passes))?;
-        Ok(regions)
+    /// Whether the estimate is that bundles would slow it down.
+    pub fn is_faster_scalar(&self, tile: Tile, registers: Registers, passes: Runner) -> bool {
+        let mut function = self.function.clone();
+        let sources =
+            Sources::of_bundle(self.inputs.iter().map(|input| input.shape()).collect(), tile, passes.facts.bounds);
+        planner::speedup_of(&mut function, &sources, registers, passes.facts) < WORTH_BUNDLING
     }
 
     /// Makes it the function of a bundle.
-    pub fn vectorise(&mut self, bundles: Bundles, passes: Runner) -> Result<(), Error> {
-        passes.run(&mut self.function, &[LICM])?;
-        if bundles.width == 1 {
-            return Ok(());
-        }
+    pub fn vectorise(
+        &mut self,
+        bundles: Bundles,
+        form: Form,
+        registers: Registers,
+        passes: Runner,
+    ) -> Result<(), Error> {
         let active = bundles.ragged.then(|| {
             self.inputs.push(Input::Active);
             add_parameter(&mut self.function, Type::BOOL)
         });
-        let shape = |input: &Input| match input {
-            Input::Lane => Shape::Strided(1),
-            Input::Active => Shape::Varying,
-            _ => Shape::Uniform,
-        };
-        let sources =
-            Sources::of_bundle(self.inputs.iter().map(shape).collect(), bundles.dimension, passes.facts.bounds);
-        vectorise::run(&mut self.function, &sources, active, bundles.width, passes)
+        self.is_scalar = false;
+        let sources = Sources::of_bundle(
+            self.inputs.iter().map(|input| input.shape()).collect(),
+            bundles.tile,
+            passes.facts.bounds,
+        );
+        vectorise::run(&mut self.function, &sources, active, form, registers, passes)
     }
 
     /// Afterwards it asks nothing of its launch.

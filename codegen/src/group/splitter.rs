@@ -59,7 +59,7 @@ impl<'a> Splitter<'a> {
             match keeping {
                 Keeping::Recomputed => None,
                 Keeping::Once => offsets.insert(value, once.reserve(bytes, 8)),
-                Keeping::PerItem => offsets.insert(value, private.reserve(bytes, 1)),
+                Keeping::PerItem | Keeping::PerBundle(_) => offsets.insert(value, private.reserve(bytes, 1)),
             };
         }
         assign(&mut template, &flow.order, &variables);
@@ -84,7 +84,7 @@ impl<'a> Splitter<'a> {
         let (mut function, (successors, may_finish)) =
             passes.build("barriers", self.template.values.len(), || self.copy(entries, &mut inputs))?;
         passes.run(&mut function, &[REDUCIBLE, SIMPLIFY])?;
-        Ok(Region { function, inputs, successors, may_finish, shared_bytes: self.shared_bytes })
+        Ok(Region { function, inputs, successors, may_finish, shared_bytes: self.shared_bytes, is_scalar: true })
     }
 
     /// A region's function, the regions that may follow it, and whether the kernel may end in it.
@@ -138,7 +138,7 @@ impl<'a> Splitter<'a> {
             let place = match self.kept.how[value] {
                 Keeping::Recomputed => continue,
                 Keeping::Once => builder.offset(self.shared, self.offsets[value] as i64),
-                Keeping::PerItem => self.per_item(builder, self.offsets[value], variable.ty),
+                Keeping::PerItem | Keeping::PerBundle(_) => self.per_item(builder, self.offsets[value], variable.ty),
             };
             let current = variable.read(builder);
             store_any(builder, place, current);
@@ -183,6 +183,10 @@ impl<'a> Splitter<'a> {
                 }
                 Keeping::Once => {
                     inputs.push(Input::Kept(self.offsets[value]));
+                    add_parameter(builder.function, data.ty)
+                }
+                Keeping::PerBundle(shape) => {
+                    inputs.push(Input::KeptByBundle(self.offsets[value], shape));
                     add_parameter(builder.function, data.ty)
                 }
                 Keeping::PerItem => {

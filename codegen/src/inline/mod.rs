@@ -13,36 +13,50 @@ use crate::edit::clone::{compact, splice};
 use crate::edit::{Rewrite, rewrite};
 use crate::error::Error;
 use crate::optimise::{self, REDUCIBLE, Runner, specialise};
-use crate::target::Cpu;
+use crate::target::{Cpu, Registers};
 use crate::vectorise;
 
-/// A hot kernel up to this size, before optimisation, is inlined completely. Only then can it be vectorised.
-const MAX_FLAT_INSTRUCTIONS: u64 = 400_000;
+/// A hot kernel is inlined completely, and only then vectorised, unless that would add more instructions to one of its
+/// functions, or to all of them together, than this.
+const MAX_ADDED_TO_ONE: usize = 100_000;
+const MAX_ADDED_TO_ALL: usize = 400_000;
 
 /// Otherwise, functions up to these sizes are inlined.
 const SMALL_WHEN_HOT: usize = 400;
 const SMALL_WHEN_QUICK: usize = 24;
 
-/// A larger function with one call is optimised only as part of its caller, or a chain of them would take quadratic time.
+/// A larger function with one call is optimised only as part of its caller, or a chain of them would take quadratic
+/// time.
 const LARGE_WHEN_CALLED_ONCE: u64 = 1_000;
 
 pub struct Inliner<'a> {
     graph: &'a CallGraph,
     variant: &'a Variant,
+    registers: Registers,
     passes: Runner<'a>,
     bodies: SecondaryMap<FunctionId, Option<Function>>,
     /// The size up to which a function is inlined wherever it is called.
     small: usize,
+    /// How many values have been inlined so far.
+    added: usize,
 }
 
 impl<'a> Inliner<'a> {
     pub fn prepare(graph: &'a CallGraph, variant: &'a Variant, cpu: Cpu, passes: Runner<'a>) -> Result<Self, Error> {
-        let small = match (variant.is_hot(), graph.nodes[graph.kernel()].footprint.instructions) {
-            (true, ..=MAX_FLAT_INSTRUCTIONS) if !variant.is_checked => usize::MAX,
-            (true, _) => SMALL_WHEN_HOT,
+        let small = match (variant.is_hot(), variant.is_checked) {
+            (true, false) => usize::MAX,
+            (true, true) => SMALL_WHEN_HOT,
             (false, _) => SMALL_WHEN_QUICK,
         };
-        let mut inliner = Self { graph, variant, passes, bodies: SecondaryMap::new(), small };
+        let mut inliner = Self {
+            graph,
+            variant,
+            registers: Registers::of(variant.tier, cpu),
+            passes,
+            bodies: SecondaryMap::new(),
+            small,
+            added: 0,
+        };
         for &id in &graph.order {
             let source = &passes.facts.module.functions[id];
             passes.make_room(source.values.len())?;
@@ -91,13 +105,18 @@ impl<'a> Inliner<'a> {
     }
 
     /// Calls for each lane of a vector are left for [`Self::expand_lanewise`], unless the choice is already made.
-    fn inline(&self, function: &mut Function) -> Result<(), Error> {
+    fn inline(&mut self, function: &mut Function) -> Result<(), Error> {
         if function.callees().next().is_none() {
             return Ok(());
         }
         let deferred = |callee| self.is_deferred(callee).then(|| self.body(callee));
         self.passes.step("inline", function, |function| chains::splice_all(function, deferred, self.passes))??;
-        self.make_room_for_callees(function)?;
+        let growth = self.growth(function);
+        self.added += growth;
+        if growth > MAX_ADDED_TO_ONE || self.added > MAX_ADDED_TO_ALL {
+            self.small = self.small.min(SMALL_WHEN_HOT);
+        }
+        self.passes.make_room(self.growth(function))?;
         let expand = |builder: &mut Builder, call| match *builder.function.op(call) {
             Op::Call(callee) if !self.is_lanewise(builder.function, call, callee) => {
                 let args = Args::from(builder.function.args(call));
@@ -109,22 +128,24 @@ impl<'a> Inliner<'a> {
         self.passes.step("inline", function, |function| rewrite(function, expand))
     }
 
-    fn make_room_for_callees(&self, function: &Function) -> Result<(), Error> {
+    /// How many values a function would gain from its callees, which are optimised by now.
+    fn growth(&self, function: &Function) -> usize {
         let added = calls(function).filter(|&(_, callee)| self.should_inline(callee)).map(|(call, callee)| {
             let body = self.body(callee);
             body.values.len() * usize::from(function.ty(call).lanes / body.result.lanes)
         });
-        self.passes.make_room(added.sum())
+        added.sum()
     }
 
-    /// Expands calls for each lane of a vector: into the callee on whole vectors if those are kept, or else lane by lane.
+    /// Expands calls for each lane of a vector: into the callee on whole vectors if those are kept, or else lane by
+    /// lane.
     pub fn expand_lanewise(&self, function: &mut Function, keep_vectors: bool) -> Result<(), Error> {
         let lanewise =
             Vec::from_iter(calls(function).filter(|&(call, callee)| self.is_lanewise(function, call, callee)));
         if lanewise.is_empty() {
             return Ok(());
         }
-        self.make_room_for_callees(function)?;
+        self.passes.make_room(self.growth(function))?;
         let mut widened = FxHashMap::default();
         for (call, callee) in lanewise {
             if keep_vectors && self.body(callee).slots.is_empty() && self.should_inline(callee) {
@@ -149,7 +170,7 @@ impl<'a> Inliner<'a> {
         let args: Vec<Type> = caller.args(call).iter().map(|&arg| caller.ty(arg)).collect();
         let mut body = self.body(callee).clone();
         self.expand_lanewise(&mut body, false)?;
-        vectorise::across_lanes(&mut body, &args, caller.ty(call).lanes, self.passes)?;
+        vectorise::across_lanes(&mut body, &args, caller.ty(call).lanes, self.registers, self.passes)?;
         Ok(body)
     }
 
@@ -177,7 +198,7 @@ impl<'a> Inliner<'a> {
 
     fn should_inline(&self, callee: FunctionId) -> bool {
         let (node, body) = (&self.graph.nodes[callee], self.body(callee));
-        let is_small = || size(body, body.blocks.keys()) <= self.small;
+        let is_small = || self.is_flat() || size(body, body.blocks.keys()) <= self.small;
         node.must_inline || body.inlining != Inlining::Never && (node.call_sites == 1 || is_small())
     }
 }

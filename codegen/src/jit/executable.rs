@@ -7,7 +7,7 @@ use ferrocl_ir::{Kernel, Module};
 
 use super::interpret::Interpreted;
 use super::pipeline::{Job, Lowered, Schedule};
-use crate::abi::{Globals, Host, Launch, PADDING, Variant};
+use crate::abi::{Globals, Host, Launch, PADDING, Plan, Variant};
 use crate::backend::{self, Backend, CodeMemory};
 use crate::error::Error;
 use crate::target::Cpu;
@@ -16,11 +16,18 @@ use crate::target::Cpu;
 type WorkGroupFunction =
     unsafe extern "C" fn(launch: *const u64, local: *mut u8, private: *mut u8, host: &&dyn Host, first: u64, end: u64);
 
-/// Compiles one kernel of a linked module.
-pub fn compile(module: &Module, kernel: &Kernel, variant: &Variant, cpu: Cpu) -> Result<Executable, Error> {
-    let job = Job::new(module, kernel, variant, cpu)?;
+/// Compiles one kernel of a linked module. Without a plan, it chooses one.
+pub fn compile(
+    module: &Module,
+    kernel: &Kernel,
+    variant: &Variant,
+    cpu: Cpu,
+    plan: Option<Plan>,
+) -> Result<Executable, Error> {
+    let job = Job::new(module, kernel, variant, cpu, plan)?;
     let Some(backend) = Backend::of(variant.tier) else {
-        return Ok(Executable { body: Body::Interpreted(Interpreted::new(module, kernel, cpu)), globals: job.globals });
+        let body = Body::Interpreted(Interpreted::new(module, kernel, cpu, job.warps()?.is_some()));
+        return Ok(Executable { body, globals: job.globals });
     };
     let Lowered { functions, mut table, schedule } = job.run(None, |_, _| {})?;
     let codes = functions.into_iter().map(|function| backend::compile(function, backend, cpu, &job.headroom));
@@ -73,9 +80,17 @@ impl Executable {
         self.as_native().map(|native| native.code.addresses())
     }
 
-    /// How many work-items share vector registers.
-    pub fn width(&self) -> usize {
-        self.as_native().map_or(1, |native| native.schedule.bundles.width.into())
+    /// How it puts work-items side by side.
+    pub fn plan(&self) -> Plan {
+        self.as_native().map_or(Plan::SCALAR, |native| native.schedule.choice.plan)
+    }
+
+    /// The other plans that may be faster, the most promising first.
+    pub fn alternatives(&self) -> impl Iterator<Item = Plan> {
+        self.as_native()
+            .into_iter()
+            .flat_map(|native| &native.schedule.choice.alternatives)
+            .map(|candidate| candidate.plan)
     }
 
     /// The most instructions that one work-item runs, if that is known. Such a kernel cannot wait for anything.

@@ -8,9 +8,9 @@ use std::time::Duration;
 use ferrocl_ir::{Function, Headroom, Kernel, Module, Op, Span, Value};
 
 use super::pipeline::Job;
-use super::plan::Unbundled;
-use crate::abi::Variant;
-use crate::backend::{self, Backend};
+use super::plan::{Choice, Unbundled};
+use crate::abi::{Form, Plan, Variant};
+use crate::backend::{self, Backend, Code};
 use crate::error::Error;
 use crate::target::{Cpu, Tier};
 
@@ -25,6 +25,9 @@ pub struct PassRun {
 pub struct Explanation {
     /// How many work-items share vector registers, or why none do.
     pub width: Result<u16, Unbundled>,
+    pub plan: Plan,
+    /// The plans that a hot kernel would try, the most promising first.
+    pub alternatives: Vec<Plan>,
     /// By file and line, each kind once. Columns are left at zero.
     pub remarks: Vec<(Span, Remark)>,
     /// In the order in which they ran.
@@ -47,9 +50,18 @@ impl Explanation {
 
     /// The bytes of each function, of which the interpreter has none.
     pub fn native_code(&self) -> Result<Vec<Vec<u8>>, Error> {
+        Ok(self.compile()?.into_iter().map(|code| code.bytes).collect())
+    }
+
+    /// How many instructions move a register to the stack. Only the wide tier counts them.
+    pub fn spills(&self) -> Result<Option<usize>, Error> {
+        Ok(self.compile()?.iter().map(|code| code.spills).sum())
+    }
+
+    fn compile(&self) -> Result<Vec<Code>, Error> {
         let Some(backend) = Backend::of(self.tier) else { return Ok(Vec::new()) };
         let compile = |function: &Function| backend::compile(function.clone(), backend, self.cpu, &Headroom::default());
-        self.functions.iter().map(|function| Ok(compile(function)?.bytes)).collect()
+        self.functions.iter().map(compile).collect()
     }
 }
 
@@ -72,6 +84,7 @@ pub fn explain(
     kernel: &Kernel,
     variant: &Variant,
     cpu: Cpu,
+    plan: Option<Plan>,
     ir_after: Option<&str>,
 ) -> Result<Explanation, Error> {
     let (passes, mut remarks) = (RefCell::new(Vec::new()), Vec::new());
@@ -80,11 +93,13 @@ pub fn explain(
         passes.borrow_mut().push(PassRun { pass, time, ir });
     };
     let inspect = |function: &Function, width| remarks = remarks_on(function, width);
-    let lowered = Job::new(module, kernel, variant, cpu)?.run(Some(&observer), inspect)?;
-    let width = lowered.schedule.unbundled.map_or(Ok(lowered.schedule.bundles.width), Err);
-    remarks.retain(|_| width.is_ok());
+    let lowered = Job::new(module, kernel, variant, cpu, plan)?.run(Some(&observer), inspect)?;
+    let Choice { plan, unbundled, alternatives, .. } = lowered.schedule.choice;
+    let (width, alternatives) =
+        (unbundled.map_or(Ok(plan.width()), Err), alternatives.iter().map(|it| it.plan).collect());
+    remarks.retain(|_| plan.form == Form::Lanes);
     let (functions, tier) = (lowered.functions, variant.tier);
-    Ok(Explanation { width, remarks, passes: passes.into_inner(), functions, tier, cpu })
+    Ok(Explanation { width, plan, alternatives, remarks, passes: passes.into_inner(), functions, tier, cpu })
 }
 
 fn remarks_on(function: &Function, width: u16) -> Vec<(Span, Remark)> {

@@ -7,24 +7,29 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use ferrocl_ir::interpret::{Interpreter, Machine, MulAdd};
-use ferrocl_ir::{GlobalId, HostCall, Kernel, Module, ParameterKind, Query, Scalar, Space, Type};
+use ferrocl_ir::{GlobalId, HostCall, Kernel, Module, Op, ParameterKind, Query, Scalar, Space, SubGroupOp, Type};
 
-use crate::abi::{Globals, Home, Host, Launch, WorkGroup, little_endian};
+use crate::abi::{Globals, Home, Host, Launch, WARP_SIZE, WorkGroup, little_endian};
+use crate::edit::{Rewrite, rewrite};
 use crate::target::Cpu;
 
 pub struct Interpreted {
     interpreter: Interpreter,
     /// Each parameter's type, kind and first word in the launch.
     parameters: Vec<(Type, (ParameterKind, usize))>,
+    runs_in_warps: bool,
 }
 
 impl Interpreted {
-    pub fn new(module: &Module, kernel: &Kernel, cpu: Cpu) -> Self {
+    pub fn new(module: &Module, kernel: &Kernel, cpu: Cpu, runs_in_warps: bool) -> Self {
+        let in_lockstep = runs_in_warps.then(|| with_meetings(module));
+        let module = in_lockstep.as_ref().unwrap_or(module);
         let contraction = if cpu.has_fma() { MulAdd::Fused } else { MulAdd::Separate };
         let types = module.functions[kernel.function].params.iter().copied();
         Self {
             interpreter: Interpreter::new(module, kernel.function, contraction),
             parameters: types.zip(Launch::argument_words(kernel)).collect(),
+            runs_in_warps,
         }
     }
 
@@ -46,9 +51,10 @@ impl Interpreted {
         let (local, private) = (local.expose_provenance() as u64, private.expose_provenance() as u64);
         let arguments = self.arguments(launch, local + globals.local_bytes as u64);
         let private_bytes = self.private_bytes(launch.range.local_size).unwrap_or_default() as u64;
+        let lanes = if self.runs_in_warps { WARP_SIZE } else { launch.range.sub_group_size }.into();
         for group in groups.map(|number| launch.range.group(number)) {
             let mut machine =
-                Process { launch, globals, host, local, private: private..private + private_bytes, group };
+                Process { launch, globals, host, local, private: private..private + private_bytes, group, lanes };
             self.interpreter.run_group(&mut machine, &arguments, private, group.work_items() as usize);
         }
     }
@@ -71,6 +77,22 @@ impl Interpreted {
     }
 }
 
+/// A copy in which a sub-group's lanes meet before each access to `volatile local` memory, as lanes in lockstep do.
+fn with_meetings(module: &Module) -> Module {
+    let mut module = module.clone();
+    for function in module.functions.values_mut().filter(|function| function.is_defined()) {
+        rewrite(function, |builder, instruction| {
+            let data = &builder.function.values[instruction];
+            let is_volatile = matches!(data.op, Op::Load { volatile: true } | Op::Store { volatile: true });
+            if is_volatile && builder.ty(data.args[0]).space().is_some_and(|space| space.includes(Space::Local)) {
+                builder.emit(Op::SubGroup(SubGroupOp::Barrier), &[], Type::VOID);
+            }
+            Rewrite::Keep
+        });
+    }
+    module
+}
+
 /// Exists only within [`Interpreted::run`], whose caller vouches for every address that the kernel uses.
 struct Process<'a> {
     launch: &'a Launch,
@@ -80,6 +102,8 @@ struct Process<'a> {
     /// It follows the local memory.
     private: Range<u64>,
     group: WorkGroup,
+    /// Of a sub-group.
+    lanes: u64,
 }
 
 impl Machine for Process<'_> {
@@ -116,8 +140,7 @@ impl Machine for Process<'_> {
     }
 
     fn query(&self, query: Query, dimension: u8, work_item: usize) -> u64 {
-        let (axis, linear_id, lanes) =
-            (usize::from(dimension), work_item as u64, self.launch.range.sub_group_size.into());
+        let (axis, linear_id, lanes) = (usize::from(dimension), work_item as u64, self.lanes);
         match query {
             Query::LocalId => self.group.local_id(linear_id)[axis],
             Query::GlobalId => self.group.global_id(linear_id)[axis],

@@ -4,7 +4,7 @@ mod executable;
 mod explain;
 mod interpret;
 mod lower;
-mod pipeline;
+pub mod pipeline;
 mod plan;
 
 pub use executable::{Executable, compile};

@@ -1,13 +1,14 @@
 //! From a kernel to the functions that a back end turns into code, top to bottom.
 
-use ferrocl_ir::{Function, Headroom, Kernel, Module};
+use ferrocl_ir::{Function, Headroom, Kernel, Module, Op, Space};
 
 use super::lower::{self, Linker};
-use super::plan::{self, Unbundled};
-use crate::abi::{Globals, Variant};
+use super::plan::{Choice, Outlook};
+use crate::abi::{Form, Globals, Plan, SubGroups, Variant};
 use crate::analysis::bounds::Bounds;
 use crate::analysis::call_graph::CallGraph;
 use crate::analysis::points_to::Pointee;
+use crate::analysis::spin::{may_spin, may_spin_within_a_row};
 use crate::analysis::trips::bounded_cost;
 use crate::edit::loops::canonicalise;
 use crate::error::Error;
@@ -16,9 +17,11 @@ use crate::group::region::Region;
 use crate::group::{Bundles, GRID_STRIDE, barriers, driver, sub_groups};
 use crate::inline::Inliner;
 use crate::optimise::{
-    self, ADDRESSES, DIVIDE, Effort, Facts, LICM, Observer, REDUCIBLE, Runner, SIMPLIFY, STRENGTH_REDUCE, UNROTATE,
+    self, ADDRESSES, CORRELATE, DIVIDE, Effort, FORWARD, Facts, LICM, Observer, PROMOTE_MEMORY, REDUCIBLE, Runner,
+    SIMPLIFY, STRENGTH_REDUCE, UNROTATE,
 };
-use crate::target::{Cpu, Registers};
+use crate::target::{Cpu, Registers, Tier};
+use crate::vectorise::{self, Sources, unroll_rows};
 
 /// One kernel of a linked module, and what its code is for.
 pub struct Job<'a> {
@@ -26,6 +29,8 @@ pub struct Job<'a> {
     pub kernel: &'a Kernel,
     pub variant: &'a Variant,
     pub cpu: Cpu,
+    /// The plan to follow as far as the kernel allows, if it is not to be chosen.
+    pub plan: Option<Plan>,
     pub graph: CallGraph,
     pub globals: Globals,
     pub headroom: Headroom,
@@ -41,44 +46,52 @@ pub struct Lowered {
 
 /// How the work-group function runs its work-items.
 pub struct Schedule {
+    pub choice: Choice,
     pub bundles: Bundles,
-    pub unbundled: Option<Unbundled>,
     pub private: PrivateMemory,
     pub item_cost: Option<u64>,
 }
 
 impl<'a> Job<'a> {
-    pub fn new(module: &'a Module, kernel: &'a Kernel, variant: &'a Variant, cpu: Cpu) -> Result<Self, Error> {
+    pub fn new(
+        module: &'a Module,
+        kernel: &'a Kernel,
+        variant: &'a Variant,
+        cpu: Cpu,
+        plan: Option<Plan>,
+    ) -> Result<Self, Error> {
         let graph = CallGraph::new(module, kernel)?;
         let globals = Globals::place(module, &graph.globals)?;
-        Ok(Self { module, kernel, variant, cpu, graph, globals, headroom: Headroom::default() })
+        Ok(Self { module, kernel, variant, cpu, plan, graph, globals, headroom: Headroom::default() })
     }
 
-    /// `inspect` is given the width, and the work-group function while it still has the source's atomics and calls.
+    /// `inspect` is given the number of a bundle's columns, and the work-group function while it still has the source's
+    /// atomics and calls.
     pub fn run(&self, observer: Option<Observer>, inspect: impl FnOnce(&Function, u16)) -> Result<Lowered, Error> {
         let Self { module, kernel, variant, cpu, ref graph, ref globals, .. } = *self;
         let (pointees, registers) = (Pointee::of(kernel, variant), Registers::of(variant.tier, cpu));
         let anywhere = self.runner(observer);
-        let passes = anywhere.with_pointees(Some(&pointees));
 
         // One work-item.
         let mut inliner = Inliner::prepare(graph, variant, cpu, anywhere)?;
         let mut item = inliner.take_kernel()?;
-        let item_cost = cost_of(&mut item, passes.facts.bounds);
-        let obstacle = plan::obstacle(&item, variant, inliner.is_flat(), registers);
-        inliner.expand_lanewise(&mut item, obstacle.is_some())?;
-        passes.run(&mut item, &[UNROTATE, LICM, GRID_STRIDE])?;
-        let width = if obstacle.is_some() { 1 } else { plan::choose(&mut item, variant, registers, passes)? };
-        let bundles = Bundles::new(variant, width);
-        sub_groups::derive_ids(&mut item, bundles, passes)?;
-        let mut private = passes.step("private", &mut item, |item| PrivateBlock::place_slots(item, width))?;
-        passes.run(&mut item, &[DIVIDE, ADDRESSES])?;
+        let item_cost = cost_of(&mut item, anywhere.facts.bounds);
+        let lockstep = variant.sub_groups.or(self.warps()?);
+        let passes = anywhere.with_pointees(Some(&pointees)).keeping_order(lockstep.is_some());
+        let outlook = Outlook::of(&item, variant, lockstep, inliner.is_flat(), registers, self.plan, passes.facts);
+        inliner.expand_lanewise(&mut item, outlook.keeps_vectors())?;
+        sub_groups::derive_ids(&mut item, lockstep, variant.exact_local_size(), passes)?;
+        passes.run(&mut item, &[UNROTATE, DIVIDE, ADDRESSES, CORRELATE, FORWARD, LICM, PROMOTE_MEMORY, GRID_STRIDE])?;
+        let mut choice = outlook.choose(&mut item, variant, registers, passes)?;
+        let bundles = Bundles::new(variant, choice.plan.tile, lockstep);
+        let mut private = suit_to_plan(&mut item, choice.plan, passes)?;
 
         // One bundle, from barrier to barrier.
-        let regions = match variant.sub_groups {
-            Some(_) => sub_groups::regions(Region::whole(item), &mut private, bundles, passes)?,
+        let regions = match lockstep {
+            Some(_) => sub_groups::regions(Region::whole(item), &mut private, bundles, registers, passes)?,
             None => {
-                Region::all_vectorised(barriers::split(Region::whole(item), &mut private, passes)?, bundles, passes)?
+                let regions = barriers::split(Region::whole(item), bundles.tile, &mut private, passes)?;
+                follow_plan(regions, &mut choice, bundles, registers, passes)?
             }
         };
         let private = private.finish(regions.len() > 1)?;
@@ -89,20 +102,32 @@ impl<'a> Job<'a> {
         let (mut work_group, context) = anywhere.build("driver", values, drive)?;
         anywhere.run(&mut work_group, &[REDUCIBLE])?;
         optimise::basic(&mut work_group, anywhere)?;
-        inspect(&work_group, width);
+        inspect(&work_group, bundles.tile.columns);
         let (mut functions, table) = self.link(work_group, context, &inliner, anywhere)?;
         for function in &mut functions {
             anywhere.run(function, &[SIMPLIFY.only_at(Effort::Hot), LICM, STRENGTH_REDUCE])?;
         }
 
-        let unbundled = obstacle.or((width == 1).then_some(Unbundled::Slower));
-        Ok(Lowered { functions, table, schedule: Schedule { bundles, unbundled, private, item_cost } })
+        Ok(Lowered { functions, table, schedule: Schedule { choice, bundles, private, item_cost } })
     }
 
-    fn runner<'r>(&'r self, observer: Option<Observer<'r>>) -> Runner<'r> {
+    /// The warps in which a kernel without sub-groups runs, if it counts on a GPU's lockstep and cannot hang in it.
+    /// That is judged on the quick tier's form, so that every tier comes to the same answer.
+    pub fn warps(&self) -> Result<Option<SubGroups>, Error> {
+        let Some(warps) = self.variant.warps else { return Ok(None) };
+        let (variant, passes) =
+            (self.variant.on_tier(Tier::Quick), Runner { effort: Effort::Quick, ..self.runner(None) });
+        let kernel = Inliner::prepare(&self.graph, &variant, self.cpu, passes)?.take_kernel()?;
+        let is_local = |access| kernel.ty(kernel.args(access)[0]).space() == Some(Space::Local);
+        let has = |op: Op| kernel.instructions().any(|value| *kernel.op(value) == op && is_local(value));
+        let may_hang = if warps.straddle_rows { may_spin(&kernel, None) } else { may_spin_within_a_row(&kernel) };
+        Ok((has(Op::Load { volatile: true }) && has(Op::Store { volatile: true }) && !may_hang).then_some(warps))
+    }
+
+    pub fn runner<'r>(&'r self, observer: Option<Observer<'r>>) -> Runner<'r> {
         let effort = match self.variant {
             variant if !variant.is_hot() => Effort::Quick,
-            variant if variant.is_checked || variant.sub_groups.is_some() => Effort::Hot,
+            variant if variant.is_checked => Effort::Hot,
             _ => Effort::Reshaping,
         };
         let facts = Facts { module: self.module, bounds: Bounds::of(self.variant), pointees: None };
@@ -131,6 +156,51 @@ impl<'a> Job<'a> {
         }
         Ok((functions, table))
     }
+}
+
+/// Unrolls the loops along rows, and gives private memory its places.
+fn suit_to_plan(item: &mut Function, plan: Plan, passes: Runner) -> Result<PrivateBlock, Error> {
+    let unroll = |item: &mut Function| {
+        unroll_rows::run(item, &Sources::before_placing_slots(item, plan.tile, passes.facts.bounds))
+    };
+    let is_unrolled =
+        plan.form == Form::Lanes && passes.effort == Effort::Reshaping && passes.step("unroll_rows", item, unroll)?;
+    if is_unrolled {
+        passes.run(item, &[SIMPLIFY])?;
+    }
+    let has_slots = !item.slots.is_empty();
+    let private = passes.step("private", item, |item| PrivateBlock::place_slots(item, plan))?;
+    if is_unrolled || has_slots {
+        passes.run(item, &[ADDRESSES, FORWARD])?;
+    }
+    Ok(private)
+}
+
+/// Makes each region the function of a bundle, or leaves it scalar and vectorises its loops. Notes which in the choice.
+fn follow_plan(
+    mut regions: Vec<Region>,
+    choice: &mut Choice,
+    bundles: Bundles,
+    registers: Registers,
+    passes: Runner,
+) -> Result<Vec<Region>, Error> {
+    let (plan, may_choose) = (choice.plan, choice.is_open && choice.plan.form == Form::Lanes && regions.len() > 1);
+    for (index, region) in regions.iter_mut().enumerate() {
+        passes.run(&mut region.function, &[LICM])?;
+        let must_be_scalar = plan.is_scalar_in(index) || may_spin(&region.function, passes.facts.pointees);
+        let is_scalar = must_be_scalar || may_choose && region.is_faster_scalar(bundles.tile, registers, passes);
+        if !is_scalar {
+            region.vectorise(bundles, plan.form, registers, passes)?;
+            continue;
+        }
+        if plan.width() > 1 {
+            choice.leave_scalar(index, plan, must_be_scalar);
+        }
+        if passes.effort == Effort::Reshaping {
+            vectorise::loops::run(&mut region.function, registers, passes)?;
+        }
+    }
+    Ok(regions)
 }
 
 fn cost_of(item: &mut Function, bounds: Bounds) -> Option<u64> {

@@ -1,17 +1,23 @@
-//! Decides how many work-items share a bundle.
+//! Chooses the plan that a kernel starts with, and those that are worth a trial.
 
 use std::fmt;
 
-use ferrocl_ir::Function;
+use ferrocl_ir::{Function, Op};
 
-use crate::abi::Variant;
+use crate::abi::{Form, Plan, SubGroups, Tile, Variant};
 use crate::analysis::spin::may_spin;
 use crate::error::Error;
-use crate::optimise::{Runner, SCALARISE};
+use crate::optimise::{Facts, Runner, SCALARISE};
 use crate::target::Registers;
-use crate::vectorise::width;
+use crate::vectorise::planner::{Candidate, Planner, has_wide_vectors};
 
-/// Why a kernel runs one work-item at a time.
+const MAX_ALTERNATIVES: usize = 4;
+/// A plan that is guessed to be this many times as slow as the best is not worth compiling.
+const HOPELESS: f64 = 5.0;
+/// Lanes are chosen for a kernel with barriers down to this speed, since its slow regions can still be left scalar.
+const WORTH_LANES_BY_REGION: f64 = 0.6;
+
+/// Why a kernel's work-items do not share vector registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unbundled {
     Tier,
@@ -19,6 +25,137 @@ pub enum Unbundled {
     MayWait,
     WideVectors,
     Slower,
+    Forced,
+}
+
+pub struct Choice {
+    pub plan: Plan,
+    pub unbundled: Option<Unbundled>,
+    /// The estimate may still leave some of the plan's regions scalar.
+    pub is_open: bool,
+    /// The most promising first.
+    pub alternatives: Vec<Candidate>,
+}
+
+impl Choice {
+    /// Notes that a region of `plan` runs one work-item at a time. Unless it must, the plan as it was deserves a trial.
+    pub fn leave_scalar(&mut self, region: usize, plan: Plan, is_necessary: bool) {
+        self.plan.scalar_regions |= 1u64.unbounded_shl(region as u32);
+        if !is_necessary && self.alternatives.iter().all(|candidate| candidate.plan != plan) {
+            self.alternatives.insert(0, Candidate { plan, speed: 1.0 });
+        }
+    }
+}
+
+/// What can be told of the choice before the kernel's lane-wise calls are expanded.
+#[derive(Clone, Copy)]
+pub enum Outlook {
+    Settled(Plan, Option<Unbundled>),
+    Open { has_wide_vectors: bool },
+}
+
+impl Outlook {
+    pub fn of(
+        kernel: &Function,
+        variant: &Variant,
+        lockstep: Option<SubGroups>,
+        is_flat: bool,
+        registers: Registers,
+        forced: Option<Plan>,
+        facts: Facts,
+    ) -> Self {
+        let scalar = |reason| Self::Settled(Plan::SCALAR, Some(reason));
+        if let Some(SubGroups { size, .. }) = lockstep {
+            return Self::Settled(Plan::new(Tile::row(0, size), Form::Lanes), None);
+        }
+        if !variant.is_hot() || !is_flat {
+            return scalar(if variant.is_hot() { Unbundled::TooLarge } else { Unbundled::Tier });
+        }
+        let may_wait = may_spin(kernel, facts.pointees);
+        match forced {
+            _ if may_wait && !has_barriers(kernel) => scalar(Unbundled::MayWait),
+            Some(plan) if plan.width() == 1 => scalar(Unbundled::Forced),
+            Some(plan) if may_wait => Self::Settled(Plan { tile: Tile::row(0, plan.tile.columns), ..plan }, None),
+            Some(plan) => Self::Settled(variant.fit(plan), None),
+            None => Self::Open { has_wide_vectors: has_wide_vectors(kernel, registers) },
+        }
+    }
+
+    pub fn keeps_vectors(self) -> bool {
+        match self {
+            Self::Settled(plan, _) => plan.form == Form::Interleaved,
+            Self::Open { has_wide_vectors } => has_wide_vectors,
+        }
+    }
+
+    /// Also leaves the kernel with its own vectors split or whole, to suit the plan.
+    pub fn choose(
+        self,
+        kernel: &mut Function,
+        variant: &Variant,
+        registers: Registers,
+        passes: Runner,
+    ) -> Result<Choice, Error> {
+        let has_wide_vectors = match self {
+            Self::Open { has_wide_vectors } => has_wide_vectors,
+            Self::Settled(plan, unbundled) => {
+                if plan.form == Form::Lanes {
+                    passes.run(kernel, &[SCALARISE])?;
+                }
+                return Ok(Choice { plan, unbundled, is_open: false, alternatives: Vec::new() });
+            }
+        };
+        let planner = Planner::new(variant, registers, passes.facts, may_spin(kernel, passes.facts.pointees));
+        let mut candidates = vec![Candidate { plan: Plan::SCALAR, speed: 1.0 }];
+        let mut split = None;
+        if has_wide_vectors {
+            candidates.extend(planner.interleaved(kernel));
+            candidates.push(Candidate { plan: Plan::new(Tile::row(0, registers.lanes()), Form::Lanes), speed: 0.5 });
+        } else {
+            passes.make_room(2 * kernel.values.len())?;
+            let split = split.insert(kernel.clone());
+            passes.run(split, &[SCALARISE])?;
+            candidates.extend(passes.step("plan", split, |split| planner.in_lanes(split))?);
+            candidates.extend(planner.interleaved(kernel).into_iter().take(1).map(|it| Candidate { speed: 0.7, ..it }));
+            if has_barriers(kernel) {
+                candidates[0].speed = WORTH_LANES_BY_REGION;
+            }
+        }
+
+        let mut alternatives = short_list(candidates);
+        let plan = alternatives.remove(0).plan;
+        // How many lanes stay busy in a divergent loop depends on the data, so there the estimate is least sure.
+        if plan.form == Form::Lanes && planner.has_met_divergent_loop.get() {
+            alternatives.retain(|candidate| candidate.plan != Plan::SCALAR);
+            alternatives.insert(0, Candidate { plan: Plan::SCALAR, speed: 1.0 });
+        }
+        if let Some(split) = split.filter(|_| plan.form == Form::Lanes) {
+            *kernel = split;
+        }
+        let reason = if has_wide_vectors { Unbundled::WideVectors } else { Unbundled::Slower };
+        Ok(Choice { plan, unbundled: (plan.width() == 1).then_some(reason), is_open: true, alternatives })
+    }
+}
+
+fn has_barriers(kernel: &Function) -> bool {
+    kernel.instructions().any(|value| *kernel.op(value) == Op::Barrier)
+}
+
+/// The best few, each once.
+fn short_list(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
+    // A row of one work-item is the scalar plan, which comes first.
+    let scalar = candidates[0];
+    candidates.retain(|candidate| candidate.plan.width() > 1);
+    candidates.insert(0, scalar);
+    candidates.sort_by(|a, b| b.speed.total_cmp(&a.speed));
+    let mut list = vec![candidates[0]];
+    for candidate in candidates {
+        if candidate.speed * HOPELESS > list[0].speed && list.iter().all(|listed| listed.plan != candidate.plan) {
+            list.push(candidate);
+        }
+    }
+    list.truncate(1 + MAX_ALTERNATIVES);
+    list
 }
 
 impl fmt::Display for Unbundled {
@@ -29,30 +166,7 @@ impl fmt::Display for Unbundled {
             Self::MayWait => "a loop depends on an atomic or volatile read, and could hang in lockstep",
             Self::WideVectors => "the kernel's own vectors fill the registers",
             Self::Slower => "gathers, atomics or idle lanes would cost more than vectors save",
+            Self::Forced => "that plan was asked for",
         })
     }
-}
-
-/// What rules bundles out, before any cost is weighed.
-pub fn obstacle(item: &Function, variant: &Variant, is_flat: bool, registers: Registers) -> Option<Unbundled> {
-    match () {
-        () if variant.sub_groups.is_some() => None,
-        () if !variant.is_hot() => Some(Unbundled::Tier),
-        () if !is_flat => Some(Unbundled::TooLarge),
-        () if may_spin(item) => Some(Unbundled::MayWait),
-        () => width::has_wide_vectors(item, registers).then_some(Unbundled::WideVectors),
-    }
-}
-
-/// Also leaves the kernel with its own vectors split or whole, to suit the width.
-pub fn choose(item: &mut Function, variant: &Variant, registers: Registers, passes: Runner) -> Result<u16, Error> {
-    passes.make_room(item.values.len())?;
-    let mut split = item.clone();
-    passes.run(&mut split, &[SCALARISE])?;
-    let width =
-        variant.sub_groups.map_or_else(|| width::choose(&split, variant, registers, passes.facts), |it| it.size);
-    if width > 1 {
-        *item = split;
-    }
-    Ok(width)
 }

@@ -4,6 +4,13 @@
 //! truncated or wrapped its indices. In that form strides are exact, gathers take 32-bit indices, and neighbouring
 //! accesses share all but their constant. A pointer that may lead into a larger object, or from one object to another,
 //! keeps its 64 bits, and the vectoriser tests its stride for each bundle.
+//!
+//! ```text
+//! j = add i, 1           e = element.4 a, i
+//! wide = signextend j    p = ptradd e, 4
+//! bytes = mul wide, 4
+//! p = ptradd a, bytes
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{BinaryOp, Block, Builder, CastOp, Edge, Flow, Function, Op, Scalar, Type, Value};
@@ -19,7 +26,7 @@ use crate::edit::{Rewrite, rewrite};
 /// How many operations of one address are taken apart.
 const MAX_STEPS: u32 = 32;
 
-/// The function has no `Element` yet.
+/// Addresses in slots are left until those have their places. One that is narrow already gives up its constant.
 pub fn run(function: &mut Function, facts: Facts) -> bool {
     let flow = Flow::new(function);
     let mut pass = Narrowing {
@@ -38,7 +45,9 @@ pub fn run(function: &mut Function, facts: Facts) -> bool {
             {
                 builder.function.values[instruction].args[0] = pass.address(builder, pointer);
             }
-            (Op::Select | Op::PtrAdd, _) if pass.is_derived(function, instruction) => pass.record(builder, instruction),
+            (Op::Select | Op::PtrAdd | Op::Element { .. }, _) if pass.is_derived(function, instruction) => {
+                pass.record(builder, instruction)
+            }
             _ => {}
         }
         Rewrite::Keep
@@ -114,10 +123,7 @@ impl Narrowing {
     fn is_derived(&self, function: &Function, pointer: Value) -> bool {
         let origin = self.origins.of(pointer);
         // Anything else may be an integer in disguise, with the real address in the offset.
-        let is_object = matches!(
-            function.op(origin),
-            Op::Param | Op::Select | Op::Load { .. } | Op::SlotAddress(_) | Op::GlobalAddress(_)
-        );
+        let is_object = matches!(function.op(origin), Op::Param | Op::Select | Op::Load { .. } | Op::GlobalAddress(_));
         origin != pointer && is_object && self.points_to.of(function, pointer).are_small()
     }
 
@@ -162,7 +168,8 @@ impl Narrowing {
             }
             [base, bytes, ..] => {
                 let mut sum = self.offset(base);
-                sum.add(builder.function, bytes, 1, true, &mut 0);
+                let scale = if let &Op::Element { scale } = builder.function.op(pointer) { scale } else { 1 };
+                sum.add(builder.function, bytes, scale.into(), true, &mut 0);
                 if sum.terms.len() > MAX_TERMS { Sum::of(self.total(builder, &sum, 0)) } else { sum }
             }
             _ => return,

@@ -1,5 +1,12 @@
-//! Expands `Copy` and `Zero` into loads and stores of the types that the memory is otherwise used as, so that
-//! aggregates split into their fields. Long ones become loops.
+//! Expands `Copy` and `Zero` into loads and stores of the types that the memory is otherwise used as.
+//!
+//! It runs once promotion has done all that it can, so that each slot's accesses show its fields. Afterwards no copy is
+//! left, and aggregates can be promoted field by field. A long copy becomes a loop.
+//!
+//! ```text
+//! copy.8 pair, p    x: i32 = load p;      store pair, x
+//!                   y: f32 = load p + 4;  store pair + 4, y
+//! ```
 
 use std::collections::BTreeMap;
 

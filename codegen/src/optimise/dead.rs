@@ -1,4 +1,13 @@
 //! Removes unreachable blocks, and instructions and block parameters that nothing needs.
+//!
+//! It takes any function, and marks what effects and branches use. So a value that only feeds itself around a loop goes
+//! too.
+//!
+//! ```text
+//! loop(i, sum):               loop(i):
+//!   grown = add sum, i          jump loop(next)
+//!   jump loop(next, grown)
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{Block, Flow, Function, Op, Value};

@@ -1,4 +1,12 @@
-//! Replaces integer division by a constant with a multiplication, after Granlund and Montgomery.
+//! Replaces integer division by a constant with a multiplication.
+//!
+//! This is Granlund and Montgomery's method (PLDI 1994), with a smaller multiplier where the dividend has a known
+//! bound. It runs after folding, which turns signed divisions of numbers that cannot be negative into unsigned ones.
+//!
+//! ```text
+//! q = udiv x, 3    high = umulhigh x, 0xaaaaaaab
+//!                  q = lshr high, 1
+//! ```
 
 use ferrocl_ir::{BinaryOp, Builder, Function, Op, Value};
 

@@ -1,4 +1,15 @@
 //! Replaces branches around a few pure instructions by selects, and joins the tests of `a && b` into one branch.
+//!
+//! Variables must have been promoted, since a side that touches memory stays a branch. Blocks are visited last to
+//! first, so nested diamonds collapse in one run.
+//!
+//! ```text
+//! branch c, then, after(y)    x = add y, 1
+//! then:                       z = select c, x, y
+//!   x = add y, 1
+//!   jump after(x)
+//! after(z):
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{BinaryOp, Block, Builder, Edge, Flow, Function, Op, Terminator, UnaryOp, Value};

@@ -3,6 +3,7 @@
 use ferrocl_ir::{Args, Function, Op, Value};
 
 use crate::analysis::alias::{Location, Writes};
+use crate::analysis::points_to::PointsTo;
 
 /// Older facts are forgotten, which keeps each access constant in time.
 const CAPACITY: usize = 48;
@@ -31,10 +32,10 @@ impl KnownMemory {
     }
 
     /// Moves past an instruction.
-    pub fn step(&mut self, function: &Function, instruction: Value) {
+    pub fn step(&mut self, function: &Function, instruction: Value, points_to: Option<&PointsTo>) {
         let data = &function.values[instruction];
         if data.op.has_effect() {
-            let writes = Writes::of(function, instruction);
+            let writes = Writes::of(function, instruction, points_to);
             self.0.retain(|fact| !writes.may_change(fact.place, function));
         }
         let (op, args, value) = match data.op {
@@ -45,6 +46,6 @@ impl KnownMemory {
         if self.0.len() == CAPACITY {
             self.0.remove(0);
         }
-        self.0.push(Fact { op, args: args.into(), place: Location::of(function, instruction), value });
+        self.0.push(Fact { op, args: args.into(), place: Location::of(function, instruction, points_to), value });
     }
 }

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod copies;
+mod correlate;
 pub mod dead;
 mod divide;
 mod fold;
@@ -9,6 +10,7 @@ mod if_convert;
 mod known_memory;
 mod licm;
 pub mod promote;
+mod promote_memory;
 pub mod reducible;
 mod runner;
 mod scalarise;
@@ -29,11 +31,14 @@ use crate::error::Error;
 
 pub const ADDRESSES: Pass = Pass::new("addresses", Effort::Hot, addresses::run);
 pub const COPIES: Pass = Pass::new("copies", Effort::Quick, |function, _| copies::run(function));
+pub const CORRELATE: Pass = Pass::new("correlate", Effort::Hot, |function, _| correlate::run(function));
 pub const DEAD: Pass = Pass::new("dead", Effort::Quick, |function, _| dead::run(function)).needing_no_cleanup();
 pub const DIVIDE: Pass = Pass::new("divide", Effort::Hot, divide::run);
+pub const FORWARD: Pass = Pass::new("forward", Effort::Hot, simplify::across_buffers).needing_no_cleanup();
 pub const IF_CONVERT: Pass = Pass::new("if_convert", Effort::Hot, |function, _| if_convert::run(function));
-pub const LICM: Pass = Pass::new("licm", Effort::Hot, |function, _| licm::run(function));
+pub const LICM: Pass = Pass::new("licm", Effort::Hot, licm::run);
 pub const PROMOTE: Pass = Pass::new("promote", Effort::Quick, |function, _| promote::run(function));
+pub const PROMOTE_MEMORY: Pass = Pass::new("promote_memory", Effort::Hot, promote_memory::run);
 pub const REDUCIBLE: Pass = Pass::new("reducible", Effort::Quick, |function, _| reducible::run(function));
 pub const SCALARISE: Pass = Pass::new("scalarise", Effort::Quick, |function, _| scalarise::run(function));
 pub const SIMPLIFY: Pass = Pass::new("simplify", Effort::Quick, simplify::run).needing_no_cleanup();
@@ -42,6 +47,27 @@ pub const STRENGTH_REDUCE: Pass =
     Pass::new("strength_reduce", Effort::Hot, |function, _| strength_reduce::run(function));
 pub const UNROLL: Pass = Pass::new("unroll", Effort::Hot, unroll::run);
 pub const UNROTATE: Pass = Pass::new("unrotate", Effort::Reshaping, |function, _| unrotate::run(function));
+
+#[cfg(test)]
+pub const ALL: [Pass; 17] = [
+    ADDRESSES,
+    COPIES,
+    CORRELATE,
+    DEAD,
+    DIVIDE,
+    FORWARD,
+    IF_CONVERT,
+    LICM,
+    PROMOTE,
+    PROMOTE_MEMORY,
+    REDUCIBLE,
+    SCALARISE,
+    SIMPLIFY,
+    SPACES,
+    STRENGTH_REDUCE,
+    UNROLL,
+    UNROTATE,
+];
 
 /// Turns variables into values, which pays for itself even in code that runs once.
 pub fn basic(function: &mut Function, passes: Runner) -> Result<(), Error> {
@@ -55,7 +81,7 @@ pub fn basic(function: &mut Function, passes: Runner) -> Result<(), Error> {
 
 /// All that is done to each function before it is inlined.
 pub fn thorough(function: &mut Function, passes: Runner) -> Result<(), Error> {
-    const LOOP_LEVELS: usize = 4;
+    const LOOP_LEVELS: usize = 6;
     basic(function, passes)?;
     for _ in 0..LOOP_LEVELS {
         if !passes.run(function, &[UNROLL])? {

@@ -1,4 +1,17 @@
 //! Turns the slots that are only loaded and stored at constant offsets into SSA values, one for each field.
+//!
+//! Accesses that overlap in part are first cut into grains that do not. Each field then gets a parameter in the
+//! iterated dominance frontier of its stores (Cytron and others, TOPLAS 1991). Afterwards those slots are gone, and
+//! some of the new parameters may be unused.
+//!
+//! ```text
+//! store s, 0            jump loop(0)
+//! loop:                 loop(old):
+//!   old = load s          new = add old, 1
+//!   new = add old, 1      jump loop(new)
+//!   store s, new
+//!   jump loop
+//! ```
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use ferrocl_ir::{Block, Builder, Dominators, Flow, Function, Op, Scalar, Slot, Type, Value};

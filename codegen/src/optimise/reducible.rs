@@ -1,5 +1,14 @@
-//! Gives every loop a single entry. A cycle that is entered in several places gets a new header, which is told where
-//! to go. Nothing is copied, so the function grows only by its edges.
+//! Gives every loop a single entry, which all the passes on loops need.
+//!
+//! A cycle that is entered in several places gets a new header, which is told where to go. Nothing is copied, so the
+//! function grows only by its edges.
+//!
+//! ```text
+//! branch c, left, right    branch c, header(0), header(1)
+//! left:  jump right        header(to): switch to, left, right
+//! right: jump left         left:  jump header(1)
+//!                          right: jump header(0)
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{Block, Builder, Dominators, Edge, Flow, Function, Type};

@@ -32,7 +32,8 @@ pub enum Effort {
     /// For code that may run only once.
     Quick,
     Hot,
-    /// Also for changes to which work-items are together, or to their order. Sub-groups and checked runs rule those out.
+    /// Also for changes to which work-items are together, or to their order. Sub-groups and checked runs rule those
+    /// out.
     Reshaping,
 }
 
@@ -76,6 +77,11 @@ pub struct Runner<'a> {
 impl<'a> Runner<'a> {
     pub fn with_pointees(self, pointees: Option<&'a [Pointee]>) -> Self {
         Self { facts: Facts { pointees, ..self.facts }, ..self }
+    }
+
+    /// Rules out the passes that reshape, if work-items must stay in the source's lockstep.
+    pub fn keeping_order(self, is_in_lockstep: bool) -> Self {
+        Self { effort: if is_in_lockstep { self.effort.min(Effort::Hot) } else { self.effort }, ..self }
     }
 
     /// Runs those of the passes that are worth the effort, in order. Says whether any changed the function.

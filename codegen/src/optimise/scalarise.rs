@@ -2,6 +2,14 @@
 //!
 //! Afterwards a vector exists only where memory or a call needs one: it is built just before a store or call, and taken
 //! apart just after a load or call.
+//!
+//! ```text
+//! v: i32x2 = load p    v: i32x2 = load p
+//! w = add v, v         x = extract.0 v;  y = extract.1 v
+//! store q, w           a = add x, x;     b = add y, y
+//!                      w = build a, b
+//!                      store q, w
+//! ```
 
 use ferrocl_ir::{Args, BinaryOp, Builder, CastOp, Function, Op, Scalar, Terminator, Type, Value, ValueData};
 use rustc_hash::FxHashMap;

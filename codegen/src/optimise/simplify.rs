@@ -1,5 +1,16 @@
-//! Folds, numbers values, forwards memory and resolves branches in one walk of the dominator tree, repeated while
-//! the graph keeps shrinking.
+//! Folds, numbers values, forwards memory and resolves branches in one walk of the dominator tree.
+//!
+//! The walk alternates with [`super::simplify_cfg`] while the graph keeps shrinking. It takes any function. Afterwards
+//! equal pure operations are one value wherever the first dominates the others, constants are last among symmetric
+//! operands, and nothing is unused. The other passes count on that form, so this one follows each of them.
+//!
+//! ```text
+//! a = mul x, 4    a = shl x, 2
+//! b = shl x, 2    store p, a
+//! store p, a      d = add a, a
+//! c = load p
+//! d = add c, b
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{
@@ -10,6 +21,7 @@ use rustc_hash::FxHashMap;
 use super::known_memory::KnownMemory;
 use super::{Facts, fold, simplify_cfg};
 use crate::analysis::incoming;
+use crate::analysis::points_to::PointsTo;
 use crate::edit::Aliases;
 
 /// It keeps no account of its changes, and always says that there were some.
@@ -17,11 +29,20 @@ pub fn run(function: &mut Function, facts: Facts) -> bool {
     const ROUNDS: usize = 4;
     simplify_cfg::forward_copies(function);
     for _ in 0..ROUNDS {
-        let resolved_branch = walk(function, facts);
+        let resolved_branch = walk(function, facts, None);
         if !(simplify_cfg::run(function) | resolved_branch) {
             break;
         }
     }
+    true
+}
+
+/// The same, and a load is also forwarded past stores to other buffers.
+pub fn across_buffers(function: &mut Function, facts: Facts) -> bool {
+    simplify_cfg::forward_copies(function);
+    let points_to = facts.points_to(function, &Flow::new(function));
+    walk(function, facts, Some(&points_to));
+    simplify_cfg::run(function);
     true
 }
 
@@ -69,7 +90,7 @@ impl Folder<'_> {
     }
 
     /// Appends an instruction of the original function, or gives the value that replaces it.
-    fn visit(&mut self, instruction: Value, memory: &mut KnownMemory) -> Value {
+    fn visit(&mut self, instruction: Value, memory: &mut KnownMemory, points_to: Option<&PointsTo>) -> Value {
         let ValueData { op, args, ty, span } = self.function.values[instruction].clone();
         self.span = span;
         if op.is_pure() {
@@ -84,14 +105,14 @@ impl Folder<'_> {
                 return self.emit(Op::Cast(CastOp::Bitcast), &[known], ty);
             }
         }
-        memory.step(self.function, instruction);
+        memory.step(self.function, instruction, points_to);
         self.function.blocks[self.block].instructions.push(instruction);
         instruction
     }
 }
 
 /// Says whether a branch was resolved.
-fn walk(function: &mut Function, facts: Facts) -> bool {
+fn walk(function: &mut Function, facts: Facts, points_to: Option<&PointsTo>) -> bool {
     let flow = Flow::new(function);
     let dominators = Dominators::new(&flow);
     let order = dominators.preorder.clone();
@@ -124,7 +145,7 @@ fn walk(function: &mut Function, facts: Facts) -> bool {
         folder.block = block;
         for instruction in std::mem::take(&mut folder.function.blocks[block].instructions) {
             aliases.resolve_args(folder.function, instruction);
-            let value = folder.visit(instruction, &mut memory);
+            let value = folder.visit(instruction, &mut memory, points_to);
             if value != instruction {
                 aliases.set(instruction, value);
             }

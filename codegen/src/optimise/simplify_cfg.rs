@@ -1,4 +1,14 @@
 //! Removes parameters that only copy a value, skips empty blocks and joins straight runs of blocks.
+//!
+//! It is a part of [`super::simplify`]. A loop's header is never skipped, so loops stay apart.
+//!
+//! ```text
+//!   jump next(x)    store p, x
+//! next(y):
+//!   jump last
+//! last:
+//!   store p, y
+//! ```
 
 use ferrocl_ir::{Flow, Function, Op, Terminator};
 

@@ -1,6 +1,13 @@
 //! Gives a generic pointer the address space that it must point into, if there is only one.
 //!
-//! Only then can the variable that it points to become a value, and its accesses be told from those to other spaces.
+//! Only then can the variable that it points to become a value, and its accesses be told from those to other spaces. It
+//! follows pointers through values but not through memory, so it alternates with promotion.
+//!
+//! ```text
+//! g: ptr.generic = bitcast p      q: ptr.local = ptradd p, 4
+//! q: ptr.generic = ptradd g, 4    x = load q
+//! x = load q
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{Builder, CastOp, Flow, Function, Op, Space, Terminator, Type, Value, ValueData};

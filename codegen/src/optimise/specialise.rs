@@ -1,4 +1,13 @@
 //! Writes into a function what its variant and its processor settle.
+//!
+//! Instructions are specialised in every function before it is optimised. Arguments are once the kernel's callees have
+//! been inlined, since only then can the loads of an image's format be seen.
+//!
+//! ```text
+//! size = workitem.localsize.0    y = fma a, b, c
+//! y = muladd a, b, c             low = truncate count;  small = signextend low
+//! i = mul count, size            i = mul small, 64
+//! ```
 
 use ferrocl_ir::{BinaryOp, Function, Op, Query, Scalar, Type, Value};
 

@@ -1,14 +1,22 @@
-//! Lets a loop step through memory with one offset for each stride, so that no address in it costs an instruction.
+//! Lets an innermost loop step through memory with one offset for each stride, so that no address costs an instruction.
 //!
-//! An index that grows by the same amount on each trip could wrap in 32 bits where a 64-bit offset does not. It cannot
-//! if every trip accesses its element, since those all lie in one small object: see [`super::addresses`].
+//! It needs narrowed addresses, with what the loop does not change hoisted. An index that grows by the same amount on
+//! each trip could wrap in 32 bits where a 64-bit offset does not. It cannot if every trip accesses its element, since
+//! those all lie in one small object.
+//!
+//! ```text
+//! loop(k):                first = element.4 a, row
+//!   i = add row, k        loop(k, offset):
+//!   p = element.4 a, i      p = ptradd first, offset
+//!   jump loop(k + 1)        jump loop(k + 1, offset + 4)
+//! ```
 
 use ferrocl_ir::{BinaryOp, Builder, CastOp, Function, Op, Scalar, Type, Value, ValueData};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::alias::split_offset;
 use crate::analysis::homes;
 use crate::analysis::induction::{Counter, Induction};
+use crate::analysis::split_offset;
 use crate::edit::loops::canonicalise;
 
 /// How many operations may lie between a counter and an index.

@@ -1,6 +1,16 @@
-//! Unrolls innermost loops with a constant trip count completely, which above all turns private arrays into values.
+//! Unrolls loops with a constant trip count completely, which above all turns private arrays into values.
+//!
+//! Inner loops go first. An outer loop is unrolled around the loops that are left if that gives them constant bounds,
+//! or gives a private array constant indices.
+//!
+//! ```text
+//! for (a = 0; a < 2; a++)                  for (b = 1; b < 3; b++) order(p[0], p[b]);
+//!     for (b = a + 1; b < 3; b++)          for (b = 2; b < 3; b++) order(p[1], p[b]);
+//!         order(p[a], p[b]);
+//! ```
 
-use ferrocl_ir::{Function, Op, Space, Unroll};
+use cranelift_entity::EntitySet;
+use ferrocl_ir::{Function, Op, Space, Unroll, Value};
 
 use super::{Facts, promote};
 use crate::analysis::induction::Induction;
@@ -15,6 +25,8 @@ use crate::edit::variables::demote;
 const PLAIN_LIMIT: usize = 320;
 const PRIVATE_ARRAY_LIMIT: usize = 4_000;
 const WANTED_LIMIT: usize = 12_000;
+/// How many operations may lie between a counter and an index or an inner loop's bound.
+const REACH: u32 = 6;
 
 /// How many instructions a function may gain in one run.
 const BUDGET: usize = 40_000;
@@ -26,21 +38,26 @@ pub fn run(function: &mut Function, _: Facts) -> bool {
     let homes = homes(function, &nest.flow);
     let mut budget = BUDGET.min(LARGEST_FUNCTION.saturating_sub(size(function, nest.flow.order.iter().copied())));
     let mut chosen = Vec::new();
-    for this in nest.loops.keys().filter(|&this| nest.is_innermost(this)) {
+    let mut holds_chosen = EntitySet::new();
+    for (this, data) in nest.loops.iter() {
         let induction = Induction { nest: &nest, homes: &homes, this };
-        let size = size(function, nest.loops[this].blocks.iter().copied());
-        let limit = limit(function, induction).min(budget);
-        if let Some(trips) = constant_trips(function, induction, limit / size).filter(|_| size <= limit) {
+        if !holds_chosen.contains(this) {
+            let size = size(function, data.blocks.iter().copied());
+            let limit = limit(function, induction).min(budget);
+            let Some(trips) = constant_trips(function, induction, limit / size).filter(|_| size <= limit) else {
+                continue;
+            };
             budget -= trips * size;
             chosen.push((this, trips));
         }
+        holds_chosen.extend(data.parent);
     }
     if chosen.is_empty() {
         return false;
     }
 
     let is_chosen = |this| chosen.binary_search_by_key(&this, |&(chosen, _)| chosen).is_ok();
-    demote(function, |_, home, user| nest.left(home, user).next().is_some_and(is_chosen));
+    demote(function, |_, home, user| nest.left(home, user).any(is_chosen));
     let original = function.clone();
     for (this, trips) in chosen {
         let (header, mut from) = (nest.loops[this].header, nest.preheader(this));
@@ -61,14 +78,42 @@ pub fn run(function: &mut Function, _: Facts) -> bool {
 }
 
 fn limit(function: &Function, induction: Induction) -> usize {
-    let indexes_private =
-        |value| *function.op(value) == Op::PtrAdd && function.ty(value).space() == Some(Space::Private);
+    let Induction { nest, homes, this } = induction;
+    let is_private_index =
+        |&value: &Value| *function.op(value) == Op::PtrAdd && function.ty(value).space() == Some(Space::Private);
+    let mut indices =
+        induction.instructions(function).filter(is_private_index).map(|it| function.args(it)[1]).peekable();
+    let inner_loops = nest.loops[this].blocks[1..].iter().filter_map(|&block| nest.headed_by(block));
+    let mut inner_loops = inner_loops.map(|this| Induction { nest, homes, this }).peekable();
+    let is_innermost = inner_loops.peek().is_none();
+    let has_private_arrays = indices.peek().is_some();
+    let follows_counters = |value| !induction.is_invariant(value) && is_settled_by(function, induction, value, REACH);
+    let mut inner_ends = inner_loops.filter_map(|inner| inner.limit(function)).map(|it| [it.counter.start, it.bound]);
+    let settles_inner_loop = inner_ends.any(|ends| {
+        ends.into_iter().any(follows_counters) && ends.iter().all(|&it| is_settled_by(function, induction, it, REACH))
+    });
     match function.blocks[induction.header()].unroll {
         Unroll::Never => 0,
         // Each copy of a barrier would be a region of its own.
         _ if induction.has_barrier(function) => 0,
-        Unroll::Wanted => WANTED_LIMIT,
-        Unroll::Auto if induction.instructions(function).any(indexes_private) => PRIVATE_ARRAY_LIMIT,
-        Unroll::Auto => PLAIN_LIMIT,
+        Unroll::Wanted if is_innermost || settles_inner_loop => WANTED_LIMIT,
+        _ if has_private_arrays && (is_innermost || settles_inner_loop || indices.any(follows_counters)) => {
+            PRIVATE_ARRAY_LIMIT
+        }
+        _ if is_innermost || settles_inner_loop => PLAIN_LIMIT,
+        _ => 0,
+    }
+}
+
+/// Whether a value follows from constants and the parameters of a loop's header.
+fn is_settled_by(function: &Function, induction: Induction, value: Value, reach: u32) -> bool {
+    match function.op(value) {
+        Op::Const(_) => true,
+        Op::Param => induction.homes[value] == induction.header(),
+        op => {
+            op.is_lanewise()
+                && reach > 0
+                && function.args(value).iter().all(|&arg| is_settled_by(function, induction, arg, reach - 1))
+        }
     }
 }

@@ -1,5 +1,11 @@
-//! Turns an outermost `if (i < n) do { … } while (i < n)` back into the `while` loop that later passes look for.
-//! LLVM gives every loop of a SPIR-V module the first form.
+//! Turns an outermost loop that tests at its end, behind a guard, into one that tests at its start.
+//!
+//! LLVM gives every loop of a SPIR-V module the first form, and the passes on counted loops look for the second.
+//!
+//! ```text
+//! if (i < n)                                 while (i < n) { …; i += step; }
+//!     do { …; i += step; } while (i < n);
+//! ```
 
 use ferrocl_ir::{Block, Builder, Condition, Edge, Function, Op, Terminator, Value};
 

@@ -52,9 +52,14 @@ impl Cpu {
     }
 
     /// On another host, its code can be made but not run.
-    #[cfg(any(not(target_arch = "x86_64"), feature = "test-aarch64"))]
+    #[cfg(any(not(target_arch = "x86_64"), feature = "test-targets"))]
     pub const AARCH64: Self =
         Self { x86: false, level: CpuLevel::Baseline, simd: true, fma: true, avx512_extras: false };
+
+    /// On a host without AVX-512, its code can be made but not run.
+    #[cfg(feature = "test-targets")]
+    pub const X86_64_V4: Self =
+        Self { x86: true, level: CpuLevel::Avx512, simd: true, fma: true, avx512_extras: false };
 
     /// The features that are within a level.
     pub fn capped(self, cap: CpuLevel) -> Self {

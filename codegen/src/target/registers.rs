@@ -7,15 +7,18 @@ use super::{Cpu, CpuLevel, Tier};
 pub struct Registers {
     pub bytes: u32,
     pub count: u32,
+    pub has_gathers: bool,
 }
 
 impl Registers {
     pub fn of(tier: Tier, cpu: Cpu) -> Self {
         match (tier, cpu.level()) {
-            _ if !cpu.has_simd() => Self { bytes: 4, count: 16 },
-            (Tier::Wide, CpuLevel::Avx512) if cfg!(feature = "wide") => Self { bytes: 64, count: 32 },
-            (Tier::Wide, CpuLevel::Avx2) if cfg!(feature = "wide") => Self { bytes: 32, count: 16 },
-            _ => Self { bytes: 16, count: 16 },
+            _ if !cpu.has_simd() => Self { bytes: 4, count: 16, has_gathers: false },
+            (Tier::Wide, CpuLevel::Avx512) if cfg!(feature = "wide") => {
+                Self { bytes: 64, count: 32, has_gathers: true }
+            }
+            (Tier::Wide, CpuLevel::Avx2) if cfg!(feature = "wide") => Self { bytes: 32, count: 16, has_gathers: true },
+            _ => Self { bytes: 16, count: 16, has_gathers: false },
         }
     }
 

@@ -1,76 +1,180 @@
-//! Estimates whether a bundle is faster than its work-items one by one. The unit is one simple scalar instruction, of
-//! which a processor runs about four in a cycle.
+//! The one estimate of what code costs. The unit is a simple scalar instruction, of which a processor runs about four
+//! in a cycle. It only has to draw up a short list: trials on real work-groups decide.
 
-use cranelift_entity::EntitySet;
-use ferrocl_ir::{Block, CastOp, Flow, Function, Op, Terminator, Type, Value};
+use cranelift_entity::{EntitySet, SecondaryMap};
+use ferrocl_ir::{Block, CastOp, Condition, Flow, Function, Op, Space, Terminator, Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::control::Control;
+use super::gather::Piece;
+use super::likely::{self, LikelyStrides};
 use super::memory::is_shuffled;
-use super::{Shape, likely};
-use crate::analysis::loops::Nest;
-use crate::analysis::{homes, incoming};
+use super::unroll_rows::RowLoop;
+use super::{Shape, loops};
+use crate::abi::Tile;
+use crate::analysis::induction::Induction;
+use crate::analysis::lanes::{UsedLanes, find_used};
+use crate::analysis::loops::{Loop, Nest};
+use crate::analysis::points_to::PointsTo;
+use crate::analysis::{definitions, homes, incoming, uses};
 use crate::target::Registers;
 
 /// For each lane.
 const GATHER: f64 = 6.0;
 const SCATTER: f64 = 8.0;
 const LANE_BY_LANE: f64 = 3.0;
+const ALONG_A_ROW: f64 = 1.5;
 /// What one work-item loses when a branch waits for a load and is often mispredicted. A bundle overlaps those waits.
 const DECIDING_LOAD: f64 = 20.0;
 /// How much longer a bundle stays in a divergent loop than its average lane.
 const IDLING: f64 = 1.5;
+/// No trip is shorter than the addition that waits for the trip before.
+const FLOAT_LATENCY: f64 = 16.0;
+const TRIPS: f64 = 12.0;
 
 /// How often a block is taken to run.
 pub fn weight(nest: &Nest, block: Block) -> f64 {
-    12f64.powi(nest.depth(block).min(6) as i32)
+    TRIPS.powi(nest.depth(block).min(6) as i32)
 }
 
-/// The ratio of the time for `width` work-items one by one to the time for a bundle.
-pub fn speedup(function: &Function, control: &Control, width: u16, registers: Registers) -> f64 {
-    let likely = likely::analyse(function, &control.nest.flow, &control.shapes);
-    let deciding = deciding(function, &control.nest.flow);
-    let lanes = f64::from(width);
-    let vector = |ty: Type| registers.cost(ty.bytes().max(1) * u32::from(width));
-    let access = |pointer: Value, ty: Type, is_store: bool| {
-        let is_regular = match control.shapes[pointer].stride() {
-            Some(stride) => is_shuffled(stride, ty, is_store),
-            None => likely[pointer].is_some_and(|stride| stride == 0 && !is_store || stride == ty.bytes().into()),
-        };
-        let each = if is_store { SCATTER } else { GATHER };
-        if is_regular { vector(ty) } else { each * lanes * f64::from(ty.lanes) }
-    };
+/// The ratio of the time for a tile's work-items one by one to the time for a bundle. `control` is the tile's.
+pub fn speedup(function: &Function, control: &Control, points_to: &PointsTo, tile: Tile, registers: Registers) -> f64 {
+    let nest = &control.nest;
+    let likely = likely::analyse(function, &nest.flow, &control.shapes);
+    let row_loops = nest.loops.keys().filter_map(|this| RowLoop::of(function, control, &likely, this));
+    let along_rows = row_loops.flat_map(|row_loop| row_loop.accesses).collect();
+    let (deciding, used) = (deciding(function, &nest.flow), find_used(function, &nest.flow));
+    let model = Model { function, control, likely, along_rows, deciding, used, tile, registers };
 
-    let (mut scalar, mut bundled) = (0.0, 0.0);
-    for &block in &control.nest.flow.order {
-        let idling = if control.is_in_divergent_loop(block) { IDLING } else { 1.0 };
-        for &instruction in &function.blocks[block].instructions {
-            let (args, ty) = (function.args(instruction), function.ty(instruction));
-            let is_varying = control.shapes[instruction] == Shape::Varying;
-            let (alone, together) = match function.op(instruction) {
-                // These go into the address of an access.
-                Op::PtrAdd | Op::Cast(CastOp::SignExtend | CastOp::ZeroExtend) => (0.0, 0.0),
-                _ if !is_varying => (1.0, 1.0),
-                Op::Load { .. } if deciding.contains(instruction) => (DECIDING_LOAD, access(args[0], ty, false)),
-                Op::Load { .. } => (1.0, access(args[0], ty, false)),
-                Op::Store { .. } => (2.0, access(args[0], function.ty(args[1]), true)),
-                Op::Atomic(_) | Op::CompareExchange | Op::Host(_) | Op::Call(_) => (4.0, (4.0 + LANE_BY_LANE) * lanes),
-                _ => (1.0, vector(ty)),
-            };
-            scalar += weight(&control.nest, block) * alone * lanes;
-            bundled += weight(&control.nest, block) * together * idling;
+    let shares = model.shares();
+    let (mut outside, mut trips) = (Cost::default(), SecondaryMap::<Loop, Cost>::new());
+    for &block in &nest.flow.order {
+        let total = nest.innermost(block).map_or(&mut outside, |this| &mut trips[this]);
+        for cost in function.blocks[block].instructions.iter().map(|&instruction| model.instruction(instruction)) {
+            total.alone += cost.alone * shares[block];
+            total.together += cost.together;
         }
     }
-    if bundled > 0.0 { scalar / bundled } else { 1.0 }
+    for (this, data) in nest.loops.iter() {
+        let induction = Induction { nest, homes: &control.homes, this };
+        let carries_floats = function.blocks[data.header].params.iter().any(|&it| function.ty(it).scalar.is_float());
+        let least = if carries_floats { FLOAT_LATENCY } else { 0.0 };
+        let trips_at_once =
+            loops::width(function, induction, points_to, registers).map_or(1.0, |it| f64::from(it) / 2.0);
+        let idling = if control.is_in_divergent_loop(data.header) { IDLING } else { 1.0 };
+        let weight = weight(nest, data.header);
+        outside.alone += weight * trips[this].alone.max(least * shares[data.header]) / trips_at_once;
+        outside.together += weight * trips[this].together.max(least) * idling;
+    }
+    if outside.together > 0.0 { outside.alone * f64::from(tile.width()) / outside.together } else { 1.0 }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Cost {
+    /// For one work-item.
+    alone: f64,
+    /// For a whole bundle.
+    together: f64,
+}
+
+struct Model<'a> {
+    function: &'a Function,
+    control: &'a Control,
+    likely: LikelyStrides,
+    along_rows: FxHashSet<Value>,
+    deciding: EntitySet<Value>,
+    used: UsedLanes,
+    tile: Tile,
+    registers: Registers,
+}
+
+impl Model<'_> {
+    /// The part of a bundle's work-items that is taken to run each block: all, unless a test of their ids picks one in
+    /// a row.
+    fn shares(&self) -> SecondaryMap<Block, f64> {
+        let (function, nest) = (self.function, &self.control.nest);
+        let mut shares = SecondaryMap::with_default(1.0);
+        for &block in &nest.flow.order {
+            let Some(parent) = nest.dominators.parent(block) else { continue };
+            shares[block] = shares[parent];
+            if let Terminator::Branch(test, [if_equal, _]) = &function.blocks[parent].terminator
+                && (if_equal.block, nest.flow.predecessors(block).len()) == (block, 1)
+                && *function.op(*test) == Op::Compare(Condition::Eq)
+                && function
+                    .args(*test)
+                    .iter()
+                    .any(|&it| self.control.shapes[it].stride_in_rows().is_some_and(|it| it != 0))
+            {
+                shares[block] /= f64::from(self.tile.columns);
+            }
+        }
+        shares
+    }
+
+    fn instruction(&self, instruction: Value) -> Cost {
+        let (function, lanes) = (self.function, f64::from(self.tile.width()));
+        let (args, ty) = (function.args(instruction), function.ty(instruction));
+        let (alone, together) = match (function.op(instruction), self.control.shapes[instruction]) {
+            // These go into the address of an access, or only name its parts.
+            (Op::PtrAdd | Op::Element { .. } | Op::Cast(CastOp::SignExtend | CastOp::ZeroExtend), _) => (0.0, 0.0),
+            (Op::Extract(_) | Op::Build, _) => (0.0, 0.0),
+            (_, shape) if shape.has_unrelated_rows() => (1.0, self.tile.rows.into()),
+            (_, shape) if shape != Shape::Varying => (1.0, 1.0),
+            (Op::Load { .. }, _) if self.deciding.contains(instruction) => {
+                (DECIDING_LOAD, self.access(instruction, ty))
+            }
+            (Op::Load { .. }, _) => (ty.lanes.into(), self.access(instruction, ty)),
+            (Op::Store { .. }, _) => {
+                (1.0 + f64::from(function.ty(args[1]).lanes), self.access(instruction, function.ty(args[1])))
+            }
+            // Only one of the lanes that try at one address succeeds, and the others try again.
+            (Op::CompareExchange, _) if self.control.shapes[args[0]] == Shape::Uniform => (20.0, 10.0 * lanes * lanes),
+            (Op::Atomic(_) | Op::CompareExchange | Op::Host(_) | Op::Call(_), _) => (4.0, (4.0 + LANE_BY_LANE) * lanes),
+            _ => (1.0, self.vector(ty, self.tile.width())),
+        };
+        Cost { alone, together }
+    }
+
+    fn vector(&self, ty: Type, lanes: u16) -> f64 {
+        self.registers.cost(ty.bytes().max(1) * u32::from(lanes))
+    }
+
+    fn access(&self, access: Value, ty: Type) -> f64 {
+        let (pointer, is_store) = (self.function.args(access)[0], self.function.op(access).has_effect());
+        let (shape, lanes) = (self.control.shapes[pointer], f64::from(self.tile.width()));
+        let is_private = self.function.ty(pointer).space() == Some(Space::Private) && !self.function.slots.is_empty();
+        let is_regular = match shape.stride_in_rows() {
+            Some(0) => true,
+            Some(stride) => !is_private && is_shuffled(stride, ty, is_store),
+            None => self.likely[pointer].is_some_and(|stride| stride == 0 && !is_store || stride == ty.bytes().into()),
+        };
+        if is_regular {
+            let rows = match shape {
+                Shape::Rows { step: Some(0), .. } => return self.vector(ty, self.tile.columns),
+                Shape::Rows { .. } | Shape::Varying => self.tile.rows,
+                _ => 1,
+            };
+            return f64::from(rows) * self.vector(ty, self.tile.width() / rows) + f64::from(rows - 1);
+        }
+        if self.along_rows.contains(&access) {
+            return ALONG_A_ROW * lanes * f64::from(ty.bytes().div_ceil(4));
+        }
+        let element = if is_store { SCATTER } else { GATHER };
+        let piece = |(_, piece)| match piece {
+            Piece::Element => element,
+            Piece::Pair => 1.3 * element,
+            Piece::Plain(count) => 2.0 + f64::from(count).min(8.0),
+        };
+        lanes
+            * Piece::cover(ty, if is_store { u64::MAX } else { self.used[access] }).into_iter().map(piece).sum::<f64>()
+    }
 }
 
 /// The values on which some branch depends.
 fn deciding(function: &Function, flow: &Flow) -> EntitySet<Value> {
     let homes = homes(function, flow);
-    let condition = |&block: &Block| match function.blocks[block].terminator {
-        Terminator::Branch(condition, _) => Some(condition),
-        _ => None,
-    };
-    let (mut found, mut pending) = (EntitySet::new(), Vec::from_iter(flow.order.iter().filter_map(condition)));
+    let conditions = flow.order.iter().filter_map(|&block| function.blocks[block].terminator.operand());
+    let (mut found, mut pending) = (EntitySet::new(), Vec::from_iter(conditions));
     while let Some(value) = pending.pop() {
         if found.insert(value) {
             let home = homes[value];
@@ -81,4 +185,22 @@ fn deciding(function: &Function, flow: &Flow) -> EntitySet<Value> {
         }
     }
     found
+}
+
+/// The most words that are live at once, were these blocks to repeat in this order.
+pub fn pressure(function: &Function, blocks: &[Block], words: impl Fn(Value) -> u32 + Copy) -> u32 {
+    let inside: FxHashSet<Value> = blocks.iter().flat_map(|&block| definitions(function, block)).collect();
+    let used = blocks.iter().flat_map(|&block| uses(function, block));
+    let mut live: FxHashSet<Value> = used.filter(|&value| !inside.contains(&value)).collect();
+    let mut now: u32 = live.iter().map(|&value| words(value)).sum();
+    let mut most = now;
+    for data in blocks.iter().rev().map(|&block| &function.blocks[block]) {
+        now += data.terminator.uses().filter(|&value| live.insert(value)).map(words).sum::<u32>();
+        for &value in data.instructions.iter().rev().chain(&data.params) {
+            most = most.max(now);
+            now -= if live.remove(&value) { words(value) } else { 0 };
+            now += function.args(value).iter().copied().filter(|&arg| live.insert(arg)).map(words).sum::<u32>();
+        }
+    }
+    most
 }

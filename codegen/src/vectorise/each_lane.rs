@@ -2,7 +2,7 @@
 
 use ferrocl_ir::{Args, AtomicOp, BinaryOp, Builder, Combiner, Condition, Edge, Op, Scalar, Type, UnaryOp, Value};
 
-use super::memory::Scattered;
+use super::gather::Scattered;
 use super::shape::Shape;
 use super::widen::Widener;
 use crate::edit::loops::repeat;
@@ -24,7 +24,7 @@ impl Widener<'_> {
     /// The components of the result in each lane, if it is used.
     pub fn each_lane(&mut self, instruction: Value) -> Vec<Value> {
         let data = &self.source.values[instruction];
-        let result_lanes = if self.used.contains(instruction) { data.ty.lanes } else { 0 };
+        let result_lanes = if self.used[instruction] != 0 { data.ty.lanes } else { 0 };
         if let (&Op::Atomic(op), &[pointer, operand], 0) = (&data.op, &data.args[..], result_lanes)
             && self.shapes[pointer] == Shape::Uniform
             && let Some(total) = self.combined(op, operand)
@@ -36,7 +36,7 @@ impl Widener<'_> {
 
         let spilled: Vec<Spilled> = data.args.iter().map(|&arg| self.spill(arg)).collect();
         let result = data.ty.with_lanes(self.width);
-        let result_rows: Vec<Value> = (0..result_lanes).map(|_| self.row(result)).collect();
+        let result_rows: Vec<Value> = (0..result_lanes).map(|_| self.stack_memory(result)).collect();
         self.for_active_lanes(|builder, lane| {
             let args: Args = spilled.iter().map(|operand| operand.reload(builder, lane)).collect();
             let value = builder.emit(data.op.clone(), &args, data.ty);
@@ -50,17 +50,7 @@ impl Widener<'_> {
 
     /// The one operand with which an atomic has the effect of all the active lanes' operands.
     fn combined(&mut self, op: AtomicOp, operand: Value) -> Option<Value> {
-        let combiner = match op {
-            AtomicOp::Add | AtomicOp::Sub => Combiner::Add,
-            AtomicOp::And => Combiner::And,
-            AtomicOp::Or => Combiner::Or,
-            AtomicOp::Xor => Combiner::Xor,
-            AtomicOp::SMin => Combiner::SMin,
-            AtomicOp::SMax => Combiner::SMax,
-            AtomicOp::UMin => Combiner::UMin,
-            AtomicOp::UMax => Combiner::UMax,
-            AtomicOp::Exchange => return None,
-        };
+        let combiner = if op == AtomicOp::Sub { Combiner::Add } else { combiner_of(op.update()?)? };
         self.width.is_power_of_two().then(|| self.reduce(combiner, operand))
     }
 
@@ -98,21 +88,9 @@ impl Widener<'_> {
         if ty.scalar.is_pointer() {
             let addresses = self.scattered(value);
             let index = self.builder.ty(addresses.indices).lane();
-            return Spilled::Address(Scattered { indices: self.in_row(addresses.indices), ..addresses }, index);
+            return Spilled::Address(Scattered { indices: self.spilled(addresses.indices), ..addresses }, index);
         }
-        Spilled::Components(self.components(value).into_iter().map(|it| self.in_row(it)).collect(), ty.lane())
-    }
-
-    pub fn in_row(&mut self, vector: Value) -> Value {
-        let row = self.row(self.builder.ty(vector));
-        store_any(&mut self.builder, row, vector);
-        row
-    }
-
-    /// Stack memory for a vector.
-    fn row(&mut self, ty: Type) -> Value {
-        let slot = self.builder.function.add_slot(in_memory(ty).bytes().into(), 16);
-        self.builder.slot_address(slot)
+        Spilled::Components(self.components(value).into_iter().map(|it| self.spilled(it)).collect(), ty.lane())
     }
 }
 
@@ -141,4 +119,19 @@ impl Spilled {
 pub fn place(builder: &mut Builder, row: Value, lane: Value, ty: Type) -> Value {
     let offset = builder.binary_with(BinaryOp::Mul, lane, in_memory(ty).bytes().into());
     builder.ptr_add(row, offset)
+}
+
+/// The integer operations whose operands may be combined in any order.
+pub fn combiner_of(op: BinaryOp) -> Option<Combiner> {
+    Some(match op {
+        BinaryOp::Add => Combiner::Add,
+        BinaryOp::And => Combiner::And,
+        BinaryOp::Or => Combiner::Or,
+        BinaryOp::Xor => Combiner::Xor,
+        BinaryOp::SMin => Combiner::SMin,
+        BinaryOp::SMax => Combiner::SMax,
+        BinaryOp::UMin => Combiner::UMin,
+        BinaryOp::UMax => Combiner::UMax,
+        _ => return None,
+    })
 }

@@ -5,8 +5,8 @@
 
 use ferrocl_ir::{Args, BinaryOp, CastOp, Condition, Op, Type, Value};
 
-use super::shape::linear_stride;
 use super::widen::Widener;
+use crate::analysis::linear_stride;
 
 /// How many operations may lie between an extension and its address.
 const REACH: u32 = 8;

@@ -1,11 +1,11 @@
-//! Guesses the stride that a varying value has in most bundles: a clamped index has that of the index, and an id
+//! Guesses the stride that a varying value has in most rows: a clamped index has that of the index, and an id
 //! divided by a row's length has none. A guess is only ever acted on after a test at run time.
 
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{BinaryOp, CastOp, Flow, Function, Op, Value};
 
-use super::shape::{Shapes, linear_stride};
-use crate::analysis::incoming;
+use super::shape::Shapes;
+use crate::analysis::{incoming, linear_stride};
 
 pub type LikelyStrides = SecondaryMap<Value, Option<i64>>;
 
@@ -21,10 +21,12 @@ pub fn analyse(function: &Function, flow: &Flow, shapes: &Shapes) -> LikelyStrid
             for (index, &param) in data.params.iter().enumerate() {
                 let edges = incoming(function, flow, block, index);
                 let args = edges.filter(|&(from, _)| round > 0 || flow.position(from) < flow.position(block));
-                strides[param] = shapes[param].stride().or_else(|| args.map(|(_, arg)| strides[arg]).reduce(either)?);
+                strides[param] =
+                    shapes[param].stride_in_rows().or_else(|| args.map(|(_, arg)| strides[arg]).reduce(either)?);
             }
             for &instruction in &data.instructions {
-                strides[instruction] = shapes[instruction].stride().or_else(|| guess(function, &strides, instruction));
+                strides[instruction] =
+                    shapes[instruction].stride_in_rows().or_else(|| guess(function, &strides, instruction));
             }
         }
     }

@@ -1,9 +1,17 @@
 //! Replaces divergent branches by masks, along the steps that [`Control`] lays out.
 //!
 //! The result is still a function of one work-item, but every work-item of a bundle takes the same path through it.
-//! Each block starts with an `Activate`, and one that touches memory runs only if some lane is active.
+//! Each block starts with an `Activate`, and one that touches memory runs only if some lane is active. Every step gets
+//! a gate, which picks up the mask and the arguments that edges have left for it in variables.
 //!
-//! Every step gets a gate, which picks up the mask and the arguments that edges have left for it in variables.
+//! ```text
+//! branch c, then, after(y)    branch (any c), then, after(y)
+//! then:                       then:
+//!   x = load p                  activate c
+//!   jump after(x)               x = load p
+//! after(z):                     jump after(select c, x, y)
+//!                             after(z):
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{Args, BinaryOp, Block, Builder, Edge, Function, Op, Terminator, Type, Value};

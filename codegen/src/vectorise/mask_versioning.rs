@@ -1,5 +1,12 @@
-//! Gives bundles whose lanes all agree on a test of their ids, such as `if (id < count)`, a copy of the code after it.
-//! That copy has no mask. Only the few bundles that straddle the bound run the original.
+//! Gives bundles whose lanes all agree on a test of their ids a copy of the code after it, which has no mask.
+//!
+//! It runs before linearisation, on a test that all lanes reach. Only the few bundles that straddle the bound run the
+//! original.
+//!
+//! ```text
+//! if (id < n) body;    if (any(id < n) && any(id >= n)) { if (id < n) body; }
+//!                      else if (any(id < n)) body;
+//! ```
 
 use ferrocl_ir::{BinaryOp, Block, Builder, Function, Op, Terminator, Type};
 use rustc_hash::FxHashSet;
@@ -18,24 +25,14 @@ pub fn run(function: &mut Function, control: &Control, settled: &mut Vec<Block>)
     let (nest, likely) = (&control.nest, likely::analyse(function, &control.nest.flow, &control.shapes));
     let found = nest.flow.order.iter().find_map(|&block| {
         let Terminator::Branch(test, _) = function.blocks[block].terminator else { return None };
-        let is_wanted = control.is_divergent_branch(block)
-            && likely[test] == Some(0)
-            && nest.depth(block) == 0
-            && control.waiting_at(block).is_empty()
-            && !settled.iter().any(|&original| nest.dominators.dominates(original, block));
+        let is_wanted =
+            control.is_divergent_branch(block) && likely[test] == Some(0) && control.is_versionable(block, settled);
         is_wanted.then_some((block, test))
     });
     let Some((block, test)) = found else { return false };
-    let after: FxHashSet<Block> = reach(function, &[block], &FxHashSet::default()).into_iter().collect();
-    let after: Vec<Block> = nest.flow.order.iter().copied().filter(|it| *it != block && after.contains(it)).collect();
-    let ops = || after.iter().flat_map(|&block| &function.blocks[block].instructions).map(|&it| function.op(it));
-    // Bundles that took different copies of a barrier would no longer move together.
-    if ops().all(Op::is_pure)
-        || ops().any(|op| *op == Op::Barrier)
-        || size(function, after.iter().copied()) > MAX_COPIED
-    {
+    let Some(after) = worth_copying(function, control, block, function.blocks[block].instructions.len()) else {
         return false;
-    }
+    };
 
     let original = function.clone();
     let mut cloner = Cloner::within(&original);
@@ -56,4 +53,32 @@ pub fn run(function: &mut Function, control: &Control, settled: &mut Vec<Block>)
     }
     function.blocks[agreed].terminator = terminator;
     true
+}
+
+impl Control {
+    /// Whether all lanes run the block once and together, outside the originals that are `settled`.
+    pub(super) fn is_versionable(&self, block: Block, settled: &[Block]) -> bool {
+        self.nest.depth(block) == 0
+            && self.waiting_at(block).is_empty()
+            && !settled.iter().any(|&original| self.nest.dominators.dominates(original, block))
+    }
+}
+
+/// The blocks after `block`, in order, if they and its instructions from `position` on may have a copy.
+pub(super) fn worth_copying(
+    function: &Function,
+    control: &Control,
+    block: Block,
+    position: usize,
+) -> Option<Vec<Block>> {
+    let reached: FxHashSet<Block> = reach(function, &[block], &FxHashSet::default()).into_iter().collect();
+    let after =
+        Vec::from_iter(control.nest.flow.order.iter().copied().filter(|it| *it != block && reached.contains(it)));
+    let rest = &function.blocks[block].instructions[position..];
+    let instructions = rest.iter().chain(after.iter().flat_map(|&block| &function.blocks[block].instructions));
+    let mut ops = instructions.map(|&it| function.op(it));
+    let is_small = rest.len() + size(function, after.iter().copied()) <= MAX_COPIED;
+    // Bundles that took different copies of a barrier would no longer move together.
+    let pays = is_small && !ops.clone().all(Op::is_pure) && ops.all(|op| *op != Op::Barrier);
+    pays.then_some(after)
 }

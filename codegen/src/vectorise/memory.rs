@@ -1,24 +1,17 @@
 //! Widens loads and stores by the stride of their address: a plain access, a few accesses and shuffles, or a gather.
 //! No inactive lane's address is touched, and no byte beyond what the active lanes span.
 
-use ferrocl_ir::{BinaryOp, CastOp, Condition, Edge, Op, Scalar, Type, Value};
+use ferrocl_ir::{Args, BinaryOp, CastOp, Condition, Edge, Op, Scalar, Type, UnaryOp, Value};
 
+use super::gather::Scattered;
 use super::shape::Shape;
 use super::steps;
 use super::transpose::{deinterleave, interleave};
 use super::widen::Widener;
-use crate::analysis::alias::split_offset;
+use crate::analysis::split_offset;
 
 /// Loads whose lanes are up to this many elements apart read the gaps too, and shuffle them away.
 const MAX_SPACING: u16 = 4;
-
-/// Each lane's address is `base + scale * index`.
-#[derive(Clone, Copy)]
-pub struct Scattered {
-    pub base: Value,
-    pub indices: Value,
-    pub scale: u8,
-}
 
 /// Whether lanes this many bytes apart need no gather or scatter.
 pub fn is_shuffled(stride: i64, ty: Type, is_store: bool) -> bool {
@@ -33,25 +26,32 @@ fn spacing(stride: i64, ty: Type) -> Option<u16> {
 }
 
 impl Widener<'_> {
-    /// The components of what each lane loads.
-    pub fn load(&mut self, pointer: Value, ty: Type) -> Vec<Value> {
-        if let Some(stride) = self.shapes[pointer].stride() {
-            let first = self.scalar(pointer);
-            return self.load_strided(first, stride, ty);
+    /// The components of what each lane loads. Those without a bit in `used` may be undefined.
+    pub fn load(&mut self, pointer: Value, ty: Type, used: u64) -> Vec<Value> {
+        match self.regular_addresses(pointer, |stride| is_shuffled(stride, ty, false)) {
+            Some((firsts, stride)) if is_shuffled(stride, ty, false) => self.load_rows(&firsts, stride, ty),
+            Some((firsts, stride)) => {
+                let addresses = self.evenly_scattered(firsts[0], stride);
+                self.gather(addresses, ty, used)
+            }
+            None => {
+                let is_wanted = |stride| stride == 0 || stride == ty.bytes().into();
+                let if_even = |this: &mut Self, firsts: &[Value], stride| this.load_rows(firsts, stride, ty);
+                self.tested(pointer, is_wanted, if_even, |this, addresses| this.gather(addresses, ty, used))
+            }
         }
-        let is_wanted = |stride| stride == 0 || stride == ty.bytes().into();
-        let if_even = |this: &mut Self, first, stride| this.load_strided(first, stride, ty);
-        self.tested(pointer, is_wanted, if_even, |this, addresses| this.gather(addresses, ty))
     }
 
     pub fn store(&mut self, pointer: Value, value: Value) {
         let (components, ty) = (self.components(value), self.source.ty(value));
-        if let Some(stride) = self.shapes[pointer].stride() {
-            let first = self.scalar(pointer);
-            return self.store_strided(first, stride, &components);
+        if self.shapes[pointer] == Shape::Uniform {
+            return self.store_last(pointer, &components);
         }
-        let if_even = |this: &mut Self, first, stride| {
-            this.store_strided(first, stride, &components);
+        if let Some((firsts, stride)) = self.regular_addresses(pointer, |stride| is_shuffled(stride, ty, true)) {
+            return self.store_rows(&firsts, stride, &components);
+        }
+        let if_even = |this: &mut Self, firsts: &[Value], stride| {
+            this.store_rows(firsts, stride, &components);
             Vec::new()
         };
         let otherwise = |this: &mut Self, addresses| {
@@ -61,7 +61,17 @@ impl Widener<'_> {
         self.tested(pointer, |stride| stride == ty.bytes().into(), if_even, otherwise);
     }
 
-    fn load_strided(&mut self, first: Value, stride: i64, ty: Type) -> Vec<Value> {
+    /// Of the stores to one address, only that of the last active lane is left.
+    fn store_last(&mut self, pointer: Value, components: &[Value]) {
+        let active = self.builder.emit(Op::MaskBits, &[self.mask], Type::I64);
+        let after_last = self.builder.unary(UnaryOp::Clz, active);
+        let last = self.builder.binary_with(BinaryOp::Xor, after_last, 63);
+        let components: Args = components.iter().map(|&component| self.in_lane(component, last)).collect();
+        let (place, value) = (self.scalar(pointer), self.builder.build(&components));
+        self.builder.store(place, value);
+    }
+
+    pub fn load_strided(&mut self, first: Value, stride: i64, ty: Type) -> Vec<Value> {
         let (element, width) = (i64::from(ty.scalar.bytes()), self.width);
         match spacing(stride, ty) {
             Some(0) => {
@@ -93,7 +103,7 @@ impl Widener<'_> {
             }
             None => {
                 let addresses = self.evenly_scattered(first, stride);
-                self.gather(addresses, ty)
+                self.gather(addresses, ty, u64::MAX)
             }
         }
     }
@@ -118,7 +128,7 @@ impl Widener<'_> {
         (0..ty.lanes).map(component).collect()
     }
 
-    fn store_strided(&mut self, first: Value, stride: i64, components: &[Value]) {
+    pub fn store_strided(&mut self, first: Value, stride: i64, components: &[Value]) {
         let (element, count) = (i64::from(self.builder.ty(components[0]).scalar.bytes()), components.len() as u16);
         let (lowest, all, mask) = if stride == element * i64::from(count) {
             (first, interleave(&mut self.builder, components), self.spread_mask(count, count))
@@ -172,27 +182,12 @@ impl Widener<'_> {
         Scattered { base: null, indices: self.builder.cast(CastOp::Bitcast, addresses, Scalar::I64), scale: 1 }
     }
 
-    fn gather(&mut self, Scattered { base, indices, scale }: Scattered, ty: Type) -> Vec<Value> {
-        let component = |lane| {
-            let base = self.builder.offset(base, i64::from(lane) * i64::from(ty.scalar.bytes()));
-            self.builder.emit(Op::Gather { scale }, &[base, indices, self.mask], ty.with_lanes(self.width))
-        };
-        (0..ty.lanes).map(component).collect()
-    }
-
-    fn scatter(&mut self, Scattered { base, indices, scale }: Scattered, components: &[Value]) {
-        for (&component, lane) in components.iter().zip(0..) {
-            let base = self.builder.offset(base, lane * i64::from(self.builder.ty(component).scalar.bytes()));
-            self.builder.emit(Op::Scatter { scale }, &[base, indices, component, self.mask], Type::VOID);
-        }
-    }
-
     /// Makes an access whose stride is not certain, with a test at run time if it is likely to be a wanted one.
     fn tested(
         &mut self,
         pointer: Value,
         is_wanted: impl Fn(i64) -> bool,
-        if_even: impl FnOnce(&mut Self, Value, i64) -> Vec<Value>,
+        if_even: impl FnOnce(&mut Self, &[Value], i64) -> Vec<Value>,
         otherwise: impl FnOnce(&mut Self, Scattered) -> Vec<Value>,
     ) -> Vec<Value> {
         if let Some(stride) = self.stride_unless_wrapped(pointer) {
@@ -203,22 +198,21 @@ impl Widener<'_> {
                 let addresses = this.absolute(addresses);
                 otherwise(this, addresses)
             };
-            return self.either(is_even, |this| if_even(this, first, stride), if_wrapped);
+            return self.either(is_even, |this| if_even(this, &[first], stride), if_wrapped);
         }
         let addresses @ Scattered { base, indices, scale } = self.scattered(pointer);
         let guess = self.likely[pointer].filter(|&stride| is_wanted(stride) && stride % i64::from(scale) == 0);
         let Some(stride) = guess else { return otherwise(self, addresses) };
-        let builder = &mut self.builder;
-        let (first_index, scalar) = (builder.extract(indices, 0), builder.ty(indices).scalar);
-        let spread = builder.splat(first_index, self.width);
-        let steps = steps(builder, scalar, stride / i64::from(scale), self.width);
-        let expected = builder.binary(BinaryOp::Add, spread, steps);
-        let as_expected = builder.compare(Condition::Eq, indices, expected);
-        let is_even = builder.emit(Op::All, &[as_expected], Type::BOOL);
+        let starts = (0..self.tile.rows).map(|row| self.builder.extract(indices, row * self.tile.columns));
+        let starts: Args = starts.collect();
+        let expected = self.spread_rows(&starts, stride / i64::from(scale));
+        let as_expected = self.builder.compare(Condition::Eq, indices, expected);
+        let is_even = self.builder.emit(Op::All, &[as_expected], Type::BOOL);
         let if_right = |this: &mut Self| {
-            let op = if scalar == Scalar::I32 { Op::Element { scale } } else { Op::PtrAdd };
-            let first = this.builder.emit(op, &[base, first_index], this.builder.ty(base));
-            if_even(this, first, stride)
+            let (builder, ty) = (&mut this.builder, this.source.ty(pointer));
+            let op = if builder.ty(indices).scalar == Scalar::I32 { Op::Element { scale } } else { Op::PtrAdd };
+            let firsts: Args = starts.iter().map(|&start| builder.emit(op.clone(), &[base, start], ty)).collect();
+            if_even(this, &firsts, stride)
         };
         self.either(is_even, if_right, |this| otherwise(this, addresses))
     }

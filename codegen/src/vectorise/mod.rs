@@ -1,66 +1,115 @@
-//! Turns a function of one work-item into a function of a bundle, with a lane for each.
+//! Turns a function of one work-item into a function of a bundle.
 //!
-//! [`control`] finds where lanes part ways, [`linearise`] replaces those branches by masks, and [`widen`] gives each
-//! value the form that its [`Shape`] calls for.
+//! [`planner`] lists the plans that are worth having. For the one that is chosen, [`control`] finds where lanes part
+//! ways, [`linearise`] replaces those branches by masks, and [`widen`] or [`interleave`] gives each value the form that
+//! its [`Shape`] calls for. Where work-items run one at a time, [`loops`] does the same across the trips of a loop.
 
 pub mod control;
 mod cost;
 mod each_lane;
 mod extended;
+mod gather;
+mod interleave;
 mod likely;
 mod linearise;
+pub mod loops;
 mod mask_versioning;
 mod memory;
+pub mod planner;
+mod quotients;
 mod records;
-mod shape;
+mod rows;
+pub mod shape;
 mod sub_group;
 mod transpose;
+pub mod unroll_rows;
 mod widen;
-pub mod width;
 
 use control::Control;
-use ferrocl_ir::{Builder, Function, Scalar, Type, Value};
-pub use shape::{Shape, Sources, linear_stride};
+use ferrocl_ir::{BinaryOp, Builder, Function, Scalar, Type, Value};
+pub use shape::{Shape, Sources};
 
+use crate::abi::Form;
 use crate::error::Error;
-use crate::optimise::{DEAD, Runner, SCALARISE};
+use crate::optimise::{DEAD, Pass, Runner, SCALARISE};
+use crate::target::Registers;
 
-/// How many tests in one function get a copy of the code after them that has no mask.
-const MAX_UNMASKED: usize = 2;
+/// How many tests and divisions in one function get a more regular copy of the code after them.
+const MAX_VERSIONS: usize = 2;
+/// Simplifying would put together again the vectors that the widener needs in parts.
+const SPLIT: Pass = SCALARISE.needing_no_cleanup();
 
-/// Makes the function of `width` lanes. In it, a varying parameter is a vector and any other is that of the first lane.
+/// Makes the function of a bundle. In it, a varying parameter is a vector and any other is that of the first lane.
 /// `active` is the parameter, if any, that says which lanes exist; the first always does.
 pub fn run(
     function: &mut Function,
     sources: &Sources,
     active: Option<Value>,
-    width: u16,
+    form: Form,
+    registers: Registers,
     passes: Runner,
 ) -> Result<(), Error> {
-    passes.run(function, &[SCALARISE.needing_no_cleanup()])?;
+    if form == Form::Lanes {
+        passes.run(function, &[SPLIT])?;
+    }
     let mut control = Control::analyse(function, sources);
-    if passes.step("records", function, |function| records::run(function, &control))? {
+    let join = |function: &mut Function| {
+        records::run(function, &control, &passes.facts.points_to(function, &control.nest.flow))
+    };
+    if form == Form::Lanes && passes.step("records", function, join)? {
+        passes.run(function, &[SPLIT])?;
         control = Control::analyse(function, sources);
     }
     let mut versioned = Vec::new();
-    while active.is_none()
-        && versioned.len() < MAX_UNMASKED
-        && passes
-            .step("mask_versioning", function, |function| mask_versioning::run(function, &control, &mut versioned))?
-    {
+    while versioned.len() < MAX_VERSIONS {
+        let by_quotient = |function: &mut Function| quotients::run(function, &control, &mut versioned);
+        let mut has_copied = form == Form::Lanes && passes.step("quotients", function, by_quotient)?;
+        if !has_copied && active.is_none() {
+            let by_mask = |function: &mut Function| mask_versioning::run(function, &control, &mut versioned);
+            has_copied = passes.step("mask_versioning", function, by_mask)?;
+        }
+        if !has_copied {
+            break;
+        }
         control = Control::analyse(function, sources);
     }
     passes.step("linearise", function, |function| linearise::run(function, &control, active))?;
-    passes.step("widen", function, |function| *function = widen::run(function, sources, width))?;
+    // A lane's own access to memory is several instructions.
+    passes.make_room(
+        function.values.len() + function.instructions().filter(|&it| !function.op(it).is_pure()).count() * 16,
+    )?;
+    match form {
+        Form::Lanes => {
+            passes.step("widen", function, |function| *function = widen::run(function, sources, registers))?
+        }
+        Form::Interleaved => {
+            passes.step("interleave", function, |function| *function = interleave::run(function, sources))?
+        }
+    }
     // Value numbering would revive the addresses that only a rare path computes again.
     passes.run(function, &[DEAD])?;
     Ok(())
 }
 
 /// Applies a function of scalars to each lane of those arguments that are vectors.
-pub fn across_lanes(function: &mut Function, args: &[Type], lanes: u16, passes: Runner) -> Result<(), Error> {
+pub fn across_lanes(
+    function: &mut Function,
+    args: &[Type],
+    lanes: u16,
+    registers: Registers,
+    passes: Runner,
+) -> Result<(), Error> {
     let params = args.iter().map(|ty| if ty.is_vector() { Shape::Varying } else { Shape::Uniform }).collect();
-    run(function, &Sources::of_bundle(params, 0, passes.facts.bounds), None, lanes, passes)
+    run(function, &Sources::of_lanes(params, lanes, passes.facts.bounds), None, Form::Lanes, registers, passes)
+}
+
+/// An integer or a pointer plus a constant.
+fn advance(builder: &mut Builder, first: Value, distance: i64) -> Value {
+    match distance {
+        0 => first,
+        _ if builder.ty(first).scalar.is_pointer() => builder.offset(first, distance),
+        _ => builder.binary_with(BinaryOp::Add, first, distance),
+    }
 }
 
 /// The constant vector `0, stride, 2 * stride, …`.

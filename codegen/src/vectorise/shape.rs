@@ -1,10 +1,11 @@
 //! How a value differs from one work-item to the next.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use ferrocl_ir::{BinaryOp, Block, CastOp, Flow, Function, Op, Query, Scalar, SubGroupOp, Value};
+use ferrocl_ir::{Block, CastOp, Flow, Function, Op, Query, Scalar, Space, SubGroupOp, Value};
 
+use crate::abi::Tile;
 use crate::analysis::bounds::Bounds;
-use crate::analysis::{contested, incoming};
+use crate::analysis::{contested, incoming, linear_stride};
 use crate::optimise::Facts;
 use crate::target::MAX_WIDTH;
 
@@ -16,29 +17,62 @@ pub enum Shape {
     Uniform,
     /// Each lane is this much more than the one before, wrapping in the value's type. Never zero.
     Strided(i64),
+    /// So it is within each row of a bundle that has several, where the stride may be zero. Each row starts `step`
+    /// after the one before, if that is fixed.
+    Rows {
+        stride: i64,
+        step: Option<i64>,
+    },
     Varying,
 }
 
 impl Shape {
-    /// The difference between neighbouring lanes, if it is fixed.
+    /// The difference between neighbouring lanes, if it is the same throughout the bundle.
     pub fn stride(self) -> Option<i64> {
+        self.stride_in_rows().filter(|_| !matches!(self, Self::Rows { .. }))
+    }
+
+    /// The difference between neighbouring lanes of one row, if it is fixed.
+    pub fn stride_in_rows(self) -> Option<i64> {
         match self {
             Self::Uniform => Some(0),
-            Self::Strided(stride) => Some(stride),
+            Self::Strided(stride) | Self::Rows { stride, .. } => Some(stride),
             Self::Varying => None,
         }
     }
 
-    fn with_stride(stride: Option<i64>, scalar: Scalar) -> Self {
-        match stride.map(|stride| scalar.signed(stride as u64)) {
-            None => Self::Varying,
-            Some(0) => Self::Uniform,
-            Some(stride) => Self::Strided(stride),
+    /// The difference between neighbouring rows, if it is fixed.
+    pub fn row_step(self, tile: Tile) -> Option<i64> {
+        match self {
+            Self::Rows { step, .. } => step,
+            _ => Some(self.stride()?.wrapping_mul(tile.columns.into())),
+        }
+    }
+
+    /// Whether it takes a scalar for each row to describe a value.
+    pub fn has_unrelated_rows(self) -> bool {
+        matches!(self, Self::Rows { step: None, .. })
+    }
+
+    fn new(stride: Option<i64>, step: Option<i64>, scalar: Scalar, tile: Tile) -> Self {
+        let wrap = |number: i64| if matches!(number, 0 | 1) { number } else { scalar.signed(number as u64) };
+        let Some(stride) = stride.map(wrap) else { return Self::Varying };
+        let step = step.map(wrap);
+        match stride {
+            _ if tile.rows > 1 && step != Some(wrap(stride.wrapping_mul(tile.columns.into()))) => {
+                Self::Rows { stride, step }
+            }
+            0 => Self::Uniform,
+            _ => Self::Strided(stride),
         }
     }
 
     fn meet(self, other: Self) -> Self {
-        if self == other { self } else { Self::Varying }
+        match self.stride_in_rows() {
+            _ if self == other => self,
+            Some(stride) if other.stride_in_rows() == Some(stride) => Self::Rows { stride, step: None },
+            _ => Self::Varying,
+        }
     }
 }
 
@@ -47,8 +81,9 @@ impl Shape {
 enum Scope {
     /// In a kernel that uses sub-groups, which has been widened by then, these are its sub-groups.
     Group,
-    /// Neighbours along this dimension.
-    Bundle(u8),
+    Bundle(Tile),
+    /// Not work-items, but this many calls or trips of a loop within one.
+    Lanes(u16),
 }
 
 /// Where differences between work-items come from.
@@ -57,20 +92,50 @@ pub struct Sources {
     params: Vec<Shape>,
     scope: Scope,
     bounds: Bounds,
-    /// The loads that may see different values at one address. A bundle has none, since its lanes load at once.
+    /// The loads that may see different values at one address.
     contested: EntitySet<Value>,
+    slots: Shape,
 }
 
 impl Sources {
-    pub fn of_bundle(params: Vec<Shape>, dimension: u8, bounds: Bounds) -> Self {
-        Self { params, scope: Scope::Bundle(dimension), bounds, contested: EntitySet::new() }
+    /// A bundle's lanes load at once, so they agree on what is at one address.
+    pub fn of_bundle(params: Vec<Shape>, tile: Tile, bounds: Bounds) -> Self {
+        Self { params, scope: Scope::Bundle(tile), bounds, contested: EntitySet::new(), slots: Shape::Varying }
+    }
+
+    pub fn of_lanes(params: Vec<Shape>, lanes: u16, bounds: Bounds) -> Self {
+        Self { scope: Scope::Lanes(lanes), ..Self::of_bundle(params, Tile::row(0, lanes), bounds) }
     }
 
     /// For a kernel that still has its barriers.
     pub fn of_group(kernel: &Function, params: Vec<Shape>, facts: Facts) -> Self {
         let flow = Flow::new(kernel);
         let contested = contested::loads(kernel, &flow, &facts.points_to(kernel, &flow));
-        Self { params, scope: Scope::Group, bounds: facts.bounds, contested }
+        Self { params, scope: Scope::Group, bounds: facts.bounds, contested, slots: Shape::Varying }
+    }
+
+    /// Compares only the work-items of one bundle, but without counting on them to run at once.
+    pub fn within(self, params: Vec<Shape>, tile: Tile) -> Self {
+        Self { params, scope: Scope::Bundle(tile), ..self }
+    }
+
+    /// For estimates on a kernel that still has slots. Their arrays will be interleaved, so an address in one has the
+    /// shape of its index, and what is loaded from it varies.
+    pub fn before_placing_slots(kernel: &Function, tile: Tile, bounds: Bounds) -> Self {
+        let is_private = |&value: &Value| {
+            kernel.op(value).is_plain_read() && kernel.ty(kernel.args(value)[0]).space() == Some(Space::Private)
+        };
+        let mut sources = Self { slots: Shape::Uniform, ..Self::of_bundle(Vec::new(), tile, bounds) };
+        sources.contested.extend(kernel.instructions().filter(is_private).filter(|_| !kernel.slots.is_empty()));
+        sources
+    }
+
+    pub fn tile(&self) -> Tile {
+        match self.scope {
+            Scope::Group => Tile::row(0, 1),
+            Scope::Bundle(tile) => tile,
+            Scope::Lanes(lanes) => Tile::row(0, lanes),
+        }
     }
 }
 
@@ -108,7 +173,7 @@ pub fn analyse(function: &Function, flow: &Flow, sources: &Sources, divergence: 
         false => shapes[value],
     };
 
-    // The first round ignores back edges. After it, a parameter can only become varying.
+    // The first round ignores back edges. After it, a parameter can only become less regular.
     let (mut is_first_round, mut changed) = (true, true);
     while std::mem::take(&mut changed) {
         for &block in &flow.order {
@@ -132,53 +197,55 @@ pub fn analyse(function: &Function, flow: &Flow, sources: &Sources, divergence: 
 }
 
 fn of_instruction(function: &Function, sources: &Sources, instruction: Value, shape: impl Fn(Value) -> Shape) -> Shape {
-    let (op, args) = (function.op(instruction), function.args(instruction));
+    let (op, args, tile) = (function.op(instruction), function.args(instruction), sources.tile());
     match (op, sources.scope) {
         (Op::WorkItem(Query::LocalId | Query::GlobalId | Query::SubGroupId, _), Scope::Group) => Shape::Varying,
-        (Op::Load { volatile: true }, Scope::Group) => Shape::Varying,
         _ if sources.contested.contains(instruction) => Shape::Varying,
         (Op::WorkItem(Query::SubGroupLocalId, _), Scope::Bundle(_)) => Shape::Strided(1),
         (Op::SubGroup(SubGroupOp::Barrier | SubGroupOp::Ballot | SubGroupOp::Reduce(_)), _) => Shape::Uniform,
         (Op::SubGroup(SubGroupOp::Shuffle), _) if shape(args[1]) == Shape::Uniform => Shape::Uniform,
         (Op::SubGroup(_), _) => Shape::Varying,
-        (&Op::WorkItem(Query::LocalId | Query::GlobalId, dimension), Scope::Bundle(lanes)) if dimension == lanes => {
-            Shape::Strided(1)
+        (&Op::WorkItem(Query::LocalId | Query::GlobalId, dimension), Scope::Bundle(_)) => {
+            let [stride, step] = [tile.dimension, tile.row_dimension()].map(|it| Some((it == dimension).into()));
+            Shape::new(stride, step, Scalar::I64, tile)
         }
-        (Op::SlotAddress(_) | Op::Atomic(_) | Op::CompareExchange | Op::Call(_) | Op::Host(_), _) => Shape::Varying,
-        (Op::Any, Scope::Bundle(_)) => Shape::Uniform,
+        (Op::SlotAddress(_), _) => sources.slots,
+        (Op::Atomic(_) | Op::CompareExchange | Op::Call(_) | Op::Host(_), _) => Shape::Varying,
+        // Of a scalar, it asks about the whole bundle.
+        (Op::Any, Scope::Bundle(_) | Scope::Lanes(_)) if !function.ty(args[0]).is_vector() => Shape::Uniform,
         _ if args.iter().all(|&arg| shape(arg) == Shape::Uniform) => Shape::Uniform,
+        _ if op.has_effect() => Shape::Varying,
         _ => {
-            let stride = |index: usize| shape(args[index]).stride();
-            let stride = match *op {
-                Op::Select if stride(0) == Some(0) => stride(1).filter(|_| stride(1) == stride(2)),
-                // Two lanes in the lower half of the range are a small distance apart, so none has wrapped.
-                Op::Cast(CastOp::ZeroExtend | CastOp::SignExtend) => stride(0).filter(|stride| {
-                    stride.unsigned_abs() <= function.ty(args[0]).scalar.ones() / 2 / u64::from(MAX_WIDTH)
-                        && sources.bounds.is_nonnegative(function, args[0])
-                }),
-                Op::Element { scale } => {
-                    let bytes = stride(1).map(|index| index * i64::from(scale));
-                    let bytes = bytes.filter(|bytes| bytes.unsigned_abs() <= MAX_ELEMENT_STRIDE);
-                    bytes.zip(stride(0)).map(|(bytes, base)| base.wrapping_add(bytes))
-                }
-                _ => linear_stride(function, instruction, stride),
-            };
-            Shape::with_stride(stride, function.ty(instruction).scalar)
+            let stride = difference(function, sources, instruction, |index| shape(args[index]).stride_in_rows());
+            let row_step = |index: usize| shape(args[index]).row_step(tile);
+            let step = if tile.rows > 1 { difference(function, sources, instruction, row_step) } else { None };
+            Shape::new(stride, step, function.ty(instruction).scalar, tile)
         }
     }
 }
 
-/// The stride of an operation that is linear in its operands, modulo its width.
-pub fn linear_stride(function: &Function, instruction: Value, stride: impl Fn(usize) -> Option<i64>) -> Option<i64> {
-    let (args, ty) = (function.args(instruction), function.ty(instruction));
-    let constant = || function.as_constant(args[1]);
-    Some(match function.op(instruction) {
-        Op::Binary(BinaryOp::Add) | Op::PtrAdd => stride(0)?.wrapping_add(stride(1)?),
-        Op::Binary(BinaryOp::Sub) => stride(0)?.wrapping_sub(stride(1)?),
-        Op::Binary(BinaryOp::Mul) => stride(0)?.wrapping_mul(constant()? as i64),
-        Op::Binary(BinaryOp::Shl) => stride(0)? << (constant()? % u64::from(ty.scalar.bits())),
-        Op::Cast(CastOp::Truncate) => stride(0)?,
-        Op::Cast(CastOp::Bitcast) if !ty.scalar.is_float() => stride(0)?,
-        _ => return None,
-    })
+/// How much an instruction's result differs between two neighbours whose operands differ by `of_arg`.
+fn difference(
+    function: &Function,
+    sources: &Sources,
+    instruction: Value,
+    of_arg: impl Fn(usize) -> Option<i64>,
+) -> Option<i64> {
+    let args = function.args(instruction);
+    match *function.op(instruction) {
+        _ if (0..args.len()).all(|index| of_arg(index) == Some(0)) => Some(0),
+        _ if function.ty(instruction).is_vector() => None,
+        Op::Select if of_arg(0) == Some(0) => of_arg(1).filter(|_| of_arg(1) == of_arg(2)),
+        // Two lanes in the lower half of the range are a small distance apart, so none has wrapped.
+        Op::Cast(CastOp::ZeroExtend | CastOp::SignExtend) => of_arg(0).filter(|stride| {
+            stride.unsigned_abs() <= function.ty(args[0]).scalar.ones() / 2 / u64::from(MAX_WIDTH)
+                && sources.bounds.is_nonnegative(function, args[0])
+        }),
+        Op::Element { scale } => {
+            let bytes = of_arg(1).map(|index| index * i64::from(scale));
+            let bytes = bytes.filter(|bytes| bytes.unsigned_abs() <= MAX_ELEMENT_STRIDE);
+            bytes.zip(of_arg(0)).map(|(bytes, base)| base.wrapping_add(bytes))
+        }
+        _ => linear_stride(function, instruction, of_arg),
+    }
 }

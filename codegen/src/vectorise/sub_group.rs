@@ -93,7 +93,7 @@ impl Widener<'_> {
                 self.in_lane(all, lane)
             }
             (None, _) => {
-                let (row, lanes, ty) = (self.in_row(all), self.vector(lane), self.builder.ty(all));
+                let (row, lanes, ty) = (self.spilled(all), self.vector(lane), self.builder.ty(all));
                 let lanes = self.builder.binary_with(BinaryOp::And, lanes, i64::from(width) - 1);
                 let everyone = self.builder.constant(ty.with_scalar(Scalar::Bool), 1);
                 self.builder.emit(Op::Gather { scale: ty.scalar.bytes() as u8 }, &[row, lanes, everyone], ty)
@@ -101,9 +101,9 @@ impl Widener<'_> {
         }
     }
 
-    fn in_lane(&mut self, all: Value, lane: Value) -> Value {
-        let (row, ty) = (self.in_row(all), self.builder.ty(all).lane());
-        let lane = self.builder.binary_with(BinaryOp::And, lane, i64::from(self.width) - 1);
+    pub fn in_lane(&mut self, all: Value, lane: Value) -> Value {
+        let (row, ty) = (self.spilled(all), self.builder.ty(all).lane());
+        let lane = self.builder.binary_with(BinaryOp::URem, lane, self.width.into());
         let lane = self.builder.resize(lane, Scalar::I64, false);
         let address = place(&mut self.builder, row, lane, ty);
         self.builder.load(ty, address)

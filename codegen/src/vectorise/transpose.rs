@@ -36,3 +36,21 @@ pub fn interleave(builder: &mut Builder, components: &[Value]) -> Value {
     let half = count / 2 * width;
     builder.shuffle(even, odd, &(0..half).flat_map(|lane| [lane, half + lane]).collect::<Vec<_>>())
 }
+
+/// Vectors of one type, of which there are a power of two, one after another.
+pub fn concatenate(builder: &mut Builder, parts: &[Value]) -> Value {
+    if let [only] = *parts {
+        return only;
+    }
+    let (low, high) = parts.split_at(parts.len() / 2);
+    let (low, high) = (concatenate(builder, low), concatenate(builder, high));
+    builder.shuffle(low, high, &Vec::from_iter(0..2 * builder.ty(low).lanes))
+}
+
+/// Two or more consecutive lanes of a vector.
+pub fn slice(builder: &mut Builder, vector: Value, first: u16, lanes: u16) -> Value {
+    match builder.function.as_constant(vector) {
+        Some(bits) => builder.constant(builder.ty(vector).with_lanes(lanes), bits),
+        None => builder.shuffle(vector, vector, &Vec::from_iter(first..first + lanes)),
+    }
+}

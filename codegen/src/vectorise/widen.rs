@@ -1,48 +1,56 @@
-//! Rebuilds a linearised function for a whole bundle. A varying value becomes a vector; a uniform or strided one stays
-//! the scalar of the first lane, and is spread out only where a vector is needed.
+//! Rebuilds a linearised function for a whole bundle, with a lane for each work-item.
+//!
+//! The kernel's own vectors must have been split. A varying value becomes a vector. A uniform or strided one stays the
+//! scalar of the first lane, and is spread out only where a vector is needed. Afterwards no `Activate` is left: each
+//! access has its mask.
+//!
+//! ```text
+//! activate c             p = element.4 a, first_id
+//! p = element.4 a, id    x: f32x16 = maskedload p, c
+//! x: f32 = load p        ks = splat k
+//! y = fmul x, k          y = fmul x, ks
+//! ```
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{Args, BinaryOp, Block, Builder, Edge, Flow, Function, Op, Scalar, Space, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::likely::{self, LikelyStrides};
 use super::shape::{self, Lockstep, Shape, Shapes, Sources};
 use super::steps;
-use crate::analysis::uses;
+use crate::abi::Tile;
+use crate::analysis::lanes::{UsedLanes, find_used};
+use crate::edit::memory::{in_memory, store_any};
+use crate::target::Registers;
 
-pub fn run(source: &Function, sources: &Sources, width: u16) -> Function {
-    let flow = Flow::new(source);
-    let shapes = shape::analyse(source, &flow, sources, &Lockstep);
-    let form = |value: Value| match shapes[value] {
-        Shape::Varying => source.ty(value).with_lanes(width),
-        _ => source.ty(value),
-    };
-    let params = source.blocks[Function::ENTRY].params.iter().map(|&param| form(param)).collect();
+pub fn run(source: &Function, sources: &Sources, registers: Registers) -> Function {
+    let (flow, tile) = (Flow::new(source), sources.tile());
+    let (shapes, width) = (shape::analyse(source, &flow, sources, &Lockstep), tile.width());
+    let entry = &source.blocks[Function::ENTRY].params;
+    let params = entry.iter().map(|&param| given_type(source.ty(param), shapes[param], tile)).collect();
     let result = if source.result == Type::VOID { Type::VOID } else { source.result.with_lanes(width) };
     let mut function = Function::declare(source.name.clone(), params, result);
-
-    let mut values = SecondaryMap::new();
-    let mut blocks = SecondaryMap::with_default(Function::ENTRY);
-    for &block in &flow.order {
-        blocks[block] = function.add_block();
-        for &param in &source.blocks[block].params {
-            values[param] = Some(function.add_param(blocks[block], form(param)));
-        }
-    }
-    let mut used = EntitySet::new();
-    used.extend(flow.order.iter().flat_map(|&block| uses(source, block)));
     let mask = function.constant(Type::BOOL.with_lanes(width), 1);
     let mut widener = Widener {
         source,
         likely: likely::analyse(source, &flow, &shapes),
         shapes: &shapes,
-        used,
+        used: find_used(source, &flow),
+        tile,
         width,
-        builder: Builder::at(&mut function, Function::ENTRY),
-        values,
+        registers,
+        builder: Builder::define(&mut function),
+        values: SecondaryMap::new(),
+        by_row: FxHashMap::default(),
         components: FxHashMap::default(),
         mask,
     };
+    entry.iter().enumerate().for_each(|(index, &param)| widener.take_given(param, widener.builder.param(index)));
+    let mut blocks = SecondaryMap::with_default(Function::ENTRY);
+    for &block in &flow.order[1..] {
+        blocks[block] = widener.builder.add_block();
+        source.blocks[block].params.iter().for_each(|&param| widener.add_param(blocks[block], param));
+    }
     for &block in &flow.order {
         widener.builder.switch_to(blocks[block]);
         for &instruction in &source.blocks[block].instructions {
@@ -53,22 +61,54 @@ pub fn run(source: &Function, sources: &Sources, width: u16) -> Function {
     function
 }
 
+/// How a bundle is given a work-item's scalar: with a lane for each work-item or each row, or as that of the first.
+fn given_type(ty: Type, shape: Shape, tile: Tile) -> Type {
+    match shape {
+        Shape::Varying => ty.with_lanes(tile.width()),
+        _ if shape.has_unrelated_rows() => ty.with_lanes(tile.rows),
+        _ => ty,
+    }
+}
+
 pub struct Widener<'a> {
     pub source: &'a Function,
     pub shapes: &'a Shapes,
     pub likely: LikelyStrides,
-    pub used: EntitySet<Value>,
+    pub used: UsedLanes,
+    pub tile: Tile,
+    /// The tile's, except while one of its rows is accessed.
     pub width: u16,
+    pub registers: Registers,
     pub builder: Builder<'a>,
     /// The lanes that the current instruction is for. At least one is active wherever memory is touched.
     pub mask: Value,
     values: SecondaryMap<Value, Option<Value>>,
+    /// For a value whose rows are unrelated, the first lane of each.
+    pub by_row: FxHashMap<Value, Args>,
     /// For a work-item's vector that was loaded or returned and varies, each component across the bundle.
     components: FxHashMap<Value, Vec<Value>>,
 }
 
 impl Widener<'_> {
-    /// A uniform or strided value in the first lane.
+    fn take_given(&mut self, param: Value, given: Value) {
+        if self.shapes[param].has_unrelated_rows() {
+            let rows = (0..self.tile.rows).map(|row| self.builder.extract(given, row)).collect();
+            self.by_row.insert(param, rows);
+        } else {
+            self.values[param] = Some(given);
+        }
+    }
+
+    fn add_param(&mut self, block: Block, param: Value) {
+        let (ty, shape, function) = (self.source.ty(param), self.shapes[param], &mut *self.builder.function);
+        if shape.has_unrelated_rows() {
+            self.by_row.insert(param, (0..self.tile.rows).map(|_| function.add_param(block, ty)).collect());
+        } else {
+            self.values[param] = Some(function.add_param(block, given_type(ty, shape, self.tile)));
+        }
+    }
+
+    /// In the first lane, a value from which the other lanes follow.
     pub fn scalar(&mut self, value: Value) -> Value {
         let ty = self.source.ty(value);
         match *self.source.op(value) {
@@ -80,22 +120,40 @@ impl Widener<'_> {
 
     /// A work-item's scalar in every lane.
     pub fn vector(&mut self, value: Value) -> Value {
-        let first = self.scalar(value);
-        let (ty, width) = (self.source.ty(value).with_lanes(self.width), self.width);
-        match (self.shapes[value], self.source.op(value)) {
-            (Shape::Varying, _) => first,
-            (_, &Op::Const(bits)) => self.builder.constant(ty, bits),
-            (Shape::Uniform, _) => self.builder.splat(first, width),
-            (Shape::Strided(stride), _) => {
-                let spread = self.builder.splat(first, width);
-                if ty.scalar.is_pointer() {
-                    let steps = steps(&mut self.builder, Scalar::I64, stride, width);
-                    return self.builder.ptr_add(spread, steps);
-                }
-                let steps = steps(&mut self.builder, ty.scalar, stride, width);
-                self.builder.binary(BinaryOp::Add, spread, steps)
-            }
+        if let Shape::Rows { stride, .. } = self.shapes[value] {
+            let firsts = self.in_rows(value);
+            return self.spread_rows(&firsts, stride);
         }
+        let first = self.scalar(value);
+        self.shapes[value].stride().map_or(first, |stride| self.spread(first, stride, self.width))
+    }
+
+    /// The vector `first, first + stride, …`.
+    pub fn spread(&mut self, first: Value, stride: i64, lanes: u16) -> Value {
+        let builder = &mut self.builder;
+        let ty = builder.ty(first);
+        let all = match builder.function.as_constant(first) {
+            Some(bits) => builder.constant(ty.with_lanes(lanes), bits),
+            None => builder.splat(first, lanes),
+        };
+        if stride == 0 {
+            return all;
+        }
+        let steps = steps(builder, if ty.scalar.is_pointer() { Scalar::I64 } else { ty.scalar }, stride, lanes);
+        if ty.scalar.is_pointer() { builder.ptr_add(all, steps) } else { builder.binary(BinaryOp::Add, all, steps) }
+    }
+
+    /// The address of stack memory for a value.
+    pub fn stack_memory(&mut self, ty: Type) -> Value {
+        let slot = self.builder.function.add_slot(in_memory(ty).bytes().into(), 16);
+        self.builder.slot_address(slot)
+    }
+
+    /// The address of a copy on the stack.
+    pub fn spilled(&mut self, vector: Value) -> Value {
+        let copy = self.stack_memory(self.builder.ty(vector));
+        store_any(&mut self.builder, copy, vector);
+        copy
     }
 
     /// Each component of a work-item's scalar or vector, in every lane.
@@ -104,6 +162,13 @@ impl Widener<'_> {
         match source.op(value) {
             Op::Build => source.args(value).iter().map(|&component| self.vector(component)).collect(),
             _ => vec![self.vector(value)],
+        }
+    }
+
+    fn in_first_lane(&mut self, value: Value) -> Value {
+        match self.by_row.get(&value) {
+            Some(rows) => rows[0],
+            None => self.scalar(value),
         }
     }
 
@@ -124,8 +189,9 @@ impl Widener<'_> {
                 vec![self.builder.emit(Op::Any, &[mask], Type::BOOL)]
             }
             Op::SubGroup(op) => Vec::from_iter(self.sub_group(op, &data.args)),
+            _ if self.shapes[instruction].has_unrelated_rows() => return self.for_each_row(instruction),
             _ if self.shapes[instruction] != Shape::Varying => {
-                let args: Args = data.args.iter().map(|&arg| self.scalar(arg)).collect();
+                let args: Args = data.args.iter().map(|&arg| self.in_first_lane(arg)).collect();
                 vec![self.builder.emit(data.op.clone(), &args, data.ty)]
             }
             // Its user looks through it.
@@ -138,7 +204,7 @@ impl Widener<'_> {
             {
                 self.each_lane(instruction)
             }
-            Op::Load { .. } => self.load(data.args[0], data.ty),
+            Op::Load { .. } => self.load(data.args[0], data.ty, self.used[instruction]),
             Op::Store { .. } => return self.store(data.args[0], data.args[1]),
             _ if data.op.is_lanewise() || matches!(data.op, Op::PointsInto(_)) => {
                 let args: Args = data.args.iter().map(|&arg| self.vector(arg)).collect();
@@ -156,12 +222,15 @@ impl Widener<'_> {
     fn terminator(&mut self, block: Block, blocks: &SecondaryMap<Block, Block>) {
         let source = self.source;
         let mut edge = |edge: &Edge| {
-            let passed = edge.args.iter().zip(&source.blocks[edge.block].params);
-            let form = |(&arg, &param): (&Value, &Value)| match self.shapes[param] {
-                Shape::Varying => self.vector(arg),
-                _ => self.scalar(arg),
-            };
-            Edge { block: blocks[edge.block], args: passed.map(form).collect() }
+            let mut args = Args::new();
+            for (&arg, &param) in edge.args.iter().zip(&source.blocks[edge.block].params) {
+                match self.shapes[param] {
+                    Shape::Varying => args.push(self.vector(arg)),
+                    shape if shape.has_unrelated_rows() => args.extend(self.in_rows(arg)),
+                    _ => args.push(self.scalar(arg)),
+                }
+            }
+            Edge { block: blocks[edge.block], args }
         };
         let terminator = match &source.blocks[block].terminator {
             Terminator::Jump(only) => Terminator::Jump(edge(only)),

@@ -29,7 +29,8 @@ impl Allocation {
     }
 }
 
-/// A context's allocations, by their addresses. None is dropped under the lock, since its destructors may release the context.
+/// A context's allocations, by their addresses. None is dropped under the lock, since its destructors may release the
+/// context.
 #[derive(Default)]
 pub(crate) struct Allocations(runtime::ForkSafeLock<BTreeMap<usize, Arc<Allocation>>>);
 

@@ -103,7 +103,8 @@ impl Queue {
     /// Enqueues the command and waits for it.
     pub fn run(&self, command: Command, wait_list: &[Event]) -> Result<Event> {
         let event = self.submit(command, wait_list, Caller::Waits);
-        // The earlier command's own code would say that this one lacks resources. Some clients then try again in silence.
+        // The earlier command's own code would say that this one lacks resources. Some clients then try again in
+        // silence.
         let blame = |fault| error!(ExecStatusErrorForEventsInWaitList, "an earlier command has failed: {fault}");
         let outcome = event.wait();
         await_callbacks();

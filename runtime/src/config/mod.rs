@@ -2,6 +2,7 @@
 
 mod checks;
 mod limits;
+mod planning;
 mod profile;
 
 use std::ffi::OsStr;
@@ -12,6 +13,8 @@ use std::time::Duration;
 pub use checks::Checks;
 pub use limits::{DeviceType, Limits, MEMORY_ALIGNMENT, SvmCapability};
 pub(crate) use limits::{FULL_ROW, MAX_PRIVATE_MEMORY_PER_GROUP, MAX_WORK_GROUP_SIZE};
+pub(crate) use planning::PlanChoice;
+pub use planning::Planning;
 pub use profile::{Profile, built_in_profile};
 
 use crate::error::{Result, error};
@@ -27,6 +30,8 @@ pub struct Config {
     pub memory: Option<usize>,
     /// How kernels are compiled.
     pub tier: Tier,
+    /// How the work-items of hot kernels are put side by side.
+    pub plan: Planning,
     /// The most capable instructions that kernels may use.
     pub cpu: Cpu,
     /// What the OpenCL driver prints on standard error. This crate returns its errors, and prints none of them.
@@ -47,8 +52,8 @@ pub struct Config {
     pub checks: Checks,
     /// A file to add each finding to, as a line of JSON.
     pub check_report: Option<PathBuf>,
-    /// How long a launch may run before it is stopped and fails. With a limit, kernels run one work-item or sub-group at
-    /// a time.
+    /// How long a launch may run before it is stopped and fails. With a limit, kernels run one work-item or sub-group
+    /// at a time.
     pub timeout: Option<Duration>,
     /// The folder of the `ferrocl run` above the process.
     pub(crate) supervisor: Option<PathBuf>,
@@ -148,6 +153,7 @@ impl Config {
             threads: setting("FERROCL_THREADS", |text| parse_count(text, MAX_THREADS))?,
             memory: setting("FERROCL_MEMORY", parse_size)?,
             tier: setting("FERROCL_TIER", str::parse)?.unwrap_or_default(),
+            plan: setting("FERROCL_PLAN", str::parse)?.unwrap_or_default(),
             cpu: setting("FERROCL_CPU", str::parse)?.unwrap_or_default(),
             log: setting("FERROCL_LOG", str::parse)?.unwrap_or_default(),
             profile: raw_setting("FERROCL_PROFILE", |name| Profile::named(name.as_ref()))?.unwrap_or_default(),

@@ -98,8 +98,8 @@ pub(crate) trait GroupRunner {
     ///
     /// # Safety
     ///
-    /// The code is the rewritten kernel, compiled for this launch. The arena is this thread's own, and has room for what
-    /// the code and the launch ask for.
+    /// The code is the rewritten kernel, compiled for this launch. The arena is this thread's own, and has room for
+    /// what the code and the launch ask for.
     unsafe fn run(&mut self, code: &Executable, groups: Range<u64>, arena: *mut u8) -> Result<()>;
 }
 

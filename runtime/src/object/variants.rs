@@ -1,11 +1,11 @@
 //! The compiled forms of one kernel. The layer `jit` decides which to make.
 
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::sync::{Arc, Mutex};
 
-use ferrocl_codegen::{Executable, Variant};
+use ferrocl_codegen::Variant;
 
-use crate::config::Tier;
+use super::plans::Plans;
 use crate::error::Result;
 use crate::os::{OnceBox, ProcessLocal};
 
@@ -15,17 +15,18 @@ pub(crate) struct Variants {
     first: OnceBox<Compiled>,
     /// Held during a compile, so that threads do not repeat each other's. Other kernels are not held up.
     pub compiling: ProcessLocal<Mutex<()>>,
-    /// Nanoseconds spent on the quick tier since the last compile for a faster one.
+    pub is_compiling_in_background: ProcessLocal<AtomicBool>,
+    /// Nanoseconds that threads have spent on slower code since the last compile.
     pub debt: AtomicU64,
+    pub lane_dimension: AtomicU8,
     pub has_warned: AtomicBool,
 }
 
 pub(crate) struct Compiled {
     pub variant: Variant,
-    /// That of the code, which is below the variant's if that one failed.
-    pub tier: Tier,
-    /// A failure is kept too, unless it came from a shortage that may pass.
-    pub code: Result<Arc<Executable>>,
+    /// It is of a lower tier if the variant's failed. A failure is kept too, unless it came from a shortage that may
+    /// pass.
+    pub code: Result<Arc<Plans>>,
     next: OnceBox<Compiled>,
 }
 
@@ -35,8 +36,8 @@ impl Variants {
     }
 
     /// The caller holds `compiling`.
-    pub fn push(&self, variant: Variant, tier: Tier, code: Result<Arc<Executable>>) {
+    pub fn push(&self, variant: Variant, code: Result<Arc<Plans>>) {
         let end = self.iter().last().map_or(&self.first, |last| &last.next);
-        end.get_or_init(|| Box::new(Compiled { variant, tier, code, next: OnceBox::new() }));
+        end.get_or_init(|| Box::new(Compiled { variant, code, next: OnceBox::new() }));
     }
 }

@@ -69,7 +69,8 @@ impl Pool {
             .start_handler(|_| IS_WORKER.set(true))
             // Without a handler, rayon would abort the application.
             .panic_handler(drop);
-        // Workers would otherwise set this up as they start, behind a `Once` that a forked child could inherit half done.
+        // Workers would otherwise set this up as they start, behind a `Once` that a forked child could inherit half
+        // done.
         os::delaying_forks(crossbeam_epoch::default_collector);
         let workers = os::with_neutral_thread_state(|| builder.build())
             .map_err(|cause| error!(OutOfResources, "cannot start {threads} worker threads: {cause}"))?;

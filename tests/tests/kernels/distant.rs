@@ -54,6 +54,26 @@ fn an_offset_may_lead_to_another_allocation() {
 }
 
 #[test]
+fn an_offset_may_lead_to_a_buffer_that_is_another_argument() {
+    let source = "kernel void run(global int *base, long distance, global int *other) {
+        int i = get_global_id(0);
+        other[i] = 1;
+        (base + distance)[i] = 2;
+        base[i] = other[i];
+    }";
+    for device in devices() {
+        let (kernel, mut all) =
+            (Program::build(&device, source, "").unwrap().kernel("run").unwrap(), vec![0; 4 * COUNT]);
+        let (base, other) = all.split_at_mut(2 * COUNT);
+        let queue = Queue::new(&device);
+        let launch = queue.launch(&kernel, [COUNT]).arg(&mut base[..COUNT]).arg(2 * COUNT as i64).arg(other);
+        // SAFETY: each work-item has an element of its own in each slice.
+        unsafe { launch.run() }.unwrap();
+        assert_eq!(all[..COUNT], [2; COUNT], "on {device:?}");
+    }
+}
+
+#[test]
 fn indices_into_a_large_buffer_are_exact() {
     let large = sparse((1 << 31) + 4096);
     // One run crosses the sign bit. In the other, the first lanes have wrapped and are inactive.

@@ -6,6 +6,7 @@ mod contested;
 mod distant;
 mod features;
 mod generated;
+mod lockstep;
 mod pitfalls;
 
 use ferrocl::{Config, Cpu, Device, Tier};

@@ -28,7 +28,7 @@ pub fn compile(function: Function, backend: Backend, cpu: Cpu, headroom: &Headro
     }
     // The return address and the frame pointer lie above what Cranelift counts.
     let frame_bytes = compiled.buffer.frame_layout().map_or(0, |frame| frame.frame_to_fp_offset as usize) + 16;
-    Ok(Code { bytes: compiled.code_buffer().to_vec(), frame_bytes })
+    Ok(Code { bytes: compiled.code_buffer().to_vec(), frame_bytes, spills: None })
 }
 
 /// The function in Cranelift's own IR.

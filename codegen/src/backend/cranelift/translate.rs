@@ -1,11 +1,11 @@
 //! Legal IR to Cranelift's IR: control flow, memory and arithmetic.
 
-use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{self as clif, AbiParam, AtomicRmwOp, BlockArg, InstBuilder, MemFlagsData, types};
 use cranelift_codegen::isa::CallConv;
 use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use ferrocl_ir::{
     AtomicOp, BinaryOp, Block, CastOp, Condition, Edge, Flow, Function, Op, Scalar, Terminator, Type, UnaryOp, Value,
     ValueData,
@@ -24,23 +24,25 @@ pub fn translate(legal: &Legal, cpu: Cpu) -> clif::Function {
         let (kind, align_shift) = (clif::StackSlotKind::ExplicitSlot, slot.align.max(1).ilog2() as u8);
         function.create_sized_stack_slot(clif::StackSlotData::new(kind, slot.bytes as u32, align_shift));
     }
+    let mut context = FunctionBuilderContext::new();
+    let mut builder = FunctionBuilder::new(&mut function, &mut context);
     for _ in source.blocks.keys() {
-        function.dfg.make_block();
+        builder.create_block();
     }
 
     let values = SecondaryMap::with_capacity(source.values.len());
-    let mut translator = Translator { source, cpu, cursor: FuncCursor::new(&mut function), values };
+    let mut translator = Translator { source, cpu, builder, values };
     let flow = Flow::new(source);
     let depths = loops::depths(&flow);
     for &block in &flow.order {
-        translator.cursor.insert_block(label(block));
+        translator.builder.switch_to_block(label(block));
         if legal.cold.contains(block) {
-            translator.cursor.func.layout.set_cold(label(block));
+            translator.builder.set_cold_block(label(block));
         }
         let data = &source.blocks[block];
         for &param in &data.params {
             let ty = register_type(source.ty(param));
-            translator.values[param] = Some(translator.cursor.func.dfg.append_block_param(label(block), ty));
+            translator.values[param] = Some(translator.builder.append_block_param(label(block), ty));
         }
         for &value in &data.instructions {
             translator.values[value] = translator.instruction(value);
@@ -87,7 +89,7 @@ pub fn register_type(ty: Type) -> clif::Type {
 pub struct Translator<'a> {
     pub source: &'a Function,
     pub cpu: Cpu,
-    pub cursor: FuncCursor<'a>,
+    pub builder: FunctionBuilder<'a>,
     values: SecondaryMap<Value, Option<clif::Value>>,
 }
 
@@ -99,7 +101,7 @@ impl Translator<'_> {
         }
         let ty = register_type(self.source.ty(value));
         if let &Op::SlotAddress(slot) = self.source.op(value) {
-            return self.cursor.ins().stack_addr(ty, clif::StackSlot::new(slot.index()), 0);
+            return self.builder.ins().stack_addr(ty, clif::StackSlot::new(slot.index()), 0);
         }
         if ty.is_vector() {
             let bytes = constant_bytes(self.source, value).expect("a value is defined before it is used");
@@ -107,9 +109,9 @@ impl Translator<'_> {
         }
         let bits = self.source.as_constant(value).unwrap_or(0);
         match ty {
-            types::F32 => self.cursor.ins().f32const(Ieee32::with_bits(bits as u32)),
-            types::F64 => self.cursor.ins().f64const(Ieee64::with_bits(bits)),
-            _ => self.cursor.ins().iconst(ty, bits as i64),
+            types::F32 => self.builder.ins().f32const(Ieee32::with_bits(bits as u32)),
+            types::F64 => self.builder.ins().f64const(Ieee64::with_bits(bits)),
+            _ => self.builder.ins().iconst(ty, bits as i64),
         }
     }
 
@@ -118,7 +120,7 @@ impl Translator<'_> {
         match terminator {
             Terminator::Jump(edge) => {
                 let args = self.edge_args(edge);
-                self.cursor.ins().jump(label(edge.block), &args);
+                self.builder.ins().jump(label(edge.block), &args);
             }
             Terminator::Branch(condition, [taken, other]) => {
                 let opposite = complement_of(self.source, *condition);
@@ -129,23 +131,23 @@ impl Translator<'_> {
                     (condition, taken, other) = (self.negate(condition), other, taken);
                 }
                 let (taken_args, other_args) = (self.edge_args(taken), self.edge_args(other));
-                self.cursor.ins().brif(condition, label(taken.block), &taken_args, label(other.block), &other_args);
+                self.builder.ins().brif(condition, label(taken.block), &taken_args, label(other.block), &other_args);
             }
             Terminator::Return(value) => {
                 let value = value.map(|value| self.get(value));
-                self.cursor.ins().return_(value.as_slice());
+                self.builder.ins().return_(value.as_slice());
             }
             Terminator::Open => unreachable!("a reachable block is terminated"),
         }
     }
 
     fn negate(&mut self, condition: clif::Value) -> clif::Value {
-        let graph = &self.cursor.func.dfg;
+        let graph = &self.builder.func.dfg;
         match graph.value_def(condition).inst().map(|inst| graph.insts[inst]) {
             Some(clif::InstructionData::IntCompare { cond, args: [x, y], .. }) => {
-                self.cursor.ins().icmp(cond.complement(), x, y)
+                self.builder.ins().icmp(cond.complement(), x, y)
             }
-            _ => self.cursor.ins().icmp_imm_u(IntCC::Equal, condition, 0),
+            _ => self.builder.ins().icmp_imm_u(IntCC::Equal, condition, 0),
         }
     }
 
@@ -163,45 +165,45 @@ impl Translator<'_> {
             (&Op::Binary(op), &[x, y]) => self.binary(op, x, y),
             (Op::Fma, &[x, y, z]) => {
                 let [x, y, z] = [x, y, z].map(|x| self.get(x));
-                self.cursor.ins().fma(x, y, z)
+                self.builder.ins().fma(x, y, z)
             }
             (&Op::Compare(condition), &[x, y]) => self.compare(condition, x, y),
             (Op::Select, &[condition, x, y]) if !ty.is_vector() => {
                 let [condition, x, y] = [condition, x, y].map(|x| self.get(x));
-                self.cursor.ins().select(condition, x, y)
+                self.builder.ins().select(condition, x, y)
             }
             (&Op::Cast(op), &[x]) if !ty.is_vector() && !source.ty(x).is_vector() => self.cast(op, x, result),
             (&Op::Load { volatile }, &[pointer]) => {
                 let (pointer, (stored, flags)) = (self.get(pointer), access(*ty, volatile));
-                let loaded = self.cursor.ins().load(stored, flags, pointer, 0);
+                let loaded = self.builder.ins().load(stored, flags, pointer, 0);
                 self.reinterpret(loaded, result)
             }
             (&Op::Store { volatile }, &[pointer, x]) => {
                 let (stored, flags) = access(source.ty(x), volatile);
                 let [pointer, x] = [pointer, x].map(|x| self.get(x));
                 let x = self.reinterpret(x, stored);
-                self.cursor.ins().store(flags, x, pointer, 0);
+                self.builder.ins().store(flags, x, pointer, 0);
                 return None;
             }
             (&Op::Atomic(op), &[pointer, x]) => {
                 let [pointer, x] = [pointer, x].map(|x| self.get(x));
-                self.cursor.ins().atomic_rmw(result, MemFlagsData::trusted(), atomic(op), pointer, x)
+                self.builder.ins().atomic_rmw(result, MemFlagsData::trusted(), atomic(op), pointer, x)
             }
             (Op::CompareExchange, &[pointer, expected, new]) => {
                 let [pointer, expected, new] = [pointer, expected, new].map(|x| self.get(x));
-                self.cursor.ins().atomic_cas(MemFlagsData::trusted(), pointer, expected, new)
+                self.builder.ins().atomic_cas(MemFlagsData::trusted(), pointer, expected, new)
             }
             (Op::Fence, _) => {
-                self.cursor.ins().fence();
+                self.builder.ins().fence();
                 return None;
             }
             (Op::CallAddress, _) => {
                 let params = args[1..].iter().map(|&arg| source.ty(arg));
                 let signature = signature(params, *ty);
-                let signature = self.cursor.func.import_signature(signature);
+                let signature = self.builder.import_signature(signature);
                 let args: Vec<clif::Value> = args.iter().map(|&arg| self.get(arg)).collect();
-                let call = self.cursor.ins().call_indirect(signature, args[0], &args[1..]);
-                return self.cursor.func.dfg.inst_results(call).first().copied();
+                let call = self.builder.ins().call_indirect(signature, args[0], &args[1..]);
+                return self.builder.inst_results(call).first().copied();
             }
             _ => return self.vector_instruction(value),
         })
@@ -209,7 +211,7 @@ impl Translator<'_> {
 
     fn unary(&mut self, op: UnaryOp, x: Value) -> clif::Value {
         let x = self.get(x);
-        let ins = self.cursor.ins();
+        let ins = self.builder.ins();
         match op {
             UnaryOp::Clz => ins.clz(x),
             UnaryOp::Ctz => ins.ctz(x),
@@ -228,11 +230,11 @@ impl Translator<'_> {
         let ty = self.source.ty(x);
         if op == BinaryOp::Xor && ty.scalar != Scalar::Bool && self.source.as_constant(y) == Some(ty.scalar.ones()) {
             let x = self.get(x);
-            return self.cursor.ins().bnot(x);
+            return self.builder.ins().bnot(x);
         }
         let is_vector_shift = ty.is_vector() && matches!(op, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr);
         let (x, y) = (self.get(x), if is_vector_shift { self.shift_count(y) } else { self.get(y) });
-        let ins = self.cursor.ins();
+        let ins = self.builder.ins();
         match op {
             BinaryOp::Add => ins.iadd(x, y),
             BinaryOp::Sub => ins.isub(x, y),
@@ -263,7 +265,7 @@ impl Translator<'_> {
 
     fn compare(&mut self, condition: Condition, x: Value, y: Value) -> clif::Value {
         let [x, y] = [x, y].map(|x| self.compared(x));
-        let ins = self.cursor.ins();
+        let ins = self.builder.ins();
         match condition {
             Condition::Eq => ins.icmp(IntCC::Equal, x, y),
             Condition::Ne => ins.icmp(IntCC::NotEqual, x, y),
@@ -287,12 +289,12 @@ impl Translator<'_> {
             return x;
         }
         let zero = self.vector_constant(ty, &[0; 16]);
-        self.cursor.ins().fadd(x, zero)
+        self.builder.ins().fadd(x, zero)
     }
 
     fn cast(&mut self, op: CastOp, x: Value, to: clif::Type) -> clif::Value {
         let (from, x) = (register_type(self.source.ty(x)), self.get(x));
-        let ins = self.cursor.ins();
+        let ins = self.builder.ins();
         match op {
             _ if from == to => x,
             CastOp::Truncate => ins.ireduce(to, x),

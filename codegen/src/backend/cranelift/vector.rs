@@ -19,7 +19,7 @@ impl Translator<'_> {
             (&Op::Cast(op), &[x]) => self.convert(op, x, *ty),
             (Op::Splat, &[x]) => {
                 let x = self.get(x);
-                self.cursor.ins().splat(result, x)
+                self.builder.ins().splat(result, x)
             }
             (Op::Build, _) if constant_bytes(source, value).is_some() => return None,
             (Op::Build, _) => {
@@ -27,13 +27,13 @@ impl Translator<'_> {
                 let mut vector = self.reinterpret(first, result);
                 for (&x, lane) in args.iter().zip(0..).skip(1).filter(|&(&x, _)| *source.op(x) != Op::Undef) {
                     let x = self.get(x);
-                    vector = self.cursor.ins().insertlane(vector, x, lane);
+                    vector = self.builder.ins().insertlane(vector, x, lane);
                 }
                 vector
             }
             (&Op::Extract(lane), &[vector]) => {
                 let vector = self.get(vector);
-                self.cursor.ins().extractlane(vector, lane as u8)
+                self.builder.ins().extractlane(vector, lane as u8)
             }
             (Op::Insert(0), &[vector, x]) if *source.op(vector) == Op::Undef => {
                 let x = self.get(x);
@@ -41,7 +41,7 @@ impl Translator<'_> {
             }
             (&Op::Insert(lane), &[vector, x]) => {
                 let [vector, x] = [vector, x].map(|x| self.get(x));
-                self.cursor.ins().insertlane(vector, x, lane as u8)
+                self.builder.ins().insertlane(vector, x, lane as u8)
             }
             (Op::Shuffle(lanes), &[x, y]) => {
                 let operands = [x, y].map(|x| self.get(x));
@@ -54,33 +54,33 @@ impl Translator<'_> {
 
     /// The bytes repeat until they fill a register.
     pub fn vector_constant(&mut self, ty: clif::Type, bytes: &[u8]) -> clif::Value {
-        let constant = self.cursor.func.dfg.constants.insert(bytes.iter().copied().cycle().take(16).collect());
-        self.cursor.ins().vconst(ty, constant)
+        let constant = self.builder.func.dfg.constants.insert(bytes.iter().copied().cycle().take(16).collect());
+        self.builder.ins().vconst(ty, constant)
     }
 
     /// The same low bytes as another type.
     pub fn reinterpret(&mut self, x: clif::Value, to: clif::Type) -> clif::Value {
-        let from = self.cursor.func.dfg.value_type(x);
+        let from = self.builder.func.dfg.value_type(x);
         if from == to {
             x
         } else if from.is_vector() == to.is_vector() {
-            self.cursor.ins().bitcast(to, MemFlagsData::new().with_endianness(Endianness::Little), x)
+            self.builder.ins().bitcast(to, MemFlagsData::new().with_endianness(Endianness::Little), x)
         } else if from.bits() < 32 {
-            let word = self.cursor.ins().uextend(types::I32, x);
+            let word = self.builder.ins().uextend(types::I32, x);
             self.reinterpret(word, to)
         } else if to.is_vector() {
-            let vector = self.cursor.ins().scalar_to_vector(vector_of(from), x);
+            let vector = self.builder.ins().scalar_to_vector(vector_of(from), x);
             self.reinterpret(vector, to)
         } else {
             let vector = self.reinterpret(x, vector_of(to));
-            self.cursor.ins().extractlane(vector, 0)
+            self.builder.ins().extractlane(vector, 0)
         }
     }
 
     /// The scalar in every lane of a shift's count.
     pub fn shift_count(&mut self, count: Value) -> clif::Value {
         match self.source.as_constant(count) {
-            Some(bits) => self.cursor.ins().iconst(types::I32, (bits % 64) as i64),
+            Some(bits) => self.builder.ins().iconst(types::I32, (bits % 64) as i64),
             None => self.get(self.source.args(count)[0]),
         }
     }
@@ -98,7 +98,7 @@ impl Translator<'_> {
             let x = self.get(x);
             self.reinterpret(x, operand)
         });
-        let ins = self.cursor.ins();
+        let ins = self.builder.ins();
         let blended = if has_blend { ins.blendv(mask, x, y) } else { ins.bitselect(mask, x, y) };
         self.reinterpret(blended, ty)
     }
@@ -114,22 +114,22 @@ impl Translator<'_> {
             }
             (CastOp::ZeroExtend | CastOp::SignExtend, _) => {
                 for _ in from.bits().ilog2()..to.scalar.bits().ilog2() {
-                    let ins = self.cursor.ins();
+                    let ins = self.builder.ins();
                     x = if op == CastOp::SignExtend { ins.swiden_low(x) } else { ins.uwiden_low(x) };
                 }
                 x
             }
-            (CastOp::FloatConvert, Scalar::F32) => self.cursor.ins().fvpromote_low(x),
-            (CastOp::FloatConvert, _) => self.cursor.ins().fvdemote(x),
+            (CastOp::FloatConvert, Scalar::F32) => self.builder.ins().fvpromote_low(x),
+            (CastOp::FloatConvert, _) => self.builder.ins().fvdemote(x),
             (CastOp::SignedToFloat, _) => {
-                let x = if to.scalar == Scalar::F64 { self.cursor.ins().swiden_low(x) } else { x };
-                self.cursor.ins().fcvt_from_sint(result, x)
+                let x = if to.scalar == Scalar::F64 { self.builder.ins().swiden_low(x) } else { x };
+                self.builder.ins().fcvt_from_sint(result, x)
             }
-            (CastOp::FloatToSigned, Scalar::F32) => self.cursor.ins().fcvt_to_sint_sat(result, x),
+            (CastOp::FloatToSigned, Scalar::F32) => self.builder.ins().fcvt_to_sint_sat(result, x),
             (CastOp::FloatToSigned, _) => {
-                let wide = self.cursor.ins().fcvt_to_sint_sat(types::I64X2, x);
+                let wide = self.builder.ins().fcvt_to_sint_sat(types::I64X2, x);
                 let zero = self.vector_constant(types::I64X2, &[0]);
-                self.cursor.ins().snarrow(wide, zero)
+                self.builder.ins().snarrow(wide, zero)
             }
             _ => unreachable!("{op:?} of vectors is not legal for Cranelift"),
         }
@@ -139,19 +139,19 @@ impl Translator<'_> {
         let (ty, mask) = (self.source.ty(mask), self.get(mask));
         let is_whole = ty.bytes() == 16;
         match op {
-            Op::Any if is_whole && !self.cpu.is_x86() => return self.cursor.ins().vany_true(mask),
-            Op::All if is_whole && !self.cpu.is_x86() => return self.cursor.ins().vall_true(mask),
+            Op::Any if is_whole && !self.cpu.is_x86() => return self.builder.ins().vany_true(mask),
+            Op::All if is_whole && !self.cpu.is_x86() => return self.builder.ins().vall_true(mask),
             _ => {}
         }
         let every_lane = (1 << ty.lanes) - 1;
-        let mut bits = self.cursor.ins().vhigh_bits(types::I32, mask);
+        let mut bits = self.builder.ins().vhigh_bits(types::I32, mask);
         if !is_whole {
-            bits = self.cursor.ins().band_imm_u(bits, every_lane);
+            bits = self.builder.ins().band_imm_u(bits, every_lane);
         }
         match op {
-            Op::Any => self.cursor.ins().icmp_imm_u(IntCC::NotEqual, bits, 0),
-            Op::All => self.cursor.ins().icmp_imm_u(IntCC::Equal, bits, every_lane),
-            _ => self.cursor.ins().uextend(types::I64, bits),
+            Op::Any => self.builder.ins().icmp_imm_u(IntCC::NotEqual, bits, 0),
+            Op::All => self.builder.ins().icmp_imm_u(IntCC::Equal, bits, every_lane),
+            _ => self.builder.ins().uextend(types::I64, bits),
         }
     }
 
@@ -163,8 +163,8 @@ impl Translator<'_> {
         let [x, y] = operands.map(|x| self.reinterpret(x, types::I8X16));
         let is_single = picks.iter().flatten().all(|&(side, _)| side == 0);
         let bytes = complete(&picks).into_iter().map(|(side, byte)| (side * 16 + byte) as u8).collect();
-        let bytes = self.cursor.func.dfg.immediates.push(bytes);
-        let shuffled = self.cursor.ins().shuffle(x, if is_single { x } else { y }, bytes);
+        let bytes = self.builder.func.dfg.immediates.push(bytes);
+        let shuffled = self.builder.ins().shuffle(x, if is_single { x } else { y }, bytes);
         self.reinterpret(shuffled, ty)
     }
 }

@@ -181,7 +181,7 @@ fn check(seed: u64, rounds: usize, build: impl FnOnce(&mut Case)) {
     module.functions.push(function.clone());
     verify(&module).unwrap_or_else(|error| panic!("{error}\n{function}"));
 
-    #[cfg(feature = "test-aarch64")]
+    #[cfg(feature = "test-targets")]
     for backend in [Backend::Quick, Backend::Vector] {
         compile(function.clone(), backend, Cpu::AARCH64, &Headroom::default())
             .unwrap_or_else(|error| panic!("{error}\n{function}"));

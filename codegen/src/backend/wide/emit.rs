@@ -60,7 +60,9 @@ pub fn emit(program: &Program, allocation: &Output) -> Code {
         };
         code[at..at + 4].copy_from_slice(&(target.wrapping_sub(end) as i32).to_le_bytes());
     }
-    Code { bytes: code, frame_bytes: locals + STACK_ALIGNMENT as usize + 8 * (saved.len() + 2) }
+    let is_spill = |(_, Edit::Move { to, .. }): &&(_, Edit)| to.is_stack();
+    let spills = allocation.edits.iter().filter(is_spill).count();
+    Code { bytes: code, frame_bytes: locals + STACK_ALIGNMENT as usize + 8 * (saved.len() + 2), spills: Some(spills) }
 }
 
 enum Target {

@@ -139,7 +139,12 @@ fn of_integers(folder: &mut Folder, op: BinaryOp, x: Value, y: Value) -> Option<
         SDiv | SRem if folder.is_nonnegative(x) && folder.is_nonnegative(y) => {
             folder.binary(if op == SDiv { UDiv } else { URem }, x, y)
         }
-        UDiv | URem if bits == 64 && folder.upper(x).max(folder.upper(y)) <= u32::MAX.into() => {
+        UDiv | URem
+            if bits == 64
+                && (folder.upper(x) < u32::MAX.into() || folder.upper(x).max(folder.upper(y)) <= u32::MAX.into()) =>
+        {
+            // All divisors above the dividend give the same result.
+            let y = if folder.upper(y) > u32::MAX.into() { folder.binary_with(UMin, y, u32::MAX.into()) } else { y };
             let [x, y] = [x, y].map(|operand| folder.cast(CastOp::Truncate, operand, Scalar::I32));
             let narrow = folder.binary(op, x, y);
             folder.cast(CastOp::ZeroExtend, narrow, Scalar::I64)

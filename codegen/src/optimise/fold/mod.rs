@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::simplify::Folder;
 use crate::abi::little_endian;
-use crate::analysis::alias::split_offset;
+use crate::analysis::split_offset;
 
 /// Puts a symmetric operation's operands in one order, with a constant last.
 pub fn order_operands(function: &Function, op: &Op, args: &mut Args) {

@@ -1,6 +1,6 @@
 //! Identities of operations that move lanes.
 
-use ferrocl_ir::{CastOp, Op, Type, Value};
+use ferrocl_ir::{CastOp, Function, Op, Type, Value};
 
 use crate::optimise::simplify::Folder;
 
@@ -91,6 +91,9 @@ fn shuffle(folder: &mut Folder, x: Value, y: Value, indices: &[u16], ty: Type) -
             return Some(whole);
         }
     }
+    if let Some(original) = undone(folder.function, [x, y], indices, ty) {
+        return Some(original);
+    }
     // Only constants and splats are worth rebuilding: a shuffle beats inserting lanes one by one.
     let source = |index: u16| if index < lanes { x } else { y };
     let picked = indices.iter().map(|&index| listed_lane(folder, source(index), index % lanes));
@@ -99,4 +102,22 @@ fn shuffle(folder: &mut Folder, x: Value, y: Value, indices: &[u16], ty: Type) -
         || picked.iter().all(|&lane| lane == picked[0])
         || picked.iter().all(|&lane| folder.function.op(lane).is_constant());
     is_cheap.then(|| folder.emit(Op::Build, &picked, ty))
+}
+
+/// The vector that a shuffle puts together again, as when a copy takes records apart only to store them whole.
+fn undone(function: &Function, operands: [Value; 2], indices: &[u16], ty: Type) -> Option<Value> {
+    const STEPS: usize = 16;
+    let pick = |operands: &[Value], index: u16| {
+        let lanes = function.ty(operands[0]).lanes;
+        (operands[usize::from(index / lanes)], index % lanes)
+    };
+    let further = |&(vector, lane): &(Value, u16)| match function.op(vector) {
+        Op::Shuffle(indices) => Some(pick(function.args(vector), indices[usize::from(lane)])),
+        _ => None,
+    };
+    let ancestors = |index: u16| std::iter::successors(Some(pick(&operands, index)), further).take(STEPS);
+    let (original, _) =
+        ancestors(indices[0]).filter(|&(vector, lane)| lane == 0 && function.ty(vector) == ty).last()?;
+    let mut lanes = indices.iter().zip(0..);
+    lanes.all(|(&index, lane)| ancestors(index).any(|source| source == (original, lane))).then_some(original)
 }

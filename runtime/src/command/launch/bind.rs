@@ -10,7 +10,7 @@ use crate::object::{AddressKind, Argument, Arguments, Kernel, Memory, WeakMemory
 pub(super) type Buffers = SmallVec<[Memory; 4]>;
 
 fn extent_of(memory: &Memory) -> codegen::Extent {
-    codegen::Extent { start: memory.address().expose_provenance(), bytes: memory.size() }
+    codegen::Extent { start: memory.address().expose_provenance(), bytes: memory.size(), is_shared: false }
 }
 
 impl Kernel {
@@ -53,7 +53,7 @@ impl Kernel {
                         InvalidOperation,
                         "argument `{name}` of kernel `{kernel}` points to memory that the device does not share"
                     );
-                    let extent = memory.as_ref().map(extent_of);
+                    let extent = memory.as_ref().map(|memory| codegen::Extent { is_shared: true, ..extent_of(memory) });
                     buffers.extend(memory);
                     codegen::Argument::Buffer { address, extent }
                 }

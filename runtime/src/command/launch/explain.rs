@@ -7,7 +7,7 @@ use super::NdRange;
 use crate::error::{Result, error};
 use crate::object::Kernel;
 
-/// The launch has this many work-groups in its first dimension.
+/// The launch has this many work-groups along its first dimension, and along any other that its groups have.
 const GROUPS: usize = 1024;
 const TYPICAL_LOCAL_SIZE: [usize; 3] = [256, 1, 1];
 
@@ -17,14 +17,23 @@ impl Kernel {
         let device = self.program.device();
         let typical = TYPICAL_LOCAL_SIZE.map(|size| size.min(self.max_work_group_size()));
         let local = local.or(self.implied_local_size()).unwrap_or(typical);
-        let global = [local[0].saturating_mul(GROUPS), local[1], local[2]];
+        let global = std::array::from_fn(|axis| {
+            local[axis].saturating_mul(if axis == 0 || local[axis] > 1 { GROUPS } else { 1 })
+        });
         let range = NdRange { dimensions: 3, offset: [0; 3], global, local: Some(local) };
         self.check_local_size(&range, local)?;
         let range = range.in_groups_of(self.running_local_size(device, global, Some(local)), self.sub_group_size());
         let (tier, arguments) = (self.backend_tier(device.config().tier), codegen::Argument::typical(self.signature()));
         let variant = Variant::new(tier, &self.entry().footprint, &range, &arguments);
-        codegen::explain(self.program.module(), self.signature(), &variant, self.program.device().cpu(), ir_after)
-            .map_err(|cause| error!(OutOfResources, "kernel `{}` cannot be compiled: {cause}", self.name()))
+        codegen::explain(
+            self.program.module(),
+            self.signature(),
+            &variant,
+            device.cpu(),
+            device.config().plan.forced(),
+            ir_after,
+        )
+        .map_err(|cause| error!(OutOfResources, "kernel `{}` cannot be compiled: {cause}", self.name()))
     }
 
     /// The names of the files that an explanation's places refer to.

@@ -8,17 +8,17 @@ mod range;
 mod resources;
 mod run;
 
-use ferrocl_codegen::{self as codegen, Variant};
+use ferrocl_codegen::{self as codegen, Argument, Variant};
 
 pub use range::NdRange;
 
 use super::Command;
 use crate::error::{Result, error};
-use crate::jit::Selection;
+use crate::jit::{Selection, Share};
 use crate::object::{Arguments, Device, Kernel, Output};
 use crate::sched::{Cursor, Demand, WORKER_STACK_SIZE};
 use bind::Buffers;
-use run::{Launch, Upgrade};
+use run::Launch;
 
 /// The largest frame that runs on a thread of the application, whose stack may be tiny.
 const SMALL_FRAME: usize = 24 << 10;
@@ -42,6 +42,7 @@ impl Kernel {
         }
         self.check_resources(arguments)?;
         let (footprint, key) = (&self.entry().footprint, device.next_key());
+        let (asked, dimension) = (range, self.lane_dimension());
         let local = self.running_local_size(device, range.global, given);
         self.check_private_memory(local)?;
 
@@ -51,9 +52,19 @@ impl Kernel {
         let check = sanitizer.map(|sanitizer| sanitizer.check_launch(self, arguments, &bound, range)).transpose()?;
         let is_sequential = check.as_ref().is_some_and(|check| check.is_sequential());
         let threads = if is_sequential { 1 } else { device.compute_units().min(groups) };
-        let Selection { code, upgrade } =
-            self.select(work_items / threads as u64, |tier| Variant::new(tier, footprint, &range, &bound))?;
-        let bundles = (groups as u64).saturating_mul(local.iter().product::<usize>().div_ceil(code.width()) as u64);
+        let buffer_bytes = bound.iter().filter_map(Argument::extent).map(|extent| extent.bytes as u64).sum();
+        let [work_items, groups_each, buffer_bytes] =
+            [work_items, groups as u64, buffer_bytes].map(|all| all / threads as u64);
+        let share = Share { work_items, groups: groups_each, buffer_bytes };
+        let Selection { plans, upgrade } = self.select(share, |tier| Variant::new(tier, footprint, &range, &bound))?;
+        if self.lane_dimension() != dimension {
+            // The new code is faster on groups of another shape.
+            // SAFETY: it is the same launch.
+            return unsafe { self.launch(device, arguments, asked) };
+        }
+        let (first_plan, code) = plans.numbered_best();
+        let bundles =
+            (groups as u64).saturating_mul(local.iter().product::<usize>().div_ceil(code.plan().width().into()) as u64);
         let cost = code.item_cost().filter(|_| !footprint.calls_host).map(|cost| cost.saturating_mul(bundles));
         let is_brief = cost.is_some_and(|cost| cost <= BRIEF_INSTRUCTIONS);
         let demand = match code.frame_bytes() {
@@ -67,8 +78,9 @@ impl Kernel {
             range,
             key,
             parameters: codegen::Launch::new(&range, &bound),
-            code,
-            upgrade: upgrade.map(Upgrade::to),
+            plans,
+            first_plan,
+            upgrade,
             cursor: Cursor::new(groups),
             threads: if is_brief { 1 } else { threads },
             demand,

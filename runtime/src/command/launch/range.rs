@@ -10,6 +10,8 @@ const LARGE_GROUP: usize = 2048;
 const PORTABLE_GROUP: usize = 256;
 /// Rows shorter than this leave most of a vector register empty.
 const SHORT_ROW: usize = 16;
+/// As many rows as a bundle usually spans.
+const BLOCK_ROWS: usize = 4;
 /// Enough groups for the compute units to finish together, though the groups take unequal times.
 const GROUPS_PER_UNIT: usize = 16;
 /// A shuffled device cuts a range up as for this many compute units.
@@ -132,7 +134,11 @@ impl Kernel {
         }
         let most = self.largest_group().min(MAX_WORK_GROUP_SIZE);
         let spread = (device.compute_units(), self.groups_per_unit(global));
-        choose(global, spread, LARGE_GROUP, (most, [most; 3]), Rows::LastMayBeShort)
+        let local = match global {
+            [_, 1, 1] => choose(global, spread, LARGE_GROUP, (most, [most; 3]), Rows::LastMayBeShort),
+            _ => choose_block(global, self.lane_dimension(), spread, most),
+        };
+        if footprint.has_loops() { share_out(global, local, self.lane_dimension(), spread.0) } else { local }
     }
 
     fn visible_local_size(&self, device: &Device, global: [usize; 3]) -> [usize; 3] {
@@ -145,7 +151,7 @@ impl Kernel {
     fn groups_per_unit(&self, global: [usize; 3]) -> usize {
         // In a loop that strides by the global size, a larger group reads longer runs of memory.
         let footprint = &self.entry().footprint;
-        if footprint.has_loops && footprint.asks_global_size && global[1..] == [1, 1] { 2 } else { GROUPS_PER_UNIT }
+        if footprint.has_loops() && footprint.asks_global_size && global[1..] == [1, 1] { 2 } else { GROUPS_PER_UNIT }
     }
 }
 
@@ -187,6 +193,38 @@ fn choose(
     [x, y, largest_divisor(global[2], sides[2].min(target / (x * y)))]
 }
 
+/// A local size for a range of several dimensions, whose last groups may be short in each. It is long in the dimension
+/// that lanes follow, and has a few rows in the others, so that a bundle can span them.
+fn choose_block(global: [usize; 3], along: usize, (units, groups_per_unit): (usize, usize), most: usize) -> [usize; 3] {
+    let items: usize = global.iter().product();
+    let share = if units == 1 { items } else { items / (units * groups_per_unit) };
+    let target = 1 << share.next_power_of_two().max(ROW).min(most).ilog2();
+    let others = [0, 1, 2].into_iter().filter(|&axis| axis != along);
+    let (mut local, mut room) = ([1usize; 3], target);
+    let mut grow = |axis: usize, length: usize| {
+        let longest = room * local[axis].next_power_of_two();
+        local[axis] = length.min(global[axis]).min(longest).max(local[axis]);
+        room = longest / local[axis].next_power_of_two();
+    };
+    grow(along, ROW);
+    others.clone().for_each(|axis| grow(axis, BLOCK_ROWS));
+    grow(along, LARGE_GROUP);
+    // Rows that are whole already leave room for more of them.
+    others.for_each(|axis| grow(axis, if global[axis].is_multiple_of(SHORT_ROW) { SHORT_ROW } else { BLOCK_ROWS }));
+    local
+}
+
+/// Halves a local size until no group is more than one unit's share, since a few work-items with loops may each run for
+/// long. The dimension that lanes follow is cut last.
+fn share_out(global: [usize; 3], mut local: [usize; 3], along: usize, units: usize) -> [usize; 3] {
+    let share = global.iter().product::<usize>().div_ceil(units);
+    while local.iter().product::<usize>() > share {
+        let axis = (0..3).max_by_key(|&axis| (local[axis] > 1, axis != along, local[axis])).expect("there are three");
+        local[axis] = local[axis].div_ceil(2);
+    }
+    local
+}
+
 fn largest_divisor(number: usize, at_most: usize) -> usize {
     (2..=at_most.min(number)).rev().find(|&divisor| number.is_multiple_of(divisor)).unwrap_or(1)
 }
@@ -220,6 +258,25 @@ mod tests {
         assert_eq!(choose([10_007, 1080, 1]), [2048, 1, 1]);
     }
 
+    #[test]
+    fn a_block_is_long_where_its_lanes_lie() {
+        let choose = |global, along| choose_block(global, along, (2, GROUPS_PER_UNIT), MAX_WORK_GROUP_SIZE);
+        assert_eq!(choose([2048, 2048, 1], 0), [1024, 4, 1]);
+        assert_eq!(choose([768, 768, 1], 1), [4, 768, 1]);
+        assert_eq!(choose([256, 256, 256], 0), [256, 4, 4]);
+        assert_eq!(choose([8, 1 << 16, 1], 0), [8, 16, 1]);
+        assert_eq!(choose([10, 10, 1], 0), [10, 4, 1]);
+    }
+
+    #[test]
+    fn a_few_long_work_items_reach_every_unit() {
+        assert_eq!(share_out([2, 1, 1], [2, 1, 1], 0, 2), [1, 1, 1]);
+        assert_eq!(share_out([10, 1, 1], [10, 1, 1], 0, 2), [5, 1, 1]);
+        assert_eq!(share_out([16, 4, 1], [16, 4, 1], 0, 4), [16, 1, 1]);
+        assert_eq!(share_out([3, 1, 1], [3, 1, 1], 0, 64), [1, 1, 1]);
+        assert_eq!(share_out([256, 1, 1], [64, 1, 1], 0, 2), [64, 1, 1]);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
@@ -228,6 +285,10 @@ mod tests {
             global in [1..20_000usize, 1..300, 1..9], units in 1..70usize, limit in 1..=MAX_WORK_GROUP_SIZE,
             sides in [1..=MAX_WORK_GROUP_SIZE, 1..=20, 1..=8],
         ) {
+            for along in 0..3 {
+                let block = choose_block(global, along, (units, GROUPS_PER_UNIT), limit);
+                prop_assert!((1..=limit).contains(&block.iter().product()));
+            }
             for (rows, first_exact) in [(Rows::Equal, 0), (Rows::LastMayBeShort, 1)] {
                 let local = choose(global, (units, GROUPS_PER_UNIT), LARGE_GROUP, (limit, sides), rows);
                 prop_assert!(local.iter().zip(sides).all(|(&size, side)| size <= side));

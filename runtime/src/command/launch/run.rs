@@ -1,8 +1,7 @@
 //! Running a launch's work-groups in batches, and moving to faster code between them.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use ferrocl_codegen::{self as codegen, Executable, Variant};
 use serde_json::json;
@@ -10,9 +9,10 @@ use serde_json::json;
 use super::SMALL_FRAME;
 use super::arena::Arena;
 use super::bind::Buffers;
-use crate::config::Tier;
+use crate::config::PlanChoice;
 use crate::error::{Result, error};
-use crate::object::{CheckedLaunch, Effect, GroupRunner, Kernel, Label, Operation, Output, RandomKey};
+use crate::jit::Batch;
+use crate::object::{CheckedLaunch, Effect, GroupRunner, Kernel, Label, Operation, Output, Plans, RandomKey};
 use crate::os;
 use crate::sched::{self, Cursor, Demand, WORKER_STACK_SIZE, Work};
 
@@ -25,8 +25,11 @@ pub(super) struct Launch {
     /// What decides the order of the groups, on a shuffled device.
     pub key: Option<Box<dyn RandomKey>>,
     pub parameters: codegen::Launch,
-    pub code: Arc<Executable>,
-    pub upgrade: Option<Upgrade>,
+    pub plans: Arc<Plans>,
+    /// The one of them that `demand` allows for.
+    pub first_plan: usize,
+    /// The variant to move to once it has been compiled.
+    pub upgrade: Option<Variant>,
     pub cursor: Cursor,
     pub threads: usize,
     pub demand: Demand,
@@ -41,24 +44,28 @@ struct WorkerState<'a> {
     runner: Option<Box<dyn GroupRunner + 'a>>,
 }
 
-/// A move to faster code between batches. One thread compiles it while the others go on with what they have.
-pub(super) struct Upgrade {
-    variant: Variant,
-    is_claimed: AtomicBool,
-    code: OnceLock<Arc<Executable>>,
-}
-
-impl Upgrade {
-    pub fn to(variant: Variant) -> Self {
-        Self { variant, is_claimed: false.into(), code: OnceLock::new() }
-    }
-}
-
 impl Launch {
-    /// The best code that this thread has the stack for.
-    fn best_code(&self) -> Option<&Executable> {
+    /// The best variant that has been compiled by now.
+    fn current_plans(&self) -> &Arc<Plans> {
+        let upgraded = self.upgrade.as_ref().and_then(|wanted| self.kernel.find(wanted)?.code.as_ref().ok());
+        upgraded.unwrap_or(&self.plans)
+    }
+
+    /// The plan that is to run some groups, and its code. That of the launch's start stands in for one that this
+    /// thread has no stack for.
+    fn next_code<'a>(&'a self, plans: &'a Plans, first_group: usize) -> (usize, &'a Executable) {
         let room = if sched::is_worker() { WORKER_STACK_SIZE / 2 } else { SMALL_FRAME };
-        self.upgrade.as_ref()?.code.get().filter(|code| code.frame_bytes() <= room).map(Arc::as_ref)
+        let number = if self.takes_each_plan() { first_group % plans.count() } else { plans.take_turn() };
+        let fitting = plans.code(number).filter(|code| code.frame_bytes() <= room);
+        fitting.map_or_else(|| (self.first_plan, self.first_code()), |code| (number, code))
+    }
+
+    fn first_code(&self) -> &Executable {
+        self.plans.code(self.first_plan).expect("the launch was prepared with it")
+    }
+
+    fn takes_each_plan(&self) -> bool {
+        self.kernel.device().config().plan.0 == PlanChoice::Each
     }
 
     fn arena_bytes(&self, code: &Executable) -> Result<usize> {
@@ -83,30 +90,42 @@ impl Launch {
 
     /// Runs the groups one by one, each with junk in its local and private memory.
     fn run_shuffled(&self, key: &dyn RandomKey, state: &mut WorkerState) -> Result<()> {
-        let size = self.arena_bytes(&self.code)?;
+        let size = self.arena_bytes(self.first_code())?;
         key.order(self.range.group_count() as usize).try_for_each(|group| {
             // SAFETY: the arena has that size, and is this thread's own.
             unsafe { key.part(group).fill_with_junk(state.arena.reserve(size)?, size) };
-            self.run_groups(&self.code, group..group + 1, state)
+            self.run_groups(self.first_code(), group..group + 1, state)
         })
     }
 
-    /// Accounts for `elapsed` nanoseconds on the quick tier, at `pace` nanoseconds a group.
-    fn consider_upgrade(&self, upgrade: &Upgrade, elapsed: u64, pace: u64) {
-        if upgrade.is_claimed.load(Ordering::Relaxed) {
-            return;
+    /// Claims and runs batches until there are none, and tells the JIT what each took.
+    fn run_batches(&self, state: &mut WorkerState) -> Result<()> {
+        let (group_size, mut wanted) = (self.range.local_size.iter().product::<u64>(), 1);
+        while let Some(groups) = self.cursor.claim(wanted) {
+            let (plans, count) = (self.current_plans(), groups.len());
+            let (plan, code) = self.next_code(plans, groups.start);
+            let start = os::now();
+            self.run_groups(code, groups, state)?;
+            let (time, remaining) = (os::now() - start, self.cursor.remaining());
+            let pace = (time / count as u64).max(1);
+            let batch = Batch {
+                plan,
+                work_items: count as u64 * group_size,
+                time,
+                time_to_come: pace.saturating_mul(remaining as u64),
+            };
+            match &self.upgrade {
+                Some(wanted) if Arc::ptr_eq(plans, &self.plans) => self.kernel.consider_upgrade(plans, wanted, batch),
+                _ if !plans.is_settled() => self.kernel.advance_trials(plans, batch),
+                _ => {}
+            }
+            // Batches grow gradually, as later groups may be slower, and shrink at the end so that threads end
+            // together.
+            let share = if self.threads == 1 { usize::MAX } else { remaining / (2 * self.threads) };
+            let most = if self.takes_each_plan() { 1 } else { share.min(8 * count) };
+            wanted = ((BATCH_TIME / pace) as usize).min(most).max(1);
         }
-        self.kernel.add_debt(elapsed);
-        let remaining = self.cursor.remaining();
-        let expected = pace.saturating_mul(remaining as u64) / self.threads as u64;
-        let is_worthwhile = remaining > 0 && self.kernel.pays_to_upgrade(expected);
-        if !is_worthwhile || upgrade.is_claimed.swap(true, Ordering::Relaxed) {
-            return;
-        }
-        match self.kernel.code(Tier::Auto, &upgrade.variant) {
-            Ok(code) => _ = upgrade.code.set(code),
-            Err(cause) => self.kernel.warn_of_slower_tier(Tier::Quick, &cause),
-        }
+        Ok(())
     }
 }
 
@@ -123,23 +142,15 @@ impl Work for Launch {
         if let Some(key) = self.key.as_deref() {
             return self.run_shuffled(key, &mut state);
         }
-        if self.threads == 1 && self.upgrade.is_none() {
-            return self.cursor.claim(usize::MAX).map_or(Ok(()), |all| self.run_groups(&self.code, all, &mut state));
+        let has_nothing_to_time =
+            self.upgrade.is_none() && (self.plans.is_settled() || matches!(self.demand, Demand::Brief));
+        if self.threads == 1 && has_nothing_to_time && !self.takes_each_plan() {
+            return self
+                .cursor
+                .claim(usize::MAX)
+                .map_or(Ok(()), |all| self.run_groups(self.first_code(), all, &mut state));
         }
-        let mut batch = 1;
-        while let Some(groups) = self.cursor.claim(batch) {
-            let (count, start, upgraded) = (groups.len(), os::now(), self.best_code());
-            self.run_groups(upgraded.unwrap_or(&self.code), groups, &mut state)?;
-            let elapsed = os::now() - start;
-            let pace = (elapsed / count as u64).max(1);
-            if let Some(upgrade) = &self.upgrade {
-                self.consider_upgrade(upgrade, elapsed, pace);
-            }
-            // Batches grow gradually, as later groups may be slower, and shrink at the end so that threads end together.
-            let share = if self.threads == 1 { usize::MAX } else { self.cursor.remaining() / (2 * self.threads) };
-            batch = ((BATCH_TIME / pace) as usize).min(8 * count).min(share).max(1);
-        }
-        Ok(())
+        self.run_batches(&mut state)
     }
 }
 
@@ -147,7 +158,7 @@ impl Operation for Launch {
     fn label(&self) -> Label {
         let codegen::NdRange { work_dim, global_size, local_size, .. } = &self.range;
         let [global, local] = [global_size, local_size].map(|sizes| &sizes[..*work_dim as usize]);
-        let lanes = self.best_code().unwrap_or(&self.code).width();
+        let lanes = self.current_plans().best().plan().width();
         let details = json!({ "global_size": global, "local_size": local, "lanes": lanes });
         Label { category: "kernel", name: self.kernel.name().into(), details }
     }

@@ -1,7 +1,7 @@
 //! How a process that cannot write to the run's folder says so.
 //!
-//! It does two things, since either may be denied. It sends the cause to an abstract socket, which takes a descriptor but
-//! no access to any file. And it removes a seal from the folder, which takes access but no descriptor and no room.
+//! It does two things, since either may be denied. It sends the cause to an abstract socket, which takes a descriptor
+//! but no access to any file. And it removes a seal from the folder, which takes access but no descriptor and no room.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};

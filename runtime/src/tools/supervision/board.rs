@@ -1,8 +1,8 @@
 //! The file in which one process shows the objects that it holds and the kernels that it runs.
 //!
 //! It has rows of words. The first holds the process's id, whether it has run a kernel, its count of launches with
-//! unreported faults, a bit for each type of object that it has used and its counts of objects, and the second its name.
-//! Each other row holds the name of a kernel that a thread is running, or begins with zero.
+//! unreported faults, a bit for each type of object that it has used and its counts of objects, and the second its
+//! name. Each other row holds the name of a kernel that a thread is running, or begins with zero.
 
 use std::collections::BTreeSet;
 use std::fs::File;

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::collections::HashMap;
+use std::num::NonZeroUsize;
 
 use ferrocl::{Buffer, Checks, Config, Device, Element, Kernel, Local, Program, Queue, Result, Tier};
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,7 @@ pub struct Request {
     pub arguments: Vec<Argument>,
     pub tier: String,
     pub cpu: String,
+    pub plan: String,
 }
 
 /// Stands for any type, so that a launch does not hold it against the parameter's.
@@ -26,19 +28,24 @@ struct Byte(u8);
 // SAFETY: it is a `u8`.
 unsafe impl Element for Byte {}
 
-/// One device for each tier and level of processor.
+/// One device for each tier, level of processor and plan.
 #[derive(Default)]
-pub struct Devices(HashMap<(String, String), Device>);
+pub struct Devices(HashMap<[String; 3], Device>);
 
 impl Devices {
     pub fn execute(&mut self, request: &Request) -> Result<Outputs> {
         let mut config = Config::from_env()?;
-        (config.tier, config.cpu) = (request.tier.parse()?, request.cpu.parse()?);
+        (config.tier, config.cpu, config.plan) = (request.tier.parse()?, request.cpu.parse()?, request.plan.parse()?);
+        // There are many devices, and each has threads of its own.
+        config.threads = config.threads.or(NonZeroUsize::new(2));
         // A checked kernel is compiled, and the interpreter is there to judge that.
         if config.tier == Tier::Interpret {
             (config.checks, config.timeout) = (Checks::NONE, None);
         }
-        let device = self.0.entry((request.tier.clone(), request.cpu.clone())).or_insert_with(|| Device::new(config));
+        let device = self
+            .0
+            .entry([&request.tier, &request.cpu, &request.plan].map(String::clone))
+            .or_insert_with(|| Device::new(config));
         let kernel = Program::build(device, &request.source, &request.options)?.kernel("run")?;
         match request.launch.global.len() {
             1 => launch::<1>(device, &kernel, request),

@@ -17,8 +17,11 @@ use std::time::{Duration, Instant};
 use case::{Case, Outputs};
 use clap::{Args, Parser, Subcommand};
 use execute::Request;
-use ferrocl::{Cpu, Tier};
+use ferrocl::{Cpu, Planning, Tier};
 use worker::{Reply, Worker};
+
+/// A number of them that has no factor in common with that of the processors, so that every pair occurs.
+const PLANS: &str = "auto,each,scalar,x4,x16,x64,y4,x4*2,y2*4,x2-interleaved,x8/0,x8/1,z2-interleaved";
 
 /// Runs generated programs, and prints each one that fails, shrunk.
 #[derive(Parser)]
@@ -38,6 +41,9 @@ enum Task {
         /// The levels of processor, which the seeds take in turn
         #[arg(long, value_delimiter = ',', default_value = "baseline,avx2,avx512,native")]
         cpus: Vec<Cpu>,
+        /// The plans, which the seeds also take in turn
+        #[arg(long, value_delimiter = ',', default_value = PLANS)]
+        plans: Vec<Planning>,
     },
     /// Compares the interpreter with the host's C compiler, on scalar functions
     Functions(Campaign),
@@ -96,6 +102,7 @@ impl Failure {
 struct Tester<'a> {
     campaign: &'a Campaign,
     worker: Worker,
+    plan: Planning,
     passed: usize,
     failed: usize,
 }
@@ -105,7 +112,13 @@ impl<'a> Tester<'a> {
     const BATCH: u64 = 100;
 
     fn new(campaign: &'a Campaign) -> io::Result<Self> {
-        Ok(Self { campaign, worker: Worker::start(Duration::from_secs(campaign.timeout))?, passed: 0, failed: 0 })
+        Ok(Self {
+            campaign,
+            worker: Worker::start(Duration::from_secs(campaign.timeout))?,
+            plan: Planning::default(),
+            passed: 0,
+            failed: 0,
+        })
     }
 
     fn is_done(&self) -> bool {
@@ -121,6 +134,7 @@ impl<'a> Tester<'a> {
             arguments,
             tier: tier.to_string(),
             cpu: cpu.to_string(),
+            plan: if tier == Tier::Interpret { Planning::default() } else { self.plan }.to_string(),
         })
     }
 
@@ -150,12 +164,13 @@ impl<'a> Tester<'a> {
         Ok(None)
     }
 
-    fn kernels(&mut self, tiers: &[Tier], cpus: &[Cpu]) -> io::Result<()> {
+    fn kernels(&mut self, tiers: &[Tier], cpus: &[Cpu], plans: &[Planning]) -> io::Result<()> {
         for seed in self.campaign.seeds.clone() {
+            self.plan = plans[seed as usize % plans.len()];
             let (case, cpu) = (generate::kernel(seed), cpus[seed as usize % cpus.len()]);
             let failure = self.compare_tiers(&case, &draft::source(&case.draft), tiers, cpu)?;
             let retry = |this: &mut Self, source: &str, tier| this.compare_tiers(&case, source, &[tier], cpu);
-            self.record(&format!("kernel {seed}, cpu {cpu}"), &case, failure, retry);
+            self.record(&format!("kernel {seed}, cpu {cpu}, plan {}", self.plan), &case, failure, retry);
             if self.is_done() {
                 break;
             }
@@ -221,8 +236,8 @@ impl<'a> Tester<'a> {
 
 fn main() -> ExitCode {
     let outcome = match &Options::parse().task {
-        Task::Kernels { campaign, tiers, cpus } => {
-            Tester::new(campaign).and_then(|mut tester| tester.kernels(tiers, cpus).map(|()| tester.summary()))
+        Task::Kernels { campaign, tiers, cpus, plans } => {
+            Tester::new(campaign).and_then(|mut tester| tester.kernels(tiers, cpus, plans).map(|()| tester.summary()))
         }
         Task::Functions(campaign) => {
             Tester::new(campaign).and_then(|mut tester| tester.functions().map(|()| tester.summary()))

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 
 use crate::case::{Argument, Case, Launch, Log, Outputs, Reading};
 
-/// The log has a slot for each trip of each place that reads. A slot has a word for each work-item, which holds one more
-/// than what it read, or zero.
+/// The log has a slot for each trip of each place that reads. A slot has a word for each work-item, which holds one
+/// more than what it read, or zero.
 pub const MAX_SITES: usize = 6;
 pub const TRIPS: usize = 8;
 

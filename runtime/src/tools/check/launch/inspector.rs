@@ -22,7 +22,8 @@ use crate::object::Output;
 use crate::os::lock;
 use crate::tools::check::ledger::Mapping;
 
-/// A fault that has happened this often is reported at once: a skipped read may have left the kernel in an endless loop.
+/// A fault that has happened this often is reported at once: a skipped read may have left the kernel in an endless
+/// loop.
 const MAX_COUNTED: u64 = 100_000_000;
 
 pub(super) struct Inspector<'a> {

@@ -1,8 +1,8 @@
 //! Races between the work-items of one launch, which run one after another on one thread.
 //!
-//! Memory is cut into grains, each of which remembers writes, atomic updates and reads. An access races with one of those
-//! unless it is the same work-item's, or a barrier or a chain of atomics lies between them. Of each kind it is enough to
-//! keep those of two work-items, since at least one of them is not the present one's.
+//! Memory is cut into grains, each of which remembers writes, atomic updates and reads. An access races with one of
+//! those unless it is the same work-item's, or a barrier or a chain of atomics lies between them. Of each kind it is
+//! enough to keep those of two work-items, since at least one of them is not the present one's.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -237,8 +237,8 @@ impl<'a> Races<'a> {
         }
     }
 
-    /// Records an access, and gives an earlier one that it races with. `is_unchanged` says whether a write leaves a part
-    /// of its bytes as they are.
+    /// Records an access, and gives an earlier one that it races with. `is_unchanged` says whether a write leaves a
+    /// part of its bytes as they are.
     #[inline]
     pub fn access(
         &mut self,

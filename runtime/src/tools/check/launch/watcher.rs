@@ -80,7 +80,7 @@ impl GroupRunner for Watcher<'_> {
             let extent = |(object, binding)| self.extent(object, binding, local);
             self.watch.monitor.table = bindings.objects.iter().enumerate().map(extent).collect();
         }
-        self.watch.monitor.pending.lanes = code.width() as u64;
+        self.watch.monitor.pending.lanes = code.plan().width().into();
 
         let hidden =
             [ptr::from_mut(&mut self.watch).expose_provenance(), self.watch.monitor.table.as_ptr().expose_provenance()]

@@ -1,8 +1,8 @@
 //! Sub-group and work-group functions.
 //!
 //! Lanes that leave a loop on different trips may or may not be together on their way out, and a jump whose condition
-//! turns out to be constant moves code onto that way. So no sub-group function comes before a jump out of a loop, unless
-//! all the lanes that are still in the loop reach it.
+//! turns out to be constant moves code onto that way. So no sub-group function comes before a jump out of a loop,
+//! unless all the lanes that are still in the loop reach it.
 
 use super::random::Random;
 use super::{Generator, Type};

@@ -9,7 +9,7 @@ pub type UsedLanes = SecondaryMap<Value, u64>;
 
 pub fn find_used(function: &Function, flow: &Flow) -> UsedLanes {
     let mut used = UsedLanes::new();
-    let all = |value| u64::MAX >> (u64::BITS - u32::from(function.ty(value).lanes));
+    let all = |value| u64::MAX >> u64::BITS.saturating_sub(function.ty(value).lanes.into());
     for data in flow.order.iter().map(|&block| &function.blocks[block]) {
         data.terminator.uses().for_each(|value| used[value] = all(value));
         for &instruction in &data.instructions {

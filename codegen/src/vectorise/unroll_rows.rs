@@ -1,0 +1,101 @@
+//! Partly unrolls a loop in which each work-item reads along a row of its own.
+//!
+//! On one trip the lanes' elements are far apart, and would be gathered. Over several trips each lane's elements are
+//! neighbours, which [`super::records`] joins into one load for each lane.
+//!
+//! ```text
+//! for (k = 0; k < n; k++)          for (k = 0; k < n - 7; k += 8) { sum += a[id * n + k]; … sum += a[id * n + k + 7]; }
+//!     sum += a[id * n + k];        for (; k < n; k++) sum += a[id * n + k];
+//! ```
+
+use ferrocl_ir::{Builder, Edge, Function, Op, Space, Type, Unroll, Value};
+
+use super::control::Control;
+use super::memory::is_shuffled;
+use super::{Sources, likely};
+use crate::analysis::induction::Induction;
+use crate::analysis::loops::Loop;
+use crate::analysis::size;
+use crate::analysis::slots::accessed_type;
+use crate::edit::clone::Cloner;
+use crate::edit::loops::always_take;
+use crate::edit::redirect;
+use crate::edit::strip::Counted;
+
+/// How much of its row a work-item loads at once.
+const ROW_BYTES: u32 = 32;
+/// How many instructions a loop may become.
+const LARGEST_BODY: usize = 1_200;
+
+pub fn run(function: &mut Function, sources: &Sources) -> bool {
+    let control = Control::analyse(function, sources);
+    let likely = likely::analyse(function, &control.nest.flow, &control.shapes);
+    let found =
+        control.nest.loops.keys().filter_map(|this| Some((this, RowLoop::of(function, &control, &likely, this)?)));
+    let found: Vec<(Loop, RowLoop)> = found.collect();
+    if found.is_empty() {
+        return false;
+    }
+    let original = function.clone();
+    for (this, RowLoop { mut counted, trips, .. }) in found {
+        let always = function.constant(Type::BOOL, 1);
+        let strip = counted.add_strip(function, trips, always);
+        Builder::at(function, strip.body).jump(Edge::new(counted.header, &strip.params));
+        let (mut from, mut target) = (strip.body, counted.header);
+        let stays = Induction { nest: &control.nest, homes: &control.homes, this }.staying_side(&original);
+        for _ in 0..trips {
+            let mut cloner = Cloner::within(&original);
+            cloner.copy(function, &control.nest.loops[this].blocks);
+            let header = cloner.block(counted.header);
+            redirect(function, from, target, header);
+            always_take(function, header, stays);
+            (from, target) = (cloner.block(control.nest.latch(this)), header);
+        }
+        redirect(function, from, target, strip.header);
+    }
+    true
+}
+
+/// A loop that gains from this.
+pub struct RowLoop {
+    counted: Counted,
+    trips: u16,
+    /// The accesses that go along a row.
+    pub accesses: Vec<Value>,
+}
+
+impl RowLoop {
+    pub fn of(function: &Function, control: &Control, likely: &likely::LikelyStrides, this: Loop) -> Option<Self> {
+        let nest = &control.nest;
+        let induction = Induction { nest, homes: &control.homes, this };
+        // Accesses are joined only within a block, and lanes that end early would leave most trips to the remainder.
+        if nest.loops[this].blocks.len() != 2 || control.is_divergent_loop(this) {
+            return None;
+        }
+        let is_plain = |op: &Op| !op.has_effect() || *op == Op::Store { volatile: false };
+        if function.blocks[induction.header()].unroll == Unroll::Never
+            || !induction.instructions(function).all(|it| is_plain(function.op(it)))
+        {
+            return None;
+        }
+        let counted = Counted::of(function, induction)?;
+        let bytes_per_trip = |access: Value| {
+            let ty = accessed_type(function, access)?;
+            let pointer = function.args(access)[0];
+            let is_interleaved = function.ty(pointer).space() == Some(Space::Private);
+            let is_gathered = !is_interleaved
+                && likely[pointer].is_none_or(|stride| !is_shuffled(stride, ty, function.op(access).has_effect()));
+            let step = induction.constant_step(function, pointer)?.unsigned_abs();
+            (is_gathered && step == u64::from(ty.bytes()) && !ty.is_vector() && ty.bytes() < ROW_BYTES)
+                .then_some(ty.bytes())
+        };
+        let rows = Vec::from_iter(induction.instructions(function).filter_map(|it| Some((it, bytes_per_trip(it)?))));
+        let trips = (ROW_BYTES / rows.iter().map(|&(_, bytes)| bytes).min()?).min(16).next_power_of_two();
+        let fits = size(function, nest.loops[this].blocks.iter().copied()) * trips as usize <= LARGEST_BODY;
+        fits.then(|| Self {
+            counted,
+            trips: trips as u16,
+            accesses: rows.into_iter().map(|(access, _)| access).collect(),
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! What becomes of the benchmark kernels on processors that the host need not be.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ferrocl_clc::{Device, Input, Options, Stage};
+use ferrocl_codegen::{Argument, Cpu, Explanation, Footprint, NdRange, Tier, Variant, explain};
+use ferrocl_ir::Module;
+
+const RETURN: [u8; 4] = 0xd65f_03c0_u32.to_le_bytes();
+
+fn build(path: &Path) -> Module {
+    let device = Device {
+        extensions: &["cl_khr_fp64"],
+        features: &["__opencl_c_fp64", "__opencl_c_images", "__opencl_c_int64"],
+        ..Device::MINIMAL
+    };
+    let (source, options) = (fs::read(path).unwrap(), Options::parse("", Stage::Build).unwrap());
+    let compilation =
+        ferrocl_clc::compile(&Input { source: &source, headers: &[], options: &options, device: &device });
+    let module = compilation.module.unwrap_or_else(|| panic!("{}", compilation.log));
+    ferrocl_ir::link_executable(&[&module], ferrocl_kernels::library()).unwrap()
+}
+
+/// Each file's path, in order.
+fn benchmarks() -> Vec<PathBuf> {
+    let mut paths = Vec::from_iter(fs::read_dir("../kernels/benchmarks").unwrap().map(|entry| entry.unwrap().path()));
+    paths.sort();
+    paths
+}
+
+/// A large launch with the local size that a file states, or else with one that the runtime would choose.
+fn range(path: &Path) -> NdRange {
+    let text = fs::read_to_string(path).unwrap();
+    let (global, local) = text.lines().find_map(|line| line.strip_prefix("// launch: ")?.split_once("), ")).unwrap();
+    let mut local_size = if global.ends_with(',') { [1024, 1, 1] } else { [256, 4, 1] };
+    if local != "None" {
+        let mut given = local.split(|letter: char| !letter.is_ascii_digit()).filter_map(|size| size.parse().ok());
+        local_size = std::array::from_fn(|_| given.next().unwrap_or(1));
+    }
+    NdRange {
+        work_dim: 2,
+        global_offset: [0; 3],
+        global_size: local_size.map(|size| 4 * size),
+        local_size,
+        sub_group_size: 16,
+    }
+}
+
+fn explain_for(path: &Path, module: &Module, tier: Tier, cpu: Cpu) -> Explanation {
+    let kernel = &module.kernels[0];
+    let variant = Variant::new(tier, &Footprint::of(module, kernel).unwrap(), &range(path), &Argument::typical(kernel));
+    explain(module, kernel, &variant, cpu, None, None).unwrap()
+}
+
+#[test]
+fn each_compiles_for_aarch64_on_every_tier() {
+    let mut vectorised = 0;
+    for path in benchmarks() {
+        let module = build(&path);
+        for tier in [Tier::Quick, Tier::Vector, Tier::Wide] {
+            let explanation = explain_for(&path, &module, tier, Cpu::AARCH64);
+            let functions = explanation.native_code().unwrap_or_else(|error| panic!("{path:?}, {tier:?}: {error}"));
+            let (instructions, rest) = functions[0].as_chunks();
+            assert!(instructions.contains(&RETURN) && rest.is_empty(), "{path:?}, {tier:?}: not AArch64 code");
+            vectorised += usize::from(explanation.width.is_ok());
+        }
+    }
+    assert!(vectorised > 0);
+}
+
+/// A change in how a kernel is vectorised shows as a change to this snapshot.
+#[test]
+fn plans_gathers_and_spills_with_avx512() {
+    let row = |path: PathBuf| {
+        let explanation = explain_for(&path, &build(&path), Tier::Wide, Cpu::X86_64_V4);
+        let (ir, spills) = (explanation.ir(), explanation.spills().unwrap().unwrap());
+        let [gathers, scatters] = [" gather.", " scatter."].map(|mnemonic| ir.matches(mnemonic).count());
+        let (name, plan) = (path.file_stem().unwrap().display().to_string(), explanation.plan);
+        format!("{name:16}{:16}{:6}{gathers:9}{scatters:9}{spills:8}\n", plan.to_string(), plan.width())
+    };
+    let heading = "kernel          plan             width  gathers scatters  spills\n".to_owned();
+    let table = heading + &String::from_iter(benchmarks().into_iter().map(row));
+    insta::with_settings!({ snapshot_path => ".", prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::assert_snapshot!("benchmarks", table);
+    });
+}

@@ -1,0 +1,83 @@
+//! Tries a hot kernel's other plans on its own work-groups, and keeps the fastest.
+//!
+//! All plans give the same bits, so a batch may run on any of them, and no work is run twice. One plan at a time is
+//! compiled in the background and then takes every other batch until its duel is decided.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use crate::error::Result;
+use crate::object::{Kernel, Label, Plans};
+
+/// Trials may cost one part in this many of the time that the kernel has run, and is about to in its launch.
+const SHARE: u64 = 8;
+
+/// A batch of work-groups that has run. Times are in nanoseconds, of all threads together.
+#[derive(Clone, Copy)]
+pub(crate) struct Batch {
+    pub plan: usize,
+    pub work_items: u64,
+    pub time: u64,
+    /// What the rest of the launch would take at that pace.
+    pub time_to_come: u64,
+}
+
+impl Kernel {
+    pub(crate) fn advance_trials(&self, plans: &Arc<Plans>, batch: Batch) {
+        // Threads never wait for each other here. A batch that is missed only makes a trial a little longer.
+        let Ok(mut ledger) = plans.ledger.get().try_lock() else { return };
+        if plans.is_settled() {
+            return;
+        }
+        ledger.running += batch.time;
+        let challenger = plans.challenger();
+        if plans.uncompiled(challenger).is_some() {
+            // The challenger runs at least one batch, which may be much slower.
+            let cost = ledger.trials + plans.compile_time + batch.time;
+            if cost <= ledger.running.saturating_add(batch.time_to_come) / SHARE
+                && self.start_compiling(plans, challenger)
+            {
+                ledger.trials += plans.compile_time;
+            }
+            return;
+        }
+        let verdict = match plans.code(challenger) {
+            Some(_) => ledger.duel.record(batch.plan == challenger, batch.time, batch.work_items),
+            None => Some(false),
+        };
+        if let Some(has_won) = verdict {
+            ledger.trials += std::mem::take(&mut ledger.duel).loss;
+            self.end_trial(plans, has_won);
+        }
+    }
+
+    fn start_compiling(&self, plans: &Arc<Plans>, number: usize) -> bool {
+        let plans = plans.clone();
+        self.in_background(move |kernel| kernel.compile_plan(&plans, number))
+    }
+
+    pub(super) fn compile_plan(&self, plans: &Plans, number: usize) {
+        if let Some(plan) = plans.uncompiled(number) {
+            plans.set_code(number, self.generate(&plans.variant, Some(plan)).ok());
+        }
+    }
+
+    fn end_trial(&self, plans: &Plans, has_won: bool) {
+        let [holder, challenger] =
+            [Some(plans.best()), plans.code(plans.challenger())].map(|code| code.map(|it| it.plan()));
+        let label = |_: &_| Label {
+            category: "build",
+            name: format!("trial of {}", self.name()),
+            details: json!({ "holder": holder.map(|it| it.to_string()), "challenger": challenger.map(|it| it.to_string()), "won": has_won }),
+        };
+        let end = || -> Result<()> {
+            plans.end_trial(has_won);
+            Ok(())
+        };
+        _ = self.program.device().traced(end, label);
+        if has_won {
+            self.note_plan(plans.best());
+        }
+    }
+}

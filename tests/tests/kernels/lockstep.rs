@@ -1,0 +1,59 @@
+//! Work-items that count on a GPU's lockstep get it, and those that wait for each other do not hang in it.
+
+use ferrocl::{Buffer, Device, Program, Queue};
+
+use crate::devices;
+
+fn run<const N: usize>(device: &Device, body: &str, local: [usize; N]) -> Vec<i32> {
+    let source = format!(
+        "kernel void run(global int *out) {{
+             int t = get_local_id(0) + get_local_size(0) * get_local_id(1); {body}
+         }}"
+    );
+    let kernel = Program::build(device, source, "-cl-std=CL3.0")
+        .and_then(|it| it.kernel("run"))
+        .unwrap_or_else(|e| panic!("{e}"));
+    let (queue, out) = (Queue::new(device), Buffer::<i32>::zeroed(device, 64).unwrap());
+    // SAFETY: each kernel stays within its 64 elements, which only the device uses.
+    unsafe { queue.launch(&kernel, local).local_size(local).arg(&out).run() }.unwrap();
+    queue.read(&out).unwrap()
+}
+
+#[test]
+fn a_warp_needs_no_barrier_for_volatile_local_memory() {
+    let reduce = "local volatile int s[64]; s[t] = t; barrier(CLK_LOCAL_MEM_FENCE);
+        if (t < 32) for (int step = 32; step > 0; step /= 2) s[t] += s[t + step];
+        if (t == 0) *out = s[0];";
+    let scan = "local volatile int s[64]; s[t] = 1;
+        for (int step = 1; step < 32; step *= 2) if (t % 32 >= step) s[t] += s[t - step];
+        out[t] = s[t];";
+    let generic = reduce.replace("s[t] = t;", "s[t] = t; volatile int *p = s;").replace("s[t] += s[", "p[t] += p[");
+    let summed_in_a_loop = reduce.replace("s[t] = t;", "s[t] = 0; for (int i = 0; i < out[1] + 1; i++) s[t] += t;");
+    let then_waiting = format!("{reduce} if (get_local_id(0) == 0) while (atomic_add(out + 1, 0));");
+    for device in devices() {
+        for body in [&generic, &summed_in_a_loop, &then_waiting] {
+            assert_eq!(run(&device, body, [64])[0], (0..64).sum::<i32>(), "{body} on {device:?}");
+        }
+        assert_eq!(run(&device, reduce, [64])[0], (0..64).sum::<i32>(), "on {device:?}");
+        assert_eq!(run(&device, reduce, [8, 8])[0], (0..64).sum::<i32>(), "on {device:?}");
+        assert_eq!(run(&device, scan, [64]), Vec::from_iter((1..=32).chain(1..=32)), "on {device:?}");
+    }
+}
+
+#[test]
+fn locks_and_waits_end() {
+    let start = "local volatile int turn; if (t == 0) turn = 0; barrier(CLK_LOCAL_MEM_FENCE);";
+    for wait in [
+        "while (turn != t); *out += 1; turn = t + 1;",
+        "while (atomic_cmpxchg(&turn, 0, 1)); *out += 1; atomic_xchg(&turn, 0);",
+        "for (ulong tries = 0; tries < ULONG_MAX; tries++) if (!atomic_xchg(&turn, 1)) break; *out += 1; turn = 0;",
+        "for (bool done = false; !done;) if (!atomic_xchg(&turn, 1)) { *out += 1; done = true; turn = 0; }",
+        "int seen[2] = {0}; while (!seen[t & 1]) seen[t & 1] = turn == t; *out += 1; turn = t + 1;",
+        "local int has[64]; has[t] = 0; while (!has[t]) if (!atomic_xchg(&turn, 1)) has[t] = 1; *out += 1; turn = 0;",
+        "int old; do old = *(volatile global int *)out; while (atomic_cmpxchg(out, old, old + 1) != old);",
+    ] {
+        for device in devices() {
+            assert_eq!(run(&device, &format!("{start} {wait}"), [64])[0], 64, "{wait} on {device:?}");
+        }
+    }
+}
