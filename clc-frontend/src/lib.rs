@@ -3,6 +3,7 @@
 //! The stages are [`preprocess`], [`syntax`], [`check`] and [`lower`]. Each runs only if those before it left something
 //! to work on, and lowering only if there is no error.
 
+mod absent;
 mod check;
 mod diagnostics;
 mod gnu;

@@ -3,6 +3,7 @@
 use ferrocl_builtins::types::{Keyword, Qualified, Scalar, Space, Type};
 use ferrocl_ir::{self as ir, CastOp, Op};
 
+use super::optional::GENERIC_ADDRESS_SPACE;
 use super::{Checker, Operand, Result};
 use crate::program::NodeId;
 
@@ -99,8 +100,11 @@ impl Checker<'_> {
             (Type::Pointer(source), Type::Pointer(target)) => {
                 let (old, new) = (self.types[source].space(), self.types[target].space());
                 if !old.includes(new) && !new.includes(old) {
-                    let cause =
+                    let mut cause =
                         format!("a pointer cannot change its address space from '{}' to '{}'", old.name(), new.name());
+                    if new == Space::Private && Space::Generic.includes(old) {
+                        cause += &self.with_later_version(GENERIC_ADDRESS_SPACE, "one that names no space is generic");
+                    }
                     return self.cannot_convert(from, to, &cause);
                 }
                 self.nodes.change_space(node, self.types.ir_type(to))

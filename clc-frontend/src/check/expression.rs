@@ -1,11 +1,13 @@
 //! Expressions: sends each kind to its rules, and follows chains of operators without recursion.
 
+use ferrocl_builtins::Version;
 use ferrocl_builtins::types::{Qualified, Space, Type};
 use smallvec::SmallVec;
 
 use super::lvalue::Lvalue;
 use super::scope::Binding;
 use super::{Checker, Operand, Reported, Result};
+use crate::absent::Absent;
 use crate::program::{Home, NodeId};
 use crate::syntax::tree::{ExpressionId, ExpressionKind, Name, Query, Range, Suffix, TokenId, TypeName, UnaryOperator};
 
@@ -122,7 +124,9 @@ impl Checker<'_> {
         self.focus(name.at);
         // Each name is reported once.
         if self.skipped_names.insert(name.symbol) {
-            self.error(format!("use of undeclared {what} '{}'", self.name(name.symbol)));
+            let (text, is_early) = (self.name(name.symbol), self.unit.input.options.version < Version::V2_0);
+            let absent = Absent::of(text).filter(|&absent| is_early || absent != Absent::LaterVersion);
+            self.error(format!("use of undeclared {what} '{text}'{}", absent.map_or("", Absent::remark)));
         }
         Reported
     }

@@ -69,7 +69,7 @@ impl Checker<'_> {
                 return self.fail("a kernel's pointer parameter must point to 'global', 'constant' or 'local' memory");
             }
             Type::Pointer(id) if self.types[id].ty.is_pointer() && self.unit.input.options.version <= Version::V1_2 => {
-                return self.fail("a kernel's parameter cannot be a pointer to a pointer before OpenCL C 3.0");
+                return self.fail("a kernel's parameter that is a pointer to a pointer needs -cl-std=CL2.0 or later");
             }
             Type::Pointer(id) => ParameterKind::Pointer(self.types[id].space()),
             Type::Record(_) => ParameterKind::Aggregate { bytes, align: layout.alignment },

@@ -6,6 +6,9 @@ use ferrocl_builtins::types::{Access, ImageKind, Scalar, Space, Type};
 use super::{Checker, Result};
 use crate::preprocess::Input;
 
+pub const GENERIC_ADDRESS_SPACE: &str = "__opencl_c_generic_address_space";
+pub const GLOBAL_VARIABLES: &str = "__opencl_c_program_scope_global_variables";
+
 /// What is asked after for every value or declaration, and so is looked up once.
 #[derive(Clone, Copy)]
 pub struct Features {
@@ -18,17 +21,24 @@ pub struct Features {
 
 impl Features {
     pub fn of(input: &Input) -> Self {
-        let has_generic = input.has_feature("__opencl_c_generic_address_space");
+        let has_generic = input.has_feature(GENERIC_ADDRESS_SPACE);
         Self {
             half: input.device.has("cl_khr_fp16"),
             double: input.device.has("cl_khr_fp64"),
             default_pointee: if has_generic { Space::Generic } else { Space::Private },
-            global_variables: input.has_feature("__opencl_c_program_scope_global_variables"),
+            global_variables: input.has_feature(GLOBAL_VARIABLES),
         }
     }
 }
 
 impl Checker<'_> {
+    /// The end of an error's message, if a later version would give the unit the feature that it wants.
+    pub(super) fn with_later_version(&self, feature: &str, outcome: &str) -> String {
+        let input = self.unit.input;
+        let would_help = input.device.has(feature) && !input.has_feature(feature);
+        if would_help { format!("; with -cl-std=CL2.0 or later, {outcome}") } else { String::new() }
+    }
+
     fn require(&mut self, feature: &str, ty: Type) -> Result<()> {
         if self.unit.input.device.has(feature) {
             return Ok(());

@@ -4,6 +4,7 @@ use ferrocl_builtins::Version;
 use ferrocl_builtins::types::{Access, IMAGE_KINDS, Keyword, Qualified, RecordId, Scalar, Type, VECTOR_LANES};
 
 use super::{Checker, Result};
+use crate::absent::TYPES_SINCE_2_0;
 use crate::program::Home;
 use crate::syntax::tree::Name;
 use crate::token::{Symbol, Symbols};
@@ -98,23 +99,8 @@ impl Predeclared {
             ("sampler_t", Type::Sampler),
             ("event_t", Type::Event),
         ];
-        let atomic = [
-            ("atomic_int", Type::INT),
-            ("atomic_uint", Type::UINT),
-            ("atomic_long", Type::LONG),
-            ("atomic_ulong", Type::SIZE),
-            ("atomic_float", Type::Scalar(Scalar::Float)),
-            ("atomic_double", Type::Scalar(Scalar::Double)),
-            ("atomic_flag", Type::INT),
-            ("atomic_size_t", Type::SIZE),
-            ("atomic_uintptr_t", Type::SIZE),
-            ("atomic_intptr_t", Type::LONG),
-            ("atomic_ptrdiff_t", Type::LONG),
-            ("memory_order", Type::INT),
-            ("memory_scope", Type::INT),
-        ];
         let mut types: Vec<_> = (named.into_iter())
-            .chain(atomic.into_iter().filter(|_| version >= Version::V3_0))
+            .chain(TYPES_SINCE_2_0.into_iter().filter(|_| version >= Version::V2_0))
             .chain(scalars.map(|scalar| (scalar.name(), Type::Scalar(scalar))))
             .chain(IMAGE_KINDS.map(|kind| (kind.name(), Type::Image(kind, Access::ReadOnly))))
             .map(|(name, ty)| (symbols.intern(name), ty))

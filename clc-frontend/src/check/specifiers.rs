@@ -129,14 +129,14 @@ impl Checker<'_> {
         } else if specified.storage.replace(storage).is_some_and(|old| old != storage) {
             self.error("a declaration can have only one storage class");
         } else if storage != Storage::Typedef && self.unit.input.options.version < Version::V1_2 {
-            self.error("'static' and 'extern' need OpenCL C 1.2 or later");
+            self.error("'static' and 'extern' need -cl-std=CL1.2 or later");
         }
     }
 
     fn with_access(&mut self, ty: Type, access: Access) -> Result<Type> {
         match ty {
-            Type::Image(..) if access == Access::ReadWrite && self.unit.input.options.version < Version::V3_0 => {
-                self.fail("'read_write' images need -cl-std=CL3.0")
+            Type::Image(..) if access == Access::ReadWrite && self.unit.input.options.version < Version::V2_0 => {
+                self.fail("'read_write' images need -cl-std=CL2.0 or later")
             }
             Type::Image(kind, _) => Ok(Type::Image(kind, access)),
             _ => self.fail_with(&format!("'{}' applies only to images, not to {{}}", access.name()), ty),
@@ -150,7 +150,7 @@ impl Checker<'_> {
             Modifier::Volatile => qualifiers.is_volatile = true,
             Modifier::Restrict => qualifiers.is_restrict = true,
             Modifier::Space(Space::Generic) if self.features.default_pointee != Space::Generic => {
-                return self.fail("the 'generic' address space needs -cl-std=CL3.0, and a device that has it");
+                return self.fail("the 'generic' address space needs -cl-std=CL2.0 or later, and a device that has it");
             }
             Modifier::Space(new) => {
                 if let Some(old) = qualifiers.space.replace(new).filter(|&old| old != new) {

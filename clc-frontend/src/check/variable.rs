@@ -4,6 +4,7 @@ use ferrocl_builtins::types::{Keyword, Layout, Qualified, Space, Type};
 use ferrocl_ir::{self as ir, Linkage};
 
 use super::declarator::Declared;
+use super::optional::GLOBAL_VARIABLES;
 use super::scope::Binding;
 use super::specifiers::Specified;
 use super::{Checker, Result};
@@ -97,7 +98,11 @@ impl Checker<'_> {
                 let what =
                     if at_program_scope { "a variable at program scope" } else { "a 'static' or 'extern' variable" };
                 let spaces = if self.features.global_variables { "'global' or 'constant'" } else { "'constant'" };
-                self.fail(format!("{what} must be in the {spaces} address space"))
+                let remedy = match ty.qualifiers.space {
+                    None | Some(Space::Global) => self.with_later_version(GLOBAL_VARIABLES, "it can be 'global'"),
+                    _ => String::new(),
+                };
+                self.fail(format!("{what} must be in the {spaces} address space{remedy}"))
             }
             (_, Space::Generic) => self.fail("a variable cannot be 'generic'; was a pointer meant?"),
             (_, Space::Global) => self.fail("a variable in a function cannot be 'global'; was a pointer meant?"),

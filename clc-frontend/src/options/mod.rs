@@ -36,7 +36,7 @@ pub enum OptionError {
     Unknown(String),
     #[error("option `{0}` needs a value")]
     MissingValue(String),
-    #[error("option `{0}` names no supported version of OpenCL C; use CL1.0, CL1.1, CL1.2, CL3.0 or CL3.1")]
+    #[error("option `{0}` names no supported version of OpenCL C; use CL1.0, CL1.1, CL1.2, CL2.0, CL3.0 or CL3.1")]
     UnsupportedVersion(String),
     #[error("option `{0}` is only for clLinkProgram")]
     OnlyForLinking(String),
@@ -151,12 +151,9 @@ impl Options {
             "-Werror" if self.warnings != Warnings::Ignore => self.warnings = Warnings::AsErrors,
             // These ask for what always holds, or grant a freedom that is not used.
             "-Werror" | "-g" | "-cl-strict-aliasing" | "-cl-fp32-correctly-rounded-divide-sqrt" => {}
-            "-cl-std=CL1.0" => self.version = Version::V1_0,
-            "-cl-std=CL1.1" => self.version = Version::V1_1,
-            "-cl-std=CL1.2" => self.version = Version::V1_2,
-            "-cl-std=CL3.0" => self.version = Version::V3_0,
-            "-cl-std=CL3.1" => self.version = Version::V3_1,
-            _ if word.starts_with("-cl-std=") => return Err(OptionError::UnsupportedVersion(word.to_owned())),
+            _ if let Some(name) = word.strip_prefix("-cl-std=") => {
+                self.version = version_named(name).ok_or_else(|| OptionError::UnsupportedVersion(word.to_owned()))?;
+            }
             _ => {
                 let Some((option @ ("-D" | "-U" | "-I"), attached)) = word.split_at_checked(2) else {
                     return Err(OptionError::Unknown(word.to_owned()));
@@ -175,6 +172,18 @@ impl Options {
         }
         Ok(())
     }
+}
+
+fn version_named(name: &str) -> Option<Version> {
+    Some(match name.strip_prefix("CL").or(name.strip_prefix("cl"))? {
+        "1.0" => Version::V1_0,
+        "1.1" => Version::V1_1,
+        "1.2" => Version::V1_2,
+        "2.0" => Version::V2_0,
+        "3.0" => Version::V3_0,
+        "3.1" => Version::V3_1,
+        _ => return None,
+    })
 }
 
 fn split(text: &str) -> Result<impl Iterator<Item = String>, OptionError> {
@@ -222,7 +231,7 @@ mod tests {
         for (text, stage, named) in [
             ("-w -frobnicate", Stage::Build, "`-frobnicate`"),
             ("-D", Stage::Build, "`-D`"),
-            ("-cl-std=CL2.0", Stage::Compile, "`-cl-std=CL2.0`"),
+            ("-cl-std=CLC++", Stage::Compile, "`-cl-std=CLC++`"),
             ("-create-library", Stage::Build, "`-create-library`"),
             ("-DX", Stage::Link, "`-DX`"),
             ("-enable-link-options", Stage::Link, "`-enable-link-options`"),

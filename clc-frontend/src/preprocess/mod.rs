@@ -38,7 +38,7 @@ pub struct Input<'a> {
 impl Input<'_> {
     /// Whether the unit has one of the optional features that change the meaning of older programs.
     pub(crate) fn has_feature(&self, name: &str) -> bool {
-        self.options.version >= Version::V3_0 && self.device.features.contains(&name)
+        self.options.version >= Version::V2_0 && self.device.features.contains(&name)
     }
 }
 

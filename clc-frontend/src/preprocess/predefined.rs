@@ -62,7 +62,7 @@ pub(super) fn definition(name: &str, input: &Input) -> Option<String> {
     if let "kernel_exec" | "__kernel_exec" = name {
         return Some("(X, T) __kernel __attribute__((work_group_size_hint(X, 1, 1), vec_type_hint(T)))".into());
     }
-    if name == "ATOMIC_VAR_INIT" && input.options.version >= Version::V3_0 {
+    if name == "ATOMIC_VAR_INIT" && input.options.version >= Version::V2_0 {
         return Some("(X) (X)".into());
     }
     let body = if let Some(name) = name.strip_prefix("M_") {
@@ -75,8 +75,8 @@ pub(super) fn definition(name: &str, input: &Input) -> Option<String> {
         (input.device.version as u32).to_string()
     } else if is_set(name, input) {
         "1".into()
-    } else if input.options.version >= Version::V3_0
-        && let Some(body) = since_version_3(name, input)
+    } else if input.options.version >= Version::V2_0
+        && let Some(body) = since_version_2(name, input)
     {
         body.into()
     } else {
@@ -92,7 +92,7 @@ fn is_set(name: &str, Input { options, device, .. }: &Input) -> bool {
         "__IMAGE_SUPPORT__" => device.features.contains(&"__opencl_c_images"),
         // Its extension defines these in every version.
         _ if name.starts_with("__opencl_c_integer_dot_product") => device.features.contains(&name),
-        _ if name.starts_with("__opencl_c_") => options.version >= Version::V3_0 && device.features.contains(&name),
+        _ if name.starts_with("__opencl_c_") => options.version >= Version::V2_0 && device.features.contains(&name),
         _ => device.extensions.contains(&name),
     }
 }
@@ -183,7 +183,7 @@ fn enumerator(name: &str) -> Option<usize> {
 }
 
 /// Programs in earlier versions are free to use these names.
-fn since_version_3(name: &str, input: &Input) -> Option<&'static str> {
+fn since_version_2(name: &str, input: &Input) -> Option<&'static str> {
     let has = |feature| input.device.has(feature);
     Some(match name {
         "memory_order_relaxed" | "memory_scope_work_item" | "ATOMIC_FLAG_INIT" => "0",

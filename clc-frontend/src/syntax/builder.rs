@@ -6,6 +6,7 @@ use super::Keywords;
 use super::terminal::Terminal;
 use super::tree::*;
 use super::typedefs::Typedefs;
+use crate::absent::Absent;
 use crate::diagnostics::Diagnostics;
 use crate::token::{Symbols, Token, TokenKind};
 
@@ -193,13 +194,28 @@ impl<'a> Builder<'a> {
         let previous = TokenId(at.0.saturating_sub(1));
         let follows_name = matches!(self.tokens[previous.0 as usize].kind,
             TokenKind::Identifier(symbol) if symbol.index() >= self.keywords.0.len());
+        let unknown_type = |at: TokenId| {
+            let remark = Absent::of(&spell(at)).map_or("", Absent::remark);
+            (at, format!("unknown type name '{}'{remark}", spell(at)))
+        };
+        // In a cast, such a name has been read as a variable, and a star after it as a multiplication.
+        let cast = TokenId(previous.0.saturating_sub(1));
+        if matches!(found, Terminal::RightParen) && spell(previous) == "*" && Absent::of(&spell(cast)).is_some() {
+            return unknown_type(cast);
+        }
+        if matches!(found, Terminal::TypeWord(_) | Terminal::TypeName(_)) && Absent::of(&spell(previous)).is_some() {
+            return unknown_type(previous);
+        }
+        if spell(at) == "^" {
+            return (at, "unexpected '^': the device does not have blocks".into());
+        }
         if let Terminal::Identifier(_) = found {
             if expects("type name") && !expects("identifier") {
-                return (at, format!("unknown type name '{}'", spell(at)));
+                return unknown_type(at);
             }
             // Only at the start of a statement can a name be followed both by `:` and by `;`.
             if follows_name && expects(":") && expects(";") {
-                return (previous, format!("unknown type name '{}'", spell(previous)));
+                return unknown_type(previous);
             }
         }
         // Only at program scope can a declaration start where a closing brace cannot stand.

@@ -17,7 +17,7 @@ kernel void test(global int *g, local int *l, constant int *c)
     g = (global int *)c;
     //  ^ error: cannot convert 'constant int *' to 'global int *': a pointer cannot change its address space from 'constant' to 'global'
     take_private(g);
-    //           ^ error: cannot convert 'global int *' to 'int *': a pointer cannot change its address space from 'global' to 'private'
+    //           ^ error: cannot convert 'global int *' to 'int *': a pointer cannot change its address space from 'global' to 'private'; with -cl-std=CL2.0 or later, one that names no space is generic
     int *chosen = *g ? g : l;
     //               ^ error: invalid operands 'global int *' and 'local int *': they point into different address spaces
     bool same = g == l;

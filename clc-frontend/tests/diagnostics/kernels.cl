@@ -5,7 +5,7 @@ static kernel void hidden(void) {}
 kernel void private_pointer(int *p) {}
 //                               ^ error: a kernel's pointer parameter must point to 'global', 'constant' or 'local' memory
 kernel void pointer_to_pointer(global int *global *p) {}
-//                                                 ^ error: a kernel's parameter cannot be a pointer to a pointer before OpenCL C 3.0
+//                                                 ^ error: a kernel's parameter that is a pointer to a pointer needs -cl-std=CL2.0 or later
 kernel void host_sized(size_t n, bool b, event_t e) {}
 //                            ^ error: a kernel's parameter cannot have the type 'size_t'; use 'ulong' or 'long'
 //                                    ^ error: a kernel's parameter cannot have the type 'bool'
@@ -13,7 +13,7 @@ kernel void host_sized(size_t n, bool b, event_t e) {}
 kernel void main(void) {}
 //          ^ error: a function cannot be called 'main'
 kernel void both_ways(read_write image2d_t image) {}
-//                    ^ error: 'read_write' images need -cl-std=CL3.0
+//                    ^ error: 'read_write' images need -cl-std=CL2.0 or later
 kernel void not_an_image(write_only global int *p) {}
 //                       ^ error: 'write_only' applies only to images, not to 'int'
 __attribute__((reqd_work_group_size(1, 1, 1))) void helper(void) {}

@@ -1,7 +1,7 @@
 int counter;
-//  ^ error: a variable at program scope must be in the 'constant' address space
+//  ^ error: a variable at program scope must be in the 'constant' address space; with -cl-std=CL2.0 or later, it can be 'global'
 global int shared = 0;
-//         ^ error: a variable at program scope must be in the 'constant' address space
+//         ^ error: a variable at program scope must be in the 'constant' address space; with -cl-std=CL2.0 or later, it can be 'global'
 constant int unset;
 //           ^ error: a variable in 'constant' memory needs an initializer
 constant int twice = 1;
@@ -20,7 +20,7 @@ void other_helper(void)
     local int tile[4];
     //        ^ error: only a kernel can declare a variable in 'local' memory
     static int calls;
-    //         ^ error: a 'static' or 'extern' variable must be in the 'constant' address space
+    //         ^ error: a 'static' or 'extern' variable must be in the 'constant' address space; with -cl-std=CL2.0 or later, it can be 'global'
 }
 
 kernel void test(int n)

@@ -1,5 +1,5 @@
 // options: -cl-std=CL1.1
 static void helper(void) {}
-//< error: 'static' and 'extern' need OpenCL C 1.2 or later
+//< error: 'static' and 'extern' need -cl-std=CL1.2 or later
 kernel void test(global atomic_int *counter) {}
 //                      ^ error: unknown type name 'atomic_int'

@@ -74,8 +74,8 @@ fn only_modern_programs_have_groups_of_unequal_sizes() {
         unsafe { Queue::new(device).launch(&kernel, [5]).local_size([2]).run() }.err().map(|error| error.code())
     };
     let (device, refused) = (Device::new(Config::default()), Some(ErrorCode::InvalidWorkGroupSize));
-    let options = ["-cl-std=CL3.0", "", "-cl-std=CL3.0 -cl-uniform-work-group-size"];
-    assert_eq!(options.map(|options| refusal(&device, options)), [None, refused, refused]);
+    let options = ["-cl-std=CL3.0", "-cl-std=CL2.0", "", "-cl-std=CL3.0 -cl-uniform-work-group-size"];
+    assert_eq!(options.map(|options| refusal(&device, options)), [None, None, refused, refused]);
     let strict = device_with(|config| config.profile = Profile::from_toml("non_uniform_work_groups = false").unwrap());
     assert_eq!(refusal(&strict, options[0]), refused);
 }

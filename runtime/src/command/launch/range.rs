@@ -111,7 +111,8 @@ impl Kernel {
             ensure!(
                 global.is_multiple_of(local) || self.program.allows_non_uniform_groups(),
                 InvalidWorkGroupSize,
-                "local size {local} does not divide global size {global} in dimension {dimension}"
+                "local size {local} does not divide global size {global} in dimension {dimension}{}",
+                self.program.remedy_for_non_uniform_groups()
             );
         }
         Ok(())

@@ -62,10 +62,13 @@ impl Unit {
         input.parse(&self.options, Stage::Compile)
     }
 
+    fn knows_non_uniform_groups(&self) -> bool {
+        matches!(self.source, UnitSource::Spirv(_))
+            || self.options().is_ok_and(|options| options.version >= Version::V2_0)
+    }
+
     fn allows_non_uniform_groups(&self) -> bool {
-        let is_spirv = matches!(self.source, UnitSource::Spirv(_));
-        self.options()
-            .is_ok_and(|options| (is_spirv || options.version >= Version::V3_0) && !options.uniform_work_group_size)
+        self.knows_non_uniform_groups() && self.options().is_ok_and(|options| !options.uniform_work_group_size)
     }
 }
 
@@ -321,6 +324,13 @@ impl Program {
     /// Whether a local size need not divide the global size.
     pub(crate) fn allows_non_uniform_groups(&self) -> bool {
         self.0.allows_non_uniform_groups
+    }
+
+    /// The end of the error for a local size that does not divide, if the version of OpenCL C is to blame.
+    pub(crate) fn remedy_for_non_uniform_groups(&self) -> &'static str {
+        let is_early = |unit: &Arc<Unit>| !unit.knows_non_uniform_groups();
+        let would_help = self.device().limits().non_uniform_work_groups && self.0.units.iter().any(is_early);
+        if would_help { ", as it must without -cl-std=CL2.0 or later" } else { "" }
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = Kernel> {
