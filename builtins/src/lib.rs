@@ -15,7 +15,7 @@ pub use by_name::{Builtins, Meaning, Sign, type_name};
 pub use device::{Device, Version};
 pub use emitter::{Emitter, Linker};
 pub use limits::Limit;
-pub use table::{Builtin, Overload, find, is_gnu_function, lower, resolve};
+pub use table::{Builtin, Overload, find, is_compiler_function, lower, resolve};
 
 /// Changes with the sources of this crate.
 pub const FINGERPRINT: &str = env!("FINGERPRINT");

@@ -5,6 +5,7 @@ use ferrocl_builtins::Limit;
 use ferrocl_ir::{Headroom, OutOfMemory};
 
 use crate::source::{Location, SourceMap};
+use crate::warning::{Exceptions, Warning, Warnings};
 
 /// How many errors, and how many warnings, a log shows.
 const SHOWN: usize = 20;
@@ -13,17 +14,7 @@ const EXCERPT_REACH: usize = 100;
 /// How many bytes of a message are kept: it may quote a token of any length.
 const MESSAGE_LENGTH: usize = 1000;
 
-/// What becomes of warnings.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Warnings {
-    #[default]
-    Report,
-    /// `-w`
-    Ignore,
-    /// `-Werror`
-    AsErrors,
-}
-
+#[derive(Clone)]
 struct Entry {
     level: Level<'static>,
     location: Location,
@@ -31,9 +22,10 @@ struct Entry {
 }
 
 /// The diagnostics of one build, in the order in which they were found.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Diagnostics {
     policy: Warnings,
+    exceptions: Exceptions,
     entries: Vec<Entry>,
     errors: usize,
     warnings: usize,
@@ -47,8 +39,8 @@ pub struct Diagnostics {
 }
 
 impl Diagnostics {
-    pub fn new(policy: Warnings) -> Self {
-        Self { policy, ..Self::default() }
+    pub fn new(policy: Warnings, exceptions: Exceptions) -> Self {
+        Self { policy, exceptions, ..Self::default() }
     }
 
     pub fn error(&mut self, location: Location, message: impl Into<String>) {
@@ -87,12 +79,16 @@ impl Diagnostics {
     }
 
     /// Whether a warning would make any difference to the build, and so is worth wording.
-    pub fn wants_warnings(&self) -> bool {
-        self.policy != Warnings::Ignore && self.warnings <= SHOWN
+    pub fn wants(&self, kind: Warning) -> bool {
+        match self.exceptions.policy(kind, self.policy) {
+            Warnings::Ignore => false,
+            Warnings::AsErrors => true,
+            Warnings::Report => self.warnings <= SHOWN,
+        }
     }
 
-    pub fn warning(&mut self, location: Location, message: impl Into<String>) {
-        match self.policy {
+    pub fn warning(&mut self, kind: Warning, location: Location, message: impl Into<String>) {
+        match self.exceptions.policy(kind, self.policy) {
             Warnings::Ignore => self.kept_latest = false,
             Warnings::AsErrors => self.error(location, message),
             Warnings::Report => {

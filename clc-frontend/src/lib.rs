@@ -6,7 +6,7 @@
 mod absent;
 mod check;
 mod diagnostics;
-mod gnu;
+mod dialect;
 mod literal;
 mod lower;
 mod options;
@@ -17,15 +17,16 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod token;
+mod warning;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-pub use diagnostics::Warnings;
 pub use ferrocl_builtins::{Device, Version};
 pub use ferrocl_ir::MAIN_FILE;
 pub use options::{OptionError, Options, Stage};
 pub use preprocess::Input;
+pub use warning::Warnings;
 
 use check::{Parsed, Predeclared};
 use diagnostics::Diagnostics;
@@ -98,7 +99,8 @@ impl PreprocessedSource {
 pub fn compile(input: &Input) -> Compilation {
     let (keywords, mut symbols) = Keywords::intern();
     let predeclared = Predeclared::intern(&mut symbols, input.options.version);
-    let (mut sources, mut diagnostics) = (SourceMap::default(), Diagnostics::new(input.options.warnings));
+    let mut sources = SourceMap::default();
+    let mut diagnostics = Diagnostics::new(input.options.warnings, input.options.warning_exceptions);
     let tokens = preprocess::preprocess(input, &mut sources, &mut symbols, &mut diagnostics);
     let source = PreprocessedSource { tokens, sources, symbols };
     let module = translate(input, &source, &keywords, &predeclared, &mut diagnostics);

@@ -26,9 +26,11 @@ pub fn number(text: &str, unsuffixed: Scalar) -> Result<Number> {
 fn integer(text: &str, radix: u32) -> Result<Number> {
     let (digits, suffix) = text.split_at(text.find(|next: char| !next.is_digit(radix.max(10))).unwrap_or(text.len()));
     let length = suffix.strip_prefix(['u', 'U']).or(suffix.strip_suffix(['u', 'U']));
-    let (is_unsigned, is_long) = match length.unwrap_or(suffix) {
-        "" => (length.is_some(), false),
-        "l" | "L" | "ll" | "LL" => (length.is_some(), true),
+    let is_unsigned = length.is_some();
+    let (smaller_types, largest): (&[Scalar], _) = match length.unwrap_or(suffix) {
+        "" => (&[Scalar::Int, Scalar::UInt, Scalar::Long], Scalar::ULong),
+        "l" | "L" => (&[Scalar::Long], Scalar::ULong),
+        "ll" | "LL" => (&[Scalar::LongLong], Scalar::ULongLong),
         "f" | "F" => return Err("a floating constant needs a point or an exponent"),
         _ => return Err("its suffix is unknown"),
     };
@@ -40,17 +42,18 @@ fn integer(text: &str, radix: u32) -> Result<Number> {
         true => !is_unsigned,
         false => is_unsigned || radix != 10,
     };
-    let types = [Scalar::Int, Scalar::UInt, Scalar::Long].into_iter().skip(if is_long { 2 } else { 0 });
-    let ty = types.filter(is_allowed).find(|ty| ty.range().contains(&bits.into())).unwrap_or(Scalar::ULong);
+    let mut types = smaller_types.iter().copied().filter(is_allowed);
+    let ty = types.find(|ty| ty.range().contains(&bits.into())).unwrap_or(largest);
     Ok(Number { ty, bits })
 }
 
 fn float(text: &str, unsuffixed: Scalar, parse: fn(&str, Scalar) -> Option<u64>) -> Result<Number> {
-    let digits = text.trim_end_matches(|next: char| next.is_alphabetic());
+    let of_half = text.strip_suffix("f16").or(text.strip_suffix("F16"));
+    let digits = of_half.unwrap_or(text.trim_end_matches(|next: char| next.is_alphabetic()));
     let ty = match &text[digits.len()..] {
         "" => unsuffixed,
         "f" | "F" => Scalar::Float,
-        "h" | "H" => Scalar::Half,
+        "h" | "H" | "f16" | "F16" => Scalar::Half,
         "l" | "L" => Scalar::Double,
         _ => return Err("its suffix is unknown"),
     };
@@ -168,8 +171,8 @@ mod tests {
             ("0x80000000", Scalar::UInt),
             ("020000000000", Scalar::UInt),
             ("4294967296u", Scalar::ULong),
-            ("1LL", Scalar::Long),
-            ("1llu", Scalar::ULong),
+            ("1LL", Scalar::LongLong),
+            ("1llu", Scalar::ULongLong),
             ("0xffffffffffffffffL", Scalar::ULong),
         ] {
             assert_eq!(parsed(text).map(|(ty, _)| ty), Ok(ty), "{text}");

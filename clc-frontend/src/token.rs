@@ -85,7 +85,7 @@ pub enum TokenKind {
     /// A string literal as spelt, with its quotes and any `L` prefix. Adjacent literals are not joined.
     String(Symbol),
     Punctuator(Punctuator),
-    /// Starts a pragma that the language knows: `OPENCL`, `STDC`, `pack`, `unroll` or `nounroll`.
+    /// Starts a pragma that the language knows: `OPENCL`, `STDC`, `pack`, `unroll`, `nounroll`, `clang` or `GCC`.
     /// Its tokens follow, that word first, up to [`TokenKind::PragmaEnd`].
     Pragma,
     PragmaEnd,

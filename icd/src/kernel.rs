@@ -181,7 +181,7 @@ pub(crate) fn info(kernel: cl_kernel, name: cl_kernel_info) -> Result<Answer> {
 
 pub(crate) fn argument_info(kernel: cl_kernel, index: cl_uint, name: cl_kernel_arg_info) -> Result<Answer> {
     let kernel = Handle::<Kernel>::get(kernel)?;
-    let parameter = kernel.first.described_parameter(index as usize)?;
+    let parameter = kernel.first.parameter(index as usize)?;
     Ok(match name {
         CL_KERNEL_ARG_NAME => Answer::text(&parameter.name),
         CL_KERNEL_ARG_TYPE_NAME => Answer::text(&parameter.type_name),

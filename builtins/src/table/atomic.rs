@@ -2,19 +2,18 @@
 //!
 //! Every operation is sequentially consistent across the device, which satisfies any order and scope.
 
-use ferrocl_ir::{self as ir, AtomicOp, Condition, Op, Value};
+use ferrocl_ir::{self as ir, AtomicOp, Condition, Edge, Op, Value};
 
-use super::signature::Pattern::{self, Fixed, Generic, In, Out};
-use super::signature::{INT, Signature, VOID, WRITABLE, scalars};
+use super::signature::Pattern::{self, Generic, In, Out};
+use super::signature::{BOOL, INT, Signature, VOID, WRITABLE, scalars};
 use super::{Call, Row, function, procedure};
 use crate::types::Scalar::{self, Double, Float, Int, Long, UInt, ULong};
-use crate::types::{Space, Type};
+use crate::types::Space;
 
-const INTEGERS: &[Scalar] = &[Int, UInt, Long, ULong];
+pub(super) const INTEGERS: &[Scalar] = &[Int, UInt, Long, ULong];
 const NUMBERS: &[Scalar] = &[Int, UInt, Long, ULong, Float, Double];
-const SHARED: &[Space] = &[Space::Global, Space::Local, Space::Generic];
-const OBJECT: Pattern = Out(&Generic, SHARED);
-const BOOL: Pattern = Fixed(Type::BOOL);
+pub(super) const SHARED: &[Space] = &[Space::Global, Space::Local, Space::Generic];
+pub(super) const OBJECT: Pattern = Out(&Generic, SHARED);
 
 /// The signatures of a C11 function: bare, with its memory orders, and with those and a scope.
 macro_rules! ordered {
@@ -92,7 +91,7 @@ pub(super) const ROWS: &[Row] = &[
     }),
 ];
 
-fn update(call: &mut Call, op: AtomicOp) -> Value {
+pub(super) fn update(call: &mut Call, op: AtomicOp) -> Value {
     let [object, operand] = call.arguments();
     let bits = call.bits_of(operand);
     let (ty, bits_type) = (call.ty(operand), call.ty(bits));
@@ -100,13 +99,34 @@ fn update(call: &mut Call, op: AtomicOp) -> Value {
     call.bitcast(old, ty)
 }
 
-fn update_with(call: &mut Call, op: AtomicOp, operand: i64) -> Value {
+pub(super) fn update_with(call: &mut Call, op: AtomicOp, operand: i64) -> Value {
     let ([object], ty) = (call.arguments(), call.target_type(0));
     let operand = call.int(ty, operand);
     call.emit(Op::Atomic(op), &[object, operand], ty)
 }
 
-fn load(call: &mut Call) -> Value {
+/// Retries a compare-and-swap until the object goes from some old value to what `compute` makes of that.
+pub(super) fn update_by(call: &mut Call, compute: impl FnOnce(&mut Call, Value) -> Value) -> Value {
+    let ([object], ty) = (call.arguments(), call.target_type(0));
+    let bits_type = call.element().to_unsigned().ir().into();
+    let first = call.emit(Op::Load { volatile: true }, &[object], bits_type);
+    let (attempt, done) = (call.add_block(), call.add_block());
+    call.jump(Edge::new(attempt, &[first]));
+
+    call.switch_to(attempt);
+    let expected = call.function.add_param(attempt, bits_type);
+    let old = call.bitcast(expected, ty);
+    let new = compute(call, old);
+    let new = call.bits_of(new);
+    let seen = call.emit(Op::CompareExchange, &[object, expected, new], bits_type);
+    let exchanged = call.compare(Condition::Eq, seen, expected);
+    call.branch(exchanged, done, Edge::new(attempt, &[seen]));
+
+    call.switch_to(done);
+    old
+}
+
+pub(super) fn load(call: &mut Call) -> Value {
     const RELAXED: u64 = 0;
     let ([object], ty) = (call.arguments(), call.result_type());
     let value = call.emit(Op::Load { volatile: true }, &[object], ty);
@@ -116,7 +136,7 @@ fn load(call: &mut Call) -> Value {
     value
 }
 
-fn compare_exchange(call: &mut Call) -> Value {
+pub(super) fn compare_exchange(call: &mut Call) -> Value {
     let [object, expected_address, desired] = call.arguments();
     let desired = call.bits_of(desired);
     let ty = call.ty(desired);

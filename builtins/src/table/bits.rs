@@ -63,7 +63,7 @@ fn extract(call: &mut Call, shift: BinaryOp) -> Value {
 }
 
 /// Swaps neighbouring bits, then pairs, and so on up to halves.
-fn reverse(call: &mut Call) -> Value {
+pub(super) fn reverse(call: &mut Call) -> Value {
     let [x] = call.arguments();
     (0..call.element().bits().ilog2()).map(|step| 1 << step).fold(x, |x, run: i64| {
         let lower_runs = (u64::MAX / ((1 << run) + 1)) as i64;

@@ -20,9 +20,9 @@ pub(super) const ROWS: &[Row] = &[
     function(&["sign"], UNARY, sign),
 ];
 
-fn extreme(call: &mut Call) -> Value {
+pub(super) fn extreme(call: &mut Call) -> Value {
     let [x, y] = call.arguments();
-    let is_max = call.name() == "max";
+    let is_max = call.name().ends_with("max");
     if call.element().is_float() {
         let y_wins = if is_max { call.compare(FLt, x, y) } else { call.compare(FLt, y, x) };
         return call.select(y_wins, y, x);

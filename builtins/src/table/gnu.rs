@@ -24,7 +24,7 @@ pub(super) const ROWS: &[Row] = &[
     function(&["__builtin_bswap64"], &[plain(&[SIZE], SIZE)], swap_bytes),
 ];
 
-fn count(call: &mut Call, op: UnaryOp) -> Value {
+pub(super) fn count(call: &mut Call, op: UnaryOp) -> Value {
     let [x] = call.arguments();
     let count = call.unary(op, x);
     call.resize(count, ir::Scalar::I32, false)

@@ -2,7 +2,7 @@
 
 use ferrocl_ir::{self as ir, Access, CastOp, ImageKind, Note, TexelAccess, Value};
 
-use super::{Builtin, Call, Lowering, Overload, Row, Typing};
+use super::{Builtin, Call, Lowering, Overload, Row, Typing, no_overload};
 use crate::types::{Scalar, Type, Types};
 
 const READS: &[&str] = &["read_imagef", "read_imageh", "read_imagei", "read_imageui"];
@@ -49,10 +49,6 @@ fn shape(kind: ImageKind) -> (&'static str, u8) {
 /// Whether an argument converts implicitly to a scalar or vector parameter.
 fn converts(argument: Type, parameter: Type) -> bool {
     argument == parameter || matches!(argument, Type::Scalar(_))
-}
-
-fn no_overload(builtin: Builtin, arguments: &[Type], types: &Types) -> String {
-    format!("no overload of `{builtin:?}` takes ({})", types.spell_list(arguments))
 }
 
 fn resolve_read(builtin: Builtin, arguments: &[Type], types: &mut Types) -> Result<Overload, String> {

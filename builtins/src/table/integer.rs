@@ -32,7 +32,7 @@ pub(super) const ROWS: &[Row] = &[
     function(&["upsample"], &[over(&[Int, UInt, Short, UShort, Char, UChar], &[Generic, Unsigned], Doubled)], upsample),
 ];
 
-fn abs(call: &mut Call) -> Value {
+pub(super) fn abs(call: &mut Call) -> Value {
     let [x] = call.arguments();
     if !call.element().is_signed() {
         return x;

@@ -7,6 +7,7 @@ mod address_space;
 mod atomic;
 mod bits;
 mod call;
+mod clang;
 mod common;
 mod conversion;
 mod dot_product;
@@ -66,6 +67,8 @@ struct Row {
 
 enum Typing {
     Signatures(&'static [Signature]),
+    /// The same, but the first argument must point to exactly the generic type.
+    Unpunned(&'static [Signature]),
     /// For the few that no list of signatures describes.
     Rule(fn(Builtin, &[Type], &mut Types) -> Result<Overload, String>),
 }
@@ -112,6 +115,8 @@ pub struct Builtin {
     suffix: Suffix,
     /// Whether the build waives the handling of overflow and underflow.
     relaxed: bool,
+    /// Whether a program that declares a function of this name means only its own.
+    pub gives_way: bool,
 }
 
 impl std::fmt::Debug for Builtin {
@@ -138,17 +143,22 @@ impl Overload {
     }
 }
 
-/// Whether GNU C has a function of this name that is in the table too.
-pub fn is_gnu_function(name: &str) -> bool {
-    gnu::ROWS.iter().any(|row| row.names.contains(&name))
+/// Whether this is one of the functions that GNU C and clang add to the language.
+pub fn is_compiler_function(name: &str) -> bool {
+    find_in(&[gnu::ROWS], name, false).or_else(|| find_in(clang::TABLE, name, false)).is_some()
 }
 
 /// `relaxed` is whether the build has `-cl-fast-relaxed-math`.
 pub fn find(name: &str, relaxed: bool) -> Option<Builtin> {
-    TABLE.iter().copied().flatten().find_map(|row| {
+    let of_clang = || find_in(clang::TABLE, name, relaxed).map(|builtin| Builtin { gives_way: true, ..builtin });
+    find_in(TABLE, name, relaxed).or_else(of_clang)
+}
+
+fn find_in(table: &[&'static [Row]], name: &str, relaxed: bool) -> Option<Builtin> {
+    table.iter().copied().flatten().find_map(|row| {
         row.names.iter().find_map(|&stem| {
             let suffix = row.suffixes.parse(name.strip_prefix(stem)?)?;
-            Some(Builtin { row, stem, suffix, relaxed })
+            Some(Builtin { row, stem, suffix, relaxed, gives_way: false })
         })
     })
 }
@@ -157,8 +167,17 @@ pub fn find(name: &str, relaxed: bool) -> Option<Builtin> {
 pub fn resolve(builtin: Builtin, arguments: &[Type], types: &mut Types) -> Result<Overload, String> {
     match builtin.row.typing {
         Typing::Signatures(signatures) => signature::resolve(builtin, signatures, arguments, types),
+        Typing::Unpunned(signatures) => {
+            let overload = signature::resolve(builtin, signatures, arguments, types)?;
+            let is_exact = types.pointee(arguments[0]).is_some_and(|it| it.ty == Type::Scalar(overload.element));
+            is_exact.then_some(overload).ok_or_else(|| no_overload(builtin, arguments, types))
+        }
         Typing::Rule(rule) => rule(builtin, arguments, types),
     }
+}
+
+fn no_overload(builtin: Builtin, arguments: &[Type], types: &Types) -> String {
+    format!("no overload of `{builtin:?}` takes ({})", types.spell_list(arguments))
 }
 
 /// Emits a call whose arguments have the overload's parameter types. It may leave the builder in a new block.

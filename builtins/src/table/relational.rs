@@ -81,7 +81,7 @@ fn is_finite(call: &mut Call, x: Value) -> Value {
     call.compare_float(FLt, magnitude, f64::INFINITY)
 }
 
-fn is_normal(call: &mut Call, x: Value) -> Value {
+pub(super) fn is_normal(call: &mut Call, x: Value) -> Value {
     let least = match call.element() {
         Scalar::Half => half::f16::MIN_POSITIVE.into(),
         Scalar::Float => f32::MIN_POSITIVE.into(),

@@ -3,7 +3,7 @@
 //! A scalar argument widens to a vector parameter, so `max(float4, float)` needs no signature of its own. Where C++'s
 //! rules would find a call such as `clamp(x, 0, 1)` or `sqrt(2)` ambiguous, the overload that loses nothing is chosen.
 
-use super::{Builtin, Overload};
+use super::{Builtin, Overload, no_overload};
 use crate::types::Scalar::{self, *};
 use crate::types::{Qualified, Qualifiers, Space, Type, Types};
 
@@ -16,6 +16,7 @@ pub(super) const READABLE: &[Space] = &[Space::Global, Space::Local, Space::Priv
 pub(super) const WRITABLE: &[Space] = &[Space::Global, Space::Local, Space::Private, Space::Generic];
 
 pub(super) const VOID: Pattern = Pattern::Fixed(Type::Void);
+pub(super) const BOOL: Pattern = Pattern::Fixed(Type::BOOL);
 pub(super) const INT: Pattern = Pattern::Fixed(Type::INT);
 pub(super) const UINT: Pattern = Pattern::Fixed(Type::UINT);
 pub(super) const SIZE: Pattern = Pattern::Fixed(Type::SIZE);
@@ -224,7 +225,7 @@ pub(super) fn resolve(
     // Guessing what a pointer of the wrong type points to, or which integer `abs(-0.5f)` takes, would hide a mistake.
     let is_safe_guess = |cost: &Cost| cost.punned_pointers == 0 && cost.dropped_fractions == 0;
     let Some((_, signature, instance)) = best.filter(|(cost, ..)| !tied || is_safe_guess(cost)) else {
-        return Err(format!("no overload of `{builtin:?}` takes ({})", types.spell_list(arguments)));
+        return Err(no_overload(builtin, arguments, types));
     };
     let pairs = signature.parameters.iter().zip(arguments);
     let parameters = pairs.map(|(&pattern, &argument)| instance.parameter(pattern, argument, types)).collect();

@@ -227,11 +227,60 @@ impl Types {
         std::iter::successors(inner(&ty), inner).count()
     }
 
+    /// Whether two types are the same, but for `long long` in place of `long`.
+    pub fn are_alike(&self, first: Type, second: Type) -> bool {
+        match (first, second) {
+            _ if first == second => true,
+            (Type::Scalar(x), Type::Scalar(y)) => x.standard() == y.standard(),
+            (Type::Pointer(x), Type::Pointer(y)) => {
+                self[x].qualifiers == self[y].qualifiers && self.are_alike(self[x].ty, self[y].ty)
+            }
+            (Type::Array(x), Type::Array(y)) => {
+                self[x].length == self[y].length && self.are_alike(self[x].element, self[y].element)
+            }
+            (Type::Function(x), Type::Function(y)) => {
+                self.are_alike(self[x].result, self[y].result)
+                    && self.are_all_alike(&self[x].parameters, &self[y].parameters)
+            }
+            _ => false,
+        }
+    }
+
+    pub fn are_all_alike(&self, first: &[Type], second: &[Type]) -> bool {
+        first.len() == second.len() && first.iter().zip(second).all(|(&x, &y)| self.are_alike(x, y))
+    }
+
+    /// Whether this is `long long`, signed or not, or a pointer or an array that leads to one.
+    pub fn has_long_long(&self, ty: Type) -> bool {
+        match ty {
+            Type::Scalar(scalar) => scalar != scalar.standard(),
+            Type::Pointer(id) => self.has_long_long(self[id].ty),
+            Type::Array(id) => self.has_long_long(self[id].element),
+            _ => false,
+        }
+    }
+
+    /// The same type with `long` in place of `long long`.
+    pub fn standard(&mut self, ty: Type) -> Type {
+        match ty {
+            Type::Scalar(scalar) => Type::Scalar(scalar.standard()),
+            Type::Pointer(id) if self.has_long_long(ty) => {
+                let target = self.standard(self[id].ty);
+                self.pointer_to(self[id].with_type(target))
+            }
+            Type::Array(id) if self.has_long_long(ty) => {
+                let element = self.standard(self[id].element);
+                self.array_of(element, self[id].length)
+            }
+            _ => ty,
+        }
+    }
+
     /// The more complete of two types, if they are compatible.
     pub fn composite(&self, first: Type, second: Type) -> Option<Type> {
         match (first, second) {
-            _ if first == second => Some(first),
-            (Type::Array(x), Type::Array(y)) if self[x].element == self[y].element => {
+            _ if self.are_alike(first, second) => Some(first),
+            (Type::Array(x), Type::Array(y)) if self.are_alike(self[x].element, self[y].element) => {
                 match (self[x].length, self[y].length) {
                     (None, _) => Some(second),
                     (_, None) => Some(first),

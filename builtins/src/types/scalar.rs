@@ -15,6 +15,9 @@ pub enum Scalar {
     UInt,
     Long,
     ULong,
+    /// This and the next are `Long` and `ULong` in all but the choice among overloads.
+    LongLong,
+    ULongLong,
     Half,
     Float,
     Double,
@@ -47,6 +50,8 @@ impl Scalar {
             Self::UInt => "uint",
             Self::Long => "long",
             Self::ULong => "ulong",
+            Self::LongLong => "long long",
+            Self::ULongLong => "unsigned long long",
             Self::Half => "half",
             Self::Float => "float",
             Self::Double => "double",
@@ -59,7 +64,7 @@ impl Scalar {
             Self::Bool | Self::Char | Self::UChar => 1,
             Self::Short | Self::UShort | Self::Half => 2,
             Self::Int | Self::UInt | Self::Float => 4,
-            Self::Long | Self::ULong | Self::Double => 8,
+            Self::Long | Self::ULong | Self::LongLong | Self::ULongLong | Self::Double => 8,
         }
     }
 
@@ -80,7 +85,7 @@ impl Scalar {
 
     /// Whether this is a signed integer type.
     pub fn is_signed(self) -> bool {
-        matches!(self, Self::Char | Self::Short | Self::Int | Self::Long)
+        matches!(self, Self::Char | Self::Short | Self::Int | Self::Long | Self::LongLong)
     }
 
     /// The values of an integer type other than `bool`.
@@ -104,6 +109,16 @@ impl Scalar {
         [Self::UChar, Self::UShort, Self::UInt, Self::ULong][self.size().ilog2() as usize]
     }
 
+    /// The type of OpenCL C itself that has the same values.
+    #[inline]
+    pub fn standard(self) -> Self {
+        match self {
+            Self::LongLong => Self::Long,
+            Self::ULongLong => Self::ULong,
+            other => other,
+        }
+    }
+
     /// The integer promotions.
     #[inline]
     pub fn promoted(self) -> Self {
@@ -113,7 +128,10 @@ impl Scalar {
     /// The usual arithmetic conversions.
     #[inline]
     pub fn common(self, other: Self) -> Self {
-        self.max(other).promoted()
+        match (self.min(other), self.max(other)) {
+            (Self::ULong, Self::LongLong) => Self::ULongLong,
+            (_, greater) => greater.promoted(),
+        }
     }
 
     /// The IR type of a value. A `bool` is one bit, and a byte only in memory.
@@ -123,7 +141,7 @@ impl Scalar {
             Self::Char | Self::UChar => ir::Scalar::I8,
             Self::Short | Self::UShort => ir::Scalar::I16,
             Self::Int | Self::UInt => ir::Scalar::I32,
-            Self::Long | Self::ULong => ir::Scalar::I64,
+            Self::Long | Self::ULong | Self::LongLong | Self::ULongLong => ir::Scalar::I64,
             Self::Half => ir::Scalar::F16,
             Self::Float => ir::Scalar::F32,
             Self::Double => ir::Scalar::F64,

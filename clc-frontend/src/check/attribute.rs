@@ -1,12 +1,13 @@
 //! `__attribute__`. Those that mean nothing here are ignored, wherever they stand.
 
 use ferrocl_builtins::Limit;
-use ferrocl_builtins::types::{Type, VECTOR_LANES};
+use ferrocl_builtins::types::{Qualifiers, Space, Type, VECTOR_LANES};
 use ferrocl_ir::{Inlining, Kernel, Unroll};
 
 use super::{Checker, Result};
+use crate::dialect;
 use crate::program::KernelAttributes;
-use crate::syntax::tree::{Attribute, ExpressionId, ExpressionKind};
+use crate::syntax::tree::{Attribute, ExpressionId, ExpressionKind, Modifier, TokenId};
 
 /// What `aligned` without an argument means: the alignment of `long16`.
 const WIDEST_ALIGNMENT: u32 = 128;
@@ -17,9 +18,22 @@ pub enum VectorSize {
     Bytes(u64),
 }
 
+/// The spaces that `address_space` numbers from 1 on, as SPIR does. Other numbers are those of some vendor's hardware.
+const NUMBERED_SPACES: [Space; 4] = [Space::Global, Space::Constant, Space::Local, Space::Generic];
+
+/// What has come of the attributes that name an address space.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SpaceAttributes {
+    Unused,
+    FirstAt(TokenId),
+    Ignored,
+}
+
 #[derive(Clone, Default)]
 pub struct Attributes {
     pub alignment: Option<u32>,
+    /// Until it is moved to the type.
+    space: Option<Space>,
     pub is_packed: bool,
     pub is_overloadable: bool,
     pub is_weak: bool,
@@ -40,8 +54,7 @@ impl Checker<'_> {
     }
 
     fn read_attribute(&mut self, attribute: &Attribute, attributes: &mut Attributes) -> Result<()> {
-        let name = self.name(attribute.name.symbol);
-        let name = name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name);
+        let name = dialect::without_underscores(self.name(attribute.name.symbol));
         match (name, &attribute.arguments[..]) {
             ("packed", _) => attributes.is_packed = true,
             ("overloadable", _) => attributes.is_overloadable = true,
@@ -106,9 +119,33 @@ impl Checker<'_> {
             ("mode" | "cleanup", _) => {
                 return self.fail_at(attribute.name.at, format!("OpenCL C does not have the attribute '{name}'"));
             }
-            _ => {}
+            _ if self.space_attributes == SpaceAttributes::Ignored => {}
+            _ => attributes.space = self.space_named(name, attribute)?.or(attributes.space),
         }
         Ok(())
+    }
+
+    fn space_named(&mut self, name: &str, attribute: &Attribute) -> Result<Option<Space>> {
+        let space = match name {
+            "opencl_global" | "opencl_global_device" | "opencl_global_host" => Some(Space::Global),
+            "opencl_constant" => Some(Space::Constant),
+            "opencl_local" => Some(Space::Local),
+            "opencl_private" => Some(Space::Private),
+            "opencl_generic" => Some(Space::Generic),
+            "address_space" => None,
+            _ => return Ok(None),
+        };
+        if self.space_attributes == SpaceAttributes::Unused {
+            self.space_attributes = SpaceAttributes::FirstAt(attribute.name.at);
+        }
+        let (None, &[number]) = (space, &attribute.arguments[..]) else { return Ok(space) };
+        let number = self.integer_constant(number, "the number of an address space")?;
+        Ok((1..).zip(NUMBERED_SPACES).find(|&(known, _)| known == number).map(|(_, space)| space))
+    }
+
+    /// Makes a qualifier of an address space that was given as an attribute.
+    pub(super) fn move_space(&mut self, attributes: &mut Attributes, qualifiers: &mut Qualifiers) -> Result<()> {
+        attributes.space.take().map_or(Ok(()), |space| self.qualify(qualifiers, Modifier::Space(space)))
     }
 
     /// The operand is a number of bytes or a type.
@@ -142,7 +179,7 @@ impl Checker<'_> {
             VectorSize::Bytes(wanted) => u64::from(u32::from(lanes) * scalar.size()) == wanted,
         };
         match VECTOR_LANES.into_iter().find(fits) {
-            Some(lanes) => Ok(Type::Vector(scalar, lanes)),
+            Some(lanes) => Ok(Type::Vector(scalar.standard(), lanes)),
             None => self.fail("a vector must have 2, 3, 4, 8 or 16 components"),
         }
     }

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::scope::Binding;
 use super::{Checker, Operand, Reported, Result};
+use crate::dialect::{self, Alias};
 use crate::program::{Action, FunctionId, NodeId};
 use crate::syntax::tree::{ExpressionId, ExpressionKind, Name, TokenId};
 
@@ -44,13 +45,16 @@ impl Checker<'_> {
         };
         let (text, relaxed) = (self.name(symbol), self.unit.input.options.fast_relaxed_math);
         let builtin = *self.builtins.entry(symbol).or_insert_with(|| ferrocl_builtins::find(text, relaxed));
-        if !is_declared && builtin.is_none() {
-            self.focus(at);
-            return self.extension(text, arguments).unwrap_or_else(|| Err(self.undeclared(name, "function")));
-        }
-        let argument = |&argument: &ExpressionId| Ok((self.value(argument)?, self.unit.tree[argument].at));
-        let arguments = arguments.iter().map(argument).collect::<Result<SmallVec<[_; 4]>>>()?;
+        let builtin = builtin.filter(|builtin| !(is_declared && builtin.gives_way));
         self.focus(at);
+        if !is_declared && builtin.is_none() {
+            return match (dialect::form(text), Alias::named(text)) {
+                (Some(form), _) => self.builtin_form(form, arguments),
+                (_, Some(alias)) => self.call_alias(&alias, arguments),
+                _ => Err(self.undeclared(name, "function")),
+            };
+        }
+        let arguments = self.arguments(arguments)?;
         match (self.overloads.get(&symbol).map(Vec::as_slice).filter(|_| is_declared), builtin) {
             (Some(&[only]), _) if !self.signatures[only.0].is_overloadable => {
                 let builtin = builtin.filter(|_| !self.suits(only, &arguments));
@@ -67,6 +71,33 @@ impl Checker<'_> {
         }
     }
 
+    /// Leaves the focus where it was.
+    pub(super) fn arguments(&mut self, arguments: &[ExpressionId]) -> Result<SmallVec<[(Operand, TokenId); 4]>> {
+        let call = self.nodes.at;
+        let arguments = arguments.iter().map(|&id| Ok((self.value(id)?, self.unit.tree[id].at))).collect();
+        self.focus(call);
+        arguments
+    }
+
+    /// Calls a built-in of the table, whatever the program has declared under its name.
+    pub(super) fn call_named(&mut self, name: &str, arguments: &Arguments) -> Result<Operand> {
+        let builtin = ferrocl_builtins::find(name, self.unit.input.options.fast_relaxed_math);
+        let builtin = builtin.expect("the table has the functions that the language is made of");
+        let overload = self.resolve_builtin(builtin, arguments).map_err(|message| self.error(message))?;
+        self.call_builtin(name, overload, arguments)
+    }
+
+    fn call_alias(&mut self, alias: &Alias, arguments: &[ExpressionId]) -> Result<Operand> {
+        let mut arguments = self.arguments(arguments)?;
+        for (position, (argument, _)) in arguments.iter_mut().enumerate() {
+            if let Some(ty) = alias.operands.filter(|_| !argument.ty.is_pointer() && !alias.is_exponent(position)) {
+                *argument = self.cast(*argument, Type::Scalar(ty))?;
+            }
+        }
+        let result = self.call_named(alias.function, &arguments)?;
+        alias.result.map_or(Ok(result), |ty| self.cast(result, Type::Scalar(ty)))
+    }
+
     /// Whether the arguments plainly mean this function, rather than a built-in of the same name.
     fn suits(&self, function: FunctionId, arguments: &Arguments) -> bool {
         let parameters = &self.types[self.signatures[function.0].prototype].parameters;
@@ -75,7 +106,8 @@ impl Checker<'_> {
     }
 
     fn resolve_builtin(&mut self, builtin: Builtin, arguments: &Arguments) -> std::result::Result<Overload, String> {
-        let types: SmallVec<[Type; 4]> = arguments.iter().map(|(argument, _)| argument.ty).collect();
+        let types: SmallVec<[Type; 4]> =
+            arguments.iter().map(|(argument, _)| self.types.standard(argument.ty)).collect();
         ferrocl_builtins::resolve(builtin, &types, &mut self.types)
     }
 
@@ -135,10 +167,21 @@ impl Checker<'_> {
             Some((function, fits.collect::<Option<Vec<_>>>().filter(|_| parameters.len() == arguments.len())?))
         };
         let viable: Vec<_> = candidates.filter_map(rate).collect();
+        // Only what is otherwise a tie is decided by `long long` being another type than `long`.
+        let mismatches = |function: &Option<FunctionId>| {
+            let parameters = function.iter().flat_map(|id| &self.types[self.signatures[id.0].prototype].parameters);
+            let differ = |&(&ty, (argument, _)): &(&Type, &(Operand, TokenId))| {
+                self.types.has_long_long(ty) != self.types.has_long_long(argument.ty)
+            };
+            parameters.zip(arguments).filter(differ).count()
+        };
         let beats = |(function, fits): &(Option<FunctionId>, Vec<Fit>),
                      (rival, rival_fits): &(Option<FunctionId>, Vec<Fit>)| {
             let is_no_worse = fits.iter().zip(rival_fits).all(|(own, other)| own <= other);
-            is_no_worse && (fits != rival_fits || function == rival || rival.is_none())
+            let wins_tie = || {
+                function == rival || rival.is_none() || mismatches(function) < mismatches(rival) && function.is_some()
+            };
+            is_no_worse && (fits != rival_fits || wins_tie())
         };
         let best = viable.iter().find(|candidate| viable.iter().all(|rival| beats(candidate, rival)));
         let text = self.name(name.symbol);
@@ -158,7 +201,7 @@ impl Checker<'_> {
 
     fn fit(&self, argument: Operand, parameter: Type) -> Option<Fit> {
         Some(match (argument.ty, parameter) {
-            (given, wanted) if given == wanted => Fit::Exact,
+            (given, wanted) if self.types.are_alike(given, wanted) => Fit::Exact,
             (Type::Scalar(given), Type::Scalar(wanted)) => {
                 let widens_float = given.is_float() && wanted > given;
                 if given.promoted() == wanted || widens_float { Fit::Promotion } else { Fit::Conversion }
@@ -170,12 +213,12 @@ impl Checker<'_> {
             (Type::Pointer(given), Type::Pointer(wanted)) => match (self.types[given], self.types[wanted]) {
                 (given, wanted) if !wanted.space().includes(given.space()) => return None,
                 (given, wanted) if self.pointer_hazard(given, wanted).is_some() => Fit::Dubious,
-                (given, wanted) if (given.ty, given.space()) == (wanted.ty, wanted.space()) => Fit::Promotion,
-                (given, wanted) if given.ty == wanted.ty => {
+                (given, wanted) if !self.types.are_alike(given.ty, wanted.ty) => Fit::Conversion,
+                (given, wanted) if given.space() == wanted.space() => Fit::Promotion,
+                (given, wanted) => {
                     let moved = Qualifiers { space: wanted.qualifiers.space, ..given.qualifiers };
                     if moved == wanted.qualifiers { Fit::Generic } else { Fit::QualifiedGeneric }
                 }
-                _ => Fit::Conversion,
             },
             _ => return None,
         })

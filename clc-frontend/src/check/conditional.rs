@@ -62,7 +62,7 @@ impl Checker<'_> {
     fn select_lanes(&mut self, mask: NodeId, element: Scalar, lanes: u8, arms: [Operand; 2]) -> Result<Operand> {
         let ty = match (arms[0].ty, arms[1].ty) {
             // Scalars are not promoted here.
-            (Type::Scalar(x), Type::Scalar(y)) => Type::Vector(x.max(y).max(Scalar::Char), lanes),
+            (Type::Scalar(x), Type::Scalar(y)) => Type::Vector(x.standard().max(y.standard()).max(Scalar::Char), lanes),
             _ => self.common_type(arms[0], arms[1])?,
         };
         if element.is_float() || ty.lanes() != lanes || ty.element().map(Scalar::size) != Some(element.size()) {

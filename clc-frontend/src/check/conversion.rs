@@ -6,6 +6,7 @@ use ferrocl_ir::{self as ir, CastOp, Op};
 use super::optional::GENERIC_ADDRESS_SPACE;
 use super::{Checker, Operand, Result};
 use crate::program::NodeId;
+use crate::warning::Warning;
 
 impl Checker<'_> {
     /// Whether a scalar or a pointer differs from zero.
@@ -61,25 +62,29 @@ impl Checker<'_> {
                 }
                 self.pointer_hazard(source, target)
             }
-            (Type::Pointer(_), _) if to.is_integer() && to != Type::BOOL => Some("makes an integer of a pointer"),
-            (_, Type::Pointer(_)) if from.is_integer() => Some("makes a pointer of an integer"),
+            (Type::Pointer(_), _) if to.is_integer() && to != Type::BOOL => {
+                Some((Warning::IntegerConversion, "makes an integer of a pointer"))
+            }
+            (_, Type::Pointer(_)) if from.is_integer() => {
+                Some((Warning::IntegerConversion, "makes a pointer of an integer"))
+            }
             _ => None,
         };
         let node = self.cast(operand, to)?.node;
-        if let Some(hazard) = hazard {
-            self.warn(|types| format!("converting '{}' to '{}' {hazard}", types.spell(from), types.spell(to)));
+        if let Some((kind, hazard)) = hazard {
+            self.warn(kind, |types| format!("converting '{}' to '{}' {hazard}", types.spell(from), types.spell(to)));
         }
         Ok(node)
     }
 
-    pub(super) fn pointer_hazard(&self, source: Qualified, target: Qualified) -> Option<&'static str> {
+    pub(super) fn pointer_hazard(&self, source: Qualified, target: Qualified) -> Option<(Warning, &'static str)> {
         let (old, new) = (source.qualifiers, target.qualifiers);
         if source.ty != Type::Void && target.ty != Type::Void && self.types.composite(source.ty, target.ty).is_none() {
-            Some("mixes incompatible pointer types")
+            Some((Warning::IncompatiblePointers, "mixes incompatible pointer types"))
         } else if old.is_const && !new.is_const && target.space() != Space::Constant {
-            Some("discards 'const'")
+            Some((Warning::DiscardedQualifier, "discards 'const'"))
         } else if old.is_volatile && !new.is_volatile {
-            Some("discards 'volatile'")
+            Some((Warning::DiscardedQualifier, "discards 'volatile'"))
         } else {
             None
         }
@@ -145,7 +150,7 @@ impl Checker<'_> {
         };
         // A constant of the right kind is let through, as in `v * 0.5`: code for devices without `double` has these.
         let is_excused = self.nodes.as_constant(scalar.node).is_some() && scalar_type.is_float() == element.is_float();
-        if scalar_type > element && !is_excused {
+        if scalar_type.standard() > element && !is_excused {
             return self.invalid_operands(left, right, ": the scalar has a greater rank than the vector's components");
         }
         Ok(vector)

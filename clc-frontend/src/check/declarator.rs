@@ -60,6 +60,9 @@ impl Checker<'_> {
     /// Leaves the focus on the declared name.
     pub(super) fn declarator(&mut self, specified: &Specified, declarator: &Declarator) -> Result<Declared> {
         self.spend(1)?;
+        if specified.is_inferred {
+            return self.fail_at(declarator.at, "'__auto_type' needs the plain name of a variable, and an initializer");
+        }
         let mut declared = Declared {
             ty: specified.ty,
             attributes: specified.attributes.clone(),
@@ -70,6 +73,7 @@ impl Checker<'_> {
             self.focus(*at);
             if let Derivation::Attributes(list) = derivation {
                 self.read_attributes(list, &mut declared.attributes);
+                self.move_space(&mut declared.attributes, &mut declared.ty.qualifiers)?;
                 continue;
             }
             self.apply_vector_size(&mut declared)?;
@@ -111,7 +115,7 @@ impl Checker<'_> {
                 _ => return self.fail("only qualifiers can follow '*'"),
             }
         }
-        Ok(())
+        self.move_space(&mut declared.attributes, &mut declared.ty.qualifiers)
     }
 
     fn declared_pointer_to(&mut self, mut target: Qualified) -> Type {

@@ -105,7 +105,9 @@ impl Checker<'_> {
             Some(Binding::Variable(home, object)) => Ok(Term::Lvalue(Lvalue::whole(self.address_of(home), object))),
             Some(Binding::Constant(ty, bits)) => Ok(Term::Value(self.constant(ty, bits))),
             Some(Binding::Invalid) => Err(Reported),
-            Some(Binding::Typedef { .. }) => self.fail("expected an expression, not a type"),
+            Some(Binding::Typedef { .. } | Binding::AutoType | Binding::LabelKeyword) => {
+                self.fail("expected an expression, not a type")
+            }
             Some(Binding::Function) => {
                 self.fail("a function can only be called: OpenCL C has no pointers to functions")
             }

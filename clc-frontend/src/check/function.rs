@@ -21,6 +21,8 @@ pub struct Signature {
     pub name: Symbol,
     pub prototype: PrototypeId,
     pub is_overloadable: bool,
+    /// An overload whose parameters differ only in which are `long` and which `long long`.
+    pub twin: Option<FunctionId>,
     /// The calls in its body.
     pub calls: Vec<(FunctionId, TokenId)>,
 }
@@ -71,14 +73,18 @@ impl Checker<'_> {
     ) -> Result<Option<FunctionId>> {
         let is_the_same = |id: &FunctionId| {
             let earlier = &self.signatures[id.0];
-            !(is_overloadable || earlier.is_overloadable)
-                || self.types[earlier.prototype].parameters == self.types[prototype].parameters
+            let [old, new] = [earlier.prototype, prototype].map(|id| &self.types[id].parameters);
+            match (is_overloadable, earlier.is_overloadable) {
+                (false, false) => true,
+                (true, true) => old == new,
+                _ => self.types.are_all_alike(old, new),
+            }
         };
         let Some(id) = self.overloads.get(&name.symbol).and_then(|all| all.iter().copied().find(is_the_same)) else {
             return Ok(None);
         };
         let earlier = self.signatures[id.0].prototype;
-        if earlier != prototype {
+        if !self.types.are_alike(Type::Function(earlier), Type::Function(prototype)) {
             self.error(format!("conflicting types for '{}'", self.name(name.symbol)));
             self.note(
                 self.functions[id.0].at,
@@ -90,26 +96,31 @@ impl Checker<'_> {
     }
 
     fn add_function(&mut self, name: Name, id: PrototypeId, is_overloadable: bool) -> FunctionId {
+        let text = self.name(name.symbol);
+        let link_name = if is_overloadable { self.overload_name(text, id) } else { text.to_owned() };
         let prototype = &self.types[id];
         let returns_aggregate = prototype.result.is_aggregate();
         let parameters = returns_aggregate.then_some(&prototype.result).into_iter().chain(&prototype.parameters);
-        let text = self.name(name.symbol);
         self.functions.push(Function {
-            name: if is_overloadable {
-                format!("{text}({})", self.types.spell_list(&prototype.parameters))
-            } else {
-                text.to_owned()
-            },
+            name: link_name,
             at: name.at,
             parameters: parameters.map(|&ty| self.types.ir_type(ty)).collect(),
             result: if returns_aggregate { ir::Type::VOID } else { self.types.ir_type(prototype.result) },
             linkage: Linkage::External,
             inlining: Inlining::Auto,
             kernel: None,
+            may_trap: false,
             body: None,
         });
-        self.signatures.push(Signature { name: name.symbol, prototype: id, is_overloadable, calls: Vec::new() });
+        self.signatures.push(Signature {
+            name: name.symbol,
+            prototype: id,
+            is_overloadable,
+            twin: None,
+            calls: Vec::new(),
+        });
         let function = FunctionId(self.functions.len() - 1);
+        self.find_twin(function);
         self.overloads.entry(name.symbol).or_default().push(function);
         function
     }
@@ -130,7 +141,9 @@ impl Checker<'_> {
                     checker.names.set(name, Binding::Invalid);
                 }
             }
+            let first_step = checker.frame.body.steps.len();
             checker.function_body(name, body);
+            checker.loop_tail_calls(id, first_step);
         });
         let frame = std::mem::take(&mut self.frame);
         (self.functions[id.0].body, self.signatures[id.0].calls) = (Some(frame.body), frame.calls);
@@ -181,6 +194,7 @@ impl Checker<'_> {
             }
             Home::Local(local)
         };
+        self.frame.parameters.push((index, home, ty));
         self.bind(Name { symbol, at: parameter.at }, Binding::Variable(home, parameter.ty))
     }
 }

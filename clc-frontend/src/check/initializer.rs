@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::{Checker, Operand, Result};
 use crate::program::NodeId;
 use crate::syntax::tree::{Designator, ExpressionId, ExpressionKind, Item, Range};
+use crate::warning::Warning;
 
 #[derive(Clone, Copy)]
 pub struct Entry {
@@ -13,6 +14,14 @@ pub struct Entry {
     pub ty: Type,
     /// Without a value, the entry zeroes what earlier ones have set.
     pub value: Option<NodeId>,
+}
+
+/// What follows the `=` of a variable.
+#[derive(Clone, Copy)]
+pub(super) enum Given {
+    Written(ExpressionId),
+    /// It was needed to know the variable's type.
+    Checked(Operand),
 }
 
 /// What an initializer sets, in order. All else is zero.
@@ -52,6 +61,16 @@ struct Repetition {
 }
 
 impl Checker<'_> {
+    pub(super) fn given_initializer(&mut self, ty: &mut Type, given: Given) -> Result<Initializer> {
+        let operand = match given {
+            Given::Written(value) => return self.initializer(ty, value),
+            Given::Checked(operand) => operand,
+        };
+        let (mut initializer, size) = (Initializer::default(), self.layout(*ty)?.size);
+        initializer.push(Entry { offset: 0, ty: *ty, value: Some(self.convert(operand, *ty)?) }, size);
+        Ok(initializer)
+    }
+
     /// Checks the initializer of an object. An array of unknown length gets its length from it.
     pub(super) fn initializer(&mut self, ty: &mut Type, value: ExpressionId) -> Result<Initializer> {
         let mut initializer = Initializer::default();
@@ -128,7 +147,9 @@ impl Checker<'_> {
         let mut bytes = bytes?;
         let length = array.length.unwrap_or(bytes.len() as u64 + 1);
         if bytes.len() as u64 > length {
-            self.warn(|_| "this string is longer than the array that it initializes".into());
+            self.warn(Warning::ExcessInitializers, |_| {
+                "this string is longer than the array that it initializes".into()
+            });
             bytes.truncate(length as usize);
         }
         if offset < out.end {
@@ -158,7 +179,7 @@ impl Checker<'_> {
             }
             self.focus(self.unit.tree[item.value].at);
             let Some((ty, offset)) = self.current(&path) else {
-                self.warn(|_| "excess values in this initializer are ignored".into());
+                self.warn(Warning::ExcessInitializers, |_| "excess values in this initializer are ignored".into());
                 continue;
             };
             let first_entry = out.entries.len();

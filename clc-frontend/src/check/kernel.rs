@@ -86,6 +86,7 @@ impl Checker<'_> {
             (Some((Alias::Enum(tag), aliased)), _) if aliased == ty => format!("enum {}", self.name(tag)),
             (_, Type::Pointer(id)) => self.parameter_type_name(parameter, self.types[id].ty) + "*",
             (_, Type::Image(kind, _)) => kind.name().to_owned(),
+            (_, Type::Scalar(scalar)) => scalar.standard().name().to_owned(),
             _ => self.types.spell(ty),
         }
     }

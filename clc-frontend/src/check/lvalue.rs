@@ -126,6 +126,8 @@ impl Checker<'_> {
             }
             Term::Lvalue(Lvalue { address, object, .. }) => {
                 self.expose(address);
+                self.frame.lends_addresses |=
+                    matches!(self.nodes.origin(address).action, Action::Local(_) | Action::Parameter(_));
                 Ok(Operand { node: address, ty: self.types.pointer_to(object) })
             }
         }
@@ -215,7 +217,7 @@ impl Checker<'_> {
         }
     }
 
-    fn assignable(&mut self, target: Term) -> Result<Lvalue> {
+    pub(super) fn assignable(&mut self, target: Term) -> Result<Lvalue> {
         let Term::Lvalue(place) = target else {
             return self.fail("this is not an lvalue, so it cannot be assigned to");
         };

@@ -3,6 +3,7 @@
 //! An error is reported where it is found, and ends the checking of its expression or declarator by way of
 //! [`Reported`]. The statements around it are still checked.
 
+mod assembly;
 mod attribute;
 mod call;
 mod conditional;
@@ -19,11 +20,14 @@ mod lvalue;
 mod operator;
 mod optional;
 mod recursion;
+mod reshape;
 mod scope;
 mod specifiers;
 mod statement;
 mod switch;
 mod tagged;
+mod tail_call;
+mod twin;
 mod variable;
 mod vector;
 
@@ -32,15 +36,17 @@ use ferrocl_builtins::{Builtin, Limit};
 use ferrocl_ir as ir;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use attribute::SpaceAttributes;
 pub use scope::Predeclared;
 use scope::{Binding, Scoped, Tag};
 
 use crate::diagnostics::Diagnostics;
 use crate::preprocess::Input;
-use crate::program::{Function, FunctionId, GlobalId, NodeId, Nodes, Program};
+use crate::program::{Function, FunctionId, GlobalId, LabelId, NodeId, Nodes, Program};
 use crate::syntax::Pragmas;
 use crate::syntax::tree::{Name, TokenId, Tree};
 use crate::token::{Symbol, Symbols, Token};
+use crate::warning::Warning;
 
 /// A parsed translation unit.
 #[derive(Clone, Copy)]
@@ -54,7 +60,29 @@ pub struct Parsed<'a> {
 
 /// The program is complete only if no error was reported.
 pub fn check(unit: Parsed, predeclared: &Predeclared, diagnostics: &mut Diagnostics) -> Program {
+    let mut lenient = diagnostics.clone();
+    let (program, first_use) = attempt(unit, predeclared, diagnostics, SpaceAttributes::Unused);
+    let (SpaceAttributes::FirstAt(at), true) = (first_use, diagnostics.has_errors()) else { return program };
+    // Stored binaries hold programs that are valid only as long as these attributes mean nothing.
+    drop(program);
+    let (program, _) = attempt(unit, predeclared, &mut lenient, SpaceAttributes::Ignored);
+    if !lenient.has_errors() {
+        let message = "attributes that name an address space are ignored, since the program is not valid with them";
+        lenient.warning(Warning::IgnoredAttribute, unit.tokens[at.0 as usize].location, message);
+        *diagnostics = lenient;
+    }
+    program
+}
+
+fn attempt(
+    unit: Parsed,
+    predeclared: &Predeclared,
+    diagnostics: &mut Diagnostics,
+    space_attributes: SpaceAttributes,
+) -> (Program, SpaceAttributes) {
     let mut checker = Checker {
+        space_attributes,
+        local_labels: Scoped::default(),
         unit,
         diagnostics,
         features: optional::Features::of(unit.input),
@@ -79,9 +107,10 @@ pub fn check(unit: Parsed, predeclared: &Predeclared, diagnostics: &mut Diagnost
     };
     checker.in_scope(|checker| unit.tree.externals.iter().for_each(|&external| checker.statement(external)));
     checker.complete_variables();
+    checker.join_twins();
     checker.check_calls();
-    let Checker { types, nodes, functions, globals, .. } = checker;
-    Program { types, nodes, functions, globals }
+    let Checker { types, nodes, functions, globals, space_attributes, .. } = checker;
+    (Program { types, nodes, functions, globals }, space_attributes)
 }
 
 /// Proof that an error is in the log.
@@ -107,6 +136,9 @@ struct Checker<'a> {
     globals: Vec<ir::Global>,
     names: Scoped<Binding>,
     tags: Scoped<Tag>,
+    /// The labels that `__label__` has declared.
+    local_labels: Scoped<LabelId>,
+    space_attributes: SpaceAttributes,
     /// One for each function.
     signatures: Vec<function::Signature>,
     /// The functions, and the variables with linkage, that each name has been declared as in any scope.
@@ -162,9 +194,9 @@ impl<'a> Checker<'a> {
         self.fail(message.replacen("{}", &format!("'{}'", self.types.spell(ty)), 1))
     }
 
-    fn warn(&mut self, message: impl FnOnce(&Types) -> String) {
-        if self.diagnostics.wants_warnings() {
-            self.diagnostics.warning(self.token(self.nodes.at).location, message(&self.types));
+    fn warn(&mut self, kind: Warning, message: impl FnOnce(&Types) -> String) {
+        if self.diagnostics.wants(kind) {
+            self.diagnostics.warning(kind, self.token(self.nodes.at).location, message(&self.types));
         }
     }
 
@@ -200,10 +232,11 @@ impl<'a> Checker<'a> {
     }
 
     fn in_scope<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = (self.names.open(), self.tags.open());
+        let outer = (self.names.open(), self.tags.open(), self.local_labels.open());
         let result = check(self);
         self.names.close(outer.0);
         self.tags.close(outer.1);
+        self.local_labels.close(outer.2);
         result
     }
 

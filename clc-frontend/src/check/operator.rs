@@ -6,6 +6,7 @@ use ferrocl_ir::{self as ir, BinaryOp, CastOp, Condition, Op, UnaryOp};
 use super::{Checker, Operand, Result};
 use crate::program::NodeId;
 use crate::syntax::tree::{BinaryOperator, UnaryOperator};
+use crate::warning::Warning;
 
 /// Picks the instruction for floats, signed integers or unsigned ones.
 fn by_kind<T>(element: Scalar, float: T, signed: T, unsigned: T) -> T {
@@ -235,7 +236,7 @@ impl Checker<'_> {
             (Some(mut x), Some(y)) => {
                 let composite = self.types.composite(x.ty, y.ty);
                 if composite.is_none() && x.ty != Type::Void && y.ty != Type::Void {
-                    self.warn(|types| {
+                    self.warn(Warning::DistinctPointers, |types| {
                         format!("the pointer types '{}' and '{}' differ", types.spell(left.ty), types.spell(right.ty))
                     });
                 }
@@ -245,7 +246,7 @@ impl Checker<'_> {
                 Ok(self.types.pointer_to(x.with_type(composite.unwrap_or(Type::Void))))
             }
             _ if left.ty.is_integer() || right.ty.is_integer() => {
-                self.warn(|_| "a pointer is mixed with an integer".into());
+                self.warn(Warning::IntegerWithPointer, |_| "a pointer is mixed with an integer".into());
                 Ok(if left.ty.is_pointer() { left.ty } else { right.ty })
             }
             _ => self.invalid_operands(left, right, ""),

@@ -81,7 +81,8 @@ impl Checker<'_> {
             return self.fail(format!("'{name}' needs '{feature}', which the device does not have"));
         }
         let object = overload.parameters.first().and_then(|&pointer| self.types.pointee(pointer));
-        if let Some(object) = object.filter(|object| name.starts_with("atom") && self.types.size(object.ty) == 8) {
+        let is_atomic = ["atom", "__atomic_", "__sync_"].iter().any(|start| name.starts_with(start));
+        if let Some(object) = object.filter(|object| is_atomic && self.types.size(object.ty) == 8) {
             let is_extended = ["_min", "_max", "_and", "_or", "_xor"].iter().any(|operation| name.contains(operation));
             let extension = if is_extended { "cl_khr_int64_extended_atomics" } else { "cl_khr_int64_base_atomics" };
             self.require(extension, object.ty)?;

@@ -1,4 +1,5 @@
-//! Walks the calls from each function that the host or another unit can reach, to find recursion and missing bodies.
+//! Walks the calls from each function that the host or another unit can reach, to find recursion, missing bodies
+//! and the callers of what may trap.
 
 use ferrocl_ir::Linkage;
 
@@ -30,6 +31,8 @@ impl Checker<'_> {
         while let Some((caller, followed)) = path.last_mut() {
             let Some(&(callee, at)) = self.signatures[caller.0].calls.get(*followed) else {
                 visits[caller.0] = Visit::Done;
+                let calls = &self.signatures[caller.0].calls;
+                self.functions[caller.0].may_trap |= calls.iter().any(|(callee, _)| self.functions[callee.0].may_trap);
                 path.pop();
                 continue;
             };

@@ -19,6 +19,10 @@ pub enum Binding {
     /// An enumerator, or a sampler at program scope.
     Constant(Type, u64),
     Function,
+    /// `__auto_type`
+    AutoType,
+    /// `__label__`
+    LabelKeyword,
     /// Its declaration had an error, so its uses are not reported.
     Invalid,
 }
@@ -84,8 +88,9 @@ impl<T: Copy> Scoped<T> {
 }
 
 /// The built-in types that are no keywords. They are declared in a scope around the program's, so that a header
-/// shared with the host may define `uint` or `float4` again.
-pub struct Predeclared(Vec<(Symbol, Type)>);
+/// shared with the host may define `uint` or `float4` again. So are the keywords that stand in the place of a type and
+/// that only some compilers have.
+pub struct Predeclared(Vec<(Symbol, Binding)>);
 
 impl Predeclared {
     pub fn intern(symbols: &mut Symbols, version: Version) -> Self {
@@ -98,6 +103,8 @@ impl Predeclared {
             ("cl_mem_fence_flags", Type::UINT),
             ("sampler_t", Type::Sampler),
             ("event_t", Type::Event),
+            ("_Float16", Type::Scalar(Scalar::Half)),
+            ("__fp16", Type::Scalar(Scalar::Half)),
         ];
         let mut types: Vec<_> = (named.into_iter())
             .chain(TYPES_SINCE_2_0.into_iter().filter(|_| version >= Version::V2_0))
@@ -109,7 +116,9 @@ impl Predeclared {
             let vector = |lanes| (symbols.intern(format!("{}{lanes}", element.name())), Type::Vector(element, lanes));
             types.extend(VECTOR_LANES.map(vector));
         }
-        Self(types)
+        let types = types.into_iter().map(|(name, ty)| (name, Binding::Typedef { ty: ty.into(), alignment: None }));
+        let keywords = [("__auto_type", Binding::AutoType), ("__label__", Binding::LabelKeyword)];
+        Self(types.chain(keywords.map(|(name, binding)| (symbols.intern(name), binding))).collect())
     }
 
     pub fn names(&self) -> impl Iterator<Item = Symbol> {
@@ -118,9 +127,7 @@ impl Predeclared {
 
     pub(super) fn scope(&self) -> Scoped<Binding> {
         let mut names = Scoped::default();
-        for &(name, ty) in &self.0 {
-            names.set(name, Binding::Typedef { ty: ty.into(), alignment: None });
-        }
+        self.0.iter().for_each(|&(name, binding)| names.set(name, binding));
         names
     }
 }
@@ -131,6 +138,9 @@ impl Checker<'_> {
         let is_repeatable = match (self.names.get_in_innermost(name.symbol), binding) {
             (None | Some(Binding::Invalid), _) | (_, Binding::Invalid) => true,
             (Some(Binding::Variable(old, _)), Binding::Variable(new, _)) => old == new,
+            (Some(Binding::Typedef { ty: old, alignment: old_alignment }), Binding::Typedef { ty, alignment }) => {
+                (old.qualifiers, old_alignment) == (ty.qualifiers, alignment) && self.types.are_alike(old.ty, ty.ty)
+            }
             (Some(old), _) => old == binding && !matches!(old, Binding::Constant(..)),
         };
         if !is_repeatable {

@@ -11,6 +11,7 @@ use crate::syntax::tree::{Modifier, Specifier, SpecifierKind, Storage, TypeWord}
 use crate::token::Symbol;
 
 /// What a declaration's specifiers say.
+#[derive(Clone)]
 pub struct Specified {
     pub ty: Qualified,
     /// The name that the type was given by, if it is not the type's own.
@@ -18,6 +19,8 @@ pub struct Specified {
     pub storage: Option<Storage>,
     pub is_inline: bool,
     pub is_kernel: bool,
+    /// Whether the type is `__auto_type`, and so has only its qualifiers yet.
+    pub is_inferred: bool,
     pub attributes: Attributes,
     /// The alignment that a typedef gave the type.
     pub type_alignment: Option<u32>,
@@ -44,7 +47,9 @@ fn type_of_words(words: &[TypeWord]) -> Option<Type> {
         (_, [Char]) => Scalar::Char,
         (_, [Short] | [Short, Int]) => Scalar::Short,
         (_, [] | [Int]) => Scalar::Int,
-        (_, [Long] | [Long, Int] | [Long, Long] | [Long, Long, Int]) => Scalar::Long,
+        (_, [Long] | [Long, Int]) => Scalar::Long,
+        (Some(Unsigned), [Long, Long] | [Long, Long, Int]) => return Some(Type::Scalar(Scalar::ULongLong)),
+        (_, [Long, Long] | [Long, Long, Int]) => Scalar::LongLong,
         _ => return None,
     };
     Some(Type::Scalar(if sign == Some(Unsigned) { scalar.to_unsigned() } else { scalar }))
@@ -59,6 +64,7 @@ impl Checker<'_> {
             storage: None,
             is_inline: false,
             is_kernel: false,
+            is_inferred: false,
             attributes: Attributes::default(),
             type_alignment: None,
         };
@@ -80,6 +86,9 @@ impl Checker<'_> {
                     }
                 }
                 SpecifierKind::Modifier(qualifier) => self.qualify(&mut specified.ty.qualifiers, qualifier)?,
+                SpecifierKind::Typedef(symbol) if self.names.get(symbol) == Some(Binding::AutoType) => {
+                    (named, specified.is_inferred) = (Some(Type::Void.into()), true);
+                }
                 SpecifierKind::Typedef(symbol) => {
                     let Some(Binding::Typedef { ty, alignment }) = self.names.get(symbol) else {
                         return Err(self.not_a_type(symbol));
@@ -100,6 +109,7 @@ impl Checker<'_> {
             }
         }
         self.focus(list[0].at);
+        self.move_space(&mut specified.attributes, &mut specified.ty.qualifiers)?;
         words.sort_unstable();
         match (named, type_of_words(&words)) {
             (Some(named), _) if words.is_empty() => specified.ty = self.merge(named, specified.ty.qualifiers)?,

@@ -9,7 +9,9 @@ use super::attribute::Attributes;
 use super::switch::Switch;
 use super::{Checker, Operand, Result};
 use crate::program::{Action, Body, FunctionId, Home, LabelId, Lanes, Step};
-use crate::syntax::tree::{ExpressionId, Label, Loop, Name, SpecifierKind, StatementId, StatementKind, TokenId};
+use crate::syntax::tree::{
+    Declaration, ExpressionId, Label, Loop, Name, SpecifierKind, StatementId, StatementKind, TokenId,
+};
 use crate::token::{Symbol, TokenKind};
 
 /// What is known of the function being checked.
@@ -25,12 +27,16 @@ pub struct Frame {
     pub block_depth: u32,
     /// Whether the programmer may know of a path that it is never taken, as past a `switch` over all enumerators.
     pub has_doubtful_paths: bool,
+    /// Whether it takes the address of any of its variables.
+    pub lends_addresses: bool,
+    /// Where each parameter that has a name is, with its position among the IR's parameters.
+    pub parameters: Vec<(u32, Home, Type)>,
     pub switch: Option<Switch>,
     pub break_target: Option<LabelId>,
     continue_target: Option<LabelId>,
     result: Option<Type>,
-    named_labels: FxHashMap<Symbol, NamedLabel>,
-    gotos: Vec<(Name, usize)>,
+    named_labels: FxHashMap<LabelName, NamedLabel>,
+    gotos: Vec<(Name, LabelName, usize)>,
     /// For each statement expression, its own number and those of the ones inside it. The function itself is 0.
     regions: Vec<Range<usize>>,
     region: usize,
@@ -41,7 +47,14 @@ impl Frame {
         let regions = std::iter::once(0..usize::MAX).collect();
         Self { function: Some(function), result: Some(result), regions, ..Self::default() }
     }
+
+    pub fn has_statement_expressions(&self) -> bool {
+        self.regions.len() > 1
+    }
 }
+
+/// A label's name and, if `__label__` has declared it, what tells it from the others of that name.
+type LabelName = (Symbol, Option<u32>);
 
 struct NamedLabel {
     id: LabelId,
@@ -70,9 +83,9 @@ impl Checker<'_> {
         let result = self.frame.result.filter(|&result| result != Type::Void && !result.is_aggregate());
         let result = result.map(|result| self.constant(result, 0).node);
         self.step(Step::Return(result));
-        for (label, from) in std::mem::take(&mut self.frame.gotos) {
+        for (label, name, from) in std::mem::take(&mut self.frame.gotos) {
             self.focus(label.at);
-            match self.frame.named_labels[&label.symbol].region {
+            match self.frame.named_labels[&name].region {
                 None => drop(self.undeclared(label, "label")),
                 Some(to) if self.frame.regions[to].contains(&from) => {}
                 Some(_) => drop(self.error("'goto' cannot jump into a statement expression")),
@@ -101,6 +114,7 @@ impl Checker<'_> {
             StatementKind::Declaration(ref declaration) => self.declaration(declaration),
             StatementKind::Function(ref head, body) => self.define_function(head, body)?,
             StatementKind::StaticAssert(ref arguments) => self.static_assertion(arguments, at)?,
+            StatementKind::Assembly(ref assembly) => self.assembly(assembly)?,
             StatementKind::Block(ref items) => {
                 self.in_block(|checker| items.iter().for_each(|&item| checker.statement(item)))
             }
@@ -108,7 +122,7 @@ impl Checker<'_> {
             StatementKind::Switch(value, body) => self.switch(value, body),
             StatementKind::Loop(ref head, body) => self.in_block(|checker| checker.repeat_while(head, body, at)),
             StatementKind::Goto(name) => {
-                self.frame.gotos.push((name, self.frame.region));
+                self.frame.gotos.push((name, self.label_name(name.symbol), self.frame.region));
                 let label = self.named_label(name.symbol).id;
                 self.step(Step::Goto(label));
             }
@@ -141,8 +155,26 @@ impl Checker<'_> {
         self.statement(id);
     }
 
+    /// GNU C's `__label__`, which keeps labels to their block.
+    pub(super) fn declare_labels(&mut self, declaration: &Declaration) {
+        for (declarator, value) in &declaration.declarators {
+            let (Some(name), [], None, Some(_)) =
+                (declarator.name, &declarator.derivations[..], value, self.frame.function)
+            else {
+                _ = self.fail_at::<()>(declarator.at, "'__label__' takes only names, and must be in a function");
+                continue;
+            };
+            let id = self.new_label();
+            self.local_labels.set(name, id);
+        }
+    }
+
+    fn label_name(&self, symbol: Symbol) -> LabelName {
+        (symbol, self.local_labels.get(symbol).map(|id| id.0))
+    }
+
     fn named_label(&mut self, name: Symbol) -> &mut NamedLabel {
-        let id = self.new_label();
+        let (id, name) = (self.new_label(), self.label_name(name));
         self.frame.named_labels.entry(name).or_insert(NamedLabel { id, region: None })
     }
 

@@ -8,6 +8,7 @@ use ferrocl_ir::{BinaryOp, Condition};
 use super::{Checker, Operand, Result};
 use crate::program::{LabelId, Step};
 use crate::syntax::tree::{ExpressionId, Range, StatementId};
+use crate::warning::Warning;
 
 /// The labels of a `switch` that have been seen so far.
 pub struct Switch {
@@ -71,7 +72,7 @@ impl Checker<'_> {
         };
         let [first, last] = [first, last].map(|value| switch.ty.number(value as u64));
         if first > last {
-            self.warn(|_| "this range of cases is empty".into());
+            self.warn(Warning::EmptyRange, |_| "this range of cases is empty".into());
         } else if let Some((&start, _)) = switch.cases.range(..=last).next_back().filter(|(_, (end, _))| *end >= first)
         {
             return self.fail(format!("duplicate case {}", start.max(first)));

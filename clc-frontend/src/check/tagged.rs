@@ -160,6 +160,16 @@ impl Checker<'_> {
         }
     }
 
+    fn enumeration_base(&mut self, specifiers: &[Specifier]) -> Result<Option<Scalar>> {
+        if specifiers.is_empty() {
+            return Ok(None);
+        }
+        match self.specifiers(specifiers, false)?.ty.ty {
+            Type::Scalar(scalar) if scalar.is_integer() => Ok(Some(scalar)),
+            other => self.fail_with("an enumeration's type must be an integer, not {}", other),
+        }
+    }
+
     pub(super) fn enumeration(&mut self, tagged: &Tagged<Enumerator>, is_packed: bool) -> Result<Type> {
         use Scalar::*;
         let Some(enumerators) = &tagged.members else {
@@ -170,15 +180,19 @@ impl Checker<'_> {
                 _ => Ok(Type::UINT),
             };
         };
+        let base = self.enumeration_base(&tagged.base)?;
         let (mut next, mut least, mut greatest) = (0, 0, 0);
         for &Enumerator { name, value } in enumerators {
             let value = value.and_then(|value| self.integer_constant(value, "an enumerator").ok()).unwrap_or(next);
             (next, least, greatest) = (value + 1, value.min(least), value.max(greatest));
-            let ty = holding(&[Int, UInt, Long], value, value).unwrap_or(ULong);
+            let ty = base.or(holding(&[Int, UInt, Long], value, value)).unwrap_or(ULong);
+            if base.is_some() && (!ty.range().contains(&value) || ty == Bool && value > 1) {
+                _ = self.fail_at::<()>(name.at, format!("'{}' cannot hold the value {value}", ty.name()));
+            }
             _ = self.bind(name, Binding::Constant(Type::Scalar(ty), value as u64));
         }
         let candidates = &[UChar, Char, UShort, Short, UInt, Int, ULong, Long][if is_packed { 0 } else { 4 }..];
-        let Some(ty) = holding(candidates, least, greatest) else {
+        let Some(ty) = base.or(holding(candidates, least, greatest)) else {
             return self.fail("no integer type holds all values of this enumeration");
         };
         // Enumerators that do not fit an `int` end up with the type of the whole.

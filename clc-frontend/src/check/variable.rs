@@ -4,12 +4,13 @@ use ferrocl_builtins::types::{Keyword, Layout, Qualified, Space, Type};
 use ferrocl_ir::{self as ir, Linkage};
 
 use super::declarator::Declared;
+use super::initializer::Given;
 use super::optional::GLOBAL_VARIABLES;
 use super::scope::Binding;
 use super::specifiers::Specified;
 use super::{Checker, Result};
 use crate::program::{GlobalId, Home, Local, LocalId, Step};
-use crate::syntax::tree::{Declaration, Declarator, Derivation, ExpressionId, Name, Storage};
+use crate::syntax::tree::{Declaration, Declarator, Derivation, ExpressionId, Name, Specifier, SpecifierKind, Storage};
 
 /// What a variable outside functions or a string counts as, by the memory that it takes.
 const GLOBAL_OPERATIONS: u64 = 2;
@@ -26,6 +27,11 @@ impl Declared {
 
 impl Checker<'_> {
     pub(super) fn declaration(&mut self, declaration: &Declaration) {
+        if let [Specifier { kind: SpecifierKind::Typedef(keyword), .. }] = declaration.specifiers[..]
+            && self.names.get(keyword) == Some(Binding::LabelKeyword)
+        {
+            return self.declare_labels(declaration);
+        }
         let specified = self.specifiers(&declaration.specifiers, declaration.declarators.is_empty());
         for (declarator, initializer) in &declaration.declarators {
             let outcome = specified.as_ref().map_err(|&reported| reported);
@@ -43,7 +49,17 @@ impl Checker<'_> {
         if is_variadic && self.name(name.symbol) == "printf" {
             return Ok(());
         }
-        let declared = self.declarator(specified, declarator)?;
+        let is_plain =
+            || declarator.derivations.iter().all(|(_, derived)| matches!(derived, Derivation::Attributes(_)));
+        let (declared, value) = match value {
+            Some(value) if specified.is_inferred && is_plain() => {
+                let value = self.value(value)?;
+                let specified =
+                    Specified { ty: specified.ty.with_type(value.ty), is_inferred: false, ..specified.clone() };
+                (self.declarator(&specified, declarator)?, Some(Given::Checked(value)))
+            }
+            _ => (self.declarator(specified, declarator)?, value.map(Given::Written)),
+        };
         let is_function = matches!(declared.ty.ty, Type::Function(_));
         let is_typedef = specified.storage == Some(Storage::Typedef);
         if value.is_some() && (is_function || is_typedef) {
@@ -74,7 +90,7 @@ impl Checker<'_> {
         name: Name,
         storage: Option<Storage>,
         declared: &Declared,
-        value: Option<ExpressionId>,
+        value: Option<Given>,
     ) -> Result<()> {
         let ty = declared.ty;
         self.require_type(self.types.innermost(ty.ty))?;
@@ -130,12 +146,12 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn constant_sampler(&mut self, name: Name, ty: Qualified, value: Option<ExpressionId>) -> Result<()> {
+    fn constant_sampler(&mut self, name: Name, ty: Qualified, value: Option<Given>) -> Result<()> {
         let (Some(value), true) = (value, ty.qualifiers.is_const || ty.space() == Space::Constant) else {
             return self.fail("this sampler must be 'const' or 'constant', and have an initializer");
         };
-        let value = self.converted(value, Type::Sampler)?;
-        match self.nodes.as_constant(value) {
+        let value = self.given_initializer(&mut { Type::Sampler }, value)?.only_value();
+        match value.and_then(|value| self.nodes.as_constant(value)) {
             Some(bits) => self.bind(name, Binding::Constant(Type::Sampler, bits)),
             None => self.fail("the initializer of this sampler is not a constant"),
         }
@@ -166,7 +182,7 @@ impl Checker<'_> {
         storage: Option<Storage>,
         declared: &Declared,
         space: Space,
-        value: Option<ExpressionId>,
+        value: Option<Given>,
     ) -> Result<()> {
         let (linkage, mut ty) = (self.linkage(storage, space)?, declared.ty);
         let is_tentative = value.is_none() && storage != Some(Storage::Extern);
@@ -198,7 +214,7 @@ impl Checker<'_> {
         self.bind(name, Binding::Variable(Home::Global(id), ty))?;
         if let Some(value) = value {
             let node_count = self.nodes.count();
-            let initializer = self.initializer(&mut ty.ty, value)?;
+            let initializer = self.given_initializer(&mut ty.ty, value)?;
             self.define_data(id, &initializer)?;
             self.nodes.truncate(node_count);
             self.names.set(name.symbol, Binding::Variable(Home::Global(id), ty));
@@ -251,13 +267,13 @@ impl Checker<'_> {
         &mut self.frame.body.locals[id.0 as usize]
     }
 
-    fn private_variable(&mut self, name: Name, declared: &Declared, value: Option<ExpressionId>) -> Result<()> {
+    fn private_variable(&mut self, name: Name, declared: &Declared, value: Option<Given>) -> Result<()> {
         let mut ty = declared.ty;
         let id = self.add_local(NO_LAYOUT);
         self.local(id).name = Some(name.symbol);
         self.bind(name, Binding::Variable(Home::Local(id), ty))?;
         // A fault in the initializer leaves a variable of a complete type usable.
-        let initializer = value.map(|value| self.initializer(&mut ty.ty, value)).transpose();
+        let initializer = value.map(|value| self.given_initializer(&mut ty.ty, value)).transpose();
         if ty != declared.ty {
             self.names.set(name.symbol, Binding::Variable(Home::Local(id), ty));
         }

@@ -4,9 +4,10 @@ use ferrocl_builtins::{Emitter, Limit};
 use ferrocl_ir::{self as ir, Block, Edge, Flow, Op, Space, Type, Value};
 use smallvec::SmallVec;
 
-use super::{Exceeded, Result, Unit, size};
+use super::{Exceeded, Result, Unit, size, trap};
 use crate::program::{Action, Body, Home, LabelId, LocalId, Node, NodeId, Nodes, Step};
 use crate::syntax::tree::TokenId;
+use crate::warning::Warning;
 
 pub(super) fn lower(unit: &mut Unit, emitter: Emitter, body: &Body) -> Result<()> {
     let mut lowering = Lowering {
@@ -36,7 +37,7 @@ struct Lowering<'a, 'u, 'e> {
     waiting: Vec<(NodeId, usize)>,
     depth: usize,
     /// Warnings that are given only if their block can be reached. Macros leave many a `N ? x / N : 0` behind.
-    mistakes: Vec<(Block, TokenId, &'static str)>,
+    mistakes: Vec<(Block, TokenId, Warning, &'static str)>,
 }
 
 impl Lowering<'_, '_, '_> {
@@ -45,9 +46,9 @@ impl Lowering<'_, '_, '_> {
         self.unit.diagnostics.admits(location, limit, amount).then_some(()).ok_or(Exceeded)
     }
 
-    fn note_mistake(&mut self, at: TokenId, message: &'static str) {
-        if self.unit.diagnostics.wants_warnings() {
-            self.mistakes.push((self.emitter.builder.block, at, message));
+    fn note_mistake(&mut self, at: TokenId, kind: Warning, message: &'static str) {
+        if self.unit.diagnostics.wants(kind) {
+            self.mistakes.push((self.emitter.builder.block, at, kind, message));
         }
     }
 
@@ -56,8 +57,8 @@ impl Lowering<'_, '_, '_> {
             return;
         }
         let flow = Flow::new(self.emitter.builder.function);
-        for &(_, at, message) in self.mistakes.iter().filter(|&&(block, ..)| flow.is_reachable(block)) {
-            self.unit.diagnostics.warning(self.unit.location(at), message);
+        for &(_, at, kind, message) in self.mistakes.iter().filter(|&&(block, ..)| flow.is_reachable(block)) {
+            self.unit.diagnostics.warning(kind, self.unit.location(at), message);
         }
     }
 
@@ -107,7 +108,9 @@ impl Lowering<'_, '_, '_> {
                 let value = node.map(|node| self.value(node)).transpose()?;
                 self.emitter.builder.ret(value);
             }
-            Step::MissingReturn(at) => self.note_mistake(at, "this function can end without returning a value"),
+            Step::MissingReturn(at) => {
+                self.note_mistake(at, Warning::MissingReturn, "this function can end without returning a value")
+            }
         }
         Ok(())
     }
@@ -234,12 +237,13 @@ impl Lowering<'_, '_, '_> {
     /// Emits a node whose operands have been evaluated.
     fn emit(&mut self, id: NodeId) -> Result<Value> {
         let node = &self.nodes[id];
-        let operands: ir::Args = node.operands.iter().filter_map(|operand| self.unit.values[operand.index()]).collect();
+        let mut operands: ir::Args =
+            node.operands.iter().filter_map(|operand| self.unit.values[operand.index()]).collect();
         if !matches!(node.action, Action::Op(Op::Const(_)) | Action::Sequence) {
             self.emitter.builder.span = self.unit.span(node.at);
         }
         if matches!(&node.action, Action::Op(op) if self.nodes.divides_by_zero(op, &node.operands)) {
-            self.note_mistake(node.at, "this divides by zero");
+            self.note_mistake(node.at, Warning::DivisionByZero, "this divides by zero");
         }
         let builder = &mut self.emitter.builder;
         Ok(match node.action {
@@ -261,8 +265,18 @@ impl Lowering<'_, '_, '_> {
                 self.emitter.builder.bitcast(address, node.ty)
             }
             Action::Call(function) => {
+                let may_trap = self.unit.program.functions[function.0].may_trap;
+                operands.extend(may_trap.then(|| trap::flag(builder)));
                 let function = self.unit.function(function, self.emitter.linker);
-                builder.emit(Op::Call(function), &operands, node.ty)
+                let value = builder.emit(Op::Call(function), &operands, node.ty);
+                if may_trap {
+                    trap::pass_on(builder);
+                }
+                value
+            }
+            Action::Trap => {
+                trap::raise(builder);
+                self.nothing()
             }
             Action::Builtin(ref overload) => {
                 ferrocl_builtins::lower(overload, &operands, &mut self.emitter).unwrap_or_else(|| self.nothing())

@@ -1,6 +1,7 @@
 //! From the checked program to IR. Only what another module or the host can reach is lowered.
 
 mod body;
+mod trap;
 
 use std::collections::VecDeque;
 
@@ -40,7 +41,7 @@ pub fn lower(
     let is_exported = |linkage| !whole_program && linkage != Linkage::Internal;
     for (index, function) in program.functions.iter().enumerate().filter(|(_, function)| function.body.is_some()) {
         if function.kernel.is_some() || is_exported(function.linkage) {
-            let id = unit.function(FunctionId(index), &mut linker);
+            let id = unit.entry(FunctionId(index), &mut linker);
             linker.module.kernels.extend(function.kernel.as_ref().map(|kernel| ir::Kernel {
                 name: function.name.clone(),
                 function: id,
@@ -108,7 +109,8 @@ impl Unit<'_> {
         self.sources.span(self.location(at))
     }
 
-    fn declaration(&self, function: &Function) -> ir::Function {
+    /// As the host and other units see the function.
+    fn outer_declaration(&self, function: &Function) -> ir::Function {
         let mut declaration = ir::Function::declare(&function.name, function.parameters.clone(), function.result);
         declaration.linkage = if function.body.is_some() { function.linkage } else { Linkage::External };
         declaration.inlining = function.inlining;
@@ -116,12 +118,37 @@ impl Unit<'_> {
         declaration
     }
 
+    fn declaration(&self, function: &Function) -> ir::Function {
+        let mut declaration = self.outer_declaration(function);
+        if function.may_trap {
+            trap::take_flag(&mut declaration);
+        }
+        declaration
+    }
+
+    /// What the host and other units call.
+    fn entry(&mut self, id: FunctionId, linker: &mut Linker) -> ir::FunctionId {
+        let (function, lowered) = (&self.program.functions[id.0], self.function(id, linker));
+        if !function.may_trap {
+            return lowered;
+        }
+        let mut entry = self.outer_declaration(function);
+        trap::define_entry(&mut entry, lowered);
+        let id = linker.function(&function.name, || self.outer_declaration(function));
+        linker.module.functions[id] = entry;
+        id
+    }
+
+    /// What the unit itself calls.
     fn function(&mut self, id: FunctionId, linker: &mut Linker) -> ir::FunctionId {
         if let Some(lowered) = self.functions[id.0] {
             return lowered;
         }
         let function = &self.program.functions[id.0];
-        let lowered = linker.function(&function.name, || self.declaration(function));
+        let lowered = match function.may_trap {
+            true => linker.module.functions.push(self.declaration(function)),
+            false => linker.function(&function.name, || self.declaration(function)),
+        };
         self.functions[id.0] = Some(lowered);
         self.waiting_functions.push_back((function, lowered));
         lowered

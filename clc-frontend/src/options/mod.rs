@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use ferrocl_builtins::Version;
 
-use crate::diagnostics::Warnings;
+use crate::warning::{Exceptions, Warnings};
 
 /// The call that the options were given to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,6 +54,7 @@ pub struct Options {
     pub include_directories: Vec<PathBuf>,
     pub version: Version,
     pub warnings: Warnings,
+    pub warning_exceptions: Exceptions,
     pub single_precision_constant: bool,
     pub denorms_are_zero: bool,
     pub opt_disable: bool,
@@ -63,7 +64,6 @@ pub struct Options {
     pub finite_math_only: bool,
     pub fast_relaxed_math: bool,
     pub uniform_work_group_size: bool,
-    pub kernel_arg_info: bool,
     pub create_library: bool,
     pub enable_link_options: bool,
 }
@@ -146,11 +146,13 @@ impl Options {
             "-cl-opt-disable" => self.opt_disable = true,
             "-cl-mad-enable" => self.mad_enable = true,
             "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
-            "-cl-kernel-arg-info" => self.kernel_arg_info = true,
             "-w" => self.warnings = Warnings::Ignore,
             "-Werror" if self.warnings != Warnings::Ignore => self.warnings = Warnings::AsErrors,
+            "-Wno-error" if self.warnings != Warnings::Ignore => self.warnings = Warnings::Report,
+            "-Wno-everything" => self.warning_exceptions.silence_all(),
+            _ if let Some(option) = word.strip_prefix("-W") => self.warning_exceptions.add(option),
             // These ask for what always holds, or grant a freedom that is not used.
-            "-Werror" | "-g" | "-cl-strict-aliasing" | "-cl-fp32-correctly-rounded-divide-sqrt" => {}
+            "-cl-kernel-arg-info" | "-g" | "-cl-strict-aliasing" | "-cl-fp32-correctly-rounded-divide-sqrt" => {}
             _ if let Some(name) = word.strip_prefix("-cl-std=") => {
                 self.version = version_named(name).ok_or_else(|| OptionError::UnsupportedVersion(word.to_owned()))?;
             }
@@ -213,8 +215,8 @@ mod tests {
 
     #[test]
     fn stored_options_keep_their_meaning() {
-        let by_shell = Options::from_stored(r"-DX=a'b -w c'd -cl\-kernel-\arg-info").unwrap();
-        assert!(build(&by_shell).kernel_arg_info && build(&by_shell).warnings != Warnings::Ignore);
+        let by_shell = Options::from_stored(r"-DX=a'b -w c'd -cl\-opt-\disable").unwrap();
+        assert!(build(&by_shell).opt_disable && build(&by_shell).warnings != Warnings::Ignore);
         let text = r"-I /o'brien -cl-std=CL3.0 -DX='\''";
         assert_eq!(build(&Options::from_stored(&Options::to_stored(text)).unwrap()), build(text));
     }

@@ -6,6 +6,7 @@ use super::macros::Table;
 use super::{Limit, Preprocessor, Punctuator, Result};
 use crate::source::Location;
 use crate::token::{Symbol, Token, TokenKind};
+use crate::warning::Warning;
 
 /// An `#if` whose `#endif` has not been read.
 pub(super) struct Conditional {
@@ -125,7 +126,7 @@ impl Preprocessor<'_> {
             "pragma" => self.pragma(&line, location),
             "error" => self.error(location, format!("#error {}", self.spell(&line))),
             "warning" => {
-                self.diagnostics.warning(location, format!("#warning {}", self.spell(&line)));
+                self.diagnostics.warning(Warning::Directive, location, format!("#warning {}", self.spell(&line)));
                 Ok(())
             }
             "ident" => Ok(()),
@@ -221,6 +222,7 @@ impl Preprocessor<'_> {
     /// Queues a pragma that the language knows for the parser, and drops any other.
     fn pragma(&mut self, line: &[Token], location: Location) -> Result<()> {
         let Some((word, rest)) = line.split_first() else { return Ok(()) };
+        let is_for_parser = |next: &Token| matches!(next.kind.spelling(self.symbols), b"fp" | b"loop" | b"unroll");
         let rest = match word.kind.spelling(self.symbols) {
             b"OPENCL" if rest.first().is_some_and(|next| next.kind.spelling(self.symbols) == b"EXTENSION") => {
                 self.extension_pragma(&rest[1..]);
@@ -228,6 +230,7 @@ impl Preprocessor<'_> {
             }
             b"OPENCL" | b"STDC" => rest.to_vec(),
             b"pack" | b"unroll" | b"nounroll" => self.expand_list(rest, location)?,
+            b"clang" | b"GCC" if rest.first().is_some_and(is_for_parser) => rest.to_vec(),
             b"push_macro" => return self.macro_pragma(rest, location, Table::push),
             b"pop_macro" => return self.macro_pragma(rest, location, Table::pop),
             b"once" => {
@@ -258,7 +261,8 @@ impl Preprocessor<'_> {
         let name = self.spell(&[*extension]);
         let is_known = name == "all" || self.input.device.extensions.contains(&name.as_str());
         if !is_known && behaviour.kind.spelling(self.symbols) == b"enable" {
-            self.diagnostics.warning(extension.location, format!("the device does not have the extension `{name}`"));
+            let message = format!("the device does not have the extension `{name}`");
+            self.diagnostics.warning(Warning::UnknownExtension, extension.location, message);
         }
     }
 }

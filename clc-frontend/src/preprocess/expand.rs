@@ -9,14 +9,16 @@ use smallvec::SmallVec;
 
 use super::directives::{Read, escape_into, quote};
 use super::lexer::Lexer;
-use super::macros::{Macro, Meaning, Parameters, Role};
-use super::predefined::{self, Operator};
+use super::macros::{Macro, Meaning, Parameters, Part, Role};
+use super::predefined::Operator;
 use super::{Limit, Preprocessor, Punctuator, Result};
 use crate::source::Location;
 use crate::token::{Symbol, Token, TokenKind};
 
 /// Handling a token costs one step, and one more for this many bytes of its spelling.
 const BYTES_PER_STEP: usize = 16;
+/// The most room that a replacement has for arguments before it has come to them.
+const EXPECTED_ARGUMENT_TOKENS: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct State {
@@ -172,7 +174,8 @@ impl Preprocessor<'_> {
                 return Ok(true);
             }
         }
-        let mut replacement = self.substitute(definition, &mut arguments, token.location)?;
+        let rest = definition.parameters.filter(|list| list.variadic).map(|list| list.count as u32 - 1);
+        let mut replacement = self.substitute(&definition.body, rest, &mut arguments, token.location)?;
         self.expansion.held -= arguments.tokens.len() + replacement.len();
         match replacement.first_mut() {
             Some(first) => first.spaced = token.spaced,
@@ -220,13 +223,20 @@ impl Preprocessor<'_> {
         Ok(arguments)
     }
 
-    fn substitute(&mut self, definition: &Macro, arguments: &mut Arguments, location: Location) -> Result<Vec<Token>> {
-        let mut output: Vec<Token> = Vec::with_capacity(definition.body.len() + arguments.tokens.len());
-        let rest =
-            definition.parameters.filter(|list| list.variadic).map(|list| Role::Parameter(list.count as u32 - 1));
+    /// `rest` is the parameter that takes all the remaining arguments.
+    fn substitute(
+        &mut self,
+        mut body: &[Part],
+        rest: Option<u32>,
+        arguments: &mut Arguments,
+        location: Location,
+    ) -> Result<Vec<Token>> {
+        let mut output: Vec<Token> =
+            Vec::with_capacity(body.len() + arguments.tokens.len().min(EXPECTED_ARGUMENT_TOKENS));
         // Where the tokens that a `##` would extend begin. If there are none, its left operand was empty.
         let mut operand_start = 0;
-        for (index, part) in definition.body.iter().enumerate() {
+        while let Some(part) = body.split_off_first() {
+            let optional;
             let mut own = Token { location: part.token.location.expanded_at(location), ..part.token };
             let tokens = match part.role {
                 Role::Itself => std::slice::from_ref(&own),
@@ -235,8 +245,16 @@ impl Preprocessor<'_> {
                     own.kind = self.stringify(&arguments.tokens[range], location)?;
                     std::slice::from_ref(&own)
                 }
+                Role::Optional { parts, is_stringified } => {
+                    let parts = body.split_off(..parts as usize).unwrap_or_default();
+                    optional = self.substitute_optional(parts, rest, arguments, location)?;
+                    if is_stringified {
+                        own.kind = self.stringify(&optional, location)?;
+                    }
+                    if is_stringified { std::slice::from_ref(&own) } else { &optional }
+                }
                 Role::Parameter(parameter) => {
-                    let beside_paste = part.pasted || definition.body.get(index + 1).is_some_and(|next| next.pasted);
+                    let beside_paste = part.pasted || body.first().is_some_and(|next| next.pasted);
                     let range = match beside_paste {
                         true => arguments.written[parameter as usize].clone(),
                         false => self.expand_argument(arguments, parameter as usize, location)?,
@@ -252,10 +270,12 @@ impl Preprocessor<'_> {
             }
             match (output[operand_start..].last_mut(), tokens.split_first()) {
                 // GNU's `, ## __VA_ARGS__` pastes nothing, and drops the comma if there are no more arguments.
-                (Some(left), _) if left.is(Punctuator::Comma) && Some(part.role) == rest => match tokens {
-                    [] => _ = output.pop(),
-                    _ => output.extend_from_slice(tokens),
-                },
+                (Some(left), _) if left.is(Punctuator::Comma) && Some(part.role) == rest.map(Role::Parameter) => {
+                    match tokens {
+                        [] => _ = output.pop(),
+                        _ => output.extend_from_slice(tokens),
+                    }
+                }
                 (_, None) => {}
                 (Some(left), Some((right, others))) => {
                     *left = self.paste(*left, *right, own.location)?;
@@ -269,6 +289,23 @@ impl Preprocessor<'_> {
             self.expansion.held = self.expansion.held + output.len() - earlier_length;
         }
         Ok(output)
+    }
+
+    /// What a `__VA_OPT__` with these parts stands for.
+    fn substitute_optional(
+        &mut self,
+        parts: &[Part],
+        rest: Option<u32>,
+        arguments: &mut Arguments,
+        location: Location,
+    ) -> Result<Vec<Token>> {
+        let last = arguments.written.len() - 1;
+        if self.expand_argument(arguments, last, location)?.is_empty() {
+            return Ok(Vec::new());
+        }
+        let tokens = self.substitute(parts, rest, arguments, location)?;
+        self.expansion.held -= tokens.len();
+        Ok(tokens)
     }
 
     fn expand_argument(&mut self, arguments: &mut Arguments, index: usize, location: Location) -> Result<Range<usize>> {
@@ -369,9 +406,9 @@ impl Preprocessor<'_> {
                 self.count_header_search(location)?;
                 self.find_header(&name).is_some().into()
             }
-            Operator::Has(category) => {
+            Operator::Has(answer) => {
                 let operand = self.operand(token)?;
-                predefined::has(category, &self.spell(&operand)).into()
+                answer(&self.spell(&operand))
             }
         };
         let kind = TokenKind::Number(self.symbols.intern(number.to_string()));

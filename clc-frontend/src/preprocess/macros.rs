@@ -9,6 +9,7 @@ use super::predefined::{self, Operator};
 use super::{Preprocessor, Punctuator, Result};
 use crate::source::Location;
 use crate::token::{Symbol, Token, TokenKind};
+use crate::warning::Warning;
 
 pub(super) struct Macro {
     /// The default location for a predefined macro.
@@ -38,6 +39,11 @@ pub(super) enum Role {
     Itself,
     Parameter(u32),
     Stringified(u32),
+    /// A `__VA_OPT__`, to which so many of the parts that follow belong.
+    Optional {
+        parts: u32,
+        is_stringified: bool,
+    },
 }
 
 impl Macro {
@@ -154,7 +160,8 @@ impl Preprocessor<'_> {
             && earlier.location != Location::default()
             && !earlier.means_the_same_as(&definition)
         {
-            self.diagnostics.warning(definition.location, format!("macro `{}` is redefined", self.symbols.name(name)));
+            let message = format!("macro `{}` is redefined", self.symbols.name(name));
+            self.diagnostics.warning(Warning::MacroRedefined, definition.location, message);
             self.diagnostics.note(earlier.location, "the earlier definition is here");
         }
         slot.meaning = Meaning::Macro(definition.into());
@@ -178,8 +185,37 @@ impl Preprocessor<'_> {
         };
         let mut body = Vec::with_capacity(tokens.len());
         let mut pasted = false;
-        while let Some(&token) = tokens.next() {
-            let role = if token.is(Punctuator::HashHash) {
+        // The part of a `__VA_OPT__` that is being read, and how many parentheses are open within it.
+        let mut optional: Option<(usize, usize)> = None;
+        let is_variadic = parameters.is_some_and(|list| list.variadic);
+        let opens_optional = |tokens: &[Token]| match tokens {
+            [word, next, ..] => next.is(Punctuator::LeftParen) && word.kind.spelling(self.symbols) == b"__VA_OPT__",
+            _ => false,
+        };
+        while let rest @ [token, ..] = tokens.as_slice() {
+            let (token, is_stringified) = (*token, token.is(Punctuator::Hash));
+            tokens.next();
+            match &mut optional {
+                Some((_, depth)) if token.is(Punctuator::LeftParen) => *depth += 1,
+                Some((_, depth @ 1..)) if token.is(Punctuator::RightParen) => *depth -= 1,
+                &mut Some((start, _)) if token.is(Punctuator::RightParen) => {
+                    if pasted {
+                        return Err((token.location, "`##` cannot end what `__VA_OPT__` holds"));
+                    }
+                    let length = (body.len() - start - 1) as u32;
+                    if let Part { role: Role::Optional { parts, .. }, .. } = &mut body[start] {
+                        *parts = length;
+                    }
+                    optional = None;
+                    continue;
+                }
+                _ => {}
+            }
+            let role = if is_variadic && optional.is_none() && opens_optional(&rest[is_stringified.into()..]) {
+                tokens.nth(is_stringified.into());
+                optional = Some((body.len(), 0));
+                Role::Optional { parts: 0, is_stringified }
+            } else if token.is(Punctuator::HashHash) {
                 if body.is_empty() || tokens.len() == 0 {
                     return Err((token.location, "`##` cannot start or end a macro's body"));
                 }
@@ -193,7 +229,10 @@ impl Preprocessor<'_> {
             };
             body.push(Part { token, role, pasted: std::mem::take(&mut pasted) });
         }
-        Ok(Macro { location, parameters, body })
+        match optional {
+            Some((start, _)) => Err((body[start].token.location, "`__VA_OPT__` needs a closing parenthesis")),
+            None => Ok(Macro { location, parameters, body }),
+        }
     }
 
     /// Parses a parameter list after its opening parenthesis, and numbers the names.

@@ -3,7 +3,8 @@
 use ferrocl_builtins::Version;
 
 use super::Input;
-use crate::gnu::EXTENSION_BUILTINS;
+use crate::dialect;
+use crate::warning::Warning;
 
 /// A name whose replacement is computed.
 #[derive(Clone, Copy)]
@@ -14,14 +15,8 @@ pub(super) enum Operator {
     Pragma,
     Defined,
     HasInclude,
-    Has(Category),
-}
-
-/// What a `__has_...` operator asks about.
-#[derive(Clone, Copy)]
-pub(super) enum Category {
-    Builtin,
-    Attribute,
+    /// A question about the compiler, which takes a name.
+    Has(fn(&str) -> u32),
 }
 
 pub(super) fn operator(name: &str) -> Option<Operator> {
@@ -32,29 +27,18 @@ pub(super) fn operator(name: &str) -> Option<Operator> {
         "_Pragma" => Operator::Pragma,
         "defined" => Operator::Defined,
         "__has_include" => Operator::HasInclude,
-        "__has_builtin" => Operator::Has(Category::Builtin),
-        "__has_attribute" => Operator::Has(Category::Attribute),
+        "__has_builtin" => Operator::Has(|name| dialect::has_builtin(name).into()),
+        "__has_attribute" => Operator::Has(|name| dialect::has_attribute(name).into()),
+        "__has_c_attribute" => Operator::Has(dialect::c_attribute_version),
+        "__has_feature" => Operator::Has(|name| dialect::has_feature(name).into()),
+        "__has_extension" => Operator::Has(|name| dialect::has_extension(name).into()),
+        "__has_warning" => Operator::Has(|option| has_warning(option).into()),
         _ => return None,
     })
 }
 
-pub(super) fn has(category: Category, name: &str) -> bool {
-    match category {
-        Category::Builtin => EXTENSION_BUILTINS.contains(&name) || ferrocl_builtins::is_gnu_function(name),
-        Category::Attribute => matches!(
-            name.trim_matches('_'),
-            "aligned"
-                | "always_inline"
-                | "intel_reqd_sub_group_size"
-                | "noinline"
-                | "opencl_unroll_hint"
-                | "overloadable"
-                | "packed"
-                | "reqd_work_group_size"
-                | "vec_type_hint"
-                | "work_group_size_hint"
-        ),
-    }
+fn has_warning(quoted_option: &str) -> bool {
+    quoted_option.trim_matches('"').strip_prefix("-W").is_some_and(|name| !Warning::named(name).is_empty())
 }
 
 /// What follows the name in the macro's `#define`.
@@ -80,7 +64,7 @@ pub(super) fn definition(name: &str, input: &Input) -> Option<String> {
     {
         body.into()
     } else {
-        fixed(name)?.into()
+        fixed(name).or_else(|| of_the_compiler(name.strip_prefix("__")?))?.into()
     };
     Some(format!(" {body}"))
 }
@@ -201,6 +185,30 @@ fn since_version_2(name: &str, input: &Input) -> Option<&'static str> {
     })
 }
 
+/// The macros that GNU C and clang have for headers to build on, without their first two underscores.
+fn of_the_compiler(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "ATOMIC_RELAXED" => "0",
+        "ATOMIC_CONSUME" => "1",
+        "ATOMIC_ACQUIRE" => "2",
+        "ATOMIC_RELEASE" => "3",
+        "ATOMIC_ACQ_REL" => "4",
+        "ATOMIC_SEQ_CST" => "5",
+        "INT8_TYPE__" => "signed char",
+        "INT16_TYPE__" => "short",
+        "INT32_TYPE__" => "int",
+        "INT64_TYPE__" | "INTPTR_TYPE__" | "PTRDIFF_TYPE__" => "long",
+        "UINT8_TYPE__" => "unsigned char",
+        "UINT16_TYPE__" => "unsigned short",
+        "UINT32_TYPE__" => "unsigned int",
+        "UINT64_TYPE__" | "UINTPTR_TYPE__" | "SIZE_TYPE__" => "unsigned long",
+        "SIZE_MAX__" => fixed("ULONG_MAX")?,
+        "CHAR_BIT__" | "SCHAR_MAX__" | "SHRT_MAX__" | "INT_MAX__" | "LONG_MAX__" => fixed(name.strip_suffix("__")?)?,
+        _ if name.starts_with("FLT_") || name.starts_with("DBL_") => fixed(name.strip_suffix("__")?)?,
+        _ => return None,
+    })
+}
+
 fn fixed(name: &str) -> Option<&'static str> {
     Some(match name {
         "CL_VERSION_1_0" => "100",
@@ -222,7 +230,8 @@ fn fixed(name: &str) -> Option<&'static str> {
         "__ORDER_PDP_ENDIAN__" => "3412",
         "__SIZEOF_SHORT__" => "2",
         "__SIZEOF_INT__" | "__SIZEOF_FLOAT__" => "4",
-        "__SIZEOF_LONG__" | "__SIZEOF_DOUBLE__" | "__SIZEOF_POINTER__" | "__SIZEOF_SIZE_T__" => "8",
+        "__SIZEOF_LONG__" | "__SIZEOF_LONG_LONG__" | "__SIZEOF_DOUBLE__" => "8",
+        "__SIZEOF_POINTER__" | "__SIZEOF_PTRDIFF_T__" | "__SIZEOF_SIZE_T__" => "8",
 
         "CHAR_BIT" => "8",
         "CHAR_MAX" | "SCHAR_MAX" => "127",

@@ -21,7 +21,7 @@ fn run_with(source: &[u8], options: &str, headers: &[(&str, &[u8])]) -> Run {
     let options = Options::parse(options, Stage::Build).unwrap();
     let device = Device { extensions: &["cl_khr_fp64"], features: &["__opencl_c_images"], ..Device::MINIMAL };
     let (mut sources, mut symbols) = (SourceMap::default(), Symbols::default());
-    let mut diagnostics = Diagnostics::new(options.warnings);
+    let mut diagnostics = Diagnostics::new(options.warnings, options.warning_exceptions);
     let input = Input { source, headers, options: &options, device: &device };
     let tokens = preprocess(&input, &mut sources, &mut symbols, &mut diagnostics);
     let describe = |token: &Token| {

@@ -43,6 +43,8 @@ pub struct Function {
     pub linkage: ir::Linkage,
     pub inlining: ir::Inlining,
     pub kernel: Option<Kernel>,
+    /// Whether it, or a function of this unit that it calls, has a [`Action::Trap`].
+    pub may_trap: bool,
     pub body: Option<Body>,
 }
 

@@ -44,6 +44,8 @@ pub enum Action {
     /// `(condition, if_true, if_false)`. Only one of the last two is evaluated.
     Choose,
     Steps(Box<[Step]>),
+    /// Ends the work-item.
+    Trap,
 }
 
 pub struct Node {
@@ -295,8 +297,7 @@ impl Nodes {
     /// Keeps the operands `left` and `right` of an operator in their order, though `result` takes them the other way
     /// round. C leaves the order open, but programs that call a random number generator twice count on it.
     pub fn after(&mut self, left: NodeId, right: NodeId, result: NodeId) -> NodeId {
-        let may_interfere = [left, right].iter().any(|&operand| self[operand].cost == NEVER_SPECULATE);
-        if may_interfere { self.sequence(&[left, result]) } else { result }
+        if self.is_harmless(left) && self.is_harmless(right) { result } else { self.sequence(&[left, result]) }
     }
 
     /// Evaluates one of two nodes, as a scalar `Bool` says. Where both are cheap and harmless, no branch is made.
@@ -316,16 +317,24 @@ impl Nodes {
         }
     }
 
-    /// The private variable that an address points into, if it is plain to see.
-    pub fn variable_at(&self, mut address: NodeId) -> Option<LocalId> {
+    /// Whether the node has no effect, and reads no memory but whole private variables.
+    pub fn is_harmless(&self, id: NodeId) -> bool {
+        self[id].cost != NEVER_SPECULATE
+    }
+
+    /// The address from which another is at some offset.
+    pub fn origin(&self, mut address: NodeId) -> &Node {
         loop {
             let node = &self[address];
-            address = match node.action {
-                Action::Local(local) => return Some(local),
-                Action::Op(Op::PtrAdd) => node.operands[0],
-                Action::Sequence => *node.operands.last()?,
-                _ => return None,
+            address = match (&node.action, &node.operands[..]) {
+                (Action::Op(Op::PtrAdd), &[base, _]) | (Action::Sequence, &[.., base]) => base,
+                _ => return node,
             };
         }
+    }
+
+    /// The private variable that an address points into, if it is plain to see.
+    pub fn variable_at(&self, address: NodeId) -> Option<LocalId> {
+        if let Action::Local(local) = self.origin(address).action { Some(local) } else { None }
     }
 }

@@ -8,6 +8,7 @@ use super::tree::*;
 use super::typedefs::Typedefs;
 use crate::absent::Absent;
 use crate::diagnostics::Diagnostics;
+use crate::dialect;
 use crate::token::{Symbols, Token, TokenKind};
 
 type ParseError = lalrpop_util::ParseError<TokenId, Terminal, (TokenId, String)>;
@@ -162,6 +163,10 @@ impl<'a> Builder<'a> {
             self.typedefs.borrow_mut().declare(enumerator.name.symbol, false);
         }
         enumerators
+    }
+
+    pub fn is_attribute_scope(&self, scope: Name) -> bool {
+        dialect::is_attribute_scope(self.symbols.name(scope.symbol))
     }
 
     /// Reports an error after which the parser skipped the tokens from `start` to `end`.

@@ -26,6 +26,11 @@ impl<T: Copy + Default + PartialEq> Timeline<T> {
     }
 }
 
+/// The word after an option's name, in a list such as `vectorize(enable) unroll(full)`.
+fn setting_of<'a>(name: &str, words: &[&'a str]) -> Option<&'a str> {
+    words.iter().copied().skip_while(|&word| word != name).nth(1)
+}
+
 #[derive(Default)]
 pub struct Pragmas {
     contraction_is_off: Timeline<bool>,
@@ -71,8 +76,20 @@ impl Pragmas {
         let words: Vec<&str> = tokens.iter().filter_map(word).collect();
         match words[..] {
             ["OPENCL" | "STDC", "FP_CONTRACT", setting] => self.contraction_is_off.set(next, setting == "OFF"),
-            ["nounroll"] | ["unroll", "1"] => self.unroll(next, Unroll::Never),
-            ["unroll", ..] => self.unroll(next, Unroll::Wanted),
+            ["clang", "fp", ref options @ ..] => {
+                if let Some(setting) = setting_of("contract", options) {
+                    self.contraction_is_off.set(next, setting == "off");
+                }
+            }
+            ["clang", "loop", ref options @ ..] => {
+                match setting_of("unroll", options).or(setting_of("unroll_count", options)) {
+                    Some("disable" | "1") => self.unroll(next, Unroll::Never),
+                    Some(_) => self.unroll(next, Unroll::Wanted),
+                    None => {}
+                }
+            }
+            ["nounroll"] | ["unroll", "1"] | ["GCC", "unroll", "0" | "1"] => self.unroll(next, Unroll::Never),
+            ["unroll", ..] | ["GCC", "unroll", ..] => self.unroll(next, Unroll::Wanted),
             ["pack"] => self.packing.set(next, None),
             ["pack", ref arguments @ ..] => arguments.iter().for_each(|argument| self.pack(argument, next)),
             _ => {}

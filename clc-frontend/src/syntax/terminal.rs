@@ -19,6 +19,11 @@ pub enum Terminal {
     Enum,
     Typeof,
     Attribute,
+    /// `[[`
+    OpenAttributes,
+    /// The colon before the type of an enumeration.
+    EnumBase,
+    Assembly,
     Alignas,
     Generic,
     StaticAssert,
@@ -108,6 +113,7 @@ pub const KEYWORDS: &[(&[&str], Terminal)] = &[
     (&["enum"], Terminal::Enum),
     (&["typeof", "__typeof", "__typeof__"], Terminal::Typeof),
     (&["__attribute", "__attribute__"], Terminal::Attribute),
+    (&["asm", "__asm", "__asm__"], Terminal::Assembly),
     (&["_Alignas"], Terminal::Alignas),
     (&["_Generic"], Terminal::Generic),
     (&["_Static_assert"], Terminal::StaticAssert),

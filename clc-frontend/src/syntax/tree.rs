@@ -230,11 +230,18 @@ pub struct Tagged<Member> {
     pub attributes: Vec<Attribute>,
     pub tag: Option<Name>,
     pub members: Option<Vec<Member>>,
+    /// The type of an enumeration, if it is given.
+    pub base: Vec<Specifier>,
 }
 
 impl<Member> Tagged<Member> {
     pub fn new(attributes: Vec<Box<[Attribute]>>, tag: Option<Name>, members: Option<Vec<Member>>) -> Box<Self> {
-        Box::new(Self { attributes: attributes.into_iter().flatten().collect(), tag, members })
+        Box::new(Self { attributes: attributes.into_iter().flatten().collect(), tag, members, base: Vec::new() })
+    }
+
+    pub fn based_on(mut self: Box<Self>, base: Option<Vec<Specifier>>) -> Box<Self> {
+        self.base = base.unwrap_or_default();
+        self
     }
 }
 
@@ -336,6 +343,7 @@ pub enum StatementKind {
     Declaration(Box<Declaration>),
     Function(Box<TypeName>, StatementId),
     StaticAssert(Box<[ExpressionId]>),
+    Assembly(Box<Assembly>),
     Block(Box<[StatementId]>),
     If(ExpressionId, StatementId, Option<StatementId>),
     Switch(ExpressionId, StatementId),
@@ -347,6 +355,18 @@ pub enum StatementKind {
     Return(Option<ExpressionId>),
     /// Tokens up to this one were skipped after a syntax error.
     Skipped(TokenId),
+}
+
+/// GNU C's `asm` statement.
+pub struct Assembly {
+    pub template: Vec<TokenId>,
+    /// The outputs, the inputs and what is clobbered, as far as they are given.
+    pub sections: Vec<Vec<AssemblyOperand>>,
+}
+
+pub struct AssemblyOperand {
+    pub constraint: Vec<TokenId>,
+    pub value: Option<ExpressionId>,
 }
 
 pub enum Label {

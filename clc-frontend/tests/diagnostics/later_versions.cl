@@ -1,6 +1,8 @@
 void counted(global atomic_int *count) {}
 //                  ^ error: unknown type name 'atomic_int', which needs -cl-std=CL2.0 or later
 
+int between(void) { return 1; }
+
 void anywhere(generic int *any) {}
 //            ^ error: unknown type name 'generic', which needs -cl-std=CL2.0 or later
 

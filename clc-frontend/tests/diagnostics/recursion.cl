@@ -3,7 +3,19 @@ int even(int n) { return n == 0 || odd(n - 1); }
 //                                 ^ error: OpenCL C does not allow recursion: odd calls even calls odd
 int odd(int n) { return n != 0 && even(n - 1); }
 
-static int factorial(int n) { return n ? n * factorial(n - 1) : 1; }
-//                                           ^ error: OpenCL C does not allow recursion: factorial calls factorial
+static int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
+//                                               ^ error: OpenCL C does not allow recursion: fibonacci calls fibonacci
 
-kernel void test(global int *out) { *out = factorial(3); }
+// None of these calls can be a jump.
+float rounded(int n) { return n ? 0.1f + rounded(n - 1) : 0; }
+//                                       ^ error: OpenCL C does not allow recursion: rounded calls rounded
+int stored(global int *out, int n) { return n ? *out = stored(out, n - 1) : 0; }
+//                                                     ^ error: OpenCL C does not allow recursion: stored calls stored
+void unfinished(global int *out, int n) { if (n) unfinished(out, n - 1); *out = n; }
+//                                               ^ error: OpenCL C does not allow recursion: unfinished calls unfinished
+int lent(int *outer, int n) { int own = *outer + 1; return n ? lent(&own, n - 1) : *outer; }
+//                                                             ^ error: OpenCL C does not allow recursion: lent calls lent
+int kept(int **outer, int n) { int own = **outer; *outer = &own; return n ? kept(outer, n - 1) : 0; }
+//                                                                          ^ error: OpenCL C does not allow recursion: kept calls kept
+
+kernel void test(global int *out) { *out = fibonacci(3); }

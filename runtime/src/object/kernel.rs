@@ -103,13 +103,6 @@ impl Kernel {
         })
     }
 
-    /// A parameter that the application asks about. Other drivers know of one only on request, so this one does too.
-    pub fn described_parameter(&self, index: usize) -> Result<&Parameter> {
-        let (parameter, is_known) = (self.parameter(index)?, self.program.describes_parameters());
-        ensure!(is_known, KernelArgInfoNotAvailable, "the program was not built with -cl-kernel-arg-info");
-        Ok(parameter)
-    }
-
     pub fn device(&self) -> &Device {
         self.program.device()
     }

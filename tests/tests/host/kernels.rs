@@ -49,8 +49,7 @@ fn a_kernel_describes_itself() {
     let source =
         "kernel __attribute__((reqd_work_group_size(2,3,1))) void k(const global uint *restrict in, local int *more) {
             local int own[5]; own[*in] = 1; barrier(CLK_LOCAL_MEM_FENCE); *more = own[0]; }";
-    let unasked = info!([u8], clGetKernelArgInfo(*client.kernel(source), 0, CL_KERNEL_ARG_NAME));
-    assert_eq!(unasked, Err(CL_KERNEL_ARG_INFO_NOT_AVAILABLE));
+    assert_eq!(info!(str, clGetKernelArgInfo(*client.kernel(source), 1, CL_KERNEL_ARG_NAME)), "more");
     let kernel = client.kernel_named(&client.build(source, "-cl-kernel-arg-info"), "k");
     let text = |name| info!(str, clGetKernelArgInfo(*kernel, 0, name));
     assert_eq!([CL_KERNEL_ARG_TYPE_NAME, CL_KERNEL_ARG_NAME].map(text), ["uint*", "in"]);

@@ -8,11 +8,12 @@ use ferrocl_clc::{Device, Input, Options, Stage, Version};
 use ferrocl_ir::interpret::Sandbox;
 use ferrocl_ir::{Module, verify};
 
-use super::TABLE;
+use super::{Row, TABLE, clang};
 use crate::types::Scalar;
 
 /// What the arguments of built-ins need of the device.
-const OPTIONAL_TYPES: [&str; 10] = [
+const OPTIONAL_TYPES: [&str; 11] = [
+    "cl_ext_float_atomics",
     "cl_khr_3d_image_writes",
     "cl_khr_fp16",
     "cl_khr_fp64",
@@ -25,11 +26,15 @@ const OPTIONAL_TYPES: [&str; 10] = [
     "__opencl_c_read_write_images",
 ];
 
+fn rows() -> impl Iterator<Item = &'static Row> {
+    TABLE.iter().chain(clang::TABLE).copied().flatten()
+}
+
 /// The verified module, or the log if it is not empty.
 fn compile(source: &str, options: &str) -> Result<Module, String> {
     let options = Options::parse(&format!("-cl-std=CL3.0 {options}"), Stage::Compile).unwrap();
     let source = format!("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n{source}");
-    let needs = TABLE.iter().copied().flatten().filter_map(|row| row.needs);
+    let needs = rows().filter_map(|row| row.needs);
     let names = Vec::from_iter(needs.chain(OPTIONAL_TYPES));
     let device = Device { version: Version::V3_1, extensions: &names, features: &names };
     let compilation =

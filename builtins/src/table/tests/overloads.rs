@@ -8,8 +8,8 @@ use ferrocl_ir::{Archive, link_executable, link_library};
 
 use super::super::signature::{Instance, Pattern, READABLE, Signature};
 use super::super::suffix::{ROUNDINGS, Suffix};
-use super::super::{Row, TABLE, Typing};
-use super::{build, compile, holds};
+use super::super::{Row, Typing};
+use super::{build, compile, holds, rows};
 use crate::types::{Keyword, Scalar, Type, Types};
 
 const LANES: [u8; 6] = [1, 2, 3, 4, 8, 16];
@@ -77,8 +77,8 @@ fn every_overload_compiles_and_links() {
         .map(|name| compile(&fs::read_to_string(folder.join(name)).unwrap(), &options).unwrap());
     let library = Archive::pack(&link_library(&units.each_ref()).unwrap());
 
-    for row in TABLE.iter().copied().flatten() {
-        let Typing::Signatures(signatures) = row.typing else { continue };
+    for row in rows() {
+        let (Typing::Signatures(signatures) | Typing::Unpunned(signatures)) = row.typing else { continue };
         let mut source = String::from("kernel void test(ulong address) {\n");
         for (ending, suffix) in suffixes(row) {
             for (name, signature) in row.names.iter().flat_map(|name| signatures.iter().map(move |each| (name, each))) {

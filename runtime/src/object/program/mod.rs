@@ -316,11 +316,6 @@ impl Program {
         self.0.kind
     }
 
-    /// Whether the application has asked to be told about kernels' parameters, when it compiled any of the sources.
-    pub(crate) fn describes_parameters(&self) -> bool {
-        self.0.units.iter().flat_map(|unit| unit.options()).any(|options| options.kernel_arg_info)
-    }
-
     /// Whether a local size need not divide the global size.
     pub(crate) fn allows_non_uniform_groups(&self) -> bool {
         self.0.allows_non_uniform_groups
