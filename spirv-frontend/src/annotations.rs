@@ -100,6 +100,7 @@ impl Annotations {
         matches!(op, Name | MemberName | String | Source | SourceContinued | SourceExtension | ModuleProcessed)
             || matches!(op, Decorate | DecorateId | DecorateString | DecorationGroup | GroupDecorate)
             || matches!(op, MemberDecorate | MemberDecorateString | GroupMemberDecorate)
+            || matches!(op, AliasDomainDeclINTEL | AliasScopeDeclINTEL | AliasScopeListDeclINTEL)
     }
 
     fn add(&mut self, Instruction { op, mut operands, .. }: Instruction) -> Result<()> {

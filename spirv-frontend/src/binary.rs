@@ -18,13 +18,22 @@ pub struct Binary {
     words: Vec<u32>,
 }
 
+/// What makes a word of its bytes, if the first word is the magic number in either order.
+fn byte_order(bytes: &[u8]) -> Option<fn([u8; 4]) -> u32> {
+    let is_magic = |decode: &fn([u8; 4]) -> u32| bytes.first_chunk().copied().map(decode) == Some(spirv::MAGIC_NUMBER);
+    [u32::from_le_bytes, u32::from_be_bytes].into_iter().find(is_magic)
+}
+
 impl Binary {
+    pub fn has_magic_number(bytes: &[u8]) -> bool {
+        byte_order(bytes).is_some()
+    }
+
     /// Takes either byte order.
     pub fn read(bytes: &[u8]) -> Result<Self> {
         bound(Limit::SOURCE_SIZE, bytes.len())?;
         let (words, rest) = bytes.as_chunks();
-        let is_magic = |decode: &fn([u8; 4]) -> u32| words.first().copied().map(decode) == Some(spirv::MAGIC_NUMBER);
-        let Some(decode) = [u32::from_le_bytes, u32::from_be_bytes].into_iter().find(is_magic) else {
+        let Some(decode) = byte_order(bytes) else {
             bail!("the module does not begin with the magic number of SPIR-V");
         };
         ensure!(rest.is_empty(), "the module has {} bytes, which is no whole number of words", bytes.len());

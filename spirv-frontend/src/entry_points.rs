@@ -21,6 +21,7 @@ pub struct Modes {
     pub local_size: Option<[Number; 3]>,
     pub sub_group_size: Option<u16>,
     pub sub_group_count: Option<Number>,
+    pub is_initialiser: bool,
 }
 
 impl EntryPoints {
@@ -49,6 +50,9 @@ impl EntryPoints {
             }
             SubgroupsPerWorkgroup => modes.sub_group_count = Some(Number::Literal(operands.word()?)),
             SubgroupsPerWorkgroupId => modes.sub_group_count = Some(Number::Constant(operands.word()?)),
+            Initializer => modes.is_initialiser = true,
+            // A program's end has no queue to run it on, so it is a kernel like any other.
+            Finalizer => {}
             // Nothing is contracted but `mad`, so `ContractionOff` always holds.
             ContractionOff | LocalSizeHint | LocalSizeHintId | VecTypeHint => {}
             other => bail!("the device does not support the execution mode {other:?}"),

@@ -4,9 +4,11 @@ use ferrocl_builtins::Device;
 use spirv::Capability::{self, *};
 
 /// The versions of SPIR-V, as major and minor numbers.
-pub const VERSIONS: [(u8, u8); 5] = [(1, 0), (1, 1), (1, 2), (1, 3), (1, 4)];
+pub const VERSIONS: [(u8, u8); 7] = [(1, 0), (1, 1), (1, 2), (1, 3), (1, 4), (1, 5), (1, 6)];
 
 pub const STANDARD_SET: &str = "OpenCL.std";
+/// How the name of a set begins whose instructions can all be passed over.
+pub const NON_SEMANTIC_SETS: &str = "NonSemantic.";
 pub const DEBUG_SET: &str = "OpenCL.DebugInfo.100";
 
 /// What a device has if it has any of these extensions and features of OpenCL, or if none is listed.
@@ -20,11 +22,18 @@ const EXTENSIONS: Table<&str> = &[
     (&["cl_khr_spirv_linkonce_odr"], &["SPV_KHR_linkonce_odr"]),
     (&["cl_khr_spirv_no_integer_wrap_decoration"], &["SPV_KHR_no_integer_wrap_decoration"]),
     (&["cl_khr_subgroup_rotate"], &["SPV_KHR_subgroup_rotate"]),
-    (&[], &["SPV_KHR_expect_assume"]),
+    (&[], &["SPV_KHR_expect_assume", "SPV_KHR_non_semantic_info"]),
+    // These only grant freedoms, or ask for less or more effort.
+    (&[], &["SPV_INTEL_fp_fast_math_mode", "SPV_INTEL_memory_access_aliasing"]),
+    (&[], &["SPV_EXT_optnone", "SPV_INTEL_optnone", "SPV_INTEL_unstructured_loop_controls"]),
 ];
 
 const CAPABILITIES: Table<Capability> = &[
-    (&[], &[Addresses, Float16Buffer, Int8, Int16, Int64, Kernel, Linkage, Vector16, ExpectAssumeKHR]),
+    (
+        &[],
+        &[Addresses, Float16Buffer, Int8, Int16, Int64, Kernel, Linkage, Vector16, ExpectAssumeKHR, UniformDecoration],
+    ),
+    (&[], &[FPFastMathModeINTEL, MemoryAccessAliasingINTEL, OptNoneEXT, UnstructuredLoopControlsINTEL]),
     (&["cl_khr_fp16"], &[Float16]),
     (&["cl_khr_fp64"], &[Float64]),
     (&["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"], &[Int64Atomics]),

@@ -1,4 +1,4 @@
-//! Why a module is refused. The first fault ends the work.
+//! Why a module is refused.
 
 use ferrocl_builtins::Limit;
 

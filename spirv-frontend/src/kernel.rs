@@ -32,16 +32,23 @@ impl Remarks {
 }
 
 impl Unit<'_> {
-    pub fn describe_kernels(&mut self) -> Result<()> {
+    /// Gives the functions of those that are initialisers.
+    pub fn describe_kernels(&mut self) -> Result<Vec<ir::FunctionId>> {
         let (EntryPoints { names, modes }, remarks) = (std::mem::take(&mut self.entry_points), Remarks::of(self));
-        let mut seen = FxHashSet::default();
+        let (mut seen, mut initialisers) = (FxHashSet::default(), Vec::new());
         for (function, name) in &names {
             ensure!(seen.insert(name), "two entry points have the name {name:?}");
-            let kernel = self.kernel(*function, name, modes[function], &remarks);
-            let kernel = kernel.map_err(|cause| error!("entry point {name:?}: {cause}"))?;
-            self.module().kernels.push(kernel);
+            let (modes, kernel) = (modes[function], self.kernel(*function, name, modes[function], &remarks));
+            match kernel.map_err(|cause| error!("entry point {name:?}: {cause}")) {
+                Ok(kernel) => {
+                    initialisers.extend(modes.is_initialiser.then_some(kernel.function));
+                    self.module().kernels.push(kernel);
+                }
+                Err(cause) if modes.is_initialiser => return Err(cause),
+                Err(cause) => self.faults.leave_out(|| format!("the kernel {name:?}"), &cause),
+            }
         }
-        Ok(())
+        Ok(initialisers)
     }
 
     fn kernel(&mut self, id: Id, name: &Rc<str>, modes: Modes, remarks: &Remarks) -> Result<ir::Kernel> {
@@ -50,8 +57,8 @@ impl Unit<'_> {
         // Other units can call a kernel, unless the name is that of a function which the producer made for them.
         let takes_name = self.module().functions[signature.function].linkage == Linkage::Internal;
         let takes_name = takes_name && self.claim_symbol(name);
+        ensure!(!self.imports.contains(&signature.function), "the function has no body");
         let function = &mut self.module().functions[signature.function];
-        ensure!(function.is_defined(), "the function has no body");
         if takes_name {
             (function.name, function.linkage) = (name.to_string(), Linkage::External);
         }

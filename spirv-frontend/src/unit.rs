@@ -14,6 +14,7 @@ use crate::constant::{Constant, Contents};
 use crate::entry_points::EntryPoints;
 use crate::environment::Environment;
 use crate::error::{Budget, Result, bail, bound, ensure, error};
+use crate::faults::Faults;
 use crate::types::{Layout, Type, Types};
 
 /// The bits of specialisation constants, by their `SpecId`.
@@ -25,6 +26,8 @@ pub struct Input<'a> {
     /// Whether the build has `-cl-fast-relaxed-math`.
     pub relaxed_math: bool,
     pub device: &'a Device<'a>,
+    /// Whether no other unit will be linked with this one.
+    pub is_whole_program: bool,
 }
 
 pub struct Signature {
@@ -43,6 +46,7 @@ pub enum Declared {
     Function(Rc<Signature>),
     StandardInstructions,
     DebugInstructions,
+    NonSemanticInstructions,
     /// A variable of the source, by its name.
     DebugVariable(Rc<str>),
 }
@@ -60,6 +64,11 @@ pub struct Unit<'m> {
     pub instructions: Budget,
     pub environment: Environment,
     pub has_memory_model: bool,
+    /// The `Workgroup` variables that start as zeros.
+    pub zeroed: FxHashSet<GlobalId>,
+    /// The imported functions that are no built-ins.
+    pub imports: FxHashSet<FunctionId>,
+    pub faults: Faults,
     declared: FxHashMap<Id, Declared>,
     /// The ids of all results but types and labels, inside functions or not.
     defined: FxHashSet<Id>,
@@ -84,6 +93,9 @@ impl<'m> Unit<'m> {
             instructions: Budget::new(Limit::INSTRUCTIONS),
             environment: Environment::of(input.device),
             has_memory_model: false,
+            zeroed: FxHashSet::default(),
+            imports: FxHashSet::default(),
+            faults: Faults::default(),
             declared: FxHashMap::default(),
             defined: FxHashSet::default(),
             symbols: FxHashSet::default(),

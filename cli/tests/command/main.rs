@@ -4,6 +4,7 @@ mod build;
 mod doctor;
 mod info;
 mod install;
+mod spirv;
 mod supervision;
 
 use std::fs;

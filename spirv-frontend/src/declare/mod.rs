@@ -10,13 +10,13 @@ use spirv::{AddressingModel, Capability, LinkageType, MemoryModel, Op};
 use crate::annotations::Annotations;
 use crate::binary::{Instruction, Operands};
 use crate::constant::{Constant, Contents};
-use crate::environment::STANDARD_SET;
+use crate::environment::{NON_SEMANTIC_SETS, STANDARD_SET};
 use crate::error::{Result, bail, ensure};
 use crate::function::{self, Outline};
 use crate::types::{Kind, Layout};
 use crate::unit::{Declared, Input, Unit};
 
-pub fn translate(input: &Input) -> Result<ir::Module> {
+pub fn translate<'m>(input: &'m Input<'m>) -> Result<Unit<'m>> {
     let mut unit = Unit::new(input)?;
     let (mut instructions, mut outlines) = (input.binary.instructions(), Vec::new());
     while let Some(instruction) = instructions.next() {
@@ -27,9 +27,8 @@ pub fn translate(input: &Input) -> Result<ir::Module> {
         .map_err(|cause| instruction.blame(cause))?;
     }
     ensure!(unit.has_memory_model, "the module has no OpMemoryModel");
-    outlines.into_iter().try_for_each(|outline| function::define(&mut unit, outline))?;
-    unit.describe_kernels()?;
-    Ok(std::mem::take(unit.module()))
+    outlines.into_iter().for_each(|outline| function::define(&mut unit, outline));
+    Ok(unit)
 }
 
 impl Unit<'_> {
@@ -51,6 +50,9 @@ impl Unit<'_> {
             }
             Op::ExtInstImport => {
                 let (id, name) = (operands.word()?, operands.string()?);
+                if name.starts_with(NON_SEMANTIC_SETS) {
+                    return self.declare(id, Declared::NonSemanticInstructions);
+                }
                 let is_offered = self.environment.instruction_sets.contains(&&*name);
                 ensure!(is_offered, "the device does not have the instruction set {name:?}");
                 let is_standard = *name == *STANDARD_SET;
@@ -90,7 +92,11 @@ impl Unit<'_> {
 
     fn debug_information(&mut self, mut operands: Operands) -> Result<()> {
         let (_ty, id, set) = (operands.word()?, operands.word()?, operands.word()?);
-        ensure!(matches!(self.get(set)?, Declared::DebugInstructions), "this instruction must be in a function");
+        match self.get(set)? {
+            Declared::DebugInstructions => {}
+            Declared::NonSemanticInstructions => return Ok(()),
+            _ => bail!("this instruction must be in a function"),
+        }
         if operands.word()? == spirv::OpenclDebuginfo100Op::DebugLocalVariable as u32 {
             let name = self.annotations.string(operands.word()?)?.clone();
             self.declare(id, Declared::DebugVariable(name))?;
@@ -112,7 +118,8 @@ impl Unit<'_> {
             Space::Constant => {}
             Space::Global => self.require("__opencl_c_program_scope_global_variables")?,
             Space::Local => {
-                ensure!(matches!(value.contents, Contents::Undefined), "a Workgroup variable has no first value");
+                let is_valid = matches!(value.contents, Contents::Undefined | Contents::Zero);
+                ensure!(is_valid, "the first value of a Workgroup variable can only be null");
             }
             Space::Private | Space::Generic => bail!("a variable of this storage class cannot be outside a function"),
         }
@@ -125,6 +132,9 @@ impl Unit<'_> {
         let (name, linkage) = self.symbol(id)?;
         let declared = ir::Global { linkage, ..ir::Global::declare(name, space, size, alignment) };
         let variable = self.module().globals.push(declared);
+        if let (Space::Local, Contents::Zero) = (space, &value.contents) {
+            self.zeroed.insert(variable);
+        }
         if !is_imported {
             self.initialise(variable, &value)?;
         }

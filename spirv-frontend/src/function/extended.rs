@@ -16,6 +16,7 @@ impl Body<'_, '_> {
         match self.unit.get(set)? {
             Declared::StandardInstructions => self.standard(target),
             Declared::DebugInstructions => self.debug_information().map(|()| self.nothing()),
+            Declared::NonSemanticInstructions => Ok(self.nothing()),
             _ => bail!("%{set} is not an instruction set"),
         }
     }

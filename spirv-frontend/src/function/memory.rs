@@ -88,6 +88,9 @@ impl Body<'_, '_> {
         let access = MemoryAccess::from_bits_retain(self.operands.optional().unwrap_or(0));
         let alignment = access.contains(MemoryAccess::ALIGNED).then(|| self.operands.word()).transpose()?;
         ensure!(alignment.is_none_or(u32::is_power_of_two), "the alignment is no power of two");
+        for _scopes in access.intersection(MemoryAccess::ALIAS_SCOPE_INTEL_MASK | MemoryAccess::NO_ALIAS_INTEL_MASK) {
+            self.operands.word()?;
+        }
         let volatile = access.contains(MemoryAccess::VOLATILE) || self.is_volatile(pointer);
         Ok(Manner { volatile, alignment })
     }

@@ -13,6 +13,7 @@ mod conversion;
 mod extended;
 mod group;
 mod image;
+mod imported;
 mod memory;
 mod operand;
 mod outline;
@@ -55,16 +56,18 @@ struct Target {
     ty: Type,
 }
 
-pub fn define<'m>(unit: &mut Unit<'m>, outline: Outline<'m>) -> Result<()> {
-    let Outline { id, signature, entry: Some(entry), blocks } = outline else { return Ok(()) };
+/// A function that cannot be translated stays a declaration, and the unit is told why.
+pub fn define<'m>(unit: &mut Unit<'m>, Outline { id, signature, entry, blocks }: Outline<'m>) {
+    let Some(entry) = entry else { return imported::define_if_built_in(unit, &signature) };
     let mut function = unit.module().functions[signature.function].clone();
     let mut body = Body::new(unit, &mut function, Graph::new(blocks), &signature.result);
     let translated = body.receive_parameters(id, &signature).and_then(|()| body.blocks(entry));
-    translated.map_err(|cause| error!("in {:?}: {cause}", function.name))?;
+    if let Err(cause) = translated {
+        return unit.faults.add(signature.function, error!("in {:?}: {cause}", function.name));
+    }
     // A function is taken to be where its first line is.
     function.span = function.values.values().map(|value| value.span).find(|span| span.line > 0).unwrap_or_default();
     unit.module().functions[signature.function] = function;
-    Ok(())
 }
 
 /// A function without parameters that returns the result of one instruction.

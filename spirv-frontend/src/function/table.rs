@@ -27,6 +27,7 @@ pub(super) fn translation(op: Op) -> Option<Translation> {
     use Translation::{Effect, Value};
     Some(match op {
         Op::Nop | Op::SelectionMerge | Op::LifetimeStart | Op::LifetimeStop | Op::AssumeTrueKHR => Effect(|_| Ok(())),
+        Op::LoopControlINTEL => Effect(|_| Ok(())),
         Op::Line => Effect(|body| body.unit.span(body.operands).map(|span| body.builder.span = span)),
         Op::NoLine => Effect(|body| {
             body.builder.span = Default::default();

@@ -27,7 +27,7 @@ fn names(client: &Client, query: cl_device_info) -> Vec<&'static str> {
 fn the_device_takes_all_that_it_reports() {
     let client = Client::new();
     let versions = info!(str, clGetDeviceInfo(*client.device, CL_DEVICE_IL_VERSION));
-    assert_eq!(versions, "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4");
+    assert_eq!(versions, "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4 SPIR-V_1.5 SPIR-V_1.6");
     let capabilities = info!([cl_uint], clGetDeviceInfo(*client.device, CL_DEVICE_SPIRV_CAPABILITIES)).unwrap();
     let extensions = names(&client, CL_DEVICE_SPIRV_EXTENSIONS);
     let sets = names(&client, CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS);
@@ -54,7 +54,7 @@ fn a_profile_without_the_extension_has_no_spirv() {
 fn only_whole_instructions_of_a_known_version_make_a_program() {
     let (client, module) = (Client::new(), specialisable());
     let with_byte = |at: usize, byte| [&module[..at], &[byte], &module[at + 1..]].concat();
-    let (newer, empty_instruction, unknown_opcode) = (with_byte(5, 5), with_byte(22, 0), with_byte(21, 0xff));
+    let (newer, empty_instruction, unknown_opcode) = (with_byte(5, 7), with_byte(22, 0), with_byte(21, 0xff));
     for bytes in
         [&[], &b"kernel"[..], &module[..12], &module[..22], &module[..24], &newer, &empty_instruction, &unknown_opcode]
     {

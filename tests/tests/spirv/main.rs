@@ -7,4 +7,5 @@ mod benchmarks;
 mod compiled;
 mod images;
 mod mutation;
+mod producers;
 mod tools;

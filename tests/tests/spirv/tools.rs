@@ -30,7 +30,11 @@ fn pipe(command: &mut Command, input: &[u8]) -> Vec<u8> {
 }
 
 pub fn assemble(text: &str) -> Vec<u8> {
-    pipe(Command::new("spirv-as").args(["--target-env", "spv1.4", "-o", "-", "-"]), text.as_bytes())
+    assemble_as("spv1.4", text)
+}
+
+pub fn assemble_as(version: &str, text: &str) -> Vec<u8> {
+    pipe(Command::new("spirv-as").args(["--target-env", version, "-o", "-", "-"]), text.as_bytes())
 }
 
 pub fn validate(module: &[u8]) {

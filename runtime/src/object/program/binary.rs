@@ -130,7 +130,9 @@ impl Program {
                 program.0.binary.get_or_init(|| binary.into());
                 return Ok(program);
             }
-            let modules = units.iter().map(|unit| recompile(&mut session, unit)).collect::<Result<Vec<_>>>()?;
+            let is_whole_program = kind == ProgramKind::Executable && units.len() == 1;
+            let modules = units.iter().map(|unit| recompile(&mut session, unit, is_whole_program));
+            let modules = modules.collect::<Result<Vec<_>>>()?;
             let program = session.link(kind, &modules.iter().collect::<Vec<_>>(), units)?;
             // Nothing tells which profile such a binary was preprocessed for, so it is not stamped with this one.
             if dialect.is_none() {
@@ -148,14 +150,14 @@ fn require_same(device: &Device, name: &str, was_present: bool) -> Result<()> {
     Ok(())
 }
 
-fn recompile(session: &mut Session, unit: &Unit) -> Result<Module> {
+fn recompile(session: &mut Session, unit: &Unit, is_whole_program: bool) -> Result<Module> {
     let options = unit.options().map_err(malformed)?;
     // A warning that is new in this release must not fail a binary that was made with `-Werror`.
     let options = Options { warnings: ferrocl_clc::Warnings::Ignore, ..options };
     match &unit.source {
         UnitSource::Tokens(_) => unreachable!("a binary holds text"),
         UnitSource::Text(source) => Ok(session.compile(source, &[], &options)?.0),
-        UnitSource::Spirv(spirv) => session.translate(spirv, &options),
+        UnitSource::Spirv(spirv) => session.translate(spirv, &options, is_whole_program),
     }
 }
 

@@ -33,6 +33,11 @@ impl Spirv {
         Ok(Self { contents, specialisation: Specialisation::new() })
     }
 
+    /// Whether the bytes begin as a module does, and not as source.
+    pub fn is_meant(bytes: &[u8]) -> bool {
+        Binary::has_magic_number(bytes)
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.contents.bytes
     }
@@ -72,32 +77,35 @@ impl Limits {
 }
 
 impl Session<'_> {
-    pub(super) fn translate(&mut self, spirv: &Spirv, options: &Options) -> Result<Module> {
+    pub(super) fn translate(&mut self, spirv: &Spirv, options: &Options, is_whole_program: bool) -> Result<Module> {
         super::ensure_memory(spirv.bytes().len() * super::BYTES_PER_ENCODED_BYTE)?;
         let (binary, specialisation) = (&spirv.contents.binary, &spirv.specialisation);
-        let module = as_front_ends_see(self.device.limits(), |device| {
+        let compilation = as_front_ends_see(self.device.limits(), |device| {
             ferrocl_spirv::compile(&ferrocl_spirv::Input {
                 binary,
                 specialisation,
                 relaxed_math: options.fast_relaxed_math,
                 device,
+                is_whole_program,
             })
         });
-        module.map_err(|cause| self.fail(cause))
+        let ferrocl_spirv::Compilation { module, warnings } = compilation.map_err(|cause| self.fail(cause))?;
+        self.log.extend(warnings.iter().map(|warning| format!("warning: {warning}\n")));
+        Ok(module)
     }
 }
 
 impl Program {
     pub fn build_spirv(device: &Device, spirv: &Spirv, options: &str) -> Built {
         Session::run(device, (Stage::Build, Input::Compiled), options, |session, parsed| {
-            let module = session.translate(spirv, &parsed)?;
+            let module = session.translate(spirv, &parsed, true)?;
             session.link(ProgramKind::Executable, &[&module], spirv.unit(options))
         })
     }
 
     pub fn compile_spirv(device: &Device, spirv: &Spirv, options: &str) -> Built {
         Session::run(device, (Stage::Compile, Input::Compiled), options, |session, parsed| {
-            let module = session.translate(spirv, &parsed)?;
+            let module = session.translate(spirv, &parsed, false)?;
             session.finish(ProgramKind::Object, module, spirv.unit(options))
         })
     }
