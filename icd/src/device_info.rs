@@ -9,6 +9,12 @@ use crate::{platform, queue, svm};
 
 const FLOATING_POINT: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
 const DIRECTED_ROUNDING: cl_device_fp_config = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
+/// The queries of `cl_ext_float_atomics`, which `opencl-sys` lacks. That for `double` lies between these.
+const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4231;
+const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
+/// Loads and stores, additions, and minima and maxima: the first three bits for `global`, and from bit 16 for `local`.
+const ALL_FP_ATOMIC_CAPABILITIES: cl_ulong = 0b111 << 16 | 0b111;
+
 const OPENCL_C_VERSIONS: [(u32, u32); 5] = [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)];
 /// What is reported where the profile sets no limit. Programs size their data by these, but more works too.
 const CONSTANT_BUFFER_SIZE: usize = 4 << 20;
@@ -225,6 +231,13 @@ fn language_features(device: &Handle<Device>, name: cl_device_info) -> Option<An
         ),
         CL_DEVICE_SUB_GROUP_SIZES_INTEL if limits.has_extension("cl_intel_required_subgroup_size") => {
             Answer::array(&Vec::from_iter(sub_group_sizes))
+        }
+        CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT..=CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT
+            if limits.has_extension("cl_ext_float_atomics") =>
+        {
+            let bits = [32, 64, 16][(name - CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT) as usize];
+            let is_there = limits.has_feature(&format!("__opencl_c_ext_fp{bits}_global_atomic_add"));
+            Answer::ulong(if is_there { ALL_FP_ATOMIC_CAPABILITIES } else { 0 })
         }
         CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => Answer::ulong(
             bit("__opencl_c_integer_dot_product_input_4x8bit", CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT)

@@ -17,6 +17,7 @@ type Table<T> = &'static [(&'static [&'static str], &'static [T])];
 const INSTRUCTION_SETS: Table<&str> = &[(&[], &[STANDARD_SET, DEBUG_SET])];
 
 const EXTENSIONS: Table<&str> = &[
+    (&["cl_ext_float_atomics"], &["SPV_EXT_shader_atomic_float_add", "SPV_EXT_shader_atomic_float_min_max"]),
     (&["cl_khr_extended_bit_ops"], &["SPV_KHR_bit_instructions"]),
     (&["cl_khr_integer_dot_product"], &["SPV_KHR_integer_dot_product"]),
     (&["cl_khr_spirv_linkonce_odr"], &["SPV_KHR_linkonce_odr"]),
@@ -37,6 +38,8 @@ const CAPABILITIES: Table<Capability> = &[
     (&["cl_khr_fp16"], &[Float16]),
     (&["cl_khr_fp64"], &[Float64]),
     (&["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"], &[Int64Atomics]),
+    (&["__opencl_c_ext_fp32_global_atomic_add"], &[AtomicFloat32AddEXT, AtomicFloat32MinMaxEXT]),
+    (&["__opencl_c_ext_fp64_global_atomic_add"], &[AtomicFloat64AddEXT, AtomicFloat64MinMaxEXT]),
     (&["__opencl_c_images"], &[ImageBasic, LiteralSampler, Sampled1D, Image1D, SampledBuffer, ImageBuffer]),
     (&["__opencl_c_read_write_images"], &[ImageReadWrite]),
     (&["__opencl_c_generic_address_space"], &[GenericPointer]),

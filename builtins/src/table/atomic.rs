@@ -2,8 +2,9 @@
 //!
 //! Every operation is sequentially consistent across the device, which satisfies any order and scope.
 
-use ferrocl_ir::{self as ir, AtomicOp, Condition, Edge, Op, Value};
+use ferrocl_ir::{self as ir, AtomicOp, BinaryOp, Condition, Edge, Op, Value};
 
+use super::math::{fmax, fmin};
 use super::signature::Pattern::{self, Generic, In, Out};
 use super::signature::{BOOL, INT, Signature, VOID, WRITABLE, scalars};
 use super::{Call, Row, function, procedure};
@@ -28,27 +29,38 @@ macro_rules! ordered {
 
 const STEP: &[Signature] = &[scalars(INTEGERS, &[OBJECT], Generic)];
 const UPDATE: &[Signature] = ordered!(INTEGERS, [OBJECT, Generic], [INT], Generic);
+/// Those for floats belong to `cl_ext_float_atomics`.
+const ARITHMETIC: &[Signature] = ordered!(NUMBERS, [OBJECT, Generic], [INT], Generic);
 
-/// The four names of one read-modify-write operation.
-macro_rules! names {
+/// The names of one read-modify-write operation in OpenCL C 1.x.
+macro_rules! old_names {
     ($operation:literal) => {
-        &[
-            concat!("atomic_", $operation),
-            concat!("atom_", $operation),
-            concat!("atomic_fetch_", $operation),
-            concat!("atomic_fetch_", $operation, "_explicit"),
-        ]
+        &[concat!("atomic_", $operation), concat!("atom_", $operation)]
+    };
+}
+
+/// The same in C11.
+macro_rules! new_names {
+    ($operation:literal) => {
+        &[concat!("atomic_fetch_", $operation), concat!("atomic_fetch_", $operation, "_explicit")]
     };
 }
 
 pub(super) const ROWS: &[Row] = &[
-    function(names!("add"), UPDATE, |call| update(call, AtomicOp::Add)),
-    function(names!("sub"), UPDATE, |call| update(call, AtomicOp::Sub)),
-    function(names!("and"), UPDATE, |call| update(call, AtomicOp::And)),
-    function(names!("or"), UPDATE, |call| update(call, AtomicOp::Or)),
-    function(names!("xor"), UPDATE, |call| update(call, AtomicOp::Xor)),
-    function(names!("min"), UPDATE, |call| update(call, call.by_sign(AtomicOp::SMin, AtomicOp::UMin))),
-    function(names!("max"), UPDATE, |call| update(call, call.by_sign(AtomicOp::SMax, AtomicOp::UMax))),
+    function(old_names!("add"), UPDATE, combine),
+    function(old_names!("sub"), UPDATE, combine),
+    function(old_names!("min"), UPDATE, combine),
+    function(old_names!("max"), UPDATE, combine),
+    function(old_names!("and"), UPDATE, combine),
+    function(old_names!("or"), UPDATE, combine),
+    function(old_names!("xor"), UPDATE, combine),
+    function(new_names!("add"), ARITHMETIC, combine),
+    function(new_names!("sub"), ARITHMETIC, combine),
+    function(new_names!("min"), ARITHMETIC, combine),
+    function(new_names!("max"), ARITHMETIC, combine),
+    function(new_names!("and"), UPDATE, combine),
+    function(new_names!("or"), UPDATE, combine),
+    function(new_names!("xor"), UPDATE, combine),
     function(&["atomic_inc", "atom_inc"], STEP, |call| update_with(call, AtomicOp::Add, 1)),
     function(&["atomic_dec", "atom_dec"], STEP, |call| update_with(call, AtomicOp::Sub, 1)),
     function(
@@ -90,6 +102,29 @@ pub(super) const ROWS: &[Row] = &[
         update_with(call, AtomicOp::Exchange, 0);
     }),
 ];
+
+/// The operation that the name ends in.
+fn combine(call: &mut Call) -> Value {
+    let op = match call.name().trim_end_matches("_explicit").rsplit('_').next() {
+        Some("add") => AtomicOp::Add,
+        Some("sub") => AtomicOp::Sub,
+        Some("min") => call.by_sign(AtomicOp::SMin, AtomicOp::UMin),
+        Some("max") => call.by_sign(AtomicOp::SMax, AtomicOp::UMax),
+        Some("and") => AtomicOp::And,
+        Some("or") => AtomicOp::Or,
+        _ => AtomicOp::Xor,
+    };
+    if call.element().is_integer() {
+        return update(call, op);
+    }
+    let [_, operand] = call.arguments();
+    update_by(call, |call, old| match op {
+        AtomicOp::Add => call.binary(BinaryOp::FAdd, old, operand),
+        AtomicOp::Sub => call.binary(BinaryOp::FSub, old, operand),
+        AtomicOp::UMin => fmin(call, old, operand),
+        _ => fmax(call, old, operand),
+    })
+}
 
 pub(super) fn update(call: &mut Call, op: AtomicOp) -> Value {
     let [object, operand] = call.arguments();

@@ -76,7 +76,10 @@ impl Checker<'_> {
     }
 
     pub(super) fn require_builtin(&mut self, name: &str, overload: &Overload) -> Result<()> {
-        let mut needed = overload.needs().into_iter().chain(implied_features(name, overload).iter().copied());
+        let is_on_floats = name.starts_with("atomic_fetch_") && overload.result.element().is_some_and(Scalar::is_float);
+        let of_floats = is_on_floats.then_some("cl_ext_float_atomics");
+        let mut needed =
+            overload.needs().into_iter().chain(of_floats).chain(implied_features(name, overload).iter().copied());
         if let Some(feature) = needed.find(|feature| !self.unit.input.device.has(feature)) {
             return self.fail(format!("'{name}' needs '{feature}', which the device does not have"));
         }

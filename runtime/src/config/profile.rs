@@ -133,12 +133,31 @@ fn without_orphans(mut limits: Limits) -> Limits {
     limits
 }
 
+/// The first five are one thing, for `float`. The same for `double` needs them all.
+const FLOAT_ATOMICS: [&str; 13] = [
+    "cl_ext_float_atomics",
+    "__opencl_c_ext_fp32_global_atomic_add",
+    "__opencl_c_ext_fp32_global_atomic_min_max",
+    "__opencl_c_ext_fp32_local_atomic_add",
+    "__opencl_c_ext_fp32_local_atomic_min_max",
+    "__opencl_c_ext_fp64_global_atomic_add",
+    "__opencl_c_ext_fp64_global_atomic_min_max",
+    "__opencl_c_ext_fp64_local_atomic_add",
+    "__opencl_c_ext_fp64_local_atomic_min_max",
+    "__opencl_c_fp64",
+    "cl_khr_fp64",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+];
+
 /// What an extension or a feature is of no use without.
 fn prerequisites(name: &str) -> &'static [&'static str] {
     match name {
         "__opencl_c_atomic_order_seq_cst" => &["__opencl_c_atomic_order_acq_rel"],
         "__opencl_c_atomic_scope_all_devices" => &["__opencl_c_atomic_scope_device"],
-        _ if name.contains("spirv") => &["cl_khr_il_program"],
+        _ if name == "cl_ext_float_atomics" || name.starts_with("__opencl_c_ext_fp32") => &FLOAT_ATOMICS[..5],
+        _ if name.starts_with("__opencl_c_ext_fp64") => &FLOAT_ATOMICS,
+        _ if name.contains("spirv") || name == "cl_khr_expect_assume" => &["cl_khr_il_program"],
         _ if name.contains("subgroup") => &["__opencl_c_subgroups"],
         _ if name.contains("integer_dot_product") => &[
             "cl_khr_integer_dot_product",
@@ -199,6 +218,7 @@ mod tests {
             ("__opencl_c_atomic_scope_device", "atomic_scope"),
             ("__opencl_c_integer_dot_product_input_4x8bit", "dot_product"),
             ("cl_khr_integer_dot_product", "dot_product"),
+            ("__opencl_c_ext_fp64_local_atomic_add", "ext_fp64"),
         ] {
             let mut limits = all.clone();
             limits.extensions.retain(|name| name != dropped);

@@ -27,6 +27,11 @@ impl Body<'_, '_> {
         self.builtin(name, &arguments)
     }
 
+    pub(super) fn atomic_on_floats(&mut self, name: &str) -> Result<Value> {
+        self.unit.require("cl_ext_float_atomics")?;
+        self.atomic(name, Sign::Signed)
+    }
+
     pub(super) fn atomic_load(&mut self, _: &Target) -> Result<Value> {
         const ORDERS: MemorySemantics = MemorySemantics::ACQUIRE
             .union(MemorySemantics::ACQUIRE_RELEASE)
