@@ -85,9 +85,17 @@ fn parent_of(context: &Context, layout: &Layout, parent: cl_mem) -> Result<Optio
         }
         (ImageKind::Image1dBuffer, None) => {}
         (ImageKind::Image2d, Some(image)) => {
-            let same_format = image.layout().format() == layout.format();
-            ensure!(same_format, InvalidImageFormatDescriptor, "an image made from another must have its format");
-            ensure!(image.layout() == layout, InvalidImageDescriptor, "an image made from another must have its shape");
+            let can_view = layout.format().can_view(image.layout().format());
+            ensure!(
+                can_view,
+                InvalidImageFormatDescriptor,
+                "an image made from another must have its format, but for sRGB"
+            );
+            ensure!(
+                layout.has_shape_of(image.layout()),
+                InvalidImageDescriptor,
+                "an image made from another must have its shape"
+            );
         }
         _ => return Err(error!(InvalidImageDescriptor, "this type of image cannot share that object's memory")),
     }

@@ -23,3 +23,9 @@ typedef constant descriptor *image_handle;
 #define FORMAT_ARGB 0x80
 // Offsets into the image need more than 31 bits.
 #define FORMAT_LARGE 0x100
+// What a single channel is, if it is not red.
+#define FORMAT_ALPHA 0x200
+#define FORMAT_INTENSITY 0x400
+#define FORMAT_LUMINANCE 0x800
+// The first three channels are stored along the sRGB curve.
+#define FORMAT_SRGB 0x1000

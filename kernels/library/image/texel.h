@@ -49,13 +49,26 @@ static uint4 pack(uint format, int4 channels) {
 
 // `opaque` holds the bits of an alpha of one.
 static int4 color_of(uint format, int4 channels, int opaque) {
+    if (format & FORMAT_ALPHA) return (int4)(0, 0, 0, channels.x);
+    if (format & FORMAT_INTENSITY) return channels.xxxx;
+    if (format & FORMAT_LUMINANCE) return (int4)(channels.xxx, opaque);
     if (CHANNEL_COUNT(format) == 1) return (int4)(channels.x, 0, 0, opaque);
     if (CHANNEL_COUNT(format) == 2) return (int4)(channels.xy, 0, opaque);
     return format & FORMAT_BGRA ? channels.zyxw : format & FORMAT_ARGB ? channels.yzwx : channels;
 }
 
 static int4 channels_of(uint format, int4 color) {
-    return format & FORMAT_BGRA ? color.zyxw : format & FORMAT_ARGB ? color.wxyz : color;
+    return format & FORMAT_BGRA ? color.zyxw : format & (FORMAT_ARGB | FORMAT_ALPHA) ? color.wxyz : color;
+}
+
+// Both forms go from 0 to 255. The curve is written so that it ends at exactly 255.
+static float3 from_srgb(float3 stored) {
+    float3 curved = 255 * powr((stored - 255) * (1 / (255 * 1.055f)) + 1, 2.4f);
+    return stored > 255 * 0.04045f ? curved : stored * (1 / 12.92f);
+}
+
+static float3 to_srgb(float3 linear) {
+    return linear > 0.0031308f ? 1.055f * powr(linear, 1 / 2.4f) - 0.055f : 12.92f * linear;
 }
 
 // The largest value of an 8- or 16-bit integer channel.
@@ -67,6 +80,7 @@ static float4 unscaled_channels(uint format, uint4 words) {
     if (format & FORMAT_FLOATING) {
         return CHANNEL_BITS(format) == 32 ? as_float4(channels) : convert_float4(as_half4(convert_short4(channels)));
     }
+    if (format & FORMAT_SRGB) return (float4)(from_srgb(convert_float3(channels.xyz)), channels.w);
     return convert_float4(format & FORMAT_SIGNED ? max(channels, -channel_max(format)) : channels);
 }
 
@@ -88,6 +102,7 @@ static uint4 encode_integer(uint format, int4 color) {
 }
 
 static uint4 encode_float(uint format, float4 color) {
+    if (format & FORMAT_SRGB) color.xyz = to_srgb(color.xyz);
     int4 bits = as_int4(color);
     if (!(format & FORMAT_FLOATING)) {
         int most = channel_max(format);

@@ -9,6 +9,10 @@ const FORMAT_FLOATING: u32 = 0x20;
 const FORMAT_BGRA: u32 = 0x40;
 const FORMAT_ARGB: u32 = 0x80;
 const FORMAT_LARGE: u32 = 0x100;
+const FORMAT_ALPHA: u32 = 0x200;
+const FORMAT_INTENSITY: u32 = 0x400;
+const FORMAT_LUMINANCE: u32 = 0x800;
+const FORMAT_SRGB: u32 = 0x1000;
 
 #[repr(C)]
 pub(super) struct Descriptor {
@@ -47,6 +51,11 @@ fn format_code(format: Format) -> u32 {
         ChannelOrder::R | ChannelOrder::Rg | ChannelOrder::Rgba => 0,
         ChannelOrder::Bgra => FORMAT_BGRA,
         ChannelOrder::Argb => FORMAT_ARGB,
+        ChannelOrder::A => FORMAT_ALPHA,
+        ChannelOrder::Intensity => FORMAT_INTENSITY,
+        ChannelOrder::Luminance => FORMAT_LUMINANCE,
+        ChannelOrder::Srgba => FORMAT_SRGB,
+        ChannelOrder::Sbgra => FORMAT_SRGB | FORMAT_BGRA,
     };
     format.channel_type().size().ilog2() | format.order().components().len().ilog2() << 2 | encoding | order
 }

@@ -24,10 +24,15 @@ macro_rules! enumeration {
 
 enumeration!(ChannelOrder {
     R = 0x10b0,
+    A = 0x10b1,
     Rg = 0x10b2,
     Rgba = 0x10b5,
     Bgra = 0x10b6,
     Argb = 0x10b7,
+    Intensity = 0x10b8,
+    Luminance = 0x10b9,
+    Srgba = 0x10c1,
+    Sbgra = 0x10c2,
 });
 
 enumeration!(ChannelType {
@@ -45,6 +50,8 @@ enumeration!(ChannelType {
     Float = 0x10de,
 });
 
+const ALPHA: usize = 3;
+
 /// What the bits of a channel mean.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Encoding {
@@ -59,11 +66,21 @@ impl ChannelOrder {
     /// For each stored channel, its place in RGBA.
     pub(super) fn components(self) -> &'static [usize] {
         match self {
-            Self::R => &[0],
+            Self::R | Self::Intensity | Self::Luminance => &[0],
+            Self::A => &[ALPHA],
             Self::Rg => &[0, 1],
-            Self::Rgba => &[0, 1, 2, 3],
-            Self::Bgra => &[2, 1, 0, 3],
+            Self::Rgba | Self::Srgba => &[0, 1, 2, 3],
+            Self::Bgra | Self::Sbgra => &[2, 1, 0, 3],
             Self::Argb => &[3, 0, 1, 2],
+        }
+    }
+
+    /// The same order without the sRGB curve.
+    fn linear(self) -> Self {
+        match self {
+            Self::Srgba => Self::Rgba,
+            Self::Sbgra => Self::Bgra,
+            other => other,
         }
     }
 }
@@ -129,8 +146,14 @@ impl Format {
     }
 
     fn supported(order: ChannelOrder, channel_type: ChannelType) -> Option<Self> {
-        let bytes_only = matches!(order, ChannelOrder::Bgra | ChannelOrder::Argb);
-        (!bytes_only || channel_type.size() == 1).then_some(Self { order, channel_type })
+        use ChannelOrder::*;
+        let is_supported = match order {
+            R | A | Rg | Rgba => true,
+            Bgra | Argb => channel_type.size() == 1,
+            Intensity | Luminance => !matches!(channel_type.encoding(), Encoding::Signed | Encoding::Unsigned),
+            Srgba | Sbgra => channel_type == ChannelType::UnormInt8,
+        };
+        is_supported.then_some(Self { order, channel_type })
     }
 
     pub fn all() -> impl Iterator<Item = Self> {
@@ -146,15 +169,27 @@ impl Format {
         self.channel_type
     }
 
+    /// Whether an image of this format can be made from one of the other: they differ at most in the sRGB curve.
+    pub fn can_view(self, other: Self) -> bool {
+        (self.order.linear(), self.channel_type) == (other.order.linear(), other.channel_type)
+    }
+
     pub fn element_size(self) -> usize {
         self.order.components().len() * self.channel_type.size()
     }
 
     /// The element that stores an RGBA color, given as the bits of four `float`s, `int`s or `uint`s.
-    pub fn encode(self, color: [u32; 4]) -> Vec<u8> {
+    pub fn encode(self, mut color: [u32; 4]) -> Vec<u8> {
+        if self.order != self.order.linear() {
+            color[..ALPHA].iter_mut().for_each(|bits| *bits = to_srgb(f32::from_bits(*bits)).to_bits());
+        }
         let channels = self.order.components().iter().map(|&component| self.channel_type.encode(color[component]));
         channels.flat_map(|channel| channel.to_le_bytes().into_iter().take(self.channel_type.size())).collect()
     }
+}
+
+fn to_srgb(linear: f32) -> f32 {
+    if linear > 0.003_130_8 { 1.055 * linear.powf(1.0 / 2.4) - 0.055 } else { 12.92 * linear }
 }
 
 /// Whether the core specification defines this format, supported or not.

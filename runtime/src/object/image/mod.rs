@@ -73,6 +73,10 @@ impl Layout {
         self.kind
     }
 
+    pub fn has_shape_of(&self, other: &Self) -> bool {
+        Self { format: other.format, ..*self } == *other
+    }
+
     pub fn format(&self) -> Format {
         self.format
     }

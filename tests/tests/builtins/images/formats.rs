@@ -38,7 +38,8 @@ fn channel(format: cl_image_format) -> (Channel, usize) {
 /// For each stored channel, its place in RGBA.
 fn components(format: cl_image_format) -> &'static [usize] {
     match format.image_channel_order {
-        CL_R => &[0],
+        CL_R | CL_INTENSITY | CL_LUMINANCE => &[0],
+        CL_A => &[3],
         CL_RG => &[0, 1],
         CL_RGBA => &[0, 1, 2, 3],
         CL_BGRA => &[2, 1, 0, 3],
@@ -117,6 +118,11 @@ fn check(client: &Client, format: cl_image_format) {
     for (found, color) in client.read(&read).into_iter().zip(colors) {
         let mut expected = [0.0, 0.0, 0.0, 1.0];
         components.iter().for_each(|&place| expected[place] = channel.convert(color[place]).1);
+        match format.image_channel_order {
+            CL_INTENSITY => expected = [expected[0]; 4],
+            CL_LUMINANCE => expected = [expected[0], expected[0], expected[0], 1.0],
+            _ => {}
+        }
         let may_round = |x: f64| matches!(channel, Channel::Normalized { .. }) && x.abs() != 1.0;
         let is_close = |(found, x): (f64, f64)| found == x || may_round(x) && (found / x - 1.0).abs() < 1.2e-7;
         assert!(found.into_iter().zip(expected).all(is_close), "{format:x?} gave {found:?} for {expected:?}");
@@ -129,8 +135,9 @@ fn every_format_is_filled_written_and_read() {
         in_own_process(&[("FERROCL_TIER", tier)], || {
             let client = Client::new();
             let formats = supported_formats(&client);
-            assert_eq!(formats.len(), 3 * 12 + 2 * 4);
-            formats.into_iter().for_each(|format| check(&client, format));
+            assert_eq!(formats.len(), 4 * 12 + 2 * 4 + 2 * 6 + 2);
+            let is_linear = |format: &cl_image_format| ![CL_sRGBA, CL_sBGRA].contains(&format.image_channel_order);
+            formats.into_iter().filter(is_linear).for_each(|format| check(&client, format));
         });
     }
 }

@@ -3,6 +3,7 @@
 mod formats;
 mod host;
 mod sampling;
+mod srgb;
 
 use std::ptr::{null, null_mut};
 
