@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use ferrocl::Config;
-use ferrocl_runtime::Device;
+use ferrocl_runtime::{Device, reported_extensions};
 
 use crate::terminal::print;
 use crate::{Failure, layout};
@@ -16,15 +16,18 @@ pub fn info() -> Result<(), Failure> {
     let device = Device::new(Config::from_env()?);
     let limits = device.limits();
     let driver = layout::find_driver().map_or_else(|_| "not found".into(), |path| path.display().to_string());
-    let list = |names: &[String]| names.iter().map(|name| format!("  {name}\n")).collect::<String>();
     let sections = [
         (concat!("FerroCL ", env!("CARGO_PKG_VERSION")), table(&[("driver", driver)])),
         ("Device", table(&properties(&device))),
-        ("Extensions", list(&limits.extensions)),
-        ("OpenCL C features", list(&limits.features)),
+        ("Extensions", list(reported_extensions(Some(limits)))),
+        ("OpenCL C features", list(limits.features.iter())),
         ("Settings", table(&settings(&device))),
     ];
     Ok(print(&sections.map(|(title, lines)| format!("{title}\n{lines}")).join("\n"))?)
+}
+
+fn list(names: impl Iterator<Item = impl Display>) -> String {
+    names.map(|name| format!("  {name}\n")).collect()
 }
 
 fn table(rows: &[Row]) -> String {

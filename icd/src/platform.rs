@@ -58,14 +58,9 @@ pub(crate) fn driver_version() -> String {
     }
 }
 
-/// The platform and its devices have the same extensions: those of the host API, and the profile's for kernels.
+/// The platform and its devices have the same extensions.
 fn extensions() -> impl Iterator<Item = &'static str> {
-    let limits = config().ok().map(runtime::limits_of);
-    let of_host =
-        ["cl_khr_create_command_queue", "cl_khr_device_uuid", "cl_khr_icd", "cl_khr_suggested_local_work_size"];
-    let optional = limits.filter(|limits| limits.buffer_device_address).map(|_| "cl_ext_buffer_device_address");
-    let of_kernels = limits.into_iter().flat_map(|limits| &limits.extensions);
-    of_host.into_iter().chain(optional).chain(of_kernels.map(String::as_str))
+    runtime::reported_extensions(config().ok().map(runtime::limits_of))
 }
 
 fn extension_version(name: &str) -> cl_version {

@@ -27,7 +27,7 @@ mod tools;
 pub use command::{Command, NdRange, Queue, QueueMode, copy_to_device};
 pub use config::{
     Checks, Config, Cpu, DeviceType, Limits, Log, MEMORY_ALIGNMENT, Planning, Profile, SvmCapability, Tier,
-    built_in_profile, limits_of,
+    built_in_profile, limits_of, reported_extensions,
 };
 pub use error::{Error, ErrorCode, Result, ensure, error};
 pub use ferrocl_clc::{MAIN_FILE, Version};

@@ -23,3 +23,12 @@ fn it_shows_every_setting_in_the_manual() {
     let rows = include_str!("../../../docs/settings.md").lines().filter(|line| line.starts_with("| [`FERROCL_"));
     assert_eq!(shown, rows.filter_map(|row| row.split('`').nth(1)).collect::<Vec<_>>());
 }
+
+#[test]
+fn it_lists_the_extensions_that_applications_are_told_of() {
+    let ferrocl = Installation::new(Some("bin"));
+    let [report, answer] = [&["info"][..], &["run", "--", "clinfo", "--raw"]].map(|line| printed(ferrocl.run(line)));
+    let shown = Vec::from_iter(report.split_whitespace().filter(|word| word.starts_with("cl_")));
+    let told = answer.lines().find_map(|line| Some(line.split_once(" CL_DEVICE_EXTENSIONS ")?.1)).unwrap();
+    assert_eq!(shown, Vec::from_iter(told.split_whitespace()));
+}

@@ -185,6 +185,15 @@ impl Limits {
     }
 }
 
+/// Those of the host API, and the profile's for kernels. A platform whose settings are invalid has no limits.
+pub fn reported_extensions(limits: Option<&Limits>) -> impl Iterator<Item = &str> {
+    let of_host =
+        ["cl_khr_create_command_queue", "cl_khr_device_uuid", "cl_khr_icd", "cl_khr_suggested_local_work_size"];
+    let optional = limits.filter(|limits| limits.buffer_device_address).map(|_| "cl_ext_buffer_device_address");
+    let of_kernels = limits.into_iter().flat_map(|limits| &limits.extensions);
+    of_host.into_iter().chain(optional).chain(of_kernels.map(String::as_str))
+}
+
 /// The extensions that the device reports and the front end enables.
 const EXTENSIONS: &[&str] = &[
     "cl_ext_float_atomics",

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use checks::Checks;
-pub use limits::{DeviceType, Limits, MEMORY_ALIGNMENT, SvmCapability};
+pub use limits::{DeviceType, Limits, MEMORY_ALIGNMENT, SvmCapability, reported_extensions};
 pub(crate) use limits::{FULL_ROW, MAX_PRIVATE_MEMORY_PER_GROUP, MAX_WORK_GROUP_SIZE};
 pub(crate) use planning::PlanChoice;
 pub use planning::Planning;
