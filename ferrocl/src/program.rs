@@ -83,6 +83,8 @@ impl Kernel {
     }
 
     /// The tier that the kernel was last compiled for, which is never [`Tier::Auto`]. `None` until its first launch.
+    ///
+    /// Equal programs of one device share their code, so a launch of any of them counts.
     pub fn tier(&self) -> Option<Tier> {
         self.0.tier()
     }

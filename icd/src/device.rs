@@ -1,4 +1,4 @@
-//! The root devices, their partitions, and lists of devices.
+//! Devices, and lists of devices.
 
 use std::ops::Deref;
 
@@ -10,7 +10,7 @@ use crate::{platform, settings};
 pub(crate) struct Device {
     pub inner: runtime::Device,
     pub parent: Option<Handle<Device>>,
-    /// The properties that made this partition, as the application gave them.
+    /// The properties that made this partition.
     pub scheme: Vec<cl_device_partition_property>,
 }
 object!(Device, "device", InvalidDevice);
@@ -22,10 +22,6 @@ impl Device {
             DeviceType::Gpu => CL_DEVICE_TYPE_GPU,
             DeviceType::Accelerator => CL_DEVICE_TYPE_ACCELERATOR,
         }
-    }
-
-    pub fn can_be_partitioned(&self) -> bool {
-        self.inner.limits().sub_devices && self.inner.compute_units() > 1
     }
 }
 
@@ -82,50 +78,6 @@ pub(crate) fn retain(device: cl_device_id) -> Result<()> {
 pub(crate) fn release(device: cl_device_id) -> Result<()> {
     let device = Handle::<Device>::get(device)?;
     if device.parent.is_some() { device.release() } else { Ok(()) }
-}
-
-pub(crate) fn partition(
-    parent: cl_device_id,
-    scheme: &[cl_device_partition_property],
-    devices: OutList<cl_device_id>,
-    count: Out<cl_uint>,
-) -> Result<()> {
-    let parent = Handle::<Device>::get(parent)?;
-    ensure!(parent.can_be_partitioned(), InvalidValue, "the device supports no type of partition");
-    let sizes = partition_sizes(parent.inner.compute_units(), scheme)?;
-    devices.require_room(sizes.len())?;
-    if devices.is_wanted() {
-        // Only the counts were read, and not the second zero that ends their list.
-        let scheme = if scheme[0] == CL_DEVICE_PARTITION_BY_COUNTS { &[scheme, &[0]].concat() } else { scheme };
-        let part = |&size: &usize| {
-            Handle::new(Device {
-                inner: parent.inner.partition(size),
-                parent: Some(parent.clone()),
-                scheme: scheme.into(),
-            })
-        };
-        devices.fill(sizes.iter().map(part).collect::<Result<Vec<_>>>()?.into_iter().map(Handle::retain));
-    }
-    count.set(sizes.len() as cl_uint);
-    Ok(())
-}
-
-fn partition_sizes(units: usize, scheme: &[cl_device_partition_property]) -> Result<Vec<usize>> {
-    match *scheme {
-        [CL_DEVICE_PARTITION_EQUALLY, size, 0] if size > 0 => {
-            let size = size as usize;
-            ensure!(size <= units, InvalidDevicePartitionCount, "{units} compute units have no part of {size}");
-            ensure!(size < units, DevicePartitionFailed, "{units} compute units cannot be split into parts of {size}");
-            Ok(vec![size; units / size])
-        }
-        [CL_DEVICE_PARTITION_BY_COUNTS, ref counts @ .., 0] if !counts.is_empty() => {
-            let total = counts.iter().try_fold(0usize, |total, &count| total.checked_add(count.try_into().ok()?));
-            let fits = total.is_some_and(|total| total <= units);
-            ensure!(fits, InvalidDevicePartitionCount, "{units} compute units cannot be split into {counts:?}");
-            Ok(counts.iter().map(|&count| count as usize).collect())
-        }
-        _ => Err(error!(InvalidValue, "the properties partition neither equally nor by counts")),
-    }
 }
 
 /// A device, and then its ancestors.

@@ -81,12 +81,11 @@ fn identity(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
 fn partitioning(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
     Some(match name {
         CL_DEVICE_PARTITION_MAX_SUB_DEVICES if !device.can_be_partitioned() => Answer::uint(0),
-        CL_DEVICE_PARTITION_PROPERTIES if !device.can_be_partitioned() => Answer::array::<isize>(&[0]),
         CL_DEVICE_MAX_COMPUTE_UNITS | CL_DEVICE_PARTITION_MAX_SUB_DEVICES => {
             Answer::uint(device.inner.compute_units() as cl_uint)
         }
-        CL_DEVICE_PARTITION_PROPERTIES => Answer::array(&[CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS]),
-        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Answer::ulong(0),
+        CL_DEVICE_PARTITION_PROPERTIES => Answer::array(device.partition_types()),
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Answer::ulong(device.affinity_domains()),
         CL_DEVICE_PARTITION_TYPE => Answer::array(if device.scheme.is_empty() { &[0] } else { &device.scheme }),
         CL_DEVICE_PARENT_DEVICE => Answer::handle(device.parent.as_ref()),
         CL_DEVICE_REFERENCE_COUNT => Answer::uint(if device.parent.is_some() { device.reference_count() } else { 1 }),

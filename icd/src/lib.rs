@@ -17,6 +17,7 @@ mod kernel;
 mod launch;
 mod mappings;
 mod memory;
+mod partition;
 mod platform;
 mod program;
 mod queue;

@@ -37,6 +37,7 @@ pub use object::{
     AddressKind, Addressing, Argument, Arguments, Built, Destructors, Device, Filter, Format, Image, ImageKind, Kernel,
     Layout, Memory, Pitches, Program, ProgramKind, Region, Rights, Sampler, Spirv, on_compiler_stack,
 };
+pub use os::topology::AffinityDomain;
 pub use os::{ForkSafeLock, OnceBox, ProcessLocal, lock, now, print_error, with_default_float_environment};
 pub use sched::{Event, Status, UserEvent, await_callbacks, awaiting_own_callbacks, contain_panic, post_callback};
 pub use tools::check::{Finding, Kind, Record, SourceLocation, Suppressions, append_finding};

@@ -17,8 +17,8 @@ use crate::memory::{buffer, map, transfer};
 use crate::prelude::*;
 use crate::request::{self, Request};
 use crate::{
-    absent, context, device, device_info, event, image, kernel, launch, memory, platform, program, queue, sampler,
-    sub_group, svm,
+    absent, context, device, device_info, event, image, kernel, launch, memory, partition, platform, program, queue,
+    sampler, sub_group, svm,
 };
 
 macro_rules! function {
@@ -130,7 +130,7 @@ entry_points! {
             => device::get_ids(platform, kind, out_list(capacity, devices), out(count));
         clCreateSubDevices(device: cl_device_id, scheme: *const cl_device_partition_property, capacity: cl_uint,
             devices: *mut cl_device_id, count: *mut cl_uint)
-            => device::partition(device, partition_properties(scheme), out_list(capacity, devices), out(count));
+            => partition::create(device, partition_properties(scheme), out_list(capacity, devices), out(count));
         clRetainDevice(device: cl_device_id) => device::retain(device);
         clReleaseDevice(device: cl_device_id) => device::release(device);
         clGetHostTimer(device: cl_device_id, host_time: *mut cl_ulong) => device::read_timers(device, [out(host_time)]);

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::error::Result;
 use crate::object::{Effect, Label, Operation, Region};
-use crate::sched::{Demand, Work};
+use crate::sched::{Demand, Runner, Work};
 
 pub(super) struct MapCommand {
     pub region: Region,
@@ -17,7 +17,7 @@ impl Work for MapCommand {
         Demand::Brief
     }
 
-    fn run(&self) -> Result<()> {
+    fn run(&self, _: &mut Runner) -> Result<()> {
         let Some(shadow) = self.region.memory().shadow() else { return Ok(()) };
         if self.unmaps {
             shadow.remove_mapping(self.region.addresses(), self.writes);

@@ -16,7 +16,7 @@ use transfer::Transfer;
 use crate::error::Result;
 use crate::object::{Effect, Label, Operation, Region};
 use crate::os::lock;
-use crate::sched::{Demand, Work};
+use crate::sched::{Demand, Runner, Work};
 
 /// Something to enqueue, with all that it uses.
 pub struct Command {
@@ -90,10 +90,10 @@ struct Native<F> {
 
 impl<F: FnOnce() + Send> Work for Native<F> {
     fn demand(&self) -> Demand {
-        Demand::Workers(1)
+        Demand::Workers
     }
 
-    fn run(&self) -> Result<()> {
+    fn run(&self, _: &mut Runner) -> Result<()> {
         let function = lock(&self.function).take();
         function.expect("there is one runner")();
         Ok(())

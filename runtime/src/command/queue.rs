@@ -9,7 +9,7 @@ use super::{Command, Kind};
 use crate::error::{Result, error};
 use crate::object::{Device, Memory, Operation, Region, Timeline};
 use crate::os::lock;
-use crate::sched::{Caller, Demand, Dependence, Event, Origin, Policy, Work, await_callbacks};
+use crate::sched::{Caller, Demand, Dependence, Event, Origin, Policy, Runner, Work, await_callbacks};
 
 /// Does nothing but own something until its turn has come.
 struct Keep<T> {
@@ -21,7 +21,7 @@ impl<T: Send + Sync> Work for Keep<T> {
         Demand::Brief
     }
 
-    fn run(&self) -> Result<()> {
+    fn run(&self, _: &mut Runner) -> Result<()> {
         Ok(())
     }
 }

@@ -8,14 +8,18 @@ use serde_json::json;
 
 use crate::error::{Result, ensure};
 use crate::object::{Effect, Label, Operation, Region};
-use crate::sched::{Cursor, Demand, Work};
+use crate::sched::{Demand, Forecast, Runner, Work, Workload};
 
 /// Up to this many bytes, a transfer takes less time than waking a thread does.
 const BRIEF_BYTES: usize = 64 << 10;
 /// What moving on to another row costs, in bytes that could be moved in that time.
 const ROW_COST: usize = 64;
-/// What a thread claims at a time. It is a multiple of every pattern's size.
-const BATCH_BYTES: usize = 512 << 10;
+/// Threads share a transfer in blocks of this size, which is a multiple of every pattern's.
+const BLOCK_BYTES: usize = 64 << 10;
+/// A huge page, so that two threads seldom wait for the same one to be cleared.
+const BLOCKS_IN_BATCH: usize = 32;
+/// What one thread moves within its caches.
+const BYTES_PER_NANOSECOND: usize = 32;
 const MAX_PATTERN_SIZE: usize = 128;
 
 enum Source {
@@ -27,14 +31,13 @@ enum Source {
 pub(crate) struct Transfer {
     source: Source,
     destination: Region,
-    cursor: Cursor,
 }
 
 impl Transfer {
     /// The regions may differ in shape: bytes are matched in order.
     pub(crate) fn copy(source: Region, destination: Region) -> Self {
         assert_eq!(source.size(), destination.size());
-        Self::new(Source::Region(source), destination)
+        Self { source: Source::Region(source), destination }
     }
 
     pub(crate) fn fill(pattern: &[u8], destination: Region) -> Result<Self> {
@@ -42,11 +45,15 @@ impl Transfer {
         let valid = size.is_power_of_two() && size <= MAX_PATTERN_SIZE;
         ensure!(valid, InvalidValue, "pattern size {size} is not a power of two up to {MAX_PATTERN_SIZE}");
         ensure!(bytes.is_multiple_of(size), InvalidValue, "size {bytes} is not a multiple of pattern size {size}");
-        Ok(Self::new(Source::Pattern(std::array::from_fn(|index| pattern[index & (size - 1)])), destination))
+        Ok(Self { source: Source::Pattern(std::array::from_fn(|index| pattern[index & (size - 1)])), destination })
     }
 
-    fn new(source: Source, destination: Region) -> Self {
-        Self { cursor: Cursor::new(destination.size()), source, destination }
+    /// In bytes that could be moved in the same time.
+    fn cost(&self) -> usize {
+        match &self.source {
+            Source::Region(source) => cost(source).max(cost(&self.destination)),
+            Source::Pattern(_) => cost(&self.destination),
+        }
     }
 
     /// Moves the bytes from `position` to the next gap, `limit` at most, and returns how many that was.
@@ -82,15 +89,17 @@ impl Transfer {
 
 impl Work for Transfer {
     fn demand(&self) -> Demand {
-        let cost = match &self.source {
-            Source::Region(source) => cost(source).max(cost(&self.destination)),
-            Source::Pattern(_) => cost(&self.destination),
-        };
-        if cost <= BRIEF_BYTES { Demand::Brief } else { Demand::Threads(self.destination.size() / BATCH_BYTES) }
+        if self.cost() <= BRIEF_BYTES { Demand::Brief } else { Demand::Threads }
     }
 
-    fn run(&self) -> Result<()> {
-        while let Some(mut batch) = self.cursor.claim(BATCH_BYTES) {
+    fn workload(&self) -> Workload {
+        let forecast = Forecast::Nanoseconds((self.cost() / BYTES_PER_NANOSECOND) as u64);
+        Workload { parts: self.destination.size().div_ceil(BLOCK_BYTES), max_threads: usize::MAX, forecast }
+    }
+
+    fn run(&self, runner: &mut Runner) -> Result<()> {
+        while let Some(blocks) = runner.claim(1..=BLOCKS_IN_BATCH) {
+            let mut batch = blocks.start * BLOCK_BYTES..self.destination.size().min(blocks.end * BLOCK_BYTES);
             while !batch.is_empty() {
                 batch.start += self.move_run(batch.start, batch.len());
             }
@@ -116,7 +125,6 @@ impl Operation for Transfer {
     }
 }
 
-/// In bytes that could be moved in the same time.
 fn cost(region: &Region) -> usize {
     let [_, rows, slices] = region.extent();
     let gaps = if region.is_dense() { 0 } else { rows * slices };

@@ -7,21 +7,13 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use super::Batch;
+use super::upgrade::Compile;
 use crate::error::Result;
 use crate::object::{Kernel, Label, Plans};
 
 /// Trials may cost one part in this many of the time that the kernel has run, and is about to in its launch.
 const SHARE: u64 = 8;
-
-/// A batch of work-groups that has run. Times are in nanoseconds, of all threads together.
-#[derive(Clone, Copy)]
-pub(crate) struct Batch {
-    pub plan: usize,
-    pub work_items: u64,
-    pub time: u64,
-    /// What the rest of the launch would take at that pace.
-    pub time_to_come: u64,
-}
 
 impl Kernel {
     pub(crate) fn advance_trials(&self, plans: &Arc<Plans>, batch: Batch) {
@@ -36,7 +28,7 @@ impl Kernel {
             // The challenger runs at least one batch, which may be much slower.
             let cost = ledger.trials + plans.compile_time + batch.time;
             if cost <= ledger.running.saturating_add(batch.time_to_come) / SHARE
-                && self.start_compiling(plans, challenger)
+                && self.in_background(|| Compile::Plan { plans: plans.clone(), number: challenger })
             {
                 ledger.trials += plans.compile_time;
             }
@@ -52,14 +44,9 @@ impl Kernel {
         }
     }
 
-    fn start_compiling(&self, plans: &Arc<Plans>, number: usize) -> bool {
-        let plans = plans.clone();
-        self.in_background(move |kernel| kernel.compile_plan(&plans, number))
-    }
-
     pub(super) fn compile_plan(&self, plans: &Plans, number: usize) {
         if let Some(plan) = plans.uncompiled(number) {
-            plans.set_code(number, self.generate(&plans.variant, Some(plan)).ok());
+            plans.set_code(number, self.generate(&plans.variant, Some(plan)).ok().map(|(code, _)| code));
         }
     }
 

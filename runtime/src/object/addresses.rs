@@ -90,7 +90,7 @@ mod tests {
     fn an_allocation_is_found_from_its_start_to_its_end_until_it_dies() {
         let device = Device::new(Config::default());
         let [published, private] = [100, 100].map(|size| Memory::new(&device, size).unwrap());
-        device.partition(1).publish_address(&published.slice(10, 20).unwrap());
+        device.partition(&[1])[0].publish_address(&published.slice(10, 20).unwrap());
         device.publish_address(&published);
         let (book, all) = (device.address_book(), published.addresses());
         let find = |address| book.find(address, AddressKind::Shared).map(|memory| memory.addresses());

@@ -6,21 +6,21 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ferrocl_codegen::{self as codegen, CpuLevel};
 
+use super::partition::ComputeUnits;
 use super::program::build_fingerprint;
 use crate::config::{Config, Cpu, Limits, MAX_DEVICES, MAX_THREADS};
 use crate::error::{Result, ensure, error};
-use crate::object::{AddressBook, Hooks, Label, Operation, RandomKey};
+use crate::object::{AddressBook, CodeCache, Hooks, Label, Operation, RandomKey};
 use crate::os::{self, machine};
 use crate::sched::{Observer, Origin, Policy, UserEvent, Workers};
 
-/// The whole device or a partition of it. Partitions share threads and memory, and differ only in how many threads
-/// may work on one command.
+/// The whole device or a partition of it. Partitions share its memory, and have threads of their own.
 #[derive(Clone)]
 pub struct Device {
     root: Arc<Root>,
     /// Which of [`Device::with_siblings`] it is, or is a partition of.
     index: usize,
-    compute_units: usize,
+    units: Arc<ComputeUnits>,
 }
 
 struct Root {
@@ -28,7 +28,7 @@ struct Root {
     memory_size: usize,
     memory_used: AtomicUsize,
     address_book: AddressBook,
-    workers: Arc<Workers>,
+    code_cache: CodeCache,
     hooks: Hooks,
 }
 
@@ -43,24 +43,28 @@ impl Device {
             memory_size: config.profile.0.global_mem_size.map_or(available, |size| size.min(available)),
             memory_used: AtomicUsize::new(0),
             address_book: AddressBook::default(),
+            code_cache: CodeCache::default(),
             hooks: hooks(&config, &workers),
-            workers,
             config,
         };
-        Self { root: Arc::new(root), index: 0, compute_units: threads }
+        Self { root: Arc::new(root), index: 0, units: Arc::new(ComputeUnits::whole(workers)) }
     }
 
-    /// This device and as many more as the settings ask for. Like partitions, they share threads and memory.
+    /// This device and as many more as the settings ask for. They share threads and memory.
     pub fn with_siblings(self) -> impl Iterator<Item = Self> {
         let count = self.config().devices.map_or(1, usize::from).min(MAX_DEVICES);
         (0..count).map(move |index| Self { index, ..self.clone() })
     }
 
-    pub fn partition(&self, compute_units: usize) -> Self {
-        Self { compute_units, ..self.clone() }
+    pub(super) fn with_units(&self, units: ComputeUnits) -> Self {
+        Self { units: Arc::new(units), ..self.clone() }
     }
 
-    /// Fails unless `owner`, which made the `object`, is this device or one that it shares its threads and memory with.
+    pub(super) fn units(&self) -> &ComputeUnits {
+        &self.units
+    }
+
+    /// Fails unless `owner`, which made the `object`, is this device or one that it shares its memory with.
     pub fn require_kin(&self, owner: &Self, object: impl Display) -> Result<()> {
         ensure!(Arc::ptr_eq(&self.root, &owner.root), InvalidContext, "{object} belongs to another device");
         Ok(())
@@ -79,7 +83,7 @@ impl Device {
     }
 
     pub fn compute_units(&self) -> usize {
-        self.compute_units
+        self.units.workers.count()
     }
 
     pub fn global_memory_size(&self) -> usize {
@@ -173,6 +177,10 @@ impl Device {
         &self.root.address_book
     }
 
+    pub(crate) fn code_cache(&self) -> &CodeCache {
+        &self.root.code_cache
+    }
+
     pub(crate) fn hooks(&self) -> &Hooks {
         &self.root.hooks
     }
@@ -204,7 +212,7 @@ impl Device {
 
     /// Where commands come from that run on this device's threads, when `policy` or else the graph says so.
     pub(crate) fn origin(&self, policy: Option<Arc<dyn Policy>>) -> Arc<Origin> {
-        Origin::new(self.root.workers.clone(), self.compute_units, policy)
+        Origin::new(self.units.workers.clone(), policy)
     }
 
     /// For a command that is being enqueued.

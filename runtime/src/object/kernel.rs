@@ -13,23 +13,17 @@ use crate::error::{Result, ensure, error};
 use crate::object::{Device, Program, Sampler, Variants, WeakImage, WeakMemory};
 use crate::os::OnceBox;
 
-/// What a program keeps for each of its kernels. The native code is freed with it.
+/// What a program keeps for each of its kernels.
 pub(crate) struct Entry {
     pub footprint: Footprint,
     pub usage: Usage,
-    pub variants: Variants,
     /// What the variants are compiled from, if the device checks kernels.
     pub instrumented: OnceBox<Arc<Instrumented>>,
 }
 
 impl Entry {
     pub fn new(kernel: &ferrocl_ir::Kernel, footprint: Footprint) -> Self {
-        Self {
-            footprint,
-            usage: Usage::of(&kernel.parameters),
-            variants: Variants::default(),
-            instrumented: OnceBox::new(),
-        }
+        Self { footprint, usage: Usage::of(&kernel.parameters), instrumented: OnceBox::new() }
     }
 }
 
@@ -82,6 +76,10 @@ impl Kernel {
 
     pub(crate) fn entry(&self) -> &Entry {
         self.program.entry(self.index)
+    }
+
+    pub(crate) fn variants(&self) -> &Variants {
+        &self.program.code().kernels[self.index]
     }
 
     pub fn signature(&self) -> &ferrocl_ir::Kernel {

@@ -1,6 +1,7 @@
 //! What an application holds: devices, memory, images, programs and kernels. Nothing here enqueues a command.
 
 mod addresses;
+mod code_cache;
 mod compiler_thread;
 mod device;
 mod duel;
@@ -9,13 +10,17 @@ mod image;
 mod kernel;
 mod memory;
 mod output;
+mod pace;
+mod partition;
 mod plans;
 mod program;
 mod region;
 mod variants;
 
 pub(crate) use addresses::{AddressBook, Freed};
+pub(crate) use code_cache::{CodeCache, ProgramCode};
 pub use compiler_thread::on_compiler_stack;
+pub(crate) use compiler_thread::spawn_compiler;
 pub use device::Device;
 pub(crate) use device::Reservation;
 pub(crate) use hooks::{
@@ -27,9 +32,9 @@ pub(crate) use kernel::Entry;
 pub use kernel::{AddressKind, Argument, Arguments, Kernel};
 pub use memory::{Destructors, Memory, Rights, WeakMemory};
 pub(crate) use output::Output;
+pub(crate) use pace::Pace;
 pub(crate) use plans::Plans;
 pub use program::{Built, Program, ProgramKind, Spirv};
 pub(crate) use program::{Expansion, REACH};
 pub use region::{Pitches, Region};
-pub(crate) use variants::Compiled;
-pub(crate) use variants::Variants;
+pub(crate) use variants::{Compiled, Variants, Wish};

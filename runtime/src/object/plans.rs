@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use ferrocl_codegen::{Executable, Plan, Variant};
 
+use super::Pace;
 use super::duel::Duel;
 use crate::os::{OnceBox, ProcessLocal};
 
@@ -12,7 +13,7 @@ use crate::os::{OnceBox, ProcessLocal};
 pub(crate) struct Plans {
     pub variant: Variant,
     first: Executable,
-    /// What the first took to compile, in nanoseconds.
+    /// The nanoseconds for which the compiler's thread ran to make the first.
     pub compile_time: u64,
     /// Each has no code once it has failed to compile.
     others: Vec<(Plan, OnceBox<Option<Executable>>)>,
@@ -21,6 +22,7 @@ pub(crate) struct Plans {
     challenger: AtomicUsize,
     turns: AtomicUsize,
     is_settled: AtomicBool,
+    pub pace: Pace,
     pub ledger: ProcessLocal<Mutex<Ledger>>,
 }
 
@@ -38,7 +40,8 @@ impl Plans {
         let others = Vec::from_iter(first.alternatives().map(|plan| (plan, OnceBox::new())));
         let is_settled = AtomicBool::new(others.is_empty() || !has_trials);
         let (best, challenger, turns) = (0.into(), 1.into(), 0.into());
-        Self { variant, first, compile_time, others, best, challenger, turns, is_settled, ledger: ProcessLocal::new() }
+        let (pace, ledger) = Default::default();
+        Self { variant, first, compile_time, others, best, challenger, turns, is_settled, pace, ledger }
     }
 
     pub fn count(&self) -> usize {

@@ -65,7 +65,7 @@ impl Region {
     }
 
     /// From the first byte to the last, gaps included.
-    pub(crate) fn addresses(&self) -> Range<usize> {
+    pub fn addresses(&self) -> Range<usize> {
         self.address().addr()..self.address().addr() + self.span
     }
 

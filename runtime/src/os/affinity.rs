@@ -1,16 +1,18 @@
 //! The processors that threads may run on.
 
 use std::collections::BTreeSet;
-use std::mem;
+use std::io;
 
-use libc::pid_t;
+use libc::{c_ulong, pid_t};
 
 use super::openmp;
 
 const THIS_THREAD: pid_t = 0;
-const MAX_PROCESSORS: usize = libc::CPU_SETSIZE as usize;
+const WORD_BITS: usize = c_ulong::BITS as usize;
+/// Eight times as many as Linux can be built for.
+pub(super) const MAX_PROCESSORS: usize = 1 << 16;
 
-pub(super) type Processors = BTreeSet<usize>;
+pub(crate) type Processors = BTreeSet<usize>;
 
 /// Runs `action` with the process's affinity. The caller may be pinned to one processor, and the threads that it starts
 /// would then all share that one.
@@ -22,17 +24,22 @@ pub(super) fn with_process_affinity<T>(action: impl FnOnce() -> T) -> T {
     if own == first && !may_be_bound {
         return action();
     }
-    set_affinity(&if may_be_bound { before_binding(first) } else { first });
+    confine_this_thread(&if may_be_bound { before_binding(first) } else { first });
     let result = action();
-    set_affinity(&own);
+    confine_this_thread(&own);
     result
+}
+
+/// None, if the system does not tell.
+pub(super) fn of_process() -> Processors {
+    with_process_affinity(|| affinity(THIS_THREAD)).unwrap_or_default()
 }
 
 /// What the first thread had before OpenMP bound it to one place, or else what it has. Changes the caller's affinity.
 fn before_binding(first: Processors) -> Processors {
     let binders = Vec::from_iter(openmp::runtimes().into_iter().filter(|runtime| runtime.places.contains(&first)));
     // The system cuts a request for everything down to what the cgroup allows.
-    set_affinity(&(0..MAX_PROCESSORS).collect());
+    set_mask(&vec![c_ulong::MAX; MAX_PROCESSORS / WORD_BITS]);
     match affinity(THIS_THREAD) {
         Some(allowed) if binders.iter().any(|runtime| runtime.processor_count >= allowed.len()) => allowed,
         _ => binders.into_iter().flat_map(|runtime| runtime.places).flatten().chain(first).collect(),
@@ -40,20 +47,58 @@ fn before_binding(first: Processors) -> Processors {
 }
 
 fn affinity(thread: pid_t) -> Option<Processors> {
-    // SAFETY: zeros are an empty set, it has the size that the call is given, and the numbers are within it.
-    unsafe {
-        let mut set = mem::zeroed();
-        let is_known = libc::sched_getaffinity(thread, size_of_val(&set), &mut set) == 0;
-        is_known.then(|| (0..MAX_PROCESSORS).filter(|&processor| libc::CPU_ISSET(processor, &set)).collect())
+    read_mask(|mask| {
+        // SAFETY: the mask has the size that the call is given.
+        let status = unsafe { libc::sched_getaffinity(thread, size_of_val(mask), mask.as_mut_ptr().cast()) };
+        if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    })
+}
+
+/// The system refuses a mask that has no room for every processor that the machine could have.
+fn read_mask(fill: impl Fn(&mut [c_ulong]) -> io::Result<()>) -> Option<Processors> {
+    let mut mask = vec![0; libc::CPU_SETSIZE as usize / WORD_BITS];
+    while let Err(error) = fill(&mut mask) {
+        if error.kind() != io::ErrorKind::InvalidInput || mask.len() * WORD_BITS >= MAX_PROCESSORS {
+            return None;
+        }
+        mask.resize(2 * mask.len(), 0);
     }
+    Some((0..mask.len() * WORD_BITS).filter(|id| mask[id / WORD_BITS] >> (id % WORD_BITS) & 1 == 1).collect())
+}
+
+fn mask_of(processors: &Processors) -> Vec<c_ulong> {
+    let mut mask = vec![0; processors.last().map_or(0, |last| last / WORD_BITS + 1)];
+    processors.iter().for_each(|id| mask[id / WORD_BITS] |= 1 << (id % WORD_BITS));
+    mask
 }
 
 /// If the system refuses, the thread stays where it is, which costs only speed.
-fn set_affinity(processors: &Processors) {
-    // SAFETY: zeros are an empty set, the numbers are within it, and it has the size that the call is given.
-    unsafe {
-        let mut set = mem::zeroed();
-        processors.range(..MAX_PROCESSORS).for_each(|&processor| libc::CPU_SET(processor, &mut set));
-        libc::sched_setaffinity(THIS_THREAD, size_of_val(&set), &set);
+pub(crate) fn confine_this_thread(processors: &Processors) {
+    set_mask(&mask_of(processors));
+}
+
+fn set_mask(mask: &[c_ulong]) {
+    // SAFETY: the mask has the size that the call is given.
+    unsafe { libc::sched_setaffinity(THIS_THREAD, size_of_val(mask), mask.as_ptr().cast()) };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mask_grows_until_it_has_room_for_the_machine() {
+        let allowed = Processors::from([0, 63, 1023, 1024, 5000]);
+        let machine_of_8192 = |mask: &mut [c_ulong]| {
+            if mask.len() * WORD_BITS < 8192 {
+                return Err(io::Error::from_raw_os_error(libc::EINVAL));
+            }
+            mask.iter_mut().zip(mask_of(&allowed)).for_each(|(word, bits)| *word = bits);
+            Ok(())
+        };
+        assert_eq!(read_mask(machine_of_8192).as_ref(), Some(&allowed));
+        for refusal in [libc::EINVAL, libc::EPERM] {
+            assert_eq!(read_mask(|_| Err(io::Error::from_raw_os_error(refusal))), None);
+        }
     }
 }

@@ -6,7 +6,12 @@ use std::path::Path;
 
 /// Follows the process's affinity mask and the cgroup's quota.
 pub(crate) fn processors() -> usize {
-    super::with_process_affinity(std::thread::available_parallelism).map_or(1, usize::from)
+    let count = super::with_process_affinity(std::thread::available_parallelism).map_or(1, usize::from);
+    // The standard library ignores a mask of more than 1,024 bits.
+    match super::affinity::of_process().len() {
+        0 => count,
+        allowed => count.min(allowed),
+    }
 }
 
 /// The machine's memory in bytes, or the cgroup's limit if that is less.
@@ -21,13 +26,15 @@ pub(crate) fn memory() -> usize {
 fn cgroup_memory_limit(mount: &Path, membership: &str) -> Option<usize> {
     let limit_in = |line: &str| {
         let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
-        let (root, file) = match controllers {
-            "" => (mount.to_owned(), "memory.max"),
-            "memory" => (mount.join("memory"), "memory.limit_in_bytes"),
+        // Beyond `memory.high` a process is not killed, but held back until it hardly runs.
+        let (root, files): (_, &[_]) = match controllers {
+            "" => (mount.to_owned(), &["memory.max", "memory.high"]),
+            "memory" => (mount.join("memory"), &["memory.limit_in_bytes"]),
             _ => return None,
         };
-        let limit = |group: &Path| fs::read_to_string(root.join(group).join(file)).ok()?.trim().parse().ok();
-        Path::new(group.trim_start_matches('/')).ancestors().filter_map(limit).min()
+        let groups = Path::new(group.trim_start_matches('/')).ancestors().map(|group| root.join(group));
+        let paths = groups.flat_map(|group| files.iter().map(move |file| group.join(file)));
+        paths.filter_map(|path| fs::read_to_string(path).ok()?.trim().parse().ok()).min()
     };
     membership.lines().filter_map(limit_in).min()
 }
@@ -66,6 +73,12 @@ mod tests {
         let files = [("a/memory.max", "1000\n"), ("a/b/memory.max", "max\n"), ("a/b/c/memory.max", "2000\n")];
         assert_eq!(limit(&files, "0::/a/b/c\n"), Some(1000));
         assert_eq!(limit(&files, "0::/\n"), None);
+    }
+
+    #[test]
+    fn the_throttle_counts_as_a_limit() {
+        let files = [("a/memory.high", "500\n"), ("a/b/memory.max", "1000\n"), ("a/b/memory.high", "max\n")];
+        assert_eq!(limit(&files, "0::/a/b\n"), Some(500));
     }
 
     #[test]

@@ -11,6 +11,7 @@ mod pages;
 pub(crate) mod perf_map;
 mod shared;
 mod socket;
+pub(crate) mod topology;
 
 use std::fs::File;
 use std::io::Write;
@@ -19,6 +20,7 @@ use std::os::fd::FromRawFd;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub(crate) use affinity::confine_this_thread;
 use affinity::with_process_affinity;
 pub use float::with_default_float_environment;
 pub(crate) use fork::delaying_forks;
@@ -29,9 +31,18 @@ pub(crate) use socket::NamedSocket;
 
 /// The clock of profiling times and of both timers, in nanoseconds.
 pub fn now() -> u64 {
+    read_clock(libc::CLOCK_MONOTONIC)
+}
+
+/// The nanoseconds for which the calling thread has run.
+pub(crate) fn thread_time() -> u64 {
+    read_clock(libc::CLOCK_THREAD_CPUTIME_ID)
+}
+
+fn read_clock(clock: libc::clockid_t) -> u64 {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `time` is valid for writing.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    unsafe { libc::clock_gettime(clock, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 

@@ -6,7 +6,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
 use smallvec::SmallVec;
 
 use super::callbacks::{post_callback, prepare_for_callbacks};
-use super::{Demand, Observer, Origin, Policy, Rank, Work};
+use super::crew::{Crew, Invitation};
+use super::{Demand, Observer, Origin, Policy, Rank, Work, Workers};
 use crate::error::ErrorCode::ExecStatusErrorForEventsInWaitList as Inherited;
 use crate::error::{Error, Result, error};
 use crate::os::{self, lock};
@@ -59,12 +60,12 @@ pub(super) struct State {
     pub status: Status,
     pub error: Option<Error>,
     pub work: Option<Arc<dyn Work>>,
-    /// The number of threads in `work`.
-    pub runners: usize,
-    /// Whether a runner has left, which it does only when there is nothing more to claim.
-    pub drained: bool,
-    /// Whether the pool has been asked to start the command.
-    pub dispatched: bool,
+    /// Present while the command runs, if more than one thread may work on it.
+    pub crew: Option<Arc<Crew>>,
+    /// Left by a waiting thread that started the command, for the thread that was on its way to do so.
+    pub invitation: Option<Invitation>,
+    /// A waiting thread will come to help as soon as the command is ready.
+    pub expects_waiter: bool,
     pub has_sleepers: bool,
     /// Only waiting threads follow these. They are weak, so that a finished chain is not kept, or dropped recursively.
     pub predecessors: SmallVec<[Weak<Node>; 1]>,
@@ -75,9 +76,9 @@ pub(super) struct State {
 }
 
 impl State {
-    /// Whether the command is one that some thread must run, and may now. A user event never is.
-    pub(super) fn is_runnable(&self) -> bool {
-        self.unmet == 0 && !self.drained
+    /// Whether the command is one that some thread must start, and may now. A user event never is.
+    pub(super) fn is_ready(&self) -> bool {
+        self.unmet == 0 && self.status == Status::Submitted
     }
 
     pub(super) fn awaits_application(&self) -> bool {
@@ -133,6 +134,10 @@ impl Event {
 
     pub(super) fn policy(&self) -> Option<&Arc<dyn Policy>> {
         self.0.origin.policy.as_ref()
+    }
+
+    pub(super) fn workers(&self) -> &Workers {
+        &self.0.origin.workers
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {

@@ -1,7 +1,13 @@
 //! Running ready commands: on the thread that enqueues them, on workers, and on threads that wait.
+//!
+//! Each ready command has one *holder*, the thread that made it ready or the worker that it was then sent to. A waiting
+//! thread may start the command first, and the holder then comes as its first helper.
 
-use super::event::{Event, Ready, Status};
-use super::{Demand, Dependence, contain_panic};
+use std::sync::{Arc, MutexGuard};
+
+use super::crew::{Crew, Invitation, Runner, Workload};
+use super::event::{Event, Ready, State, Status};
+use super::{Demand, Dependence, Work, contain_panic};
 use crate::error::Error;
 use crate::os::lock;
 
@@ -16,17 +22,53 @@ pub(crate) enum Caller {
     Waits,
 }
 
+/// What a worker is asked to do.
+pub(super) enum Task {
+    Start(Event),
+    Help(Invitation),
+    Call(Box<dyn FnOnce() + Send>),
+}
+
+impl Task {
+    /// Says whether another is likely to follow soon. It is not for a helper whose place had been taken.
+    pub fn run(self) -> bool {
+        let is_needed = || {
+            match self {
+                // A worker that comes too late keeps off the lock, since the application may be about to fork.
+                Self::Start(event) if event.is_settled() => {}
+                Self::Start(event) => Event::follow(event.take_part()),
+                Self::Help(invitation) => match Event::answer(&invitation) {
+                    Some(ready) => Event::follow(ready),
+                    None => return Ok(false),
+                },
+                Self::Call(function) => function(),
+            }
+            Ok(true)
+        };
+        contain_panic(is_needed).unwrap_or(false)
+    }
+}
+
 impl Event {
     /// Lets a held command go, now that it has all its dependencies.
     pub(crate) fn release(&self, caller: Caller) {
         if !self.meet(&None, Dependence::QueueOrder) {
             return;
         }
-        match (self.0.demand, caller) {
-            (Demand::Brief, _) | (Demand::Threads(_), Caller::Waits) if self.policy().is_none() => {
-                self.run_here();
-            }
-            _ => Self::dispatch(Ready::from_iter([self.clone()])),
+        if (self.0.demand == Demand::Brief || caller == Caller::Waits) && self.suits_this_thread() {
+            self.run_here();
+        } else {
+            Self::dispatch(Ready::from_iter([self.clone()]));
+        }
+    }
+
+    /// Whether a thread that was not sent for may run the command.
+    pub(super) fn suits_this_thread(&self) -> bool {
+        match self.0.demand {
+            _ if self.policy().is_some() => false,
+            Demand::Brief => true,
+            Demand::Threads => self.workers().admit_caller(),
+            Demand::Workers => false,
         }
     }
 
@@ -38,12 +80,8 @@ impl Event {
             if event.policy().is_some() {
                 continue;
             }
-            match event.0.origin.workers.pool() {
-                Ok(pool) => {
-                    event.state().dispatched = true;
-                    let event = event.clone();
-                    pool.spawn(move || event.work_on());
-                }
+            match event.workers().pool() {
+                Ok(pool) => pool.post(Task::Start(event.clone()), None),
                 Err(error) => {
                     event.doom(&error);
                     ready.extend(event.take_part());
@@ -62,70 +100,97 @@ impl Event {
         Self::dispatch(self.take_part());
     }
 
-    /// Makes a command that has not started fail instead.
+    /// Makes a command fail. If it has not started, its work is not done.
     pub(crate) fn doom(&self, error: &Error) {
         lock(&self.0.origin.fault).get_or_insert_with(|| error.clone());
         self.state().error.get_or_insert_with(|| error.clone());
     }
 
-    /// A worker's task. It goes on to a command that this one makes ready, while the data is still in its cache.
-    fn work_on(mut self) {
-        // A helper that comes too late keeps off the lock, since the application may be about to fork.
-        if self.is_settled() {
-            return;
-        }
-        self.state().dispatched = false;
-        for step in 1.. {
-            let mut ready = self.take_part();
-            if step == LONGEST_TURN || ready.first().is_none_or(|next| next.policy().is_some()) {
-                return Self::dispatch(ready);
+    /// A worker goes on to a command that the last one made ready, while the data is still in its cache.
+    fn follow(mut ready: Ready) {
+        let is_ours = |next: &Self| match next.0.demand {
+            _ if next.policy().is_some() => false,
+            Demand::Brief => true,
+            Demand::Threads | Demand::Workers => next.workers().index_of_caller().is_some(),
+        };
+        for _ in 1..LONGEST_TURN {
+            if !ready.first().is_some_and(is_ours) {
+                break;
             }
-            self = ready.remove(0);
+            let next = ready.remove(0);
             Self::dispatch(ready);
+            ready = next.take_part();
         }
+        Self::dispatch(ready);
     }
 
-    /// The most threads that may be in the command's work at once.
-    fn max_runners(&self) -> usize {
-        match self.0.demand {
-            _ if self.policy().is_some() => 1,
-            Demand::Brief => 1,
-            Demand::Threads(most) | Demand::Workers(most) => most.clamp(1, self.0.origin.max_threads),
-        }
-    }
-
-    /// Works on the command if it is ready and has room for another thread. The last thread to leave finishes it.
+    /// For the command's holder.
     pub(super) fn take_part(&self) -> Ready {
         let mut state = self.state();
-        if !state.is_runnable() || state.runners == self.max_runners() {
-            return Ready::new();
+        if state.is_ready() {
+            return self.start(state, |_, invitation| Some(invitation));
         }
-        state.runners += 1;
-        let work = state.work.clone().filter(|_| state.error.is_none());
-        if state.status == Status::Submitted {
-            // A task that was to start the command, and has been overtaken, will come as a helper.
-            let helpers = (self.max_runners() - 1).saturating_sub(state.dispatched.into());
-            state.advance(Status::Running);
-            drop(state);
-            if work.is_some() {
-                self.invite(helpers);
-            }
-        } else {
-            drop(state);
-        }
+        let invitation = state.invitation.take();
+        drop(state);
+        invitation.and_then(|invitation| Self::answer(&invitation)).unwrap_or_default()
+    }
 
-        let outcome = work.map_or(Ok(()), |work| contain_panic(|| work.run()));
+    /// For a thread that waits for the command, and is not its holder.
+    pub(super) fn lend_a_hand(&self) -> Ready {
+        let state = self.state();
+        if state.is_ready() {
+            return self.start(state, |state, invitation| state.invitation.replace(invitation));
+        }
+        let Some(crew) = state.crew.clone() else { return Ready::new() };
+        drop(state);
+        crew.join_as_waiter().map_or_else(Ready::new, |(work, runner)| self.work_in(&crew, work, runner))
+    }
 
-        if let Err(error) = &outcome {
-            lock(&self.0.origin.fault).get_or_insert_with(|| error.clone());
+    /// Gives nothing if the crew had no need of the thread.
+    fn answer(invitation: &Invitation) -> Option<Ready> {
+        let (work, runner) = invitation.accept()?;
+        Some(invitation.crew.event.work_in(&invitation.crew, work, runner))
+    }
+
+    /// `to_send` is given the call to the helpers, if any are needed, and gives it back unless the holder will take it.
+    fn start(
+        &self,
+        mut state: MutexGuard<'_, State>,
+        to_send: impl FnOnce(&mut State, Invitation) -> Option<Invitation>,
+    ) -> Ready {
+        state.advance(Status::Running);
+        let Some(work) = state.work.clone().filter(|_| state.error.is_none()) else { return self.conclude(state) };
+        let workload = work.workload();
+        let max_threads = workload.max_threads.min(workload.parts).min(self.workers().count());
+        if max_threads <= 1 || self.0.demand == Demand::Brief || self.policy().is_some() {
+            drop(state);
+            self.perform(work, Runner::alone(workload.parts));
+            return self.conclude(self.state());
         }
-        let mut state = self.state();
-        state.error = state.error.take().or(outcome.err());
-        state.drained = true;
-        state.runners -= 1;
-        if state.runners > 0 {
-            return Ready::new();
+        let (crew, invitation) = Crew::form(self, &work, Workload { max_threads, ..workload }, state.expects_waiter);
+        state.crew = Some(crew.clone());
+        let invitation = Some(invitation).filter(|it| !it.is_empty()).and_then(|it| to_send(&mut state, it));
+        drop(state);
+        if let Some(invitation) = invitation {
+            invitation.send();
         }
+        self.work_in(&crew, work, crew.first_runner())
+    }
+
+    /// The last member to leave finishes the command.
+    fn work_in(&self, crew: &Crew, work: Arc<dyn Work>, runner: Runner) -> Ready {
+        self.perform(work, runner);
+        if crew.leave() { self.conclude(self.state()) } else { Ready::new() }
+    }
+
+    fn perform(&self, work: Arc<dyn Work>, mut runner: Runner) {
+        if let Err(error) = contain_panic(|| work.run(&mut runner)) {
+            self.doom(&error);
+        }
+    }
+
+    fn conclude(&self, mut state: MutexGuard<'_, State>) -> Ready {
+        (state.crew, state.invitation) = (None, None);
         // Letting go of the work may free memory and print, which is not to happen under the lock.
         let (work, has_run) = (state.work.take(), state.error.is_none());
         drop(state);
@@ -134,16 +199,5 @@ impl Event {
         }
         drop(work);
         self.finish(self.state())
-    }
-
-    /// If there are no workers to be had, the threads that are already here do all the work.
-    fn invite(&self, helpers: usize) {
-        if helpers > 0
-            && let Ok(pool) = self.0.origin.workers.pool()
-        {
-            for event in std::iter::repeat_n(self.clone(), helpers) {
-                pool.spawn(move || event.work_on());
-            }
-        }
     }
 }

@@ -5,18 +5,22 @@
 //! Only a [`Policy`] holds ready commands back. That and an [`Observer`] are all that the graph knows of the tools.
 
 mod callbacks;
+mod crew;
 mod event;
 mod execute;
+mod idle;
 mod panic;
 mod pool;
+mod shares;
+#[cfg(test)]
+mod tests;
 mod wait;
 
 use std::any::Any;
-use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 pub use callbacks::{await_callbacks, awaiting_own_callbacks, post_callback};
+pub(crate) use crew::{Forecast, Runner, Workload};
 pub(crate) use event::Dependence;
 pub use event::{Event, Status, UserEvent};
 pub(crate) use execute::Caller;
@@ -29,8 +33,13 @@ use crate::error::{Error, Result};
 pub(crate) trait Work: Send + Sync {
     fn demand(&self) -> Demand;
 
+    /// Is asked as the command starts, when more may have been measured than when it was enqueued.
+    fn workload(&self) -> Workload {
+        Workload::INDIVISIBLE
+    }
+
     /// Does parts of the work until none is left to claim. Several threads may be in here at once.
-    fn run(&self) -> Result<()>;
+    fn run(&self, runner: &mut Runner) -> Result<()>;
 }
 
 /// Is told what one command comes after, and when it ends.
@@ -75,49 +84,24 @@ pub(crate) trait Policy: Send + Sync {
 /// Which threads may run a command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Demand {
-    /// One thread, which may be the one that enqueues it: the work is provably short, and waits for nothing.
+    /// One thread, which may be the one that enqueues it: the work is short, and provably waits for nothing.
     Brief,
-    /// Up to this many workers and waiting threads.
-    Threads(usize),
-    /// Up to this many workers. A thread of the application may have too little stack.
-    Workers(usize),
+    /// Workers, and threads that wait for it.
+    Threads,
+    /// Only workers. A thread of the application may have too little stack.
+    Workers,
 }
 
 /// What the commands of one queue have in common.
 pub(crate) struct Origin {
     workers: Arc<Workers>,
-    /// The most threads that work on one command.
-    max_threads: usize,
     policy: Option<Arc<dyn Policy>>,
     /// The first failure of a command's own work that the application has not been told of.
     pub fault: Mutex<Option<Error>>,
 }
 
 impl Origin {
-    pub fn new(workers: Arc<Workers>, max_threads: usize, policy: Option<Arc<dyn Policy>>) -> Arc<Self> {
-        Arc::new(Self { workers, max_threads, policy, fault: Mutex::new(None) })
-    }
-}
-
-/// Hands out the parts of some work in ascending batches, so that a part which waits for an earlier one cannot hang.
-pub(crate) struct Cursor {
-    next: AtomicUsize,
-    end: usize,
-}
-
-impl Cursor {
-    pub fn new(parts: usize) -> Self {
-        Self { next: AtomicUsize::new(0), end: parts }
-    }
-
-    pub fn claim(&self, parts: usize) -> Option<Range<usize>> {
-        let advance = |start: usize| start + parts.min(self.end - start);
-        let step = |start| (start < self.end).then(|| advance(start));
-        let start = self.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, step).ok()?;
-        Some(start..advance(start))
-    }
-
-    pub fn remaining(&self) -> usize {
-        self.end - self.next.load(Ordering::Relaxed)
+    pub fn new(workers: Arc<Workers>, policy: Option<Arc<dyn Policy>>) -> Arc<Self> {
+        Arc::new(Self { workers, policy, fault: Mutex::new(None) })
     }
 }

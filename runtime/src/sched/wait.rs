@@ -2,15 +2,12 @@
 
 use std::sync::PoisonError;
 
+use crossbeam::utils::Backoff;
 use smallvec::{SmallVec, smallvec};
 
-use super::Demand;
-use super::event::Event;
+use super::event::{Event, Status};
+use super::pool::poll;
 use crate::error::Result;
-use crate::os;
-
-/// How long to poll a command that another thread is running. Going to sleep and being woken costs about as much.
-const POLL_NANOSECONDS: u64 = 50_000;
 
 impl Event {
     /// Returns the command's outcome.
@@ -29,37 +26,50 @@ impl Event {
     fn help(&self) {
         // Each command on the path depends on the one after it.
         let mut path: SmallVec<[Self; 4]> = smallvec![self.clone()];
+        let mut is_holder = false;
         while let Some(event) = path.pop() {
             if let Some(earlier) = event.unfinished_predecessor() {
                 path.extend([event, earlier]);
                 continue;
             }
-            if event.suits_any_thread() {
-                let mut ready = event.take_part();
-                // This thread goes straight on to the next command on its path, so that one needs no worker.
-                let next = path.last().filter(|next| next.suits_any_thread());
-                ready.retain(|ready| !next.is_some_and(|next| next.is(ready)));
+            // This thread goes straight on to the next command on its path, so no worker need be woken in its place.
+            let next = path.last().filter(|next| next.suits_this_thread());
+            next.inspect(|next| next.state().expects_waiter = true);
+            if event.suits_this_thread() {
+                event.await_release();
+                let mut ready = if is_holder { event.take_part() } else { event.lend_a_hand() };
+                let position = ready.iter().position(|ready| next.is_some_and(|next| next.is(ready)));
+                is_holder = position.map(|position| ready.remove(position)).is_some();
                 Self::dispatch(ready);
             }
             if let Some(policy) = event.policy() {
                 policy.clone().flush();
             }
-            if event.poll() {
+            if poll(|| event.is_settled()) {
                 continue;
             }
-            if !event.state().awaits_application() {
+            if event.state().awaits_application() {
+                event.sleep();
+                continue;
+            }
+            path.iter().for_each(|later| later.state().expects_waiter = false);
+            // If it has ended just now, the next may have started, and be counting on this thread.
+            if !event.is_settled() {
                 return;
             }
-            event.sleep();
+        }
+    }
+
+    /// All that the command waits for has ended, but the threads that ended it may have yet to tell it so.
+    fn await_release(&self) {
+        let backoff = Backoff::new();
+        while self.state().status == Status::Queued {
+            backoff.snooze();
         }
     }
 
     fn is(&self, other: &Self) -> bool {
         std::sync::Arc::ptr_eq(&self.0, &other.0)
-    }
-
-    fn suits_any_thread(&self) -> bool {
-        !matches!(self.0.demand, Demand::Workers(_)) && self.policy().is_none()
     }
 
     fn unfinished_predecessor(&self) -> Option<Self> {
@@ -73,23 +83,6 @@ impl Event {
                 state.predecessors.pop();
             }
         }
-    }
-
-    /// Returns whether the command came to an end within a short time.
-    fn poll(&self) -> bool {
-        if self.is_settled() {
-            return true;
-        }
-        let start = os::now();
-        while !self.is_settled() {
-            match os::now() - start {
-                ..2_000 => std::hint::spin_loop(),
-                // The thread that runs the command may need this processor.
-                2_000..POLL_NANOSECONDS => std::thread::yield_now(),
-                _ => return false,
-            }
-        }
-        true
     }
 
     fn sleep(&self) {

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use crate::error::Result;
 use crate::object::{Label, Operation, Timeline, Tracer};
 use crate::os::{self, lock};
-use crate::sched::{Demand, Work};
+use crate::sched::{Demand, Runner, Work, Workload};
 
 const OPENING: &str = "[\n";
 const CLOSING: &str = "\n]\n";
@@ -136,10 +136,14 @@ impl Work for Recorded {
         self.work.demand()
     }
 
-    fn run(&self) -> Result<()> {
+    fn workload(&self) -> Workload {
+        self.work.workload()
+    }
+
+    fn run(&self, runner: &mut Runner) -> Result<()> {
         let Tracks { trace, name, vacant } = &*self.tracks;
         self.started.get_or_init(|| (lock(vacant).pop().unwrap_or_else(|| trace.new_track(name)), os::now()));
-        self.work.run()
+        self.work.run(runner)
     }
 }
 

@@ -123,15 +123,21 @@ fn every_work_item_runs_once_whatever_the_sizes_and_offsets() {
 
 #[test]
 fn groups_that_wait_for_the_one_before_them_finish() {
-    in_own_process(&[("FERROCL_THREADS", "3")], || {
-        let client = Client::new();
-        let kernel = client.kernel(
-            "kernel void scan(volatile global int *x) { int i = get_group_id(0); while (!x[i]); x[i + 1] = x[i] + 1; }",
-        );
-        let chain = client.buffer(&[&[1][..], &[0; 200]].concat());
-        client.launch(&kernel, &[&chain], &[200], Some(&[1]));
-        assert_eq!(client.read(&chain), Vec::from_iter(1..=201));
-    });
+    for threads in ["1", "3", "16"] {
+        in_own_process(&[("FERROCL_THREADS", threads)], || {
+            let client = Client::new();
+            let kernel = client.kernel(
+                "kernel void scan(volatile global int *x) { int i = get_group_id(0); while (!x[i]); x[i + 1] = x[i] + 1; }",
+            );
+            // The first launch finds nothing to wait for, so the kernel has been measured as short by the second.
+            for start in [1, 0] {
+                let chain = client.buffer(&[&[1][..], &[start; 60]].concat());
+                client.launch(&kernel, &[&chain], &[60], Some(&[1]));
+                assert!(start == 1 || client.read(&chain) == Vec::from_iter(1..=61));
+                client.finish();
+            }
+        });
+    }
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod forks;
 mod guest;
 mod handles;
 mod kernels;
+mod partitions;
 mod platform;
 mod prelude;
 mod profiles;

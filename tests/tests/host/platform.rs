@@ -102,64 +102,6 @@ fn properties_are_checked_and_reported() {
     assert_eq!(queue(1 << 20), Err(CL_INVALID_VALUE));
 }
 
-fn partition(device: &Owned, scheme: &[isize]) -> Result<Vec<Owned>, cl_int> {
-    let (mut devices, mut count) = ([null_mut(); 8], 0);
-    match cl!(clCreateSubDevices(**device, scheme.as_ptr(), 8, devices.as_mut_ptr(), &mut count)) {
-        CL_SUCCESS => Ok(devices[..count as usize].iter().copied().map(Owned::device).collect()),
-        code => Err(code),
-    }
-}
-
-#[test]
-fn partitions_split_the_compute_units_and_share_a_context() {
-    in_own_process(&[("FERROCL_THREADS", "5")], || {
-        let root = Client::new().device;
-        let units = |parts: &[Owned]| -> Vec<_> {
-            parts.iter().map(|part| info!(cl_uint, clGetDeviceInfo(**part, CL_DEVICE_MAX_COMPUTE_UNITS))).collect()
-        };
-        assert_eq!(units(&partition(&root, &[CL_DEVICE_PARTITION_EQUALLY, 2, 0]).unwrap()), [2, 2]);
-        assert_eq!(partition(&root, &[CL_DEVICE_PARTITION_EQUALLY, 5, 0]).err(), Some(CL_DEVICE_PARTITION_FAILED));
-        let too_large = [CL_DEVICE_PARTITION_EQUALLY, 6, 0];
-        assert_eq!(partition(&root, &too_large).err(), Some(CL_INVALID_DEVICE_PARTITION_COUNT));
-        let too_many = [CL_DEVICE_PARTITION_BY_COUNTS, 3, 3, 0, 0];
-        assert_eq!(partition(&root, &too_many).err(), Some(CL_INVALID_DEVICE_PARTITION_COUNT));
-
-        let scheme = [CL_DEVICE_PARTITION_BY_COUNTS, 1, 3, 0, 0];
-        let parts = partition(&root, &scheme).unwrap();
-        assert_eq!(units(&parts), [1, 3]);
-        assert_eq!(info!([isize], clGetDeviceInfo(*parts[0], CL_DEVICE_PARTITION_PROPERTIES)).unwrap(), [0]);
-        assert_eq!(partition(&parts[0], &[CL_DEVICE_PARTITION_EQUALLY, 1, 0]).err(), Some(CL_INVALID_VALUE));
-        assert_eq!(info!([isize], clGetDeviceInfo(*parts[1], CL_DEVICE_PARTITION_TYPE)).unwrap(), scheme);
-        let both = [*parts[0], *parts[1]];
-        let context = made(|code| cl!(clCreateContext(null(), 2, both.as_ptr(), None, null_mut(), code))).unwrap();
-        assert_eq!(cl!(clRetainContext(context)), CL_SUCCESS);
-        let clients: Vec<_> = parts.into_iter().map(|part| Client::in_context(Owned::context(context), part)).collect();
-
-        // Built for one device only, a kernel runs on that one only.
-        let (program, values) = (clients[0].source(INCREMENT), clients[0].zeroed::<i32>(1));
-        assert_eq!(cl!(clBuildProgram(*program, 1, &both[1], null(), None, null_mut())), CL_SUCCESS);
-        let kernel = clients[0].kernel_named(&program, "increment");
-        assert_eq!(clients[0].try_launch(&kernel, &[&values], &[1], None).err(), Some(CL_INVALID_PROGRAM_EXECUTABLE));
-        wait(&clients[1].launch(&kernel, &[&values], &[1], None));
-        assert_eq!(clients[0].read(&values), [1]);
-    });
-}
-
-#[test]
-fn a_build_for_a_device_serves_its_partitions_in_the_same_context() {
-    in_own_process(&[("FERROCL_THREADS", "2")], || {
-        let root = Client::new().device;
-        let part = partition(&root, &[CL_DEVICE_PARTITION_EQUALLY, 1, 0]).unwrap().remove(0);
-        let both = [*part, *root];
-        let context = made(|code| cl!(clCreateContext(null(), 2, both.as_ptr(), None, null_mut(), code))).unwrap();
-        let client = Client::in_context(Owned::context(context), part);
-        let (program, values) = (client.source(INCREMENT), client.zeroed::<i32>(1));
-        assert_eq!(cl!(clBuildProgram(*program, 1, &*root, null(), None, null_mut())), CL_SUCCESS);
-        client.launch(&client.kernel_named(&program, "increment"), &[&values], &[1], None);
-        assert_eq!(client.read(&values), [1]);
-    });
-}
-
 const CAUSE: &str =
     "clEnqueueNDRangeKernel: CL_INVALID_WORK_GROUP_SIZE: local size 48 does not divide global size 100 in dimension 0";
 

@@ -81,3 +81,25 @@ fn a_file_that_is_not_a_trace_is_left_alone() {
         assert_eq!(fs::read_to_string(path).unwrap(), "[\n1\n]\n");
     }
 }
+
+#[test]
+fn equal_programs_generate_their_code_once() {
+    const ADD: &str = "kernel void add(global int *x) { *x += STEP; }";
+    const COUNT: &str = "global int n; kernel void count(global int *x) { *x += ++n; }";
+    let path = scratch_file("equal.json", "");
+    let ran = in_own_process(&[("FERROCL_TRACE", &path), ("FERROCL_TIER", "quick")], || {
+        for _ in 0..3 {
+            let client = Client::new();
+            let sum = client.zeroed::<i32>(1);
+            let builds = [(ADD, "-DSTEP=10", "add"), (ADD, "-DSTEP=200", "add"), (COUNT, "-cl-std=CL3.0", "count")];
+            for (source, options, name) in builds {
+                client.launch(&client.kernel_named(&client.build(source, options), name), &[&sum], &[1], None);
+            }
+            assert_eq!(client.read(&sum), [211]);
+        }
+    });
+    if ran.is_some() {
+        let count = |name: &str| slices(&path).iter().filter(|slice| slice["name"] == name).count();
+        assert_eq!(["generate add", "generate count"].map(count), [2, 3]);
+    }
+}

@@ -4,6 +4,7 @@
 mod arena;
 mod bind;
 mod explain;
+mod forecast;
 mod range;
 mod resources;
 mod run;
@@ -15,15 +16,14 @@ pub use range::NdRange;
 use super::Command;
 use crate::error::{Result, error};
 use crate::jit::{Selection, Share};
-use crate::object::{Arguments, Device, Kernel, Output};
-use crate::sched::{Cursor, Demand, WORKER_STACK_SIZE};
+use crate::object::{Arguments, Device, Kernel, Output, Plans};
+use crate::sched::{Demand, WORKER_STACK_SIZE};
 use bind::Buffers;
+use forecast::Outlook;
 use run::Launch;
 
 /// The largest frame that runs on a thread of the application, whose stack may be tiny.
 const SMALL_FRAME: usize = 24 << 10;
-/// A launch that provably runs no more instructions than this is over sooner than a worker could be woken.
-const BRIEF_INSTRUCTIONS: u64 = 100_000;
 
 impl Kernel {
     /// Checks the launch, and compiles the kernel if it must.
@@ -55,22 +55,25 @@ impl Kernel {
         let buffer_bytes = bound.iter().filter_map(Argument::extent).map(|extent| extent.bytes as u64).sum();
         let [work_items, groups_each, buffer_bytes] =
             [work_items, groups as u64, buffer_bytes].map(|all| all / threads as u64);
+        let outlook_on = |code: &_| Outlook::new(footprint, code, &range, &bound, threads);
         let share = Share { work_items, groups: groups_each, buffer_bytes };
-        let Selection { plans, upgrade } = self.select(share, |tier| Variant::new(tier, footprint, &range, &bound))?;
+        let time_on = |plans: &Plans| outlook_on(plans.best()).time(&plans.pace);
+        let Selection { plans, upgrade } = self.select(
+            share,
+            |plans| Some(time_on(plans)? / groups as u64),
+            |tier| Variant::new(tier, footprint, &range, &bound),
+        )?;
         if self.lane_dimension() != dimension {
             // The new code is faster on groups of another shape.
             // SAFETY: it is the same launch.
             return unsafe { self.launch(device, arguments, asked) };
         }
         let (first_plan, code) = plans.numbered_best();
-        let bundles =
-            (groups as u64).saturating_mul(local.iter().product::<usize>().div_ceil(code.plan().width().into()) as u64);
-        let cost = code.item_cost().filter(|_| !footprint.calls_host).map(|cost| cost.saturating_mul(bundles));
-        let is_brief = cost.is_some_and(|cost| cost <= BRIEF_INSTRUCTIONS);
+        let outlook = outlook_on(code);
         let demand = match code.frame_bytes() {
-            ..=SMALL_FRAME if is_brief => Demand::Brief,
-            ..=SMALL_FRAME => Demand::Threads(threads),
-            frame if frame <= WORKER_STACK_SIZE / 2 => Demand::Workers(threads),
+            ..=SMALL_FRAME if outlook.is_brief(&plans.pace) => Demand::Brief,
+            ..=SMALL_FRAME => Demand::Threads,
+            frame if frame <= WORKER_STACK_SIZE / 2 => Demand::Workers,
             frame => return Err(error!(OutOfResources, "kernel `{}` needs {frame} bytes of stack", self.name())),
         };
         Ok(Command::new(Launch {
@@ -81,8 +84,8 @@ impl Kernel {
             plans,
             first_plan,
             upgrade,
-            cursor: Cursor::new(groups),
-            threads: if is_brief { 1 } else { threads },
+            outlook,
+            threads,
             demand,
             output: Output::default(),
             check,

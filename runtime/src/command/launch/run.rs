@@ -3,21 +3,27 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ferrocl_codegen::{self as codegen, Executable, Variant};
+use ferrocl_codegen::{self as codegen, Executable};
 use serde_json::json;
 
 use super::SMALL_FRAME;
 use super::arena::Arena;
 use super::bind::Buffers;
+use super::forecast::Outlook;
 use crate::config::PlanChoice;
 use crate::error::{Result, error};
-use crate::jit::Batch;
+use crate::jit::{self, Batch, Upgrade};
 use crate::object::{CheckedLaunch, Effect, GroupRunner, Kernel, Label, Operation, Output, Plans, RandomKey};
 use crate::os;
-use crate::sched::{self, Cursor, Demand, WORKER_STACK_SIZE, Work};
+use crate::sched::{self, Demand, Forecast, Runner, WORKER_STACK_SIZE, Work, Workload};
 
 /// The nanoseconds that a batch of work-groups should take: long enough to make claiming it free.
 const BATCH_TIME: u64 = 100_000;
+/// The same at the end of a launch, where threads are to finish together.
+const LEAST_BATCH_TIME: u64 = 3_000;
+const BATCH_GROWTH: usize = 8;
+/// About how many nanoseconds a thread waits for a processor that another has.
+const TIME_SLICE: u64 = 2_000_000;
 
 pub(super) struct Launch {
     pub kernel: Kernel,
@@ -28,9 +34,9 @@ pub(super) struct Launch {
     pub plans: Arc<Plans>,
     /// The one of them that `demand` allows for.
     pub first_plan: usize,
-    /// The variant to move to once it has been compiled.
-    pub upgrade: Option<Variant>,
-    pub cursor: Cursor,
+    pub upgrade: Option<Upgrade>,
+    pub outlook: Outlook,
+    /// The most that may work on it.
     pub threads: usize,
     pub demand: Demand,
     pub output: Output,
@@ -41,14 +47,15 @@ pub(super) struct Launch {
 /// What one thread needs to run groups.
 struct WorkerState<'a> {
     arena: Arena,
-    runner: Option<Box<dyn GroupRunner + 'a>>,
+    checker: Option<Box<dyn GroupRunner + 'a>>,
 }
 
 impl Launch {
-    /// The best variant that has been compiled by now.
-    fn current_plans(&self) -> &Arc<Plans> {
-        let upgraded = self.upgrade.as_ref().and_then(|wanted| self.kernel.find(wanted)?.code.as_ref().ok());
-        upgraded.unwrap_or(&self.plans)
+    /// The best variant that has been compiled by now, and the launch's claim on a better one.
+    fn current_plans(&self) -> (&Arc<Plans>, Option<&Upgrade>) {
+        let Some(upgrade) = &self.upgrade else { return (&self.plans, None) };
+        let (plans, is_final) = upgrade.newer_code(&self.kernel).unwrap_or((&self.plans, false));
+        (plans, (!is_final).then_some(upgrade))
     }
 
     /// The plan that is to run some groups, and its code. That of the launch's start stands in for one that this
@@ -80,8 +87,8 @@ impl Launch {
         // SAFETY: the code was compiled for this launch, whose buffers are held, and the arena is large enough and this
         // thread's own. The caller of `Kernel::launch` answers for what the kernel does.
         os::with_default_float_environment(|| unsafe {
-            if let Some(runner) = &mut state.runner {
-                return runner.run(code, groups, arena);
+            if let Some(checker) = &mut state.checker {
+                return checker.run(code, groups, arena);
             }
             code.run(&self.parameters, groups, arena, &self.output);
             Ok(())
@@ -98,32 +105,44 @@ impl Launch {
         })
     }
 
-    /// Claims and runs batches until there are none, and tells the JIT what each took.
-    fn run_batches(&self, state: &mut WorkerState) -> Result<()> {
-        let (group_size, mut wanted) = (self.range.local_size.iter().product::<u64>(), 1);
-        while let Some(groups) = self.cursor.claim(wanted) {
-            let (plans, count) = (self.current_plans(), groups.len());
+    /// Claims and runs batches until there are none, and tells the JIT and the crew what each took.
+    fn run_batches(&self, runner: &mut Runner, state: &mut WorkerState) -> Result<()> {
+        let (all_groups, mut sizes) = (self.range.group_count(), 1..=1);
+        if self.demand == Demand::Brief && !self.takes_each_plan() {
+            sizes = 1..=usize::MAX;
+        }
+        // What this thread has run on the newest code.
+        let (mut measured, mut busy, mut done) = (&self.plans, 0, 0);
+        while let Some(groups) = runner.claim(sizes) {
+            let ((plans, upgrade), count) = (self.current_plans(), groups.len());
             let (plan, code) = self.next_code(plans, groups.start);
             let start = os::now();
             self.run_groups(code, groups, state)?;
-            let (time, remaining) = (os::now() - start, self.cursor.remaining());
-            let pace = (time / count as u64).max(1);
-            let batch = Batch {
-                plan,
-                work_items: count as u64 * group_size,
-                time,
-                time_to_come: pace.saturating_mul(remaining as u64),
-            };
-            match &self.upgrade {
-                Some(wanted) if Arc::ptr_eq(plans, &self.plans) => self.kernel.consider_upgrade(plans, wanted, batch),
-                _ if !plans.is_settled() => self.kernel.advance_trials(plans, batch),
-                _ => {}
+            let time = os::now() - start;
+            let (pace, work_items) =
+                ((time / count as u64).max(1), count as u64 * (self.outlook.work_items / all_groups));
+            let time_to_come = pace.saturating_mul(runner.parts_to_come() as u64);
+            runner.revise_forecast(time_to_come);
+            let leaves_room = runner.crew_size() < self.kernel.device().compute_units();
+            let batch = Batch { plan, work_items, time, time_to_come, leaves_room };
+            if let Some(upgrade) = upgrade {
+                upgrade.charge(&self.kernel, plans, batch, count as u64);
+            } else if !plans.is_settled() {
+                self.kernel.advance_trials(plans, batch);
             }
-            // Batches grow gradually, as later groups may be slower, and shrink at the end so that threads end
-            // together.
-            let share = if self.threads == 1 { usize::MAX } else { remaining / (2 * self.threads) };
-            let most = if self.takes_each_plan() { 1 } else { share.min(8 * count) };
-            wanted = ((BATCH_TIME / pace) as usize).min(most).max(1);
+            if !Arc::ptr_eq(plans, measured) {
+                (measured, busy, done) = (plans, 0, 0);
+            }
+            (busy, done) = (busy + time, done + work_items);
+
+            // Batches grow gradually, as later groups may be slower.
+            let limit = if self.takes_each_plan() { 1 } else { count.saturating_mul(BATCH_GROWTH) };
+            let [least, most] = [LEAST_BATCH_TIME, BATCH_TIME].map(|time| ((time / pace) as usize).clamp(1, limit));
+            sizes = least..=most;
+        }
+        // One thread's word is enough, and all would contend for the record.
+        if runner.is_first() && done > 0 {
+            self.outlook.record(&measured.pace, busy, done);
         }
         Ok(())
     }
@@ -134,23 +153,24 @@ impl Work for Launch {
         self.demand
     }
 
-    fn run(&self) -> Result<()> {
+    fn workload(&self) -> Workload {
+        let forecast = self.outlook.forecast(&self.current_plans().0.pace);
+        // A thread that loses its processor to the compiler holds all others up for as long.
+        let is_short = matches!(forecast, Forecast::Nanoseconds(time) if time / self.threads as u64 <= jit::knob("SLICE", TIME_SLICE));
+        let taken = if is_short { jit::busy_compilers() } else { 0 };
+        let max_threads = self.threads.min(self.kernel.device().compute_units().saturating_sub(taken));
+        Workload { parts: self.range.group_count() as usize, max_threads, forecast }
+    }
+
+    fn run(&self, runner: &mut Runner) -> Result<()> {
         let announcer = self.kernel.device().hooks().announcer.as_ref();
         let _running = announcer.map(|announcer| announcer.announce(self.kernel.name()));
-        let runner = self.check.as_ref().map(|check| check.runner(&self.output));
-        let mut state = WorkerState { arena: Arena::default(), runner };
-        if let Some(key) = self.key.as_deref() {
-            return self.run_shuffled(key, &mut state);
+        let checker = self.check.as_ref().map(|check| check.runner(&self.output));
+        let mut state = WorkerState { arena: Arena::default(), checker };
+        match self.key.as_deref() {
+            Some(key) => self.run_shuffled(key, &mut state),
+            None => self.run_batches(runner, &mut state),
         }
-        let has_nothing_to_time =
-            self.upgrade.is_none() && (self.plans.is_settled() || matches!(self.demand, Demand::Brief));
-        if self.threads == 1 && has_nothing_to_time && !self.takes_each_plan() {
-            return self
-                .cursor
-                .claim(usize::MAX)
-                .map_or(Ok(()), |all| self.run_groups(self.first_code(), all, &mut state));
-        }
-        self.run_batches(&mut state)
     }
 }
 
@@ -158,7 +178,7 @@ impl Operation for Launch {
     fn label(&self) -> Label {
         let codegen::NdRange { work_dim, global_size, local_size, .. } = &self.range;
         let [global, local] = [global_size, local_size].map(|sizes| &sizes[..*work_dim as usize]);
-        let lanes = self.current_plans().best().plan().width();
+        let lanes = self.current_plans().0.best().plan().width();
         let details = json!({ "global_size": global, "local_size": local, "lanes": lanes });
         Label { category: "kernel", name: self.kernel.name().into(), details }
     }

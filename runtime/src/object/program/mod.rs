@@ -16,7 +16,7 @@ use serde_json::json;
 
 use crate::config::Limits;
 use crate::error::{Error, ErrorCode, Result, ensure, error};
-use crate::object::{Device, Entry, Kernel, Label, Memory, on_compiler_stack};
+use crate::object::{Device, Entry, Kernel, Label, Memory, ProgramCode, on_compiler_stack};
 pub(super) use binary::build_fingerprint;
 use excerpt::Excerpts;
 pub(crate) use excerpt::{Expansion, REACH};
@@ -43,6 +43,7 @@ struct Contents {
     module: Module,
     /// One for each of the module's kernels, if it is executable.
     entries: Vec<Entry>,
+    code: Arc<ProgramCode>,
     binary: OnceLock<Arc<[u8]>>,
     excerpts: Excerpts,
     allows_non_uniform_groups: bool,
@@ -202,6 +203,9 @@ impl<'a> Session<'a> {
         let allows_non_uniform_groups = device.limits().non_uniform_work_groups
             && !self.requires_uniform_groups
             && units.iter().all(|unit| unit.allows_non_uniform_groups());
+        // Code has the addresses of a program's variables in it, and checked code belongs to the program's own rewriting.
+        let is_shareable = kind == ProgramKind::Executable && variables.is_none() && device.hooks().sanitizer.is_none();
+        let code = if is_shareable { device.code_cache().code_of(&module) } else { ProgramCode::new(&module).into() };
         let (binary, excerpts) = Default::default();
         Ok(Program(Arc::new(Contents {
             device,
@@ -209,6 +213,7 @@ impl<'a> Session<'a> {
             units,
             module,
             entries,
+            code,
             binary,
             excerpts,
             allows_non_uniform_groups,
@@ -345,6 +350,10 @@ impl Program {
 
     pub(crate) fn module(&self) -> &Module {
         &self.0.module
+    }
+
+    pub(crate) fn code(&self) -> &Arc<ProgramCode> {
+        &self.0.code
     }
 
     pub(crate) fn entry(&self, index: usize) -> &Entry {

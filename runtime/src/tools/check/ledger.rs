@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::any::Any;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -19,7 +20,8 @@ pub(crate) struct Ledger {
     addresses: Range<usize>,
     /// A byte for each byte, with the bits set that have been written. Without them, all counts as written.
     marks: Option<Allocation>,
-    mappings: Mutex<Vec<Mapping>>,
+    /// With how often each has been made.
+    mappings: Mutex<BTreeMap<Mapping, usize>>,
     pub(super) history: History,
     pub(super) fine_grain: OnceLock<FineGrain>,
 }
@@ -29,10 +31,11 @@ pub(super) struct FineGrain {
     pub has_atomics: bool,
 }
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Mapping {
-    pub addresses: Range<usize>,
     pub writes: bool,
+    start: usize,
+    end: usize,
 }
 
 impl Memory {
@@ -66,9 +69,8 @@ impl Ledger {
 
     /// A mapping of any of these bytes, and one for writing if there is a choice.
     pub(super) fn mapping_of(&self, addresses: Range<usize>) -> Option<Mapping> {
-        let overlaps =
-            |mapping: &&Mapping| mapping.addresses.start < addresses.end && addresses.start < mapping.addresses.end;
-        lock(&self.mappings).iter().filter(overlaps).max_by_key(|mapping| mapping.writes).cloned()
+        let overlaps = |mapping: &&Mapping| mapping.start < addresses.end && addresses.start < mapping.end;
+        lock(&self.mappings).keys().rfind(overlaps).cloned()
     }
 }
 
@@ -90,15 +92,16 @@ impl Shadow for Ledger {
         }
     }
 
-    fn add_mapping(&self, addresses: Range<usize>, writes: bool) {
-        lock(&self.mappings).push(Mapping { addresses, writes });
+    fn add_mapping(&self, Range { start, end }: Range<usize>, writes: bool) {
+        *lock(&self.mappings).entry(Mapping { writes, start, end }).or_default() += 1;
     }
 
-    fn remove_mapping(&self, addresses: Range<usize>, writes: bool) {
-        let mapping = Mapping { addresses, writes };
-        let mut mappings = lock(&self.mappings);
-        if let Some(index) = mappings.iter().position(|known| *known == mapping) {
-            mappings.swap_remove(index);
+    fn remove_mapping(&self, Range { start, end }: Range<usize>, writes: bool) {
+        if let Entry::Occupied(mut count) = lock(&self.mappings).entry(Mapping { writes, start, end }) {
+            *count.get_mut() -= 1;
+            if *count.get() == 0 {
+                count.remove();
+            }
         }
     }
 

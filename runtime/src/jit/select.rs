@@ -1,0 +1,67 @@
+//! The code that a launch starts with. It waits for the fastest tier only where that is the quicker way to its end.
+
+use std::sync::Arc;
+
+use ferrocl_codegen::{self as codegen, Variant};
+
+use super::Share;
+use super::upgrade::{Upgrade, is_worth_waiting};
+use crate::config::{Config, Tier};
+use crate::error::Result;
+use crate::object::{Kernel, Plans};
+
+pub(crate) struct Selection {
+    pub plans: Arc<Plans>,
+    /// What to move up to, if the launch could have better code.
+    pub upgrade: Option<Upgrade>,
+}
+
+impl Kernel {
+    /// `group_time` says what one of the launch's groups has been measured to take on some code, and `specialise` gives
+    /// its own variant on a tier.
+    pub(crate) fn select(
+        &self,
+        share: Share,
+        group_time: impl Fn(&Plans) -> Option<u64>,
+        specialise: impl Fn(codegen::Tier) -> Variant,
+    ) -> Result<Selection> {
+        let Config { tier, shuffle, .. } = *self.program.device().config();
+        let fastest = specialise(self.backend_tier(tier));
+        // Tiers order the work-items of a group differently, so on a shuffled device timing must not choose among them.
+        if tier != Tier::Auto || shuffle.is_some() {
+            return Ok(Selection { plans: self.code(&fastest)?, upgrade: None });
+        }
+        let known = self.variants().count();
+        if self.find(&fastest).is_none() {
+            if let Some(plans) = self.stand_in(&fastest) {
+                return Ok(Selection { plans: plans.clone(), upgrade: Some(Upgrade::new(self, fastest, known)) });
+            }
+            let quick = specialise(codegen::Tier::Quick);
+            if !self.should_wait(share, group_time, &quick) {
+                return Ok(Selection { plans: self.code(&quick)?, upgrade: Some(Upgrade::new(self, fastest, known)) });
+            }
+        }
+        let on_quick = |cause| {
+            self.code(&specialise(codegen::Tier::Quick)).inspect(|_| self.warn_of_slower_tier(Tier::Quick, &cause))
+        };
+        Ok(Selection { plans: self.code(&fastest).or_else(on_quick)?, upgrade: None })
+    }
+
+    /// For a launch that has no fast code.
+    fn should_wait(&self, share: Share, group_time: impl Fn(&Plans) -> Option<u64>, quick: &Variant) -> bool {
+        let looks_long = || share.looks_long(&self.entry().footprint);
+        // Making quick code first would take a good part of the time that the fastest does.
+        let Some(Ok(plans)) = self.find(quick).map(|compiled| &compiled.code) else { return looks_long() };
+        match group_time(plans) {
+            Some(time) => is_worth_waiting(plans, time),
+            None => share.is_stuck_with_its_code() && looks_long(),
+        }
+    }
+
+    /// Fast code that is right for a variant, though it assumes less. That which suits its shape comes first.
+    pub(super) fn stand_in(&self, variant: &Variant) -> Option<&Arc<Plans>> {
+        let right = self.siblings(variant).filter(|compiled| compiled.variant.meet(variant) == compiled.variant);
+        let made = right.filter_map(|compiled| Some((compiled.variant.serves(variant), compiled.code.as_ref().ok()?)));
+        made.min_by_key(|&(suits, _)| !suits).map(|(_, plans)| plans)
+    }
+}
