@@ -25,7 +25,7 @@ const UNARY_NAMES: &[&str] = &[
 ];
 #[rustfmt::skip]
 const BINARY_NAMES: &[&str] = &[
-    "atan2", "atan2pi", "copysign", "fdim", "fmod", "hypot", "maxmag", "minmag", "nextafter", "pow", "powr", "remainder",
+    "atan2", "atan2pi", "copysign", "fdim", "fmod", "hypot", "maxmag", "minmag", "nextafter", "remainder",
 ];
 #[rustfmt::skip]
 const NATIVE_NAMES: &[&str] = &[
@@ -54,6 +54,12 @@ pub(super) const ROWS: &[Row] = &[
     function(&["fmax"], BINARY, |call| fmax(call, call.values[0], call.values[1])),
     function(UNARY_NAMES, UNARY, same_name),
     function(BINARY_NAMES, BINARY, same_name),
+    function(&["pow", "powr"], BINARY, |call| match call.element() {
+        Scalar::Float if call.overload.builtin.relaxed => {
+            library(call, &format!("relaxed_{}", call.name()), call.values, call.result_type())
+        }
+        _ => same_name(call),
+    }),
     function(&["ldexp", "pown", "rootn"], &[over(FLOATS, &[Generic, INTS], Generic)], same_name),
     function(&["ilogb"], &[over(FLOATS, &[Generic], INTS)], same_name),
     function(&["nan"], &[over(FLOATS, &[Unsigned], Generic)], same_name),

@@ -208,6 +208,7 @@ fn explain_tells_what_became_of_each_line() {
         "int x = in[get_global_id(0)];\n      volatile access",
         "((float)x))))]);\n      lane by lane",
         "lock: one work-item at a time, because a loop depends on an atomic",
+        "in the way of vectors: a loop may wait for what is read here",
         "chain: 4 work-items at a time",
         "stream: one work-item at a time, because the kernel's own vectors",
     ] {

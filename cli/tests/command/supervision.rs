@@ -209,11 +209,12 @@ fn a_signal_reaches_the_program() {
 #[test]
 fn a_signal_to_the_group_is_not_passed_on() {
     let ferrocl = Installation::new(Some("bin"));
-    let text = "trap 'echo interrupted' INT; trap exit TERM; echo ready; while :; do sleep 0.05; done";
+    // A shell that starts the tests in the background makes them ignore SIGINT, which takes the same path.
+    let text = "trap 'echo interrupted' USR1; trap exit TERM; echo ready; while :; do sleep 0.05; done";
     let mut child = script(&ferrocl, &[], text).process_group(0).stdout(Stdio::piped()).spawn().unwrap();
     let (id, mut output, mut said) = (child.id(), BufReader::new(child.stdout.take().unwrap()), String::new());
     // While the command is stopped, the program handles the first signal, so a second could not merge with it.
-    for signals in [format!("kill -STOP {id}; kill -INT -{id}"), format!("kill -CONT {id}; kill {id}")] {
+    for signals in [format!("kill -STOP {id}; kill -USR1 -{id}"), format!("kill -CONT {id}; kill {id}")] {
         output.read_line(&mut said).unwrap();
         assert!(Command::new("sh").args(["-c", &signals]).status().unwrap().success());
     }

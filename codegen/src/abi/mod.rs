@@ -14,6 +14,6 @@ pub use footprint::Footprint;
 pub use globals::{Globals, Home, Variables};
 pub use host::{Host, host_call_code, host_entry};
 pub use launch::{Argument, Extent, LOCAL_ALIGNMENT, Launch, NdRange, WorkGroup, little_endian};
-pub use layout::{Layout, MAX_DISPLACEMENT, PADDING, SMALL_OBJECT_BYTES};
+pub use layout::{ARENA_MARGIN, Layout, MAX_DISPLACEMENT, PADDING, SMALL_OBJECT_BYTES};
 pub use plan::{Form, ParsePlanError, Plan, Tile};
 pub use variant::{SMALL_RANGE, SubGroups, Variant, WARP_SIZE};

@@ -60,6 +60,8 @@ pub struct Variant {
     /// Present if the kernel may count on a GPU's lockstep.
     pub(crate) warps: Option<SubGroups>,
     pub(crate) small_range: bool,
+    /// The global offset is a multiple of every width.
+    has_even_offset: bool,
     /// The kernel calls a monitor that follows one work-item at a time.
     pub(crate) is_checked: bool,
     /// Nothing is assumed of the arguments beyond these.
@@ -81,6 +83,7 @@ impl Variant {
             sub_groups,
             warps: footprint.exchanges_in_warps().then(|| lanes(WARP_SIZE)),
             small_range: false,
+            has_even_offset: false,
             is_checked: false,
             arguments: SmallVec::new(),
         };
@@ -94,6 +97,7 @@ impl Variant {
                 Self {
                     local_size: LocalSize::of(range, is_worth_exact),
                     small_range: ends.max() < Some(SMALL_RANGE),
+                    has_even_offset: range.global_offset.iter().all(|at| at.is_multiple_of(MAX_WIDTH.into())),
                     arguments: Assumed::all_of(arguments, footprint),
                     ..general
                 }
@@ -109,6 +113,7 @@ impl Variant {
             sub_groups: self.sub_groups.zip(other.sub_groups).map(either),
             warps: self.warps.zip(other.warps).map(either),
             small_range: self.small_range && other.small_range,
+            has_even_offset: self.has_even_offset && other.has_even_offset,
             arguments: Assumed::meet(&self.arguments, &other.arguments),
             ..*self
         }
@@ -152,6 +157,11 @@ impl Variant {
     /// A power of two that divides every group's size along a dimension.
     pub(crate) fn multiple(&self, dimension: u8) -> u16 {
         self.local_size.multiples[usize::from(dimension)]
+    }
+
+    /// A power of two that divides the global id of each group's first work-item.
+    pub(crate) fn group_start_multiple(&self, dimension: u8) -> u16 {
+        if self.has_even_offset { self.multiple(dimension) } else { 1 }
     }
 
     /// The plan with no more rows than every group has.

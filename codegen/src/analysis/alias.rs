@@ -23,8 +23,12 @@ pub enum Writes {
 }
 
 impl Location {
-    /// Where a load or store of any kind goes. Without `points_to`, only variables and spaces are told apart.
+    /// Where a call, or a load or store of any kind, goes. Without `points_to`, only variables and spaces are told apart.
     pub fn of(function: &Function, access: Value, points_to: Option<&PointsTo>) -> Self {
+        if let &Op::Call(callee) = function.op(access) {
+            let space = points_to.map_or(Space::Generic, |points_to| points_to.space_of_call(callee));
+            return Self { base: access, offset: 0, bytes: None, space, objects: Objects::anywhere_in(space) };
+        }
         let args = function.args(access);
         let bytes = match function.op(access) {
             Op::Load { .. } | Op::MaskedLoad => Some(function.ty(access).bytes()),
@@ -61,6 +65,9 @@ impl Writes {
             | Op::Scatter { .. }
             | Op::Copy { .. }
             | Op::Zero { .. } => Self::To(Location::of(function, instruction, points_to)),
+            &Op::Call(callee) if points_to.is_some_and(|it| it.space_of_call(callee) == Space::Private) => {
+                Self::To(Location::of(function, instruction, points_to))
+            }
             op if op.has_effect() => Self::Anything,
             _ => Self::Nothing,
         }

@@ -13,13 +13,15 @@ pub struct Bounds {
     pub local_id: [u64; 3],
     /// Bounds every other id and size.
     pub global: u64,
+    /// How many low bits are zero in the global id of each group's first work-item.
+    pub group_start_zeros: [u32; 3],
 }
 
 impl Bounds {
     pub fn of(variant: &Variant) -> Self {
         let global = if variant.small_range { SMALL_RANGE - 1 } else { u64::MAX };
         let local_id = variant.exact_local_size().map_or([global; 3], |sizes| sizes.map(|size| size - 1));
-        Self { local_id, global }
+        Self { local_id, global, group_start_zeros: [0, 1, 2].map(|axis| variant.group_start_multiple(axis).ilog2()) }
     }
 
     /// No lane of the value, read as unsigned, is greater.
@@ -73,15 +75,21 @@ impl Bounds {
 
 /// How many of an integer's lowest bits are surely zero.
 pub fn trailing_zeros(function: &Function, value: Value) -> u32 {
-    trailing_zeros_within(function, value, REACH)
+    trailing_zeros_given(function, value, &|_, _| 0)
 }
 
-fn trailing_zeros_within(function: &Function, value: Value, reach: u32) -> u32 {
+/// The same, where `of_query` tells that of each id or size in each dimension.
+pub fn trailing_zeros_given(function: &Function, value: Value, of_query: &dyn Fn(Query, u8) -> u32) -> u32 {
+    trailing_zeros_within(function, value, of_query, REACH)
+}
+
+fn trailing_zeros_within(function: &Function, value: Value, of_query: &dyn Fn(Query, u8) -> u32, reach: u32) -> u32 {
     let bits = function.ty(value).scalar.bits();
     let args = function.args(value);
-    let zeros = |index: usize| trailing_zeros_within(function, args[index], reach - 1);
+    let zeros = |index: usize| trailing_zeros_within(function, args[index], of_query, reach - 1);
     let count = match *function.op(value) {
         Op::Const(constant) => constant.trailing_zeros(),
+        Op::WorkItem(query, dimension) => of_query(query, dimension),
         _ if reach == 0 => 0,
         Op::Cast(CastOp::ZeroExtend | CastOp::SignExtend | CastOp::Truncate) => zeros(0),
         Op::Select => zeros(1).min(zeros(2)),

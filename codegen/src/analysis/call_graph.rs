@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use ferrocl_ir::{Block, CastOp, Flow, Function, FunctionId, GlobalId, Kernel, Module, Op, Query, Space, Type};
+use ferrocl_ir::{Block, CastOp, Flow, Function, FunctionId, GlobalId, Kernel, Module, Op, Query, Space, Type, Value};
 
 use crate::abi::Footprint;
 use crate::error::Error;
@@ -50,12 +50,15 @@ pub struct CallGraph {
     pub nodes: SecondaryMap<FunctionId, Node>,
     /// The globals that these functions use, directly or through other globals.
     pub globals: BTreeSet<GlobalId>,
+    /// The functions that touch only private and constant memory, as those of the math library do.
+    pub self_contained: EntitySet<FunctionId>,
 }
 
 impl CallGraph {
     pub fn new(module: &Module, kernel: &Kernel) -> Result<Self, Error> {
         let order = module.callees_first([kernel.function])?;
-        let mut graph = Self { order: Vec::new(), nodes: SecondaryMap::new(), globals: BTreeSet::new() };
+        let (nodes, self_contained) = (SecondaryMap::new(), self_contained(module, &order));
+        let mut graph = Self { order: Vec::new(), nodes, globals: BTreeSet::new(), self_contained };
         let asks =
             |function: &Function| function.instructions().any(|it| *function.op(it) == Op::PointsInto(Space::Private));
         let tells_private = order.iter().any(|&id| asks(&module.functions[id]));
@@ -158,6 +161,24 @@ impl Footprint {
         self.stores_volatile_local |= callee.stores_volatile_local;
         self.observes_groups |= callee.observes_groups;
     }
+}
+
+fn self_contained(module: &Module, callees_first: &[FunctionId]) -> EntitySet<FunctionId> {
+    let mut found = EntitySet::new();
+    for &id in callees_first {
+        let function = &module.functions[id];
+        let is_own = |&pointer: &Value| matches!(function.ty(pointer).space(), Some(Space::Private | Space::Constant));
+        let keeps_to_itself = |instruction| match (function.op(instruction), function.args(instruction)) {
+            (&Op::Call(callee), _) => found.contains(callee),
+            (Op::Load { .. } | Op::Store { .. } | Op::Zero { .. }, [pointer, ..]) => is_own(pointer),
+            (Op::Copy { .. }, pointers) => pointers.iter().all(is_own),
+            (op, _) => op.is_pure(),
+        };
+        if function.instructions().all(keeps_to_itself) {
+            found.insert(id);
+        }
+    }
+    found
 }
 
 /// For each block in order, how many loops have begun before it and not ended. Control flow may still be irreducible.

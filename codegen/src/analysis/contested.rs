@@ -96,7 +96,8 @@ impl Writes<'_> {
             | Op::Zero { .. }
             | Op::Atomic(_)
             | Op::CompareExchange => self.points_to.of(self.function, args[0]),
-            Op::Call(_) | Op::CallAddress => Objects::ALL,
+            &Op::Call(callee) => Objects::anywhere_in(self.points_to.space_of_call(callee)),
+            Op::CallAddress => Objects::ALL,
             _ => Objects::NONE,
         }
     }

@@ -3,8 +3,8 @@
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{BinaryOp, Block, CastOp, Condition, Function, Op, Space, Terminator, Type, Value};
 
-use super::linear_stride;
 use super::loops::{Loop, Nest};
+use super::{linear_stride, opposite};
 
 /// How many operations may lie between a counter and a value that follows it.
 const REACH: u32 = 10;
@@ -98,14 +98,8 @@ impl Induction<'_> {
         use Condition::*;
         self.exit_tests(function).into_iter().filter_map(move |(block, test, leaves_if)| {
             let (&Op::Compare(condition), &[x, y]) = (function.op(test), function.args(test)) else { return None };
-            let (condition, counter, bound) = match (condition, leaves_if) {
-                (SLt | SLe | ULt | ULe, false) => (condition, x, y),
-                (SLt, true) => (SLe, y, x),
-                (SLe, true) => (SLt, y, x),
-                (ULt, true) => (ULe, y, x),
-                (ULe, true) => (ULt, y, x),
-                _ => return None,
-            };
+            let (condition, counter, bound) = if leaves_if { (opposite(condition)?, y, x) } else { (condition, x, y) };
+            matches!(condition, SLt | SLe | ULt | ULe).then_some(())?;
             Some(Limit { block, counter: self.counter(function, counter)?, condition, bound })
         })
     }

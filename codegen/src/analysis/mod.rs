@@ -14,7 +14,7 @@ pub mod trace;
 pub mod trips;
 
 use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{BinaryOp, Block, CastOp, Flow, Function, Op, Value};
+use ferrocl_ir::{BinaryOp, Block, CastOp, Condition, Flow, Function, Op, Value};
 use rustc_hash::FxHashSet;
 
 /// The block that defines each value. Constants count as defined in the entry.
@@ -78,6 +78,22 @@ pub fn split_offset(function: &Function, pointer: Value) -> (Value, i64) {
         (Op::PtrAdd, &[base, offset]) => function.as_constant(offset).map_or((pointer, 0), |bits| (base, bits as i64)),
         _ => (pointer, 0),
     }
+}
+
+/// The condition that holds of `(y, x)` just where this one fails of `(x, y)`.
+pub fn opposite(condition: Condition) -> Option<Condition> {
+    use Condition::*;
+    Some(match condition {
+        Eq => Ne,
+        Ne => Eq,
+        FEq => FNe,
+        FNe => FEq,
+        SLt => SLe,
+        SLe => SLt,
+        ULt => ULe,
+        ULe => ULt,
+        FLt | FLe => return None,
+    })
 }
 
 /// The stride of an operation that is linear in its operands, modulo its width.

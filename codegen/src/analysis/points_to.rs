@@ -6,8 +6,10 @@
 
 use std::ops::BitOr;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
-use ferrocl_ir::{BinaryOp, CastOp, Flow, Function, Kernel, Op, Parameter, ParameterKind, Scalar, Space, Value};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use ferrocl_ir::{
+    BinaryOp, CastOp, Flow, Function, FunctionId, Kernel, Op, Parameter, ParameterKind, Scalar, Space, Value,
+};
 
 use super::incoming;
 use super::split_offset;
@@ -131,9 +133,20 @@ pub struct PointsTo {
     accessed: SecondaryMap<Value, Objects>,
     /// Each image's descriptor, and its texels.
     images: Vec<(Value, Objects)>,
+    self_contained: EntitySet<FunctionId>,
 }
 
 impl PointsTo {
+    /// Tells it of the functions that touch only private and constant memory.
+    pub fn with_self_contained(self, functions: &EntitySet<FunctionId>) -> Self {
+        Self { self_contained: functions.clone(), ..self }
+    }
+
+    /// The space that holds all that a call may write, or read unless it is constant.
+    pub fn space_of_call(&self, callee: FunctionId) -> Space {
+        if self.self_contained.contains(callee) { Space::Private } else { Space::Generic }
+    }
+
     /// `pointees` describes the first parameters of a kernel. Nothing is known of any other function's.
     pub fn new(function: &Function, flow: &Flow, pointees: Option<&[Pointee]>) -> Self {
         let mut this = Self {
@@ -141,6 +154,7 @@ impl PointsTo {
             spans: SecondaryMap::new(),
             accessed: SecondaryMap::with_default(Objects::ALL),
             images: Vec::new(),
+            self_contained: EntitySet::new(),
         };
         this.objects.resize(function.values.len());
         this.spans.resize(function.values.len());

@@ -6,7 +6,7 @@
 //! has just seen, since one of its lanes succeeds on every trip.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use ferrocl_ir::{Block, CastOp, Condition, Function, Op, Query, Space, Terminator, Value};
+use ferrocl_ir::{Block, CastOp, Condition, Function, Op, Query, Space, Span, Terminator, Value};
 
 use super::loops::{Loop, Nest};
 use super::points_to::{Objects, Pointee, PointsTo};
@@ -17,23 +17,32 @@ const REACH: u32 = 6;
 const LOCAL_ID: Op = Op::WorkItem(Query::LocalId, 0);
 
 pub fn may_spin(function: &Function, pointees: Option<&[Pointee]>) -> bool {
-    any_waits(function, pointees, |_, _| true)
+    waiting_read(function, pointees).is_some()
 }
 
-/// The same, but for loops that only the first work-item of each row enters. It would wait in vain for the others of
-/// its row in any order, so lockstep changes nothing for it.
+/// Where the first loop that may wait looks at what others do.
+pub fn waiting_read(function: &Function, pointees: Option<&[Pointee]>) -> Option<Span> {
+    first_wait(function, pointees, |_, _| true)
+}
+
+/// Like [`may_spin`], but for loops that only the first work-item of each row enters. It would wait in vain for the
+/// others of its row in any order, so lockstep changes nothing for it.
 pub fn may_spin_within_a_row(function: &Function) -> bool {
-    any_waits(function, None, |nest, header| !is_for_first_of_row(function, nest, header))
+    first_wait(function, None, |nest, header| !is_for_first_of_row(function, nest, header)).is_some()
 }
 
-fn any_waits(function: &Function, pointees: Option<&[Pointee]>, counts: impl Fn(&Nest, Block) -> bool) -> bool {
-    if !function.instructions().any(|value| observes_others(function, value)) {
-        return false;
-    }
+fn first_wait(
+    function: &Function,
+    pointees: Option<&[Pointee]>,
+    counts: impl Fn(&Nest, Block) -> bool,
+) -> Option<Span> {
+    function.instructions().find(|&value| observes_others(function, value))?;
     let nest = &Nest::new(function);
     let (homes, points_to) = (&homes(function, &nest.flow), &PointsTo::new(function, &nest.flow, pointees));
     let may_wait = |this| Spin { function, nest, homes, points_to, this }.may_wait();
-    nest.loops.iter().any(|(this, data)| may_wait(this) && counts(nest, data.header))
+    let (_, waiting) = nest.loops.iter().find(|&(this, data)| may_wait(this) && counts(nest, data.header))?;
+    let mut instructions = waiting.blocks.iter().flat_map(|&block| &function.blocks[block].instructions);
+    instructions.find(|&&value| observes_others(function, value)).map(|&read| function.values[read].span)
 }
 
 fn is_for_first_of_row(function: &Function, nest: &Nest, block: Block) -> bool {

@@ -1,9 +1,15 @@
 //! Builds loops, and puts them into the one form that loop passes expect.
 
 use ferrocl_ir::{BinaryOp, Block, Builder, Condition, Edge, Function, Terminator, Type, Value};
+use rustc_hash::FxHashSet;
 
+use super::clone::Cloner;
+use super::variables::demote;
 use super::{add_forwarder, redirect};
-use crate::analysis::loops::Nest;
+use crate::analysis::loops::{Loop, Nest};
+
+/// A longer header is not copied for a guard.
+const LONGEST_TEST: usize = 32;
 
 /// Gives each loop's header two predecessors, a preheader and a latch, which both end in a jump.
 pub fn canonicalise(function: &mut Function) -> Nest {
@@ -36,6 +42,37 @@ fn funnel(function: &mut Function, sources: &[Block], header: Block) {
             sources.iter().for_each(|&from| redirect(function, from, header, forwarder));
         }
     }
+}
+
+/// Puts a copy of each loop's test ahead of it. Gives the headers of the loops that have one. What is used after
+/// them is left in variables.
+pub fn guard(function: &mut Function, nest: &Nest, loops: &[Loop]) -> FxHashSet<Block> {
+    let is_repeatable = |&this: &Loop| {
+        let header = &function.blocks[nest.loops[this].header];
+        let tests = header.terminator.edges().iter().any(|edge| !nest.contains(this, edge.block));
+        tests
+            && header.instructions.len() <= LONGEST_TEST
+            && header.instructions.iter().all(|&it| !function.op(it).has_effect())
+    };
+    let loops: Vec<Loop> = loops.iter().copied().filter(is_repeatable).collect();
+    let headers: FxHashSet<Block> = loops.iter().map(|&this| nest.loops[this].header).collect();
+    demote(function, |_, home, user| headers.contains(&home) && nest.left(home, user).next().is_some());
+
+    let original = function.clone();
+    for this in loops {
+        let header = nest.loops[this].header;
+        let mut cloner = Cloner::within(&original);
+        cloner.copy(function, &[header]);
+        let test = cloner.block(header);
+        redirect(function, nest.preheader(this), header, test);
+        let enter = Edge::new(header, &function.blocks[test].params);
+        let sides = original.blocks[header].terminator.edges().iter().map(|edge| nest.contains(this, edge.block));
+        for (edge, _) in function.blocks[test].terminator.edges_mut().iter_mut().zip(sides).filter(|&(_, stays)| stays)
+        {
+            *edge = enter.clone();
+        }
+    }
+    headers
 }
 
 /// Builds a loop that runs `body` with an `I64` index from zero, in steps, while it is below `count`, which is not

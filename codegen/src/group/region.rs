@@ -1,6 +1,6 @@
 //! A stretch of a kernel between barriers, as a function of one work-item and then of one bundle.
 
-use ferrocl_ir::{Function, Op, Query, Type};
+use ferrocl_ir::{Function, Op, Query, Span, Type};
 use rustc_hash::FxHashMap;
 
 use super::Bundles;
@@ -66,12 +66,13 @@ impl Region {
         Self { function, inputs, successors: Vec::new(), may_finish: true, shared_bytes: 0, is_scalar: true }
     }
 
-    /// Whether the estimate is that bundles would slow it down.
-    pub fn is_faster_scalar(&self, tile: Tile, registers: Registers, passes: Runner) -> bool {
+    /// Where bundles would spend most, if the estimate is that they would slow it down.
+    pub fn obstacle(&self, tile: Tile, registers: Registers, passes: Runner) -> Option<Span> {
         let mut function = self.function.clone();
         let sources =
             Sources::of_bundle(self.inputs.iter().map(|input| input.shape()).collect(), tile, passes.facts.bounds);
-        planner::speedup_of(&mut function, &sources, registers, passes.facts) < WORTH_BUNDLING
+        let estimate = planner::estimate_region(&mut function, &sources, registers, passes.facts);
+        (estimate.speed < WORTH_BUNDLING).then_some(estimate.dearest)
     }
 
     /// Makes it the function of a bundle.

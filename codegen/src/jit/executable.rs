@@ -117,8 +117,8 @@ impl Executable {
     ///
     /// # Safety
     /// The launch is one of this kernel and of the variant that it was compiled for, and has these groups. The arena
-    /// is aligned, has [`Self::arena_bytes`] and is this call's alone. The kernel's own accesses are valid: nothing
-    /// checks them.
+    /// is aligned, has [`Self::arena_bytes`] and is this call's alone, as are a page before it and one after. The
+    /// kernel's own accesses are valid: nothing checks them.
     pub unsafe fn run(&self, launch: &Launch, groups: Range<u64>, arena: *mut u8, host: &dyn Host) {
         let Some(offset) = self.private_offset(launch).filter(|_| !groups.is_empty()) else { return };
         let private = arena.wrapping_add(offset);

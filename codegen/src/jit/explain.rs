@@ -76,6 +76,8 @@ pub enum Remark {
     Scatter,
     EachLane,
     Volatile,
+    /// The line keeps the kernel, or the stretch between barriers that holds it, from running in bundles.
+    Obstacle(Unbundled),
 }
 
 /// `ir_after` names the pass whose results are to be kept.
@@ -94,10 +96,14 @@ pub fn explain(
     };
     let inspect = |function: &Function, width| remarks = remarks_on(function, width);
     let lowered = Job::new(module, kernel, variant, cpu, plan)?.run(Some(&observer), inspect)?;
-    let Choice { plan, unbundled, alternatives, .. } = lowered.schedule.choice;
+    let Choice { plan, unbundled, alternatives, obstacles, .. } = lowered.schedule.choice;
     let (width, alternatives) =
         (unbundled.map_or(Ok(plan.width()), Err), alternatives.iter().map(|it| it.plan).collect());
     remarks.retain(|_| plan.form == Form::Lanes);
+    let obstacles = obstacles.into_iter().filter(|(span, _)| span.line != 0);
+    remarks.extend(obstacles.map(|(span, reason)| (Span { column: 0, ..span }, Remark::Obstacle(reason))));
+    remarks.sort_unstable_by_key(|&(span, remark)| (span.file, span.line, remark));
+    remarks.dedup();
     let (functions, tier) = (lowered.functions, variant.tier);
     Ok(Explanation { width, plan, alternatives, remarks, passes: passes.into_inner(), functions, tier, cpu })
 }
@@ -116,10 +122,11 @@ fn remarks_on(function: &Function, width: u16) -> Vec<(Span, Remark)> {
         let was_guessed = kinds.contains(&Remark::Guessed) && dearest < Remark::EachLane;
         Some((file, line, if was_guessed { Remark::Guessed } else { dearest }))
     };
-    let mut lines: Vec<_> = accesses.into_iter().filter_map(summarise).collect();
-    lines.sort_unstable();
-    lines.dedup();
-    lines.into_iter().map(|(file, line, remark)| (Span { file, line, column: 0 }, remark)).collect()
+    accesses
+        .into_iter()
+        .filter_map(summarise)
+        .map(|(file, line, remark)| (Span { file, line, column: 0 }, remark))
+        .collect()
 }
 
 fn remark(function: &Function, instruction: Value, width: u16) -> Option<Remark> {
@@ -148,6 +155,8 @@ impl fmt::Display for Remark {
             Self::Scatter => "scatter: the lanes' addresses are not consecutive",
             Self::EachLane => "lane by lane: atomics, printf and functions that are not inlined have no vector form",
             Self::Volatile => "volatile access: one for each address, every time",
+            Self::Obstacle(Unbundled::MayWait) => "in the way of vectors: a loop may wait for what is read here",
+            Self::Obstacle(_) => "in the way of vectors: side by side, work-items would spend most of their time here",
         })
     }
 }

@@ -6,7 +6,9 @@ mod interpret;
 mod lower;
 pub mod pipeline;
 mod plan;
+mod relax;
 
 pub use executable::{Executable, compile};
 pub use explain::{Explanation, PassRun, Remark, explain};
 pub use plan::Unbundled;
+pub use relax::relax_math;

@@ -3,12 +3,12 @@
 use ferrocl_ir::{Function, Headroom, Kernel, Module, Op, Space};
 
 use super::lower::{self, Linker};
-use super::plan::{Choice, Outlook};
+use super::plan::{Choice, Outlook, Unbundled};
 use crate::abi::{Form, Globals, Plan, SubGroups, Variant};
 use crate::analysis::bounds::Bounds;
 use crate::analysis::call_graph::CallGraph;
 use crate::analysis::points_to::Pointee;
-use crate::analysis::spin::{may_spin, may_spin_within_a_row};
+use crate::analysis::spin::{may_spin, may_spin_within_a_row, waiting_read};
 use crate::analysis::trips::bounded_cost;
 use crate::edit::loops::canonicalise;
 use crate::error::Error;
@@ -18,7 +18,7 @@ use crate::group::{Bundles, GRID_STRIDE, barriers, driver, sub_groups};
 use crate::inline::Inliner;
 use crate::optimise::{
     self, ADDRESSES, CORRELATE, DIVIDE, Effort, FORWARD, Facts, LICM, Observer, PROMOTE_MEMORY, REDUCIBLE, Runner,
-    SIMPLIFY, STRENGTH_REDUCE, UNROTATE,
+    SCHEDULE, SIMPLIFY, SINK, STRENGTH_REDUCE, UNROTATE,
 };
 use crate::target::{Cpu, Registers, Tier};
 use crate::vectorise::{self, Sources, unroll_rows};
@@ -105,7 +105,7 @@ impl<'a> Job<'a> {
         inspect(&work_group, bundles.tile.columns);
         let (mut functions, table) = self.link(work_group, context, &inliner, anywhere)?;
         for function in &mut functions {
-            anywhere.run(function, &[SIMPLIFY.only_at(Effort::Hot), LICM, STRENGTH_REDUCE])?;
+            anywhere.run(function, &[SIMPLIFY.only_at(Effort::Hot), LICM, STRENGTH_REDUCE, SINK, SCHEDULE])?;
         }
 
         Ok(Lowered { functions, table, schedule: Schedule { choice, bundles, private, item_cost } })
@@ -130,7 +130,8 @@ impl<'a> Job<'a> {
             variant if variant.is_checked => Effort::Hot,
             _ => Effort::Reshaping,
         };
-        let facts = Facts { module: self.module, bounds: Bounds::of(self.variant), pointees: None };
+        let (bounds, self_contained) = (Bounds::of(self.variant), &self.graph.self_contained);
+        let facts = Facts { module: self.module, bounds, pointees: None, self_contained };
         Runner { facts, effort, headroom: &self.headroom, observer }
     }
 
@@ -187,14 +188,17 @@ fn follow_plan(
     let (plan, may_choose) = (choice.plan, choice.is_open && choice.plan.form == Form::Lanes && regions.len() > 1);
     for (index, region) in regions.iter_mut().enumerate() {
         passes.run(&mut region.function, &[LICM])?;
-        let must_be_scalar = plan.is_scalar_in(index) || may_spin(&region.function, passes.facts.pointees);
-        let is_scalar = must_be_scalar || may_choose && region.is_faster_scalar(bundles.tile, registers, passes);
-        if !is_scalar {
+        let wait = waiting_read(&region.function, passes.facts.pointees);
+        let must_be_scalar = plan.is_scalar_in(index) || wait.is_some();
+        let dearest =
+            (may_choose && !must_be_scalar).then(|| region.obstacle(bundles.tile, registers, passes)).flatten();
+        if !must_be_scalar && dearest.is_none() {
             region.vectorise(bundles, plan.form, registers, passes)?;
             continue;
         }
         if plan.width() > 1 {
             choice.leave_scalar(index, plan, must_be_scalar);
+            choice.obstacles.extend(wait.zip(Some(Unbundled::MayWait)).or(dearest.zip(Some(Unbundled::Slower))));
         }
         if passes.effort == Effort::Reshaping {
             vectorise::loops::run(&mut region.function, registers, passes)?;

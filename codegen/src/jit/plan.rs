@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use ferrocl_ir::{Function, Op};
+use ferrocl_ir::{Function, Op, Span};
 
 use crate::abi::{Form, Plan, SubGroups, Tile, Variant};
-use crate::analysis::spin::may_spin;
+use crate::analysis::spin::{may_spin, waiting_read};
 use crate::error::Error;
 use crate::optimise::{Facts, Runner, SCALARISE};
 use crate::target::Registers;
@@ -14,11 +14,13 @@ use crate::vectorise::planner::{Candidate, Planner, has_wide_vectors};
 const MAX_ALTERNATIVES: usize = 4;
 /// A plan that is guessed to be this many times as slow as the best is not worth compiling.
 const HOPELESS: f64 = 5.0;
+/// Below this speed lanes mostly gather, and the estimate leaves out what their many streams do to the cache.
+const WORTH_LANES: f64 = 1.2;
 /// Lanes are chosen for a kernel with barriers down to this speed, since its slow regions can still be left scalar.
 const WORTH_LANES_BY_REGION: f64 = 0.6;
 
 /// Why a kernel's work-items do not share vector registers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unbundled {
     Tier,
     TooLarge,
@@ -35,6 +37,8 @@ pub struct Choice {
     pub is_open: bool,
     /// The most promising first.
     pub alternatives: Vec<Candidate>,
+    /// The lines that keep the kernel, or some of its regions, from running in bundles.
+    pub obstacles: Vec<(Span, Unbundled)>,
 }
 
 impl Choice {
@@ -102,7 +106,10 @@ impl Outlook {
                 if plan.form == Form::Lanes {
                     passes.run(kernel, &[SCALARISE])?;
                 }
-                return Ok(Choice { plan, unbundled, is_open: false, alternatives: Vec::new() });
+                let waits = unbundled.filter(|&reason| reason == Unbundled::MayWait);
+                let obstacle = waits.and_then(|reason| Some((waiting_read(kernel, passes.facts.pointees)?, reason)));
+                let (alternatives, obstacles) = (Vec::new(), Vec::from_iter(obstacle));
+                return Ok(Choice { plan, unbundled, is_open: false, alternatives, obstacles });
             }
         };
         let planner = Planner::new(variant, registers, passes.facts, may_spin(kernel, passes.facts.pointees));
@@ -117,9 +124,7 @@ impl Outlook {
             passes.run(split, &[SCALARISE])?;
             candidates.extend(passes.step("plan", split, |split| planner.in_lanes(split))?);
             candidates.extend(planner.interleaved(kernel).into_iter().take(1).map(|it| Candidate { speed: 0.7, ..it }));
-            if has_barriers(kernel) {
-                candidates[0].speed = WORTH_LANES_BY_REGION;
-            }
+            candidates[0].speed = if has_barriers(kernel) { WORTH_LANES_BY_REGION } else { WORTH_LANES };
         }
 
         let mut alternatives = short_list(candidates);
@@ -133,7 +138,9 @@ impl Outlook {
             *kernel = split;
         }
         let reason = if has_wide_vectors { Unbundled::WideVectors } else { Unbundled::Slower };
-        Ok(Choice { plan, unbundled: (plan.width() == 1).then_some(reason), is_open: true, alternatives })
+        let unbundled = (plan.width() == 1).then_some(reason);
+        let obstacles = Vec::from_iter(planner.dearest.into_inner().zip(unbundled));
+        Ok(Choice { plan, unbundled, is_open: true, alternatives, obstacles })
     }
 }
 

@@ -11,13 +11,15 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{BinaryOp, Builder, Flow, Function, Op, Scalar, Slot, Type, Value};
+use ferrocl_ir::{BinaryOp, Builder, Flow, Function, Op, Scalar, Slot, Space, Type, Value};
 
 use crate::analysis::slots::{Address, Slots};
 use crate::edit::loops::repeat;
 use crate::edit::{Rewrite, rewrite};
 
 const MAX_PIECES: u64 = 128;
+/// For memory that will never be promoted, and so need not be moved field by field.
+const FOUR_WORDS: Type = Type::I32.with_lanes(4);
 
 type Fields = SecondaryMap<Slot, BTreeMap<u64, Type>>;
 
@@ -34,7 +36,8 @@ pub fn run(function: &mut Function) -> bool {
         let pointers = builder.function.args(instruction).to_vec();
         let addresses: Vec<Address> = pointers.iter().filter_map(|&pointer| slots.addresses[pointer]).collect();
         let element = addresses.iter().find_map(|address| slots.usage[address.slot].element);
-        let filler = element.unwrap_or(Type::I32);
+        let may_be_slot = |&pointer: &Value| builder.ty(pointer).space().is_some_and(|it| it.includes(Space::Private));
+        let filler = element.unwrap_or(if pointers.iter().any(may_be_slot) { Type::I32 } else { FOUR_WORDS });
         let mut offset = 0;
         if bytes / u64::from(filler.bytes()) > MAX_PIECES {
             offset = bytes - bytes % u64::from(filler.bytes());
@@ -90,7 +93,10 @@ fn piece(fields: &Fields, addresses: &[Address], offset: u64, bytes: u64, filler
         }
     }
     let fits = |ty: &Type| u64::from(ty.bytes()) <= room && offset.is_multiple_of(ty.scalar.bytes().into());
-    [filler, Type::I32, Type::I16].into_iter().find(fits).unwrap_or(Scalar::I8.into())
+    [filler, filler.with_lanes(filler.lanes.min(2)), Type::I32, Type::I16]
+        .into_iter()
+        .find(fits)
+        .unwrap_or(Scalar::I8.into())
 }
 
 /// Stores at the first place what is at the second, or zero if there is none.

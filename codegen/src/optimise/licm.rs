@@ -1,7 +1,7 @@
 //! Moves what a loop does not change to the loop's preheader.
 //!
 //! Arithmetic always moves, since it is defined for every input. A load moves if nothing in the loop may write its
-//! memory, and if the loop is sure to reach it. Nothing leaves a loop with a barrier, across which it would be kept in
+//! memory, if the loop is sure to reach it, and if there are few. Nothing leaves a loop with a barrier, across which it would be kept in
 //! memory.
 //!
 //! ```text
@@ -12,18 +12,20 @@
 //! ```
 
 use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{Block, Function, Value};
+use ferrocl_ir::{Block, Function, Op, Value};
 
 use super::Facts;
 use crate::analysis::alias::{Location, Writes};
-use crate::analysis::homes;
 use crate::analysis::induction::Induction;
 use crate::analysis::loops::{Loop, Nest};
 use crate::analysis::points_to::PointsTo;
+use crate::analysis::{homes, split_offset};
 use crate::edit::loops::canonicalise;
 
 /// A loop with more stores than this is taken to write anywhere.
 const MAX_STORES: usize = 256;
+/// More loads than this would only move from their memory to the stack.
+const MAX_LOADS: usize = 32;
 
 pub fn run(function: &mut Function, facts: Facts) -> bool {
     let nest = canonicalise(function);
@@ -39,10 +41,18 @@ pub fn hoist(function: &mut Function, nest: &Nest, points_to: &PointsTo, is_ente
             continue;
         }
         let writes = LoopWrites::of(function, induction, points_to);
-        for &block in data.blocks.iter().filter(|&&block| nest.innermost(block) == Some(this)) {
+        let own_blocks = || data.blocks.iter().copied().filter(|&block| nest.innermost(block) == Some(this));
+        let is_fixed_load = |&&load: &&Value| {
+            let base = || split_offset(function, function.args(load)[0]).0;
+            matches!(function.op(load), Op::Load { .. }) && induction.is_invariant(base())
+        };
+        let fixed_loads = own_blocks().flat_map(|block| &function.blocks[block].instructions).filter(is_fixed_load);
+        let has_room = fixed_loads.count() <= MAX_LOADS;
+        for block in own_blocks() {
             let mut is_reached = None;
             let may_load = |function: &Function, load| {
-                !writes.may_change(function, load)
+                has_room
+                    && !writes.may_change(function, load)
                     && *is_reached
                         .get_or_insert_with(|| runs_on_first_trip(function, nest, this, block, is_entered(this)))
             };

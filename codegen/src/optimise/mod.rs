@@ -7,6 +7,7 @@ pub mod dead;
 mod divide;
 mod fold;
 mod if_convert;
+mod indvars;
 mod known_memory;
 mod licm;
 pub mod promote;
@@ -14,8 +15,10 @@ mod promote_memory;
 pub mod reducible;
 mod runner;
 mod scalarise;
+mod schedule;
 mod simplify;
 pub mod simplify_cfg;
+mod sink;
 mod spaces;
 pub mod specialise;
 mod strength_reduce;
@@ -36,12 +39,15 @@ pub const DEAD: Pass = Pass::new("dead", Effort::Quick, |function, _| dead::run(
 pub const DIVIDE: Pass = Pass::new("divide", Effort::Hot, divide::run);
 pub const FORWARD: Pass = Pass::new("forward", Effort::Hot, simplify::across_buffers).needing_no_cleanup();
 pub const IF_CONVERT: Pass = Pass::new("if_convert", Effort::Hot, |function, _| if_convert::run(function));
+pub const INDVARS: Pass = Pass::new("indvars", Effort::Reshaping, |function, _| indvars::run(function));
 pub const LICM: Pass = Pass::new("licm", Effort::Hot, licm::run);
 pub const PROMOTE: Pass = Pass::new("promote", Effort::Quick, |function, _| promote::run(function));
 pub const PROMOTE_MEMORY: Pass = Pass::new("promote_memory", Effort::Hot, promote_memory::run);
 pub const REDUCIBLE: Pass = Pass::new("reducible", Effort::Quick, |function, _| reducible::run(function));
 pub const SCALARISE: Pass = Pass::new("scalarise", Effort::Quick, |function, _| scalarise::run(function));
+pub const SCHEDULE: Pass = Pass::new("schedule", Effort::Hot, schedule::run).needing_no_cleanup();
 pub const SIMPLIFY: Pass = Pass::new("simplify", Effort::Quick, simplify::run).needing_no_cleanup();
+pub const SINK: Pass = Pass::new("sink", Effort::Hot, |function, _| sink::run(function)).needing_no_cleanup();
 pub const SPACES: Pass = Pass::new("spaces", Effort::Quick, |function, _| spaces::run(function));
 pub const STRENGTH_REDUCE: Pass =
     Pass::new("strength_reduce", Effort::Hot, |function, _| strength_reduce::run(function));
@@ -49,7 +55,7 @@ pub const UNROLL: Pass = Pass::new("unroll", Effort::Hot, unroll::run);
 pub const UNROTATE: Pass = Pass::new("unrotate", Effort::Reshaping, |function, _| unrotate::run(function));
 
 #[cfg(test)]
-pub const ALL: [Pass; 17] = [
+pub const ALL: [Pass; 20] = [
     ADDRESSES,
     COPIES,
     CORRELATE,
@@ -57,12 +63,15 @@ pub const ALL: [Pass; 17] = [
     DIVIDE,
     FORWARD,
     IF_CONVERT,
+    INDVARS,
     LICM,
     PROMOTE,
     PROMOTE_MEMORY,
     REDUCIBLE,
     SCALARISE,
+    SCHEDULE,
     SIMPLIFY,
+    SINK,
     SPACES,
     STRENGTH_REDUCE,
     UNROLL,
@@ -83,6 +92,7 @@ pub fn basic(function: &mut Function, passes: Runner) -> Result<(), Error> {
 pub fn thorough(function: &mut Function, passes: Runner) -> Result<(), Error> {
     const LOOP_LEVELS: usize = 6;
     basic(function, passes)?;
+    passes.run(function, &[INDVARS])?;
     for _ in 0..LOOP_LEVELS {
         if !passes.run(function, &[UNROLL])? {
             break;

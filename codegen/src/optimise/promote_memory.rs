@@ -12,7 +12,7 @@
 //!                                  }
 //! ```
 
-use ferrocl_ir::{Block, Builder, Edge, Function, Op, Terminator, Type, Value};
+use ferrocl_ir::{Block, Builder, Function, Op, Terminator, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::licm::{self, LoopWrites, runs_on_first_trip};
@@ -23,15 +23,12 @@ use crate::analysis::induction::Induction;
 use crate::analysis::loops::{Loop, Nest};
 use crate::analysis::points_to::PointsTo;
 use crate::analysis::slots::accessed_type;
-use crate::edit::clone::Cloner;
-use crate::edit::loops::canonicalise;
-use crate::edit::variables::{Variable, demote};
-use crate::edit::{Rewrite, redirect, rewrite};
+use crate::edit::loops::{canonicalise, guard};
+use crate::edit::variables::Variable;
+use crate::edit::{Rewrite, rewrite};
 
 /// Each place is compared with every access of its loop, so loops with more are left alone.
 const MAX_ACCESSES: usize = 512;
-/// A longer header is not copied.
-const LONGEST_TEST: usize = 32;
 
 /// What loops do not change has been hoisted, as far as that needs no guard.
 pub fn run(function: &mut Function, facts: Facts) -> bool {
@@ -46,6 +43,7 @@ pub fn run(function: &mut Function, facts: Facts) -> bool {
         return false;
     }
     let entered = guard(function, &nest, &chosen);
+    promote::run(function);
 
     let nest = canonicalise(function);
     let is_entered = |this| entered.contains(&nest.loops[this].header);
@@ -80,37 +78,6 @@ fn would_gain(function: &Function, induction: Induction, points_to: &PointsTo) -
             && !writes.may_change(function, load)
     };
     induction.instructions(function).any(could_move) || !find_places(function, induction, points_to, true).is_empty()
-}
-
-/// Puts a copy of each loop's test ahead of it. Gives the headers of the loops that have one.
-fn guard(function: &mut Function, nest: &Nest, loops: &[Loop]) -> FxHashSet<Block> {
-    let is_repeatable = |&this: &Loop| {
-        let header = &function.blocks[nest.loops[this].header];
-        let tests = header.terminator.edges().iter().any(|edge| !nest.contains(this, edge.block));
-        tests
-            && header.instructions.len() <= LONGEST_TEST
-            && header.instructions.iter().all(|&it| !function.op(it).has_effect())
-    };
-    let loops: Vec<Loop> = loops.iter().copied().filter(is_repeatable).collect();
-    let headers: FxHashSet<Block> = loops.iter().map(|&this| nest.loops[this].header).collect();
-    demote(function, |_, home, user| headers.contains(&home) && nest.left(home, user).next().is_some());
-
-    let original = function.clone();
-    for this in loops {
-        let header = nest.loops[this].header;
-        let mut cloner = Cloner::within(&original);
-        cloner.copy(function, &[header]);
-        let test = cloner.block(header);
-        redirect(function, nest.preheader(this), header, test);
-        let enter = Edge::new(header, &function.blocks[test].params);
-        let sides = original.blocks[header].terminator.edges().iter().map(|edge| nest.contains(this, edge.block));
-        for (edge, _) in function.blocks[test].terminator.edges_mut().iter_mut().zip(sides).filter(|&(_, stays)| stays)
-        {
-            *edge = enter.clone();
-        }
-    }
-    promote::run(function);
-    headers
 }
 
 /// Memory at an address that a loop does not change, and that only the loop's own stores to it write.

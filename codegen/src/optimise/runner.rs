@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use ferrocl_ir::{Flow, Function, Headroom, Module};
+use cranelift_entity::EntitySet;
+use ferrocl_ir::{Flow, Function, FunctionId, Headroom, Module};
 
 use super::SIMPLIFY;
 use crate::analysis::bounds::Bounds;
@@ -19,11 +20,13 @@ pub struct Facts<'a> {
     pub bounds: Bounds,
     /// Present for a kernel and for its regions, whose first parameters are the kernel's.
     pub pointees: Option<&'a [Pointee]>,
+    /// The functions that touch only private and constant memory.
+    pub self_contained: &'a EntitySet<FunctionId>,
 }
 
 impl Facts<'_> {
     pub fn points_to(self, function: &Function, flow: &Flow) -> PointsTo {
-        PointsTo::new(function, flow, self.pointees)
+        PointsTo::new(function, flow, self.pointees).with_self_contained(self.self_contained)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Folds, numbers values, forwards memory and resolves branches in one walk of the dominator tree.
+//! Folds, numbers values, forwards memory, drops dead stores and resolves branches in one walk of the dominator tree.
 //!
 //! The walk alternates with [`super::simplify_cfg`] while the graph keeps shrinking. It takes any function. Afterwards
 //! equal pure operations are one value wherever the first dominates the others, constants are last among symmetric
@@ -16,7 +16,7 @@ use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{
     Args, BinaryOp, Block, CastOp, Dominators, Flow, Function, Op, Span, Terminator, Type, Value, ValueData,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::known_memory::KnownMemory;
 use super::{Facts, fold, simplify_cfg};
@@ -55,6 +55,8 @@ pub struct Folder<'a> {
     numbered: FxHashMap<(Op, Args, Type), (Value, Block)>,
     block: Block,
     span: Span,
+    /// The block's stores that a later one has made needless.
+    overwritten: FxHashSet<Value>,
 }
 
 impl Folder<'_> {
@@ -105,6 +107,10 @@ impl Folder<'_> {
                 return self.emit(Op::Cast(CastOp::Bitcast), &[known], ty);
             }
         }
+        if memory.holds(self.function, instruction) {
+            return instruction;
+        }
+        self.overwritten.extend(memory.overwritten_by(self.function, instruction));
         memory.step(self.function, instruction, points_to);
         self.function.blocks[self.block].instructions.push(instruction);
         instruction
@@ -117,7 +123,8 @@ fn walk(function: &mut Function, facts: Facts, points_to: Option<&PointsTo>) -> 
     let dominators = Dominators::new(&flow);
     let order = dominators.preorder.clone();
     let numbered = FxHashMap::with_capacity_and_hasher(function.values.len() / 2, Default::default());
-    let mut folder = Folder { function, facts, dominators, numbered, block: Function::ENTRY, span: Span::default() };
+    let (block, span, overwritten) = (Function::ENTRY, Span::default(), FxHashSet::default());
+    let mut folder = Folder { function, facts, dominators, numbered, block, span, overwritten };
     let mut aliases = Aliases::default();
     let mut memory_on_entry = FxHashMap::<Block, KnownMemory>::default();
     // Edges that are still taken. Edges into a block are all visited before it, back edges aside.
@@ -141,7 +148,7 @@ fn walk(function: &mut Function, facts: Facts, points_to: Option<&PointsTo>) -> 
             }
         }
 
-        let mut memory = memory.filter(|_| !is_join).unwrap_or_default();
+        let mut memory = memory.filter(|_| !is_header).unwrap_or_default();
         folder.block = block;
         for instruction in std::mem::take(&mut folder.function.blocks[block].instructions) {
             aliases.resolve_args(folder.function, instruction);
@@ -151,14 +158,18 @@ fn walk(function: &mut Function, facts: Facts, points_to: Option<&PointsTo>) -> 
             }
         }
 
+        if !folder.overwritten.is_empty() {
+            let overwritten = std::mem::take(&mut folder.overwritten);
+            folder.function.blocks[block].instructions.retain(|store| !overwritten.contains(store));
+        }
+        memory.keep_all_stores();
+
         let mut terminator = std::mem::take(&mut folder.function.blocks[block].terminator);
         terminator.map_uses(|value| aliases.resolve(value));
         resolved_branch |= resolve_branch(folder.function, &mut terminator);
         for edge in terminator.edges() {
             live_edges[edge.block] += 1;
-            if live_edges[edge.block] == 1 {
-                memory_on_entry.insert(edge.block, memory.clone());
-            }
+            memory_on_entry.entry(edge.block).and_modify(|it| it.meet(&memory)).or_insert_with(|| memory.clone());
         }
         folder.function.blocks[block].terminator = terminator;
     }

@@ -9,7 +9,7 @@ use super::{Facts, divide, scalarise, simplify};
 use crate::analysis::bounds::Bounds;
 
 const INTEGERS: [Scalar; 4] = [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64];
-const UNKNOWN: Bounds = Bounds { local_id: [u64::MAX; 3], global: u64::MAX };
+const UNKNOWN: Bounds = Bounds { local_id: [u64::MAX; 3], global: u64::MAX, group_start_zeros: [0; 3] };
 
 fn seeded(seed: u8) -> TestRng {
     TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32])
@@ -115,7 +115,10 @@ fn assert_equivalent(original: Function, inputs: impl Iterator<Item = [u64; 2]>,
     let mut module = Module::default();
     let mut optimised = original.clone();
     optimised.name = "optimised".into();
-    pass(&mut optimised, Facts { module: &module, bounds: UNKNOWN, pointees: None });
+    pass(
+        &mut optimised,
+        Facts { module: &module, bounds: UNKNOWN, pointees: None, self_contained: &Default::default() },
+    );
     module.functions.push(original);
     module.functions.push(optimised);
     ferrocl_ir::verify(&module).unwrap_or_else(|error| panic!("{error}\n{module}"));

@@ -2,7 +2,7 @@
 //! in a cycle. It only has to draw up a short list: trials on real work-groups decide.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use ferrocl_ir::{Block, CastOp, Condition, Flow, Function, Op, Space, Terminator, Type, Value};
+use ferrocl_ir::{Block, CastOp, Condition, Flow, Function, Op, Space, Span, Terminator, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::control::Control;
@@ -37,8 +37,22 @@ pub fn weight(nest: &Nest, block: Block) -> f64 {
     TRIPS.powi(nest.depth(block).min(6) as i32)
 }
 
-/// The ratio of the time for a tile's work-items one by one to the time for a bundle. `control` is the tile's.
-pub fn speedup(function: &Function, control: &Control, points_to: &PointsTo, tile: Tile, registers: Registers) -> f64 {
+#[derive(Clone, Copy, Debug)]
+pub struct Estimate {
+    /// The ratio of the time for a tile's work-items one by one to the time for a bundle.
+    pub speed: f64,
+    /// Where a bundle spends most.
+    pub dearest: Span,
+}
+
+/// `control` is that of a tile with the same rows and dimension.
+pub fn estimate(
+    function: &Function,
+    control: &Control,
+    points_to: &PointsTo,
+    tile: Tile,
+    registers: Registers,
+) -> Estimate {
     let nest = &control.nest;
     let likely = likely::analyse(function, &nest.flow, &control.shapes);
     let row_loops = nest.loops.keys().filter_map(|this| RowLoop::of(function, control, &likely, this));
@@ -48,11 +62,17 @@ pub fn speedup(function: &Function, control: &Control, points_to: &PointsTo, til
 
     let shares = model.shares();
     let (mut outside, mut trips) = (Cost::default(), SecondaryMap::<Loop, Cost>::new());
+    let (mut most, mut dearest) = (0.0, Span::default());
     for &block in &nest.flow.order {
-        let total = nest.innermost(block).map_or(&mut outside, |this| &mut trips[this]);
-        for cost in function.blocks[block].instructions.iter().map(|&instruction| model.instruction(instruction)) {
+        let (total, weight) =
+            (nest.innermost(block).map_or(&mut outside, |this| &mut trips[this]), weight(nest, block));
+        for &instruction in &function.blocks[block].instructions {
+            let cost = model.instruction(instruction);
             total.alone += cost.alone * shares[block];
             total.together += cost.together;
+            if weight * cost.together > most {
+                (most, dearest) = (weight * cost.together, function.values[instruction].span);
+            }
         }
     }
     for (this, data) in nest.loops.iter() {
@@ -66,7 +86,8 @@ pub fn speedup(function: &Function, control: &Control, points_to: &PointsTo, til
         outside.alone += weight * trips[this].alone.max(least * shares[data.header]) / trips_at_once;
         outside.together += weight * trips[this].together.max(least) * idling;
     }
-    if outside.together > 0.0 { outside.alone * f64::from(tile.width()) / outside.together } else { 1.0 }
+    let speed = if outside.together > 0.0 { outside.alone * f64::from(tile.width()) / outside.together } else { 1.0 };
+    Estimate { speed, dearest }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -163,7 +184,7 @@ impl Model<'_> {
         let piece = |(_, piece)| match piece {
             Piece::Element => element,
             Piece::Pair => 1.3 * element,
-            Piece::Plain(count) => 2.0 + f64::from(count).min(8.0),
+            Piece::Plain(count) => LANE_BY_LANE + f64::from(count).min(8.0),
         };
         lanes
             * Piece::cover(ty, if is_store { u64::MAX } else { self.used[access] }).into_iter().map(piece).sum::<f64>()

@@ -10,18 +10,14 @@
 //!     y[i] = x[i] * k;             for (; i < n; i++) y[i] = x[i] * k;
 //! ```
 
-use ferrocl_ir::{
-    Args, BinaryOp, Builder, Combiner, Condition, Edge, Function, Op, Space, SubGroupOp, Type, Unroll, Value,
-};
+use ferrocl_ir::{Args, BinaryOp, Builder, Combiner, Edge, Function, Op, Space, SubGroupOp, Type, Unroll, Value};
 use rustc_hash::FxHashMap;
 
-use super::memory::is_shuffled;
+use super::dependence::{self, Access, Stream};
 use super::{Shape, Sources};
 use crate::abi::Form;
-use crate::analysis::alias::Location;
 use crate::analysis::induction::Induction;
 use crate::analysis::points_to::PointsTo;
-use crate::analysis::slots::accessed_type;
 use crate::analysis::{homes, size, uses};
 use crate::edit::add_parameter;
 use crate::edit::clone::{Cloner, splice};
@@ -32,8 +28,6 @@ use crate::optimise::Runner;
 use crate::target::{MAX_WIDTH, Registers};
 
 const LARGEST_BODY: usize = 1_000;
-/// The most distances that are tested before one loop.
-const MAX_TESTS: usize = 32;
 /// A loop with fewer operations than this for each access that is gathered would gain nothing.
 const OPERATIONS_PER_GATHER: usize = 12;
 
@@ -73,20 +67,12 @@ enum Carried {
     Total(Combiner, Value),
 }
 
-/// An access whose address moves by `step` bytes on each trip, if that is fixed.
-#[derive(Clone, Copy)]
-struct Access {
-    instruction: Value,
-    ty: Type,
-    step: Option<i64>,
-}
-
 struct Candidate<'a> {
     induction: Induction<'a>,
     counted: Counted,
     carried: Vec<Carried>,
-    /// Accesses that must be far enough apart.
-    tests: Vec<[Access; 2]>,
+    /// Those that must be far enough apart.
+    tests: Vec<[Stream; 2]>,
     width: u16,
 }
 
@@ -111,20 +97,17 @@ impl<'a> Candidate<'a> {
             {
                 return None;
             }
-            if !function.op(instruction).is_pure() {
-                let (ty, pointer) = (accessed_type(function, instruction)?, function.args(instruction)[0]);
-                accesses.push(Access { instruction, ty, step: induction.constant_step(function, pointer) });
+            if !function.op(instruction).is_pure() && !is_math_call(function, instruction, points_to) {
+                accesses.push(Access::of(function, induction, instruction)?);
             }
         }
-        let is_regular =
-            |access: &&Access| access.step.is_some_and(|step| is_shuffled(step, access.ty, access.is_store(function)));
-        let gathers = accesses.len() - accesses.iter().filter(is_regular).count();
+        let gathers = accesses.iter().filter(|access| !access.is_regular(&accesses)).count();
         if gathers * OPERATIONS_PER_GATHER > induction.instructions(function).count() {
             return None;
         }
         let narrowest = accesses.iter().filter(|it| it.step != Some(0)).map(|it| it.ty.bytes()).min().unwrap_or(4);
         let width = ((registers.bytes / narrowest.max(2)) as u16).min(MAX_WIDTH);
-        let tests = tests(function, &accesses, points_to)?;
+        let tests = dependence::tests(function, &accesses, width, points_to)?;
         (width > 1).then_some(Self { induction, counted, carried, tests, width })
     }
 
@@ -183,24 +166,12 @@ impl<'a> Candidate<'a> {
         builder.jump(Edge::new(strip.header, &next));
     }
 
-    /// Whether each pair touches either the same memory on each trip, or nothing in common for as many trips as run at
-    /// once.
     fn test_distances(&self, builder: &mut Builder) -> Value {
         let (mut is_safe, mut on_first_trip) = (builder.constant(Type::BOOL, 1), FxHashMap::default());
-        for pair in &self.tests {
-            let [one, other] = pair.map(|access| {
-                let pointer =
-                    self.on_first_trip(builder, builder.function.args(access.instruction)[0], &mut on_first_trip);
-                builder.bitcast(pointer, Type::I64)
-            });
-            let reach = pair[0].step.unwrap_or(0).abs() * i64::from(self.width) - 1;
-            let distance = builder.binary(BinaryOp::Sub, one, other);
-            let (shifted, window) =
-                (builder.binary_with(BinaryOp::Add, distance, reach), builder.int(Type::I64, 2 * reach));
-            let is_apart = builder.compare(Condition::ULt, window, shifted);
-            let is_same = builder.compare(Condition::Eq, one, other);
-            let is_either = builder.binary(BinaryOp::Or, is_apart, is_same);
-            is_safe = builder.binary(BinaryOp::And, is_safe, is_either);
+        for &pair in &self.tests {
+            let bases = pair.map(|stream| self.on_first_trip(builder, stream.base, &mut on_first_trip));
+            let are_independent = dependence::emit_test(builder, pair, bases, self.width);
+            is_safe = builder.binary(BinaryOp::And, is_safe, are_independent);
         }
         is_safe
     }
@@ -221,10 +192,10 @@ impl<'a> Candidate<'a> {
 
 const TOTALS: Type = Type::pointer(Space::Private);
 
-impl Access {
-    fn is_store(self, function: &Function) -> bool {
-        function.op(self.instruction).has_effect()
-    }
+/// Whether it calls a function of floats that touches no memory but its own.
+fn is_math_call(function: &Function, instruction: Value, points_to: &PointsTo) -> bool {
+    matches!(*function.op(instruction), Op::Call(callee) if points_to.space_of_call(callee) == Space::Private)
+        && function.args(instruction).iter().all(|&arg| function.ty(arg).scalar.is_float())
 }
 
 fn carried(function: &Function, induction: Induction, param: Value) -> Option<Carried> {
@@ -244,27 +215,4 @@ fn carried(function: &Function, induction: Induction, param: Value) -> Option<Ca
         count(value, &mut blocks.iter().flat_map(|&block| uses(function, block))) == 1 + count(value, &mut on_leaving)
     };
     (is_used_once(param) && is_used_once(next)).then_some(Carried::Total(combiner, term))
-}
-
-/// The pairs whose distance decides whether trips can run at once, unless some pair's is not fixed.
-fn tests(function: &Function, accesses: &[Access], points_to: &PointsTo) -> Option<Vec<[Access; 2]>> {
-    let location = |access: Access| Location::of(function, access.instruction, Some(points_to));
-    let mut tests = Vec::new();
-    for (index, &later) in accesses.iter().enumerate() {
-        for &earlier in accesses[..index].iter().filter(|it| it.is_store(function) || later.is_store(function)) {
-            if !location(earlier).may_share_object(location(later), function) {
-                continue;
-            }
-            let step =
-                earlier.step.filter(|&step| later.step == Some(step) && earlier.ty.bytes() == later.ty.bytes())?;
-            if step.unsigned_abs() < earlier.ty.bytes().into()
-                || step.unsigned_abs() > u32::MAX.into()
-                || tests.len() == MAX_TESTS
-            {
-                return None;
-            }
-            tests.push([earlier, later]);
-        }
-    }
-    Some(tests)
 }

@@ -4,11 +4,11 @@
 //! original.
 //!
 //! ```text
-//! if (id < n) body;    if (any(id < n) && any(id >= n)) { if (id < n) body; }
-//!                      else if (any(id < n)) body;
+//! if (id < n) body;    if (all(id < n)) body;
+//!                      else if (any(id < n)) { if (id < n) body; }
 //! ```
 
-use ferrocl_ir::{BinaryOp, Block, Builder, Function, Op, Terminator, Type};
+use ferrocl_ir::{Block, Builder, Edge, Function, Op, Terminator, Type};
 use rustc_hash::FxHashSet;
 
 use super::control::Control;
@@ -37,21 +37,22 @@ pub fn run(function: &mut Function, control: &Control, settled: &mut Vec<Block>)
     let original = function.clone();
     let mut cloner = Cloner::within(&original);
     cloner.copy(function, &after);
-    let (divided, agreed) = (function.add_block(), function.add_block());
-    let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
-    function.blocks[divided].terminator = terminator.clone();
+    let (undecided, divided) = (function.add_block(), function.add_block());
+    let terminator = std::mem::take(&mut function.blocks[block].terminator);
+    let [all_pass, all_fail] = [0, 1].map(|side| {
+        let edge = &terminator.edges()[side];
+        Edge { block: cloner.block(edge.block), args: edge.args.clone() }
+    });
+    function.blocks[divided].terminator = terminator;
     settled.push(divided);
 
     let mut builder = Builder::at(function, block);
     let opposite = builder.not(test);
-    let [some_pass, some_fail] = [test, opposite].map(|side| builder.emit(Op::Any, &[side], Type::BOOL));
-    let disagree = builder.binary(BinaryOp::And, some_pass, some_fail);
-    builder.branch(disagree, divided, agreed);
-    if let Terminator::Branch(condition, edges) = &mut terminator {
-        *condition = some_pass;
-        edges.iter_mut().for_each(|edge| edge.block = cloner.block(edge.block));
-    }
-    function.blocks[agreed].terminator = terminator;
+    let some_fail = builder.emit(Op::Any, &[opposite], Type::BOOL);
+    builder.branch(some_fail, undecided, all_pass);
+    builder.switch_to(undecided);
+    let some_pass = builder.emit(Op::Any, &[test], Type::BOOL);
+    builder.branch(some_pass, divided, all_fail);
     true
 }
 

@@ -4,8 +4,10 @@
 //! ways, [`linearise`] replaces those branches by masks, and [`widen`] or [`interleave`] gives each value the form that
 //! its [`Shape`] calls for. Where work-items run one at a time, [`loops`] does the same across the trips of a loop.
 
+mod aligned;
 pub mod control;
 mod cost;
+mod dependence;
 mod each_lane;
 mod extended;
 mod gather;
@@ -23,6 +25,7 @@ pub mod shape;
 mod sub_group;
 mod transpose;
 pub mod unroll_rows;
+mod votes;
 mod widen;
 
 use control::Control;

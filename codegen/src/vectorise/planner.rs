@@ -1,11 +1,12 @@
 //! Draws up the short list of plans for a kernel, each with a guess at its speed.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
-use ferrocl_ir::{Block, Function, Op, Value};
+use ferrocl_ir::{Block, Function, Op, Span, Value};
 
 use super::control::Control;
-use super::cost::{pressure, speedup, weight};
+pub use super::cost::Estimate;
+use super::cost::{estimate, pressure, weight};
 use super::unroll_rows::RowLoop;
 use super::{Shape, Sources, likely, records};
 use crate::abi::{Form, Plan, Tile, Variant};
@@ -35,11 +36,20 @@ pub struct Planner<'a> {
     keeps_order: bool,
     /// Under some plan, lanes leave the hottest loop on different trips.
     pub has_met_divergent_loop: Cell<bool>,
+    /// Where bundles spend most, under the first plan that was estimated.
+    pub dearest: OnceCell<Span>,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(variant: &'a Variant, registers: Registers, facts: Facts<'a>, keeps_order: bool) -> Self {
-        Self { variant, registers, facts, keeps_order, has_met_divergent_loop: Cell::new(false) }
+        Self {
+            variant,
+            registers,
+            facts,
+            keeps_order,
+            has_met_divergent_loop: Cell::new(false),
+            dearest: OnceCell::new(),
+        }
     }
 
     /// The plans that give each work-item a lane. The kernel's own vectors have been split.
@@ -47,15 +57,17 @@ impl<'a> Planner<'a> {
         let dimensions = (0..if self.keeps_order { 1 } else { 3 }).filter(|&it| self.variant.expected_length(it) > 1);
         let mut candidates = Vec::new();
         for dimension in dimensions {
-            let analysed = self.analyse(kernel, Tile::row(dimension, MAX_WIDTH));
+            let narrowest = Tile::row(dimension, self.registers.lanes());
+            let analysed = self.analyse(kernel, narrowest);
             let lanes = self.registers.lanes() * interleaving(&analysed.0, &analysed.1, self.registers);
+            let longest = self.longest_regular_row(&analysed, narrowest);
             let hottest = hottest_loop(&analysed.0, &analysed.1.nest).map(|this| analysed.1.nest.loops[this].header);
             self.has_met_divergent_loop
                 .update(|it| it || hottest.is_some_and(|header| analysed.1.is_in_divergent_loop(header)));
-            let row = self.row(dimension, lanes);
+            let row = self.row(dimension, lanes.min(longest));
             let speed = self.speed(&analysed, row);
             candidates.push(Candidate { plan: Plan::new(row, Form::Lanes), speed });
-            for tile in [self.row(dimension, row.columns / 2), self.row(dimension, 2 * lanes)] {
+            for tile in [self.row(dimension, row.columns / 2), self.row(dimension, 2 * lanes.min(longest))] {
                 let speed = OTHER_WIDTH * speed;
                 let fills_registers = 2 * tile.columns >= self.registers.lanes();
                 candidates.extend(fills_registers.then_some(Candidate { plan: Plan::new(tile, Form::Lanes), speed }));
@@ -65,7 +77,7 @@ impl<'a> Planner<'a> {
                 candidates.push(Candidate { plan: Plan::new(tile, Form::Lanes), speed });
             }
             // No other dimension could do much better.
-            let is_good = speed > f64::from(self.registers.lanes()) / 4.0 && row.columns == lanes;
+            let is_good = speed > f64::from(self.registers.lanes()) / 4.0 && row.columns == lanes.min(longest);
             if is_good && !walks_rows(&analysed.0, &analysed.1) {
                 break;
             }
@@ -96,6 +108,14 @@ impl<'a> Planner<'a> {
         (function, control)
     }
 
+    /// The most columns with which the ids that the kernel cuts up stay as regular as they are in `tile`.
+    fn longest_regular_row(&self, (function, control): &(Function, Control), tile: Tile) -> u16 {
+        let sources = Sources::of_bundle(Vec::new(), tile, self.facts.bounds);
+        let cut =
+            |instruction| sources.cut(function, instruction, control.shapes[*function.args(instruction).first()?]);
+        function.instructions().filter_map(cut).map(|cut| cut.most_columns).fold(MAX_WIDTH.into(), u64::min) as u16
+    }
+
     /// Up to this many lanes of one row.
     fn row(&self, dimension: u8, lanes: u16) -> Tile {
         let length = self.variant.expected_length(dimension);
@@ -119,17 +139,19 @@ impl<'a> Planner<'a> {
         let occupancy = length as f64 / length.next_multiple_of(tile.columns.into()) as f64;
         let handicap = if tile.dimension > 0 || tile.rows > 1 { UNUSUAL } else { 1.0 };
         let points_to = self.facts.points_to(function, &control.nest.flow);
-        speedup(function, control, &points_to, tile, self.registers) * occupancy / handicap
+        let Estimate { speed, dearest } = estimate(function, control, &points_to, tile, self.registers);
+        self.dearest.get_or_init(|| dearest);
+        speed * occupancy / handicap
     }
 }
 
 /// The guess for one region, whose private memory has its places. The function is used up.
-pub fn speedup_of(region: &mut Function, sources: &Sources, registers: Registers, facts: Facts) -> f64 {
+pub fn estimate_region(region: &mut Function, sources: &Sources, registers: Registers, facts: Facts) -> Estimate {
     let mut control = Control::analyse(region, sources);
     if records::run(region, &control, &facts.points_to(region, &control.nest.flow)) {
         control = Control::analyse(region, sources);
     }
-    speedup(region, &control, &facts.points_to(region, &control.nest.flow), sources.tile(), registers)
+    estimate(region, &control, &facts.points_to(region, &control.nest.flow), sources.tile(), registers)
 }
 
 /// Whether most of a kernel's work is in vectors of its own that fill the registers, and would spill if it were

@@ -3,6 +3,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use ferrocl_ir::{Block, CastOp, Flow, Function, Op, Query, Scalar, Space, SubGroupOp, Value};
 
+use super::aligned::Cut;
 use crate::abi::Tile;
 use crate::analysis::bounds::Bounds;
 use crate::analysis::{contested, incoming, linear_stride};
@@ -91,7 +92,7 @@ pub struct Sources {
     /// Parameters that are not listed are uniform.
     params: Vec<Shape>,
     scope: Scope,
-    bounds: Bounds,
+    pub bounds: Bounds,
     /// The loads that may see different values at one address.
     contested: EntitySet<Value>,
     slots: Shape,
@@ -128,6 +129,12 @@ impl Sources {
         let mut sources = Self { slots: Shape::Uniform, ..Self::of_bundle(Vec::new(), tile, bounds) };
         sources.contested.extend(kernel.instructions().filter(is_private).filter(|_| !kernel.slots.is_empty()));
         sources
+    }
+
+    /// What an instruction leaves of a first operand with this shape, if it cuts an id where bundles start.
+    pub fn cut(&self, function: &Function, instruction: Value, operand: Shape) -> Option<Cut> {
+        let Scope::Bundle(tile) = self.scope else { return None };
+        Cut::of(function, instruction, operand.stride_in_rows()?, tile, self.bounds)
     }
 
     pub fn tile(&self) -> Tile {
@@ -217,6 +224,7 @@ fn of_instruction(function: &Function, sources: &Sources, instruction: Value, sh
         _ if op.has_effect() => Shape::Varying,
         _ => {
             let stride = difference(function, sources, instruction, |index| shape(args[index]).stride_in_rows());
+            let stride = stride.or_else(|| Some(sources.cut(function, instruction, shape(*args.first()?))?.stride));
             let row_step = |index: usize| shape(args[index]).row_step(tile);
             let step = if tile.rows > 1 { difference(function, sources, instruction, row_step) } else { None };
             Shape::new(stride, step, function.ty(instruction).scalar, tile)

@@ -19,6 +19,7 @@ use super::likely::{self, LikelyStrides};
 use super::shape::{self, Lockstep, Shape, Shapes, Sources};
 use super::steps;
 use crate::abi::Tile;
+use crate::analysis::bounds::Bounds;
 use crate::analysis::lanes::{UsedLanes, find_used};
 use crate::edit::memory::{in_memory, store_any};
 use crate::target::Registers;
@@ -39,6 +40,7 @@ pub fn run(source: &Function, sources: &Sources, registers: Registers) -> Functi
         tile,
         width,
         registers,
+        bounds: sources.bounds,
         builder: Builder::define(&mut function),
         values: SecondaryMap::new(),
         by_row: FxHashMap::default(),
@@ -79,6 +81,7 @@ pub struct Widener<'a> {
     /// The tile's, except while one of its rows is accessed.
     pub width: u16,
     pub registers: Registers,
+    pub bounds: Bounds,
     pub builder: Builder<'a>,
     /// The lanes that the current instruction is for. At least one is active wherever memory is touched.
     pub mask: Value,
@@ -184,10 +187,7 @@ impl Widener<'_> {
                 self.mask = self.vector(data.args[0]);
                 return;
             }
-            Op::Any => {
-                let mask = self.vector(data.args[0]);
-                vec![self.builder.emit(Op::Any, &[mask], Type::BOOL)]
-            }
+            Op::Any => vec![self.any(data.args[0])],
             Op::SubGroup(op) => Vec::from_iter(self.sub_group(op, &data.args)),
             _ if self.shapes[instruction].has_unrelated_rows() => return self.for_each_row(instruction),
             _ if self.shapes[instruction] != Shape::Varying => {

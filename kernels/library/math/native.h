@@ -23,3 +23,11 @@ float __native_divide_f32(float x, float y) { return x / y; }
 float __native_recip_f32(float x) { return 1 / x; }
 float __native_sqrt_f32(float x) { return sqrt(x); }
 float __native_rsqrt_f32(float x) { return rsqrt(x); }
+
+// Under -cl-fast-relaxed-math, the logarithm of a power need not have extra bits.
+float __relaxed_powr_f32(float x, float y) { return exp2(y * log2(x)); }
+
+float __relaxed_pow_f32(float x, float y) {
+    if (is_small_power(y)) return small_power(x, (int)y);
+    return with_power_special_cases(__relaxed_powr_f32(fabs(x), y), x, y);
+}

@@ -16,15 +16,20 @@ static real small_power(real x, int n) {
     return (n & 1 ? x : 1) * (n & 2 ? square : 1) * (n & 4 ? square * square : 1);
 }
 
-real BUILT_IN(pow)(real x, real y) {
-    bool integer = trunc(y) == y;
-    if (integer & (y >= 0) & (y <= SMALL_POWER_LIMIT)) return small_power(x, (int)y);
+static bool is_small_power(real y) { return (trunc(y) == y) & (y >= 0) & (y <= SMALL_POWER_LIMIT); }
 
-    real magnitude = fabs(x), result = powr(magnitude, y), half_y = 0.5f * y;
-    bool odd = integer & (trunc(half_y) != half_y);
-    result = (magnitude == 1) & (integer | (x > 0)) ? 1 : result;
+// x^y, where `result` is what powr gives for |x|.
+static real with_power_special_cases(real result, real x, real y) {
+    real half_y = 0.5f * y;
+    bool integer = trunc(y) == y, odd = integer & (trunc(half_y) != half_y);
+    result = (fabs(x) == 1) & (integer | (x > 0)) ? 1 : result;
     result = FLIP_SIGN(result, odd ? as_bits(x) : 0);
     return (x < 0) & (x > -REAL_INFINITY) & !integer ? REAL_NAN : result;
+}
+
+real BUILT_IN(pow)(real x, real y) {
+    if (is_small_power(y)) return small_power(x, (int)y);
+    return with_power_special_cases(powr(fabs(x), y), x, y);
 }
 
 // |x|^(head + tail), with the sign of x if n is odd.

@@ -2,6 +2,18 @@
 
 /// Runs `action` in the IEEE 754 default environment, and then restores the caller's, flags included.
 pub fn with_default_float_environment<T>(action: impl FnOnce() -> T) -> T {
+    with_float_environment(Subnormals::Kept, action)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Subnormals {
+    Kept,
+    /// Operands and results of `float` and `double` that are subnormal become zero.
+    Flushed,
+}
+
+/// The same, for a kernel.
+pub(crate) fn with_float_environment<T>(subnormals: Subnormals, action: impl FnOnce() -> T) -> T {
     struct Restore(Environment);
     impl Drop for Restore {
         fn drop(&mut self) {
@@ -18,8 +30,9 @@ pub fn with_default_float_environment<T>(action: impl FnOnce() -> T) -> T {
     }
 
     let caller = Restore(Environment::current());
-    if !caller.0.has_default_controls() {
-        Environment::DEFAULT.install();
+    let wanted = if subnormals == Subnormals::Flushed { Environment::FLUSHING } else { Environment::DEFAULT };
+    if !caller.0.has_controls_of(&wanted) {
+        wanted.install();
     }
     call(action)
 }
@@ -32,10 +45,12 @@ struct Environment(u32);
 #[cfg(target_arch = "x86_64")]
 impl Environment {
     const DEFAULT: Self = Self(0x1f80);
+    /// With the bits "flush to zero" and "denormals are zero".
+    const FLUSHING: Self = Self(Self::DEFAULT.0 | 1 << 15 | 1 << 6);
     const FLAGS: u32 = 0x3f;
 
-    fn has_default_controls(&self) -> bool {
-        self.0 & !Self::FLAGS == Self::DEFAULT.0
+    fn has_controls_of(&self, other: &Self) -> bool {
+        self.0 & !Self::FLAGS == other.0
     }
 
     fn current() -> Self {
@@ -46,7 +61,7 @@ impl Environment {
     }
 
     fn install(&self) {
-        // SAFETY: the value is the default, which Rust assumes, or the one that the caller had set.
+        // SAFETY: the value is the default, which Rust assumes, the one that the caller had set, or one for a kernel.
         unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &raw const self.0, options(nostack)) };
     }
 }
@@ -62,9 +77,10 @@ struct Environment {
 #[cfg(target_arch = "aarch64")]
 impl Environment {
     const DEFAULT: Self = Self { control: 0, status: 0 };
+    const FLUSHING: Self = Self { control: 1 << 24, status: 0 };
 
-    fn has_default_controls(&self) -> bool {
-        self.control == Self::DEFAULT.control
+    fn has_controls_of(&self, other: &Self) -> bool {
+        self.control == other.control
     }
 
     fn current() -> Self {
@@ -76,7 +92,7 @@ impl Environment {
 
     fn install(&self) {
         let Self { control, status } = *self;
-        // SAFETY: the values are the defaults, which Rust assumes, or those that the caller had set.
+        // SAFETY: the values are the defaults, which Rust assumes, those that the caller had set, or those for a kernel.
         unsafe { std::arch::asm!("msr fpcr, {}", "msr fpsr, {}", in(reg) control, in(reg) status, options(nostack)) };
     }
 }

@@ -23,6 +23,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub(crate) use affinity::confine_this_thread;
 use affinity::with_process_affinity;
 pub use float::with_default_float_environment;
+pub(crate) use float::{Subnormals, with_float_environment};
 pub(crate) use fork::delaying_forks;
 pub use fork::{ForkSafeLock, OnceBox, ProcessLocal};
 pub(crate) use pages::{Allocation, is_accessible};

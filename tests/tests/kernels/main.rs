@@ -6,7 +6,9 @@ mod contested;
 mod distant;
 mod features;
 mod generated;
+mod inner_loops;
 mod lockstep;
+mod math_options;
 mod pitfalls;
 
 use ferrocl::{Config, Cpu, Device, Tier};
@@ -21,4 +23,10 @@ fn devices() -> [Device; 6] {
             Device::new(config)
         },
     )
+}
+
+/// All but the one without fused multiply-add.
+fn devices_that_round_alike() -> [Device; 5] {
+    let [interpret, quick, _, vector, avx2, wide] = devices();
+    [interpret, quick, vector, avx2, wide]
 }

@@ -2,15 +2,17 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use ferrocl_ir::{
-    Args, BinaryOp, Block, Builder, CastOp, Condition, Flow, Function, Op, Scalar, Slot, SlotData, Type, UnaryOp,
-    Value, eval,
+    Args, BinaryOp, Block, Builder, CastOp, Condition, Flow, Function, Op, Scalar, Slot, SlotData, Space, Type,
+    UnaryOp, Value, eval,
 };
 
 use super::{Operation, Target, complement_of, constant_lanes};
 
 /// Returns the new blocks that rarely run.
 pub fn expand(function: &mut Function, target: &Target) -> EntitySet<Block> {
-    for data in function.values.values_mut().filter(|data| data.ty.scalar.is_pointer()) {
+    let mut in_arena = EntitySet::new();
+    for (value, data) in function.values.iter_mut().filter(|(_, data)| data.ty.scalar.is_pointer()) {
+        in_arena.extend(matches!(data.ty.space(), Some(Space::Local | Space::Private)).then_some(value));
         data.ty.scalar = Scalar::I64;
     }
     let order = Flow::new(function).order;
@@ -23,11 +25,13 @@ pub fn expand(function: &mut Function, target: &Target) -> EntitySet<Block> {
         expander.builder.switch_to(block);
         for value in instructions {
             let data = &mut expander.builder.function.values[value];
+            let is_in_arena = data.op == Op::MaskedStore && in_arena.contains(data.args[0]);
             for arg in &mut data.args {
                 *arg = replacements[*arg].unwrap_or(*arg);
             }
             let data = data.clone();
-            match expander.expansion(&data.op, &data.args, data.ty) {
+            let blended = if is_in_arena { expander.blended_store(&data.args) } else { None };
+            match blended.or_else(|| expander.expansion(&data.op, &data.args, data.ty)) {
                 Some(replacement) => replacements[value] = Some(replacement),
                 None => expander.builder.function.blocks[expander.builder.block].instructions.push(value),
             }

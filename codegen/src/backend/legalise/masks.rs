@@ -137,6 +137,10 @@ impl Splitter<'_> {
             }
         }
         let join = if *op == Op::All { BinaryOp::And } else { BinaryOp::Or };
+        if *op != Op::MaskBits {
+            parts.sort_unstable();
+            parts.dedup();
+        }
         while parts.len() > 1 {
             let joined = |pair: &[Value]| if let [x, y] = *pair { self.builder.binary(join, x, y) } else { pair[0] };
             parts = parts.chunks(2).map(joined).collect();

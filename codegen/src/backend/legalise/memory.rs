@@ -5,6 +5,7 @@ use ferrocl_ir::{Block, Condition, Edge, Op, Scalar, Slot, Type, UnaryOp, Value}
 
 use super::expand::Expander;
 use super::{Operation, constant_lanes};
+use crate::abi::ARENA_MARGIN;
 
 /// No host has smaller pages.
 const PAGE_BYTES: i64 = 4096;
@@ -92,6 +93,27 @@ impl Expander<'_> {
             (&Op::Scatter { scale }, _) => self.scatter(pointer, args[1], scale, args[2], mask),
             _ => return None,
         }
+        Some(self.builder.function.undef(Type::VOID))
+    }
+
+    /// A masked store to local or private memory, on a target without mask registers. No other thread uses that memory
+    /// or its margins, so the inactive lanes may be written with what they hold. This must follow every pass that
+    /// tells objects apart, as those lanes may lie in another.
+    pub fn blended_store(&mut self, args: &[Value]) -> Option<Value> {
+        let (&[pointer, x, mask], false) = (args, self.target.mask_registers) else { return None };
+        let ty = self.ty(x);
+        let is_partial = constant_lanes(self.builder.function, mask).is_none_or(|lanes| lanes.contains(&0));
+        (is_partial && self.stays_vector(ty) && ty.bytes() as usize <= ARENA_MARGIN).then_some(())?;
+        let [some, done] = [(); 2].map(|()| self.builder.add_block());
+        let any = self.emit(Op::Any, &[mask], Type::BOOL);
+        self.builder.branch(any, some, done);
+
+        self.builder.switch_to(some);
+        let old = self.builder.load(ty, pointer);
+        let new = self.select(mask, x, old);
+        self.builder.store(pointer, new);
+        self.builder.jump(done);
+        self.builder.switch_to(done);
         Some(self.builder.function.undef(Type::VOID))
     }
 

@@ -14,6 +14,7 @@
 //! - A divisor is never zero, nor -1 under the minimum.
 //! - Every other operation is one that the [`Target`] has.
 
+mod cold;
 mod expand;
 mod float;
 mod integer;
@@ -64,7 +65,8 @@ pub struct Legal {
 
 pub fn legalise(mut function: Function, target: &Target) -> Legal {
     dead::run(&mut function);
-    let cold = expand::expand(&mut function, target);
+    let mut cold = expand::expand(&mut function, target);
+    cold::add_detours(&function, &mut cold);
     let mut function = split::split(&function, target);
     dead::run(&mut function);
     Legal { function, cold }

@@ -55,6 +55,7 @@ impl Splitter<'_> {
                 self.constant_part(lanes, ty)
             }
             [x] if *self.builder.function.op(x) == Op::Splat => self.splat(self.builder.function.args(x)[0], ty),
+            [x, y] if let Some(zipped) = self.zip_by_chunks(picks, [x, y], ty) => zipped,
             [x] | [x, _] => {
                 let offset = self.builder.ty(x).lanes;
                 let index = |(source, lane)| if source == x { lane } else { offset + lane };
@@ -76,6 +77,22 @@ impl Splitter<'_> {
                 self.arrange(&blend, ty)
             }
         }
+    }
+
+    /// Interleaves the low or the high halves of two registers of 32 bytes. AVX2 does that only within chunks of 16, and
+    /// the two results share those steps.
+    fn zip_by_chunks(&mut self, picks: &[Pick], [x, y]: [Value; 2], ty: Type) -> Option<Value> {
+        let (lanes, half, quarter) = (ty.lanes, ty.lanes / 2, ty.lanes / 4);
+        let (_, first) =
+            picks[0].filter(|_| !self.target.mask_registers && ty.bytes() == 32 && picks.len() == lanes.into())?;
+        let zips = picks.iter().zip(0..).all(|(&pick, at)| pick == Some(([x, y][usize::from(at % 2)], first + at / 2)));
+        (zips && first.is_multiple_of(half) && [x, y].map(|part| self.builder.ty(part)) == [ty; 2]).then_some(())?;
+        let within_chunks = [0, quarter].map(|start| {
+            let lane = |at: u16| at % 2 * lanes + at / half * half + start + at % half / 2;
+            self.emit(Op::Shuffle((0..lanes).map(lane).collect()), &[x, y], ty)
+        });
+        let chunks = (0..lanes).map(|at| at / half * lanes + first + at % half);
+        Some(self.emit(Op::Shuffle(chunks.collect()), &within_chunks, ty))
     }
 
     /// Consecutive lanes of one part.

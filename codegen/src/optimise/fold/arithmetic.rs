@@ -1,8 +1,9 @@
 //! Identities of integer, floating-point and pointer arithmetic.
 
-use ferrocl_ir::{BinaryOp, CastOp, Condition, Op, Scalar, UnaryOp, Value, eval};
+use ferrocl_ir::{BinaryOp, CastOp, Op, Scalar, UnaryOp, Value, eval};
 
 use crate::analysis::bounds::trailing_zeros;
+use crate::analysis::opposite;
 use crate::optimise::simplify::Folder;
 
 pub fn unary(folder: &mut Folder, op: UnaryOp, x: Value) -> Option<Value> {
@@ -106,22 +107,10 @@ fn without_low_bits(folder: &Folder, x: Value, count: u64) -> Option<Value> {
 }
 
 fn inverted_comparison(folder: &mut Folder, comparison: Value) -> Option<Value> {
-    use Condition::*;
     let (&Op::Compare(condition), &[x, y]) = (folder.function.op(comparison), folder.function.args(comparison)) else {
         return None;
     };
-    let opposite = match condition {
-        Eq => Ne,
-        Ne => Eq,
-        FEq => FNe,
-        FNe => FEq,
-        SLt => SLe,
-        SLe => SLt,
-        ULt => ULe,
-        ULe => ULt,
-        FLt | FLe => return None,
-    };
-    Some(folder.compare(opposite, y, x))
+    Some(folder.compare(opposite(condition)?, y, x))
 }
 
 fn of_integers(folder: &mut Folder, op: BinaryOp, x: Value, y: Value) -> Option<Value> {

@@ -17,12 +17,26 @@ pub fn compare(folder: &mut Folder, condition: Condition, x: Value, y: Value) ->
         (ULe, Some(x), _) if folder.upper(y) < x => Some(false),
         (SLt, _, Some(0)) if folder.is_nonnegative(x) => Some(false),
         (SLe, Some(0), _) if folder.is_nonnegative(y) => Some(true),
+        (SLt | SLe, ..) => {
+            offsets_from_one_base(folder, x, y).map(|(x, y)| if condition == SLt { x < y } else { x <= y })
+        }
         _ => None,
     };
     if let Some(outcome) = outcome {
         return Some(folder.function.constant(ty.with_scalar(Scalar::Bool), outcome.into()));
     }
     of_truth_value(folder, condition, x, y).or_else(|| narrowed(folder, condition, x, y))
+}
+
+/// The constants that two signed numbers add to the same one, if neither sum can wrap.
+fn offsets_from_one_base(folder: &Folder, x: Value, y: Value) -> Option<(i64, i64)> {
+    let scalar = folder.ty(x).scalar;
+    let split = |value| {
+        folder.operands_with(value, BinaryOp::Add).map_or((value, 0), |(base, bits)| (base, scalar.signed(bits)))
+    };
+    let ((base, x), (other, y)) = (split(x), split(y));
+    let most = (base == other).then(|| folder.upper(base).checked_add(x.max(y).max(0) as u64))??;
+    (most <= scalar.ones() >> 1).then_some((x, y))
 }
 
 /// A comparison of a constant with a value that is one of two constants comes down to what chose between them.
@@ -51,6 +65,11 @@ fn of_truth_value(folder: &mut Folder, condition: Condition, x: Value, y: Value)
 fn narrowed(folder: &mut Folder, condition: Condition, x: Value, y: Value) -> Option<Value> {
     use Condition::*;
     if folder.ty(x).scalar != Scalar::I64 {
+        return None;
+    }
+    // A test of a double's bits mostly selects among doubles, for which a narrow mask would be widened again.
+    if folder.operands(x, BinaryOp::And).is_some_and(|(bits, _)| *folder.function.op(bits) == Op::Cast(CastOp::Bitcast))
+    {
         return None;
     }
     let is_unsigned = |value| folder.upper(value) <= u32::MAX.into();

@@ -5,7 +5,7 @@ mod casts;
 mod conditions;
 mod vectors;
 
-use ferrocl_ir::{Args, BinaryOp, CastOp, Condition, Function, Op, Scalar, Space, Type, Value, eval};
+use ferrocl_ir::{Args, BinaryOp, CastOp, Condition, Function, Op, Scalar, Space, Type, UnaryOp, Value, eval};
 use smallvec::SmallVec;
 
 use super::simplify::Folder;
@@ -58,11 +58,24 @@ fn evaluate(folder: &mut Folder, op: &Op, args: &[Value], ty: Type) -> Option<Va
     }
     let distinct = if args.iter().all(|&arg| function.op(arg).is_constant()) { 1 } else { ty.lanes };
     let lane = |lane: u16| {
-        let bits = args.iter().map(|&arg| constant_lane(function, arg, lane));
-        Some(eval::lane(op, operand.scalar, ty.scalar, &bits.collect::<Option<SmallVec<[u64; 3]>>>()?))
+        let bits =
+            args.iter().map(|&arg| constant_lane(function, arg, lane)).collect::<Option<SmallVec<[u64; 3]>>>()?;
+        let result = eval::lane(op, operand.scalar, ty.scalar, &bits);
+        // Whether subnormals are flushed is decided at the launch.
+        let computes = !matches!(op, Op::Cast(CastOp::Bitcast) | Op::Unary(UnaryOp::FNeg | UnaryOp::FAbs));
+        let has_subnormal = is_subnormal(ty.scalar, result) || bits.iter().any(|&it| is_subnormal(operand.scalar, it));
+        (!(computes && has_subnormal)).then_some(result)
     };
     let lanes = (0..distinct).map(lane).collect::<Option<SmallVec<[u64; 1]>>>()?;
     Some(folder.constant_vector(ty, &lanes))
+}
+
+fn is_subnormal(scalar: Scalar, bits: u64) -> bool {
+    match scalar {
+        Scalar::F32 => f32::from_bits(bits as u32).is_subnormal(),
+        Scalar::F64 => f64::from_bits(bits).is_subnormal(),
+        _ => false,
+    }
 }
 
 fn constant_lane(function: &Function, value: Value, lane: u16) -> Option<u64> {

@@ -86,7 +86,7 @@ impl Launch {
         let groups = groups.start as u64..groups.end as u64;
         // SAFETY: the code was compiled for this launch, whose buffers are held, and the arena is large enough and this
         // thread's own. The caller of `Kernel::launch` answers for what the kernel does.
-        os::with_default_float_environment(|| unsafe {
+        os::with_float_environment(self.kernel.program.subnormals(), || unsafe {
             if let Some(checker) = &mut state.checker {
                 return checker.run(code, groups, arena);
             }

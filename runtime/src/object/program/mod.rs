@@ -17,6 +17,7 @@ use serde_json::json;
 use crate::config::Limits;
 use crate::error::{Error, ErrorCode, Result, ensure, error};
 use crate::object::{Device, Entry, Kernel, Label, Memory, ProgramCode, on_compiler_stack};
+use crate::os::Subnormals;
 pub(super) use binary::build_fingerprint;
 use excerpt::Excerpts;
 pub(crate) use excerpt::{Expansion, REACH};
@@ -48,6 +49,7 @@ struct Contents {
     excerpts: Excerpts,
     allows_non_uniform_groups: bool,
     requires_uniform_groups: bool,
+    subnormals: Subnormals,
     variables: Option<Memory>,
 }
 
@@ -173,7 +175,7 @@ impl<'a> Session<'a> {
         self.log += &compilation.log;
         compilation.shortage.map_or(Ok(()), Err)?;
         let module = compilation.module.ok_or_else(|| Error::new(self.failure, first_error(&compilation.log)))?;
-        Ok((module, UnitSource::Tokens(compilation.source)))
+        Ok((with_liberties(module, options), UnitSource::Tokens(compilation.source)))
     }
 
     fn link(&mut self, kind: ProgramKind, modules: &[&Module], units: Vec<Arc<Unit>>) -> Result<Program> {
@@ -206,6 +208,7 @@ impl<'a> Session<'a> {
         // Code has the addresses of a program's variables in it, and checked code belongs to the program's own rewriting.
         let is_shareable = kind == ProgramKind::Executable && variables.is_none() && device.hooks().sanitizer.is_none();
         let code = if is_shareable { device.code_cache().code_of(&module) } else { ProgramCode::new(&module).into() };
+        let may_flush = units.iter().all(|unit| unit.options().is_ok_and(|options| options.denorms_are_zero));
         let (binary, excerpts) = Default::default();
         Ok(Program(Arc::new(Contents {
             device,
@@ -218,9 +221,17 @@ impl<'a> Session<'a> {
             excerpts,
             allows_non_uniform_groups,
             requires_uniform_groups: self.requires_uniform_groups,
+            subnormals: if may_flush { Subnormals::Flushed } else { Subnormals::Kept },
             variables,
         })))
     }
+}
+
+fn with_liberties(mut module: Module, options: &Options) -> Module {
+    if options.unsafe_math {
+        ferrocl_codegen::relax_math(&mut module);
+    }
+    module
 }
 
 /// Fails unless the process could allocate this much. A mebibyte is not worth asking about.
@@ -331,6 +342,11 @@ impl Program {
         let is_early = |unit: &Arc<Unit>| !unit.knows_non_uniform_groups();
         let would_help = self.device().limits().non_uniform_work_groups && self.0.units.iter().any(is_early);
         if would_help { ", as it must without -cl-std=CL2.0 or later" } else { "" }
+    }
+
+    /// They are flushed if every unit was compiled with `-cl-denorms-are-zero`.
+    pub(crate) fn subnormals(&self) -> Subnormals {
+        self.0.subnormals
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = Kernel> {

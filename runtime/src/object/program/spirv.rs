@@ -91,7 +91,7 @@ impl Session<'_> {
         });
         let ferrocl_spirv::Compilation { module, warnings } = compilation.map_err(|cause| self.fail(cause))?;
         self.log.extend(warnings.iter().map(|warning| format!("warning: {warning}\n")));
-        Ok(module)
+        Ok(super::with_liberties(module, options))
     }
 }
 

@@ -91,6 +91,23 @@ impl Generator {
         })
     }
 
+    /// A loop around a centre, which may be so near an end of its type that the start or the bound wraps.
+    pub(super) fn window(&mut self, (): ()) -> Option<String> {
+        self.construct(1, |this, uniform| {
+            let (i, centre, ty) = (this.name("i"), this.name("centre"), this.random.pick(&[Type::INT, Type::UINT]));
+            let (near, radius) =
+                (this.uniform_if(uniform, |this| this.index(8)), this.uniform_if(true, |this| this.index(2)));
+            let radius = if this.random.percent(50) { radius } else { "1".into() };
+            let (shift, test) = this.random.pick(&[("+ 2", "<="), ("- 2", "<"), ("+ 0x7ffffffau", "<")]);
+            this.enter_loop(&i, ty, this.scope.convergent);
+            let body = this.block();
+            format!(
+                "{ty} {centre} = (uint)({near}) {shift}, {centre}_radius = {radius};\n\
+                 for ({ty} {i} = {centre} - {centre}_radius; {i} {test} {centre} + {centre}_radius; {i}++) {body}"
+            )
+        })
+    }
+
     pub(super) fn switch(&mut self, (): ()) -> Option<String> {
         self.construct(0, |this, uniform| {
             let selector = this.uniform_if(uniform, |this| this.index(8));
