@@ -6,6 +6,7 @@
 
 mod archive;
 mod builder;
+mod dominators;
 mod entities;
 pub mod eval;
 mod flow;
@@ -24,8 +25,9 @@ mod verify;
 
 pub use archive::{Archive, DecodeError};
 pub use builder::Builder;
+pub use dominators::Dominators;
 pub use entities::{Block, FunctionId, GlobalId, Slot, Span, Value};
-pub use flow::{Dominators, Flow};
+pub use flow::Flow;
 pub use function::{Args, BlockData, Edge, Function, Inlining, Linkage, SlotData, Terminator, Unroll, ValueData};
 pub use headroom::{Headroom, OutOfMemory};
 pub use link::{LinkError, link_executable, link_library};

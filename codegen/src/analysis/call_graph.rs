@@ -79,6 +79,21 @@ impl CallGraph {
         *self.order.last().expect("a kernel has a function")
     }
 
+    /// How many copies of each function there would be if every call were inlined.
+    pub fn copies(&self, module: &Module) -> SecondaryMap<FunctionId, usize> {
+        let mut copies = SecondaryMap::<FunctionId, usize>::new();
+        copies[self.kernel()] = 1;
+        for &id in self.order.iter().rev() {
+            let function = &module.functions[id];
+            for call in function.instructions() {
+                let Op::Call(callee) = *function.op(call) else { continue };
+                let lanes = function.ty(call).lanes / module.functions[callee].result.lanes;
+                copies[callee] = copies[callee].saturating_add(copies[id].saturating_mul(lanes.into()));
+            }
+        }
+        copies
+    }
+
     /// A kernel that `tells_private` memory by its address needs all that generic pointers reach to be in the arena.
     fn visit(&mut self, module: &Module, function: &Function, tells_private: bool) -> Node {
         let flow = Flow::new(function);

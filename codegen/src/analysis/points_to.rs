@@ -11,8 +11,8 @@ use ferrocl_ir::{
     BinaryOp, CastOp, Flow, Function, FunctionId, Kernel, Op, Parameter, ParameterKind, Scalar, Space, Value,
 };
 
-use super::incoming;
-use super::split_offset;
+use super::fixpoint::{Site, settle};
+use super::{incoming, split_offset};
 use crate::abi::{Assumed, Variant};
 
 /// A 32-bit number that is shifted this far may be the upper part of an address.
@@ -173,7 +173,8 @@ impl PointsTo {
                 _ => Objects::anywhere_in(space),
             };
         }
-        while this.propagate(function, flow) {}
+        this.accessed.resize(function.values.len());
+        settle(function, flow, |site, _| this.update(function, flow, site));
         this
     }
 
@@ -188,34 +189,28 @@ impl PointsTo {
         self.accessed[access]
     }
 
-    /// Says whether a block's parameter has learnt something, which what came before it has yet to see.
-    fn propagate(&mut self, function: &Function, flow: &Flow) -> bool {
-        let mut changed = false;
-        for &block in &flow.order {
-            let data = &function.blocks[block];
-            for (index, &param) in data.params.iter().enumerate() {
-                let before = (self.objects[param], self.spans[param]);
-                for (_, arg) in incoming(function, flow, block, index) {
-                    self.objects[param] = self.objects[param] | self.of(function, arg);
-                    self.spans[param] = self.spans[param].max(self.span(function, arg));
-                }
-                changed |= before != (self.objects[param], self.spans[param]);
+    /// Says whether the value has learnt something.
+    fn update(&mut self, function: &Function, flow: &Flow, Site { value, block, param }: Site) -> bool {
+        let before = (self.objects[value], self.spans[value]);
+        if let Some(index) = param {
+            for (_, arg) in incoming(function, flow, block, index) {
+                self.objects[value] = self.objects[value] | self.of(function, arg);
+                self.spans[value] = self.spans[value].max(self.span(function, arg));
             }
-            for &value in &data.instructions {
-                if let Some(&pointer) = function.args(value).first().filter(|_| !function.op(value).is_pure()) {
-                    self.accessed[value] = self.of(function, pointer);
+        } else {
+            if let Some(&pointer) = function.args(value).first().filter(|_| !function.op(value).is_pure()) {
+                self.accessed[value] = self.of(function, pointer);
+            }
+            match function.ty(value).scalar {
+                Scalar::Ptr(space) => self.objects[value] = self.targets(function, value, space),
+                Scalar::I64 if self.makes_far(function, value) => self.spans[value] = Span::Anywhere,
+                scalar if scalar.is_int() && self.adds_to_long(function, value) => {
+                    self.spans[value] = Span::ToNeighbour
                 }
-                match function.ty(value).scalar {
-                    Scalar::Ptr(space) => self.objects[value] = self.targets(function, value, space),
-                    Scalar::I64 if self.makes_far(function, value) => self.spans[value] = Span::Anywhere,
-                    scalar if scalar.is_int() && self.adds_to_long(function, value) => {
-                        self.spans[value] = Span::ToNeighbour
-                    }
-                    _ => {}
-                }
+                _ => {}
             }
         }
-        changed
+        before != (self.objects[value], self.spans[value])
     }
 
     fn targets(&self, function: &Function, pointer: Value, space: Space) -> Objects {

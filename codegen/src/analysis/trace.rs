@@ -1,8 +1,9 @@
 //! Follows values back through block parameters to the one value that they all come from.
 
 use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{CastOp, Flow, Function, Op, Value};
+use ferrocl_ir::{Block, CastOp, Flow, Function, Op, Value};
 
+use super::fixpoint::{Site, settle, settle_among};
 use super::incoming;
 
 pub struct Sources(SecondaryMap<Value, Option<Value>>);
@@ -16,30 +17,30 @@ impl Sources {
 
 /// Finds the block parameters that can only ever hold one other value.
 pub fn copies(function: &Function, flow: &Flow) -> Sources {
-    trace(function, flow, |_| &[])
+    trace(function, flow, |block| Site::params_of(function, block), |_| &[])
 }
 
 /// Finds the pointer from which each pointer is derived by arithmetic.
 pub fn origins(function: &Function, flow: &Flow) -> Sources {
     // An offset computed from addresses may lead from one object into another.
     let mut from_address = SecondaryMap::<Value, bool>::new();
-    let mut changed = function.instructions().any(|value| is_address_as_integer(function, value));
-    while std::mem::take(&mut changed) {
-        for &block in &flow.order {
-            let data = &function.blocks[block];
-            for (index, &param) in data.params.iter().enumerate() {
-                let derived = incoming(function, flow, block, index).any(|(_, arg)| from_address[arg]);
-                changed |= std::mem::replace(&mut from_address[param], derived) != derived;
-            }
-            for &value in &data.instructions {
-                let derived = function.ty(value).scalar.is_int() && function.op(value).is_lanewise();
-                from_address[value] = is_address_as_integer(function, value)
-                    || derived && function.args(value).iter().any(|&arg| from_address[arg]);
-            }
-        }
+    if function.instructions().any(|value| is_address_as_integer(function, value)) {
+        settle(function, flow, |Site { value, block, param }, _| {
+            let derives = function.ty(value).scalar.is_int() && function.op(value).is_lanewise();
+            let is_derived = match param {
+                Some(index) => incoming(function, flow, block, index).any(|(_, arg)| from_address[arg]),
+                None => {
+                    is_address_as_integer(function, value)
+                        || derives && function.args(value).iter().any(|&arg| from_address[arg])
+                }
+            };
+            std::mem::replace(&mut from_address[value], is_derived) != is_derived
+        });
     }
 
-    trace(function, flow, |value| {
+    let is_traced = |site: &Site| site.param.is_some() || function.ty(site.value).scalar.is_pointer();
+    let sites_in = |block| Site::all_in(function, block).filter(is_traced);
+    trace(function, flow, sites_in, |value| {
         let args = function.args(value);
         match function.op(value) {
             _ if !function.ty(value).scalar.is_pointer() => &[],
@@ -57,33 +58,33 @@ fn is_address_as_integer(function: &Function, value: Value) -> bool {
 }
 
 /// Optimistic, so that cycles of parameters resolve. `inputs` lists the operands that an instruction passes on.
-fn trace<'f>(function: &'f Function, flow: &Flow, inputs: impl Fn(Value) -> &'f [Value]) -> Sources {
+fn trace<'f, Sites: Iterator<Item = Site>>(
+    function: &'f Function,
+    flow: &Flow,
+    sites_in: impl Fn(Block) -> Sites,
+    inputs: impl Fn(Value) -> &'f [Value],
+) -> Sources {
     let mut sources = SecondaryMap::<Value, Option<Value>>::new();
     sources.resize(function.values.len());
-    let update = |sources: &mut SecondaryMap<Value, Option<Value>>, value, inputs: &mut dyn Iterator<Item = Value>| {
+    settle_among(function, flow, sites_in, |Site { value, block, param }, _| {
         if sources[value] == Some(value) {
             return false;
         }
-        let mut known = inputs.filter_map(|input| match function.op(input).is_constant() {
-            true => Some(input),
-            false => sources[input],
-        });
-        let source = known.next().filter(|&first| known.all(|other| other == first)).unwrap_or(value);
+        let passes_on = |input| *function.op(input) == Op::Param || !inputs(input).is_empty();
+        let source_of = |input: Value| sources[input].or_else(|| (!passes_on(input)).then_some(input));
+        let source = match param {
+            Some(index) => {
+                let args = incoming(function, flow, block, index).map(|(_, arg)| arg);
+                only(args.filter(|&arg| arg != value).filter_map(source_of))
+            }
+            None => only(inputs(value).iter().copied().filter_map(source_of)),
+        };
+        let source = source.unwrap_or(value);
         sources[value].replace(source) != Some(source)
-    };
-
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for &block in &flow.order {
-            let data = &function.blocks[block];
-            for (index, &param) in data.params.iter().enumerate() {
-                let mut args = incoming(function, flow, block, index).map(|(_, arg)| arg).filter(|&arg| arg != param);
-                changed |= update(&mut sources, param, &mut args);
-            }
-            for &value in &data.instructions {
-                changed |= update(&mut sources, value, &mut inputs(value).iter().copied());
-            }
-        }
-    }
+    });
     Sources(sources)
+}
+
+fn only(mut values: impl Iterator<Item = Value>) -> Option<Value> {
+    values.next().filter(|&first| values.all(|other| other == first))
 }

@@ -2,6 +2,7 @@
 
 mod code_memory;
 mod cranelift;
+pub(crate) mod crowding;
 mod legalise;
 mod loops;
 #[cfg(test)]

@@ -1,6 +1,5 @@
 //! Copies blocks from one function into another.
 
-use cranelift_entity::EntityRef;
 use ferrocl_ir::{Args, Block, Builder, Edge, Flow, Function, Op, Slot, Terminator, Type, Value, ValueData};
 use rustc_hash::FxHashMap;
 
@@ -8,22 +7,19 @@ pub struct Cloner<'s> {
     source: &'s Function,
     values: FxHashMap<Value, Value>,
     blocks: FxHashMap<Block, Block>,
-    first_slot: usize,
+    /// The target's own slots, unless it shares those of the source.
+    slots: Option<FxHashMap<Slot, Slot>>,
 }
 
 impl<'s> Cloner<'s> {
     /// For a target that has the source's values, blocks and slots: what is not copied is shared.
     pub fn within(source: &'s Function) -> Self {
-        Self { source, values: FxHashMap::default(), blocks: FxHashMap::default(), first_slot: 0 }
+        Self { source, values: FxHashMap::default(), blocks: FxHashMap::default(), slots: None }
     }
 
-    /// For an unrelated target, which gets slots of its own.
-    pub fn across(source: &'s Function, target: &mut Function) -> Self {
-        let first_slot = target.slots.len();
-        for &slot in source.slots.values() {
-            target.slots.push(slot);
-        }
-        Self { first_slot, ..Self::within(source) }
+    /// For an unrelated target, which gets a slot of its own for each that the copies use.
+    pub fn across(source: &'s Function) -> Self {
+        Self { slots: Some(FxHashMap::default()), ..Self::within(source) }
     }
 
     /// The copy of a block, or the block itself if it was not copied.
@@ -36,8 +32,21 @@ impl<'s> Cloner<'s> {
         self.values.insert(value, stand_in);
     }
 
-    pub fn slot(&self, slot: Slot) -> Slot {
-        Slot::new(self.first_slot + slot.index())
+    pub fn slot(&mut self, target: &mut Function, slot: Slot) -> Slot {
+        let Some(slots) = &mut self.slots else { return slot };
+        *slots.entry(slot).or_insert_with(|| target.slots.push(self.source.slots[slot]))
+    }
+
+    /// The source's slots that have a copy so far.
+    pub fn copied_slots(&self) -> impl Iterator<Item = Slot> + '_ {
+        self.slots.iter().flat_map(|slots| slots.keys().copied())
+    }
+
+    pub fn op(&mut self, target: &mut Function, op: &Op) -> Op {
+        match *op {
+            Op::SlotAddress(slot) => Op::SlotAddress(self.slot(target, slot)),
+            _ => op.clone(),
+        }
     }
 
     pub fn value(&self, target: &mut Function, value: Value) -> Value {
@@ -51,6 +60,9 @@ impl<'s> Cloner<'s> {
 
     /// Copies blocks that are listed with definitions before their uses.
     pub fn copy(&mut self, target: &mut Function, blocks: &[Block]) {
+        let count =
+            blocks.iter().map(|&block| &self.source.blocks[block]).map(|it| it.params.len() + it.instructions.len());
+        self.values.reserve(count.sum());
         for &block in blocks {
             self.blocks.insert(block, target.add_block());
         }
@@ -61,10 +73,7 @@ impl<'s> Cloner<'s> {
             }
             for &instruction in &data.instructions {
                 let ValueData { op, args, ty, span } = &self.source.values[instruction];
-                let op = match *op {
-                    Op::SlotAddress(slot) => Op::SlotAddress(self.slot(slot)),
-                    _ => op.clone(),
-                };
+                let op = self.op(target, op);
                 let args = args.iter().map(|&arg| self.value(target, arg)).collect();
                 let value = target.values.push(ValueData { op, args, ty: *ty, span: *span });
                 target.blocks[copy].instructions.push(value);
@@ -84,7 +93,7 @@ impl<'s> Cloner<'s> {
 /// Builds a function's body in place of a call to it, and gives its result.
 pub fn splice(builder: &mut Builder, callee: &Function, args: &[Value]) -> Option<Value> {
     let (blocks, first_value) = (Flow::new(callee).order, builder.function.values.len());
-    let mut cloner = Cloner::across(callee, builder.function);
+    let mut cloner = Cloner::across(callee);
     cloner.copy(builder.function, &blocks);
     builder.jump(Edge::new(cloner.block(Function::ENTRY), args));
 
@@ -108,6 +117,6 @@ pub fn splice(builder: &mut Builder, callee: &Function, args: &[Value]) -> Optio
 pub fn compact(function: &mut Function) {
     let mut fresh = Function::declare(function.name.clone(), function.params.clone(), function.result);
     (fresh.inlining, fresh.span) = (function.inlining, function.span);
-    Cloner::across(function, &mut fresh).copy(&mut fresh, &Flow::new(function).order);
+    Cloner::across(function).copy(&mut fresh, &Flow::new(function).order);
     *function = fresh;
 }

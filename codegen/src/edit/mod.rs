@@ -15,7 +15,8 @@ pub struct Aliases(SecondaryMap<Value, Option<Value>>);
 
 impl Aliases {
     pub fn set(&mut self, old: Value, new: Value) {
-        self.0[old] = Some(new);
+        // A chain of stand-ins would be walked again for each use.
+        self.0[old] = Some(self.resolve(new));
     }
 
     pub fn resolve(&self, mut value: Value) -> Value {

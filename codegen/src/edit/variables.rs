@@ -16,6 +16,13 @@ impl Variable {
         Self { slot: function.add_slot(ty.bytes().max(1).into(), 8), ty }
     }
 
+    /// A new one, which is written where the builder is.
+    pub fn holding(builder: &mut Builder, value: Value) -> Self {
+        let variable = Self::new(builder.function, builder.ty(value));
+        variable.write(builder, value);
+        variable
+    }
+
     pub fn read(self, builder: &mut Builder) -> Value {
         let address = builder.slot_address(self.slot);
         builder.load(self.ty, address)
@@ -74,7 +81,7 @@ pub fn assign(function: &mut Function, blocks: &[Block], variables: &FxHashMap<V
     }
 }
 
-fn replace_in_block(function: &mut Function, block: Block, replacements: &FxHashMap<Value, Value>) {
+pub fn replace_in_block(function: &mut Function, block: Block, replacements: &FxHashMap<Value, Value>) {
     let replace = |value| replacements.get(&value).copied().unwrap_or(value);
     let data = &mut function.blocks[block];
     for &instruction in &data.instructions {

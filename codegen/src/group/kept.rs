@@ -1,14 +1,16 @@
 //! Decides how each value that is live at a barrier reaches the other side.
 
-use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{BinaryOp, Block, Flow, Function, Op, UnaryOp, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::liveness::Liveness;
 use crate::analysis::{homes, uses};
 use crate::vectorise::Shape;
 
 /// The most that is spent on computing one value again, in additions.
 const MAX_RECOMPUTED: u32 = 32;
+/// A value that is live along more edges than this is not followed to the barriers that it crosses.
+const MAX_FOLLOWED: usize = 256;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Keeping {
@@ -24,8 +26,10 @@ pub enum Keeping {
 
 #[derive(Default)]
 pub struct Kept {
-    /// What must be brought back where work resumes after each barrier, operands before their users.
+    /// What may be needed where work resumes after each barrier, but for the lasting values.
     pub at: FxHashMap<Block, Vec<Value>>,
+    /// Those that live too long to be listed at each barrier. They are stored as soon as they are computed.
+    pub lasting: FxHashSet<Value>,
     pub how: FxHashMap<Value, Keeping>,
 }
 
@@ -38,28 +42,30 @@ impl Kept {
         is_uniform: impl Fn(Value) -> bool,
         shape: impl Fn(Value) -> Shape,
     ) -> Self {
-        let mut kept = Self::default();
         let chooser = Chooser { function, is_uniform: &is_uniform, shape: &shape };
-        for (block, live) in live_at(function, resumptions) {
-            let (mut listed, mut values) = (FxHashSet::default(), Vec::new());
-            for value in live {
-                kept.add(&chooser, value, &mut listed, &mut values);
-            }
+        let (mut kept, (live, lasting)) = (Self::default(), live_at(function, resumptions));
+        kept.lasting = kept.with_operands(&chooser, lasting);
+        for (block, live) in live {
+            let needed = kept.with_operands(&chooser, live).into_iter();
+            let mut values = Vec::from_iter(needed.filter(|value| !kept.lasting.contains(value)));
+            values.sort_unstable();
             kept.at.insert(block, values);
         }
         kept
     }
 
-    fn add(&mut self, chooser: &Chooser, value: Value, listed: &mut FxHashSet<Value>, values: &mut Vec<Value>) {
-        if is_everywhere(chooser.function, value) || !listed.insert(value) {
-            return;
-        }
-        if *self.how.entry(value).or_insert_with(|| chooser.choose(value)) == Keeping::Recomputed {
-            for &arg in chooser.function.args(value) {
-                self.add(chooser, arg, listed, values);
+    /// Chooses how to keep these values. Gives them, and all from which they are computed again.
+    fn with_operands(&mut self, chooser: &Chooser, mut pending: Vec<Value>) -> FxHashSet<Value> {
+        let mut needed = FxHashSet::default();
+        while let Some(value) = pending.pop() {
+            if !is_everywhere(chooser.function, value)
+                && needed.insert(value)
+                && *self.how.entry(value).or_insert_with(|| chooser.choose(value)) == Keeping::Recomputed
+            {
+                pending.extend(chooser.function.args(value));
             }
         }
-        values.push(value);
+        needed
     }
 }
 
@@ -101,26 +107,27 @@ impl Chooser<'_> {
     }
 }
 
-/// The values that are live on entry to each of these blocks.
-fn live_at(function: &Function, blocks: &[Block]) -> FxHashMap<Block, Vec<Value>> {
+/// The values that are live on entry to each of these blocks, and apart from them those that live too long to tell.
+fn live_at(function: &Function, blocks: &[Block]) -> (FxHashMap<Block, Vec<Value>>, Vec<Value>) {
     let flow = Flow::new(function);
     let homes = homes(function, &flow);
     let all_uses = flow.order.iter().flat_map(|&block| uses(function, block).map(move |value| (value, block)));
     let mut distant_uses: Vec<(Value, Block)> =
         all_uses.filter(|&(value, block)| homes[value] != block && !is_everywhere(function, value)).collect();
     distant_uses.sort_unstable();
+    distant_uses.dedup();
 
     let mut live: FxHashMap<Block, Vec<Value>> = blocks.iter().map(|&block| (block, Vec::new())).collect();
-    let mut last_marked = SecondaryMap::<Block, Option<Value>>::new();
-    let mut pending = Vec::new();
-    for (value, user) in distant_uses {
-        pending.push(user);
-        while let Some(block) = pending.pop() {
-            if block != homes[value] && last_marked[block].replace(value) != Some(value) {
-                live.entry(block).and_modify(|values| values.push(value));
-                pending.extend(flow.predecessors(block));
-            }
+    let (mut liveness, mut lasting) = (Liveness::new(&flow), Vec::new());
+    for uses in distant_uses.chunk_by(|(one, _), (other, _)| one == other) {
+        let (value, users) = (uses[0].0, Vec::from_iter(uses.iter().map(|&(_, user)| user)));
+        let Some(found) = liveness.find(&[homes[value]], &users, MAX_FOLLOWED) else {
+            lasting.push(value);
+            continue;
+        };
+        for &block in found {
+            live.entry(block).and_modify(|values| values.push(value));
         }
     }
-    live
+    (live, lasting)
 }

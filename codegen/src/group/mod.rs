@@ -4,7 +4,9 @@
 //! each region for every bundle of the group before any bundle starts on the next.
 
 pub mod barriers;
+pub mod calls;
 pub mod driver;
+mod grains;
 mod grid_stride;
 mod kept;
 pub mod private;

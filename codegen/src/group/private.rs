@@ -10,16 +10,16 @@
 //! ```
 
 use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{BinaryOp, Builder, Flow, Function, Op, Slot, Space, Type, Value, ValueData};
+use ferrocl_ir::{BinaryOp, Builder, Function, Op, Slot, Space, Type, Value, ValueData};
 
-use crate::abi::{Form, Layout, Plan};
-use crate::analysis::bounds::trailing_zeros;
-use crate::analysis::trace::{Sources, origins};
+use super::grains::Grains;
+use crate::abi::Layout;
 use crate::edit::memory::is_within;
 use crate::edit::{Rewrite, add_parameter, rewrite};
 use crate::error::Error;
 
 /// A bundle's block while it is being laid out.
+#[derive(Clone)]
 pub struct PrivateBlock {
     layout: Layout,
     width: u64,
@@ -41,46 +41,48 @@ impl PrivateMemory {
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Grain {
-    #[default]
-    Unused,
-    /// Every component that is accessed has this many bytes, and every step of a pointer is a multiple of it.
-    Even(u32),
-    Mixed,
-}
-
 impl PrivateBlock {
     /// Replaces all of the function's slots, and gives it two more parameters: the block's address and the lane.
-    pub fn place_slots(function: &mut Function, plan: Plan) -> Self {
-        let width = plan.width();
-        let address = add_parameter(function, Type::pointer(Space::Private));
-        let lane = add_parameter(function, Type::I64);
-        let mut block = Self { layout: Layout::EMPTY, width: width.into(), address, lane };
-        if !function.slots.is_empty() {
-            block.replace_slots(function, plan);
-        }
+    /// Without `grains`, nothing is interleaved.
+    pub(super) fn place_slots(function: &mut Function, width: u16, grains: Option<&Grains>) -> Self {
+        let block = Self::place_after(Layout::EMPTY, function, width.into(), grains);
         if function.instructions().any(|value| *function.op(value) == Op::PointsInto(Space::Private)) {
             rewrite(function, |builder, instruction| {
                 let Op::PointsInto(Space::Private) = builder.function.op(instruction) else { return Rewrite::Keep };
                 // A pointer may be just past its object.
                 let bytes = builder.constant(Type::I64, block.layout.bytes.saturating_add(1));
-                Rewrite::Replace(is_within(builder, builder.function.args(instruction)[0], address, bytes))
+                Rewrite::Replace(is_within(builder, builder.function.args(instruction)[0], block.address, bytes))
             });
         }
         block
     }
 
-    fn replace_slots(&mut self, function: &mut Function, plan: Plan) {
-        let grains = if plan.form == Form::Lanes { interleave(function, plan.width()) } else { SecondaryMap::new() };
+    /// The same for a function that the kernel calls.
+    pub(super) fn add_slots_of(&mut self, callee: &mut Function, grains: Option<&Grains>) {
+        self.layout = Self::place_after(self.layout, callee, self.width, grains).layout;
+    }
+
+    fn place_after(layout: Layout, function: &mut Function, width: u64, grains: Option<&Grains>) -> Self {
+        if let Some(grains) = grains {
+            interleave(function, width as i64, grains);
+        }
+        let address = add_parameter(function, Type::pointer(Space::Private));
+        let mut block = Self { layout, width, address, lane: add_parameter(function, Type::I64) };
+        if !function.slots.is_empty() {
+            block.replace_slots(function, grains);
+        }
+        block
+    }
+
+    fn replace_slots(&mut self, function: &mut Function, grains: Option<&Grains>) {
         let mut offsets = SecondaryMap::<Slot, Option<u64>>::new();
         rewrite(function, |builder, instruction| {
             let Op::SlotAddress(slot) = *builder.function.op(instruction) else { return Rewrite::Keep };
             let data = builder.function.slots[slot];
             let padded = |to: u32| data.bytes.checked_next_multiple_of(to.into()).unwrap_or(u64::MAX);
-            let (bytes, stride) = match grains[slot] {
-                Grain::Even(grain) => (padded(grain), grain.into()),
-                _ => (padded(data.align), padded(data.align)),
+            let (bytes, stride) = match grains.and_then(|grains| grains.of_slot(slot)) {
+                Some(grain) => (padded(grain), grain.into()),
+                None => (padded(data.align), padded(data.align)),
             };
             let offset = *offsets[slot].get_or_insert_with(|| self.reserve(bytes, data.align.into()));
             Rewrite::Replace(self.address(builder, offset, stride))
@@ -92,6 +94,11 @@ impl PrivateBlock {
     pub fn take_as_one_lane(&mut self, bundle: &Function, position: usize) {
         let params = &bundle.blocks[Function::ENTRY].params;
         (self.width, self.address, self.lane) = (1, params[position], params[position + 1]);
+    }
+
+    /// The same for a copy of the function, in which `copy_of` finds each parameter.
+    pub fn in_copy(&self, mut copy_of: impl FnMut(Value) -> Value) -> Self {
+        Self { address: copy_of(self.address), lane: copy_of(self.lane), ..self.clone() }
     }
 
     /// The offset of a new part with this many bytes for each lane.
@@ -112,74 +119,21 @@ impl PrivateBlock {
     }
 }
 
-/// Spreads out the elements of each slot that has an even grain, to make room for the other lanes' between them.
-fn interleave(function: &mut Function, width: u16) -> SecondaryMap<Slot, Grain> {
-    let flow = Flow::new(function);
-    let origins = origins(function, &flow);
-    let grains = grains(function, &flow, &origins);
+/// Spreads out the elements of each array that has a grain, to make room for the other lanes' between them.
+fn interleave(function: &mut Function, width: i64, grains: &Grains) {
     rewrite(function, |builder, instruction| {
+        let first = builder.function.args(instruction).first();
+        let Some(grain) = first.and_then(|&it| grains.of_pointer(builder.function, it)) else { return Rewrite::Keep };
         let ValueData { op, args, ty, .. } = builder.function.values[instruction].clone();
-        let slot = args.first().and_then(|&pointer| slot_of(builder.function, &origins, pointer));
-        match (op, slot.map(|slot| grains[slot])) {
-            (Op::PtrAdd, Some(Grain::Even(_))) => {
-                builder.function.values[instruction].args[1] =
-                    builder.binary_with(BinaryOp::Mul, args[1], width.into());
+        match op {
+            Op::PtrAdd => {
+                builder.function.values[instruction].args[1] = builder.binary_with(BinaryOp::Mul, args[1], width);
                 Rewrite::Keep
             }
-            (op @ (Op::Load { .. } | Op::Store { .. }), Some(Grain::Even(grain))) => {
-                access_components(builder, op, &args, ty, i64::from(grain) * i64::from(width))
-            }
+            Op::Load { .. } | Op::Store { .. } => access_components(builder, op, &args, ty, i64::from(grain) * width),
             _ => Rewrite::Keep,
         }
     });
-    grains
-}
-
-fn slot_of(function: &Function, origins: &Sources, pointer: Value) -> Option<Slot> {
-    match *function.op(origins.of(pointer)) {
-        Op::SlotAddress(slot) => Some(slot),
-        _ => None,
-    }
-}
-
-fn grains(function: &Function, flow: &Flow, origins: &Sources) -> SecondaryMap<Slot, Grain> {
-    let mut grains = SecondaryMap::<Slot, Grain>::new();
-    let mut step_zeros = SecondaryMap::<Slot, u32>::with_default(u32::MAX);
-    let slot_of = |pointer| slot_of(function, origins, pointer);
-    for &block in &flow.order {
-        let data = &function.blocks[block];
-        for &instruction in &data.instructions {
-            let args = function.args(instruction);
-            for (index, slot) in args.iter().enumerate().filter_map(|(index, &arg)| Some((index, slot_of(arg)?))) {
-                let stays_in_slot = slot_of(instruction) == Some(slot);
-                let accessed = match (function.op(instruction), index) {
-                    (Op::Load { .. }, 0) => Grain::Even(function.ty(instruction).scalar.bytes()),
-                    (Op::Store { .. }, 0) => Grain::Even(function.ty(args[1]).scalar.bytes()),
-                    (Op::PtrAdd, 0) if stays_in_slot => {
-                        step_zeros[slot] = step_zeros[slot].min(trailing_zeros(function, args[1]));
-                        continue;
-                    }
-                    (Op::Select, _) if stays_in_slot => continue,
-                    (Op::Compare(_), _) if slot_of(args[1 - index]) == Some(slot) => continue,
-                    _ => Grain::Mixed,
-                };
-                grains[slot] = if [Grain::Unused, accessed].contains(&grains[slot]) { accessed } else { Grain::Mixed };
-            }
-        }
-        for edge in data.terminator.edges() {
-            for (&arg, &param) in edge.args.iter().zip(&function.blocks[edge.block].params) {
-                if let Some(slot) = slot_of(arg).filter(|&slot| slot_of(param) != Some(slot)) {
-                    grains[slot] = Grain::Mixed;
-                }
-            }
-        }
-    }
-    for (slot, grain) in grains.iter_mut() {
-        if matches!(*grain, Grain::Even(bytes) if step_zeros[slot] < bytes.ilog2()) {
-            *grain = Grain::Mixed;
-        }
-    }
-    grains
 }
 
 /// The components of a vector in an interleaved array are `step` bytes apart.

@@ -4,6 +4,7 @@ use ferrocl_ir::{Function, Op, Query, Span, Type};
 use rustc_hash::FxHashMap;
 
 use super::Bundles;
+use super::calls::{Callees, Caller};
 use crate::abi::{Form, Tile};
 use crate::edit::{Rewrite, add_parameter, rewrite};
 use crate::error::Error;
@@ -12,6 +13,8 @@ use crate::target::Registers;
 use crate::vectorise::{self, Shape, Sources, planner};
 
 const WORTH_BUNDLING: f64 = 0.8;
+/// A bundle passes every place where a lane might resume, each time that it resumes at one.
+const MAX_BUNDLED_ENTRIES: usize = 48;
 
 /// What the driver passes to one of a region's parameters.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,6 +51,8 @@ impl Input {
 pub struct Region {
     pub function: Function,
     pub inputs: Vec<Input>,
+    /// At how many places its work-items may resume.
+    pub entries: usize,
     /// The regions that may run next.
     pub successors: Vec<usize>,
     /// Whether the group may be finished after it.
@@ -59,11 +64,23 @@ pub struct Region {
 }
 
 impl Region {
-    /// All of a kernel that has been through [`PrivateBlock::place_slots`](super::private::PrivateBlock::place_slots).
+    /// All of a kernel that has been through [`Callees::place_slots`].
     pub fn whole(function: Function) -> Self {
         let arguments = (0..function.params.len() - 2).map(Input::Argument);
         let inputs = arguments.chain([Input::PrivateBlock, Input::Lane]).collect();
-        Self { function, inputs, successors: Vec::new(), may_finish: true, shared_bytes: 0, is_scalar: true }
+        Self {
+            function,
+            inputs,
+            entries: 1,
+            successors: Vec::new(),
+            may_finish: true,
+            shared_bytes: 0,
+            is_scalar: true,
+        }
+    }
+
+    pub fn has_too_many_entries_for_bundles(&self) -> bool {
+        self.entries > MAX_BUNDLED_ENTRIES
     }
 
     /// Where bundles would spend most, if the estimate is that they would slow it down.
@@ -80,6 +97,7 @@ impl Region {
         &mut self,
         bundles: Bundles,
         form: Form,
+        callees: &mut Callees,
         registers: Registers,
         passes: Runner,
     ) -> Result<(), Error> {
@@ -93,7 +111,18 @@ impl Region {
             bundles.tile,
             passes.facts.bounds,
         );
+        self.replace_calls(callees, Some(Caller { sources: &sources, is_masked: bundles.ragged }), passes)?;
         vectorise::run(&mut self.function, &sources, active, form, registers, passes)
+    }
+
+    pub fn replace_calls(&mut self, callees: &mut Callees, by: Option<Caller>, passes: Runner) -> Result<(), Error> {
+        let position = self.position_of_block();
+        callees.replace_calls(&mut self.function, position, by, passes)
+    }
+
+    /// Among the parameters. The lane comes next.
+    pub fn position_of_block(&self) -> usize {
+        self.inputs.iter().position(|&it| it == Input::PrivateBlock).expect("the kernel's slots have been placed")
     }
 
     /// Afterwards it asks nothing of its launch.

@@ -12,8 +12,9 @@
 use ferrocl_ir::BinaryOp::{Add, Mul, UDiv, URem};
 use ferrocl_ir::{Builder, Function, Op, Query, Scalar, Type, Value};
 
+use super::calls::Callees;
 use super::private::PrivateBlock;
-use super::region::{Input, Region};
+use super::region::Region;
 use super::{Bundles, barriers};
 use crate::abi::{Form, Plan, SubGroups};
 use crate::edit::{Rewrite, rewrite};
@@ -24,15 +25,15 @@ use crate::target::Registers;
 pub fn regions(
     mut kernel: Region,
     private: &mut PrivateBlock,
+    callees: &mut Callees,
     bundles: Bundles,
     registers: Registers,
     passes: Runner,
 ) -> Result<Vec<Region>, Error> {
     passes.run(&mut kernel.function, &[LICM])?;
-    kernel.vectorise(bundles, Form::Lanes, registers, passes)?;
+    kernel.vectorise(bundles, Form::Lanes, callees, registers, passes)?;
     passes.run(&mut kernel.function, &[SIMPLIFY])?;
-    let block = kernel.inputs.iter().position(|&input| input == Input::PrivateBlock);
-    private.take_as_one_lane(&kernel.function, block.expect("the kernel's slots have been placed"));
+    private.take_as_one_lane(&kernel.function, kernel.position_of_block());
     let mut regions = barriers::split(kernel, Plan::SCALAR.tile, private, passes)?;
     regions.iter_mut().for_each(|region| region.is_scalar = false);
     Ok(regions)

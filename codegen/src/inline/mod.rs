@@ -1,8 +1,11 @@
 //! Optimises a kernel's functions from the leaves up, inlining each into its callers as far as the tier can afford.
+//!
+//! A function is judged once it has been optimised and unrolled. It is inlined if it must be, if it has one call, if it
+//! is small, or if the kernel is hot and all the copies that it would end up as are within the budget.
 
 mod chains;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use ferrocl_ir::{Args, Builder, Function, FunctionId, Inlining, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -16,18 +19,29 @@ use crate::optimise::{self, REDUCIBLE, Runner, specialise};
 use crate::target::{Cpu, Registers};
 use crate::vectorise;
 
-/// A hot kernel is inlined completely, and only then vectorised, unless that would add more instructions to one of its
-/// functions, or to all of them together, than this.
-const MAX_ADDED_TO_ONE: usize = 100_000;
-const MAX_ADDED_TO_ALL: usize = 400_000;
-
-/// Otherwise, functions up to these sizes are inlined.
+/// Functions up to these sizes are inlined wherever they are called.
 const SMALL_WHEN_HOT: usize = 400;
 const SMALL_WHEN_QUICK: usize = 24;
+
+/// How many instructions a hot kernel may gain by the copies of one larger function, and by those of all of them.
+const MAX_REPEATED_OF_ONE: usize = 16_000;
+const MAX_REPEATED_OF_ALL: usize = 64_000;
+
+/// A kernel that is larger than this after inlining is not vectorised.
+const LARGEST_BUNDLED: usize = 200_000;
 
 /// A larger function with one call is optimised only as part of its caller, or a chain of them would take quadratic
 /// time.
 const LARGE_WHEN_CALLED_ONCE: u64 = 1_000;
+
+/// What inlining has made of a kernel.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Inlined {
+    Flat,
+    /// Most of its instructions are in functions that bundles would call.
+    MostlyCalls,
+    NotForBundles,
+}
 
 pub struct Inliner<'a> {
     graph: &'a CallGraph,
@@ -35,41 +49,52 @@ pub struct Inliner<'a> {
     registers: Registers,
     passes: Runner<'a>,
     bodies: SecondaryMap<FunctionId, Option<Function>>,
-    /// The size up to which a function is inlined wherever it is called.
-    small: usize,
-    /// How many values have been inlined so far.
-    added: usize,
+    inlined: EntitySet<FunctionId>,
+    /// How many more instructions may be repeated.
+    budget: usize,
 }
 
 impl<'a> Inliner<'a> {
     pub fn prepare(graph: &'a CallGraph, variant: &'a Variant, cpu: Cpu, passes: Runner<'a>) -> Result<Self, Error> {
-        let small = match (variant.is_hot(), variant.is_checked) {
-            (true, false) => usize::MAX,
-            (true, true) => SMALL_WHEN_HOT,
-            (false, _) => SMALL_WHEN_QUICK,
-        };
-        let mut inliner = Self {
-            graph,
-            variant,
-            registers: Registers::of(variant.tier, cpu),
-            passes,
-            bodies: SecondaryMap::new(),
-            small,
-            added: 0,
-        };
+        let (registers, module) = (Registers::of(variant.tier, cpu), passes.facts.module);
+        let (bodies, inlined) = (SecondaryMap::new(), EntitySet::new());
+        let mut inliner = Self { graph, variant, registers, passes, bodies, inlined, budget: MAX_REPEATED_OF_ALL };
+        let copies = graph.copies(module);
         for &id in &graph.order {
-            let source = &passes.facts.module.functions[id];
-            passes.make_room(source.values.len())?;
-            let mut function = source.clone();
+            passes.make_room(module.functions[id].values.len())?;
+            let mut function = module.functions[id].clone();
             passes.step("specialise", &mut function, |function| specialise::instructions(function, variant, cpu))?;
             passes.run(&mut function, &[REDUCIBLE])?;
             if !inliner.is_deferred(id) {
                 inliner.inline(&mut function)?;
                 inliner.optimise(&mut function)?;
             }
+            inliner.judge(id, &function, copies[id]);
             inliner.bodies[id] = Some(function);
         }
         Ok(inliner)
+    }
+
+    /// Decides whether a function's calls are inlined.
+    fn judge(&mut self, id: FunctionId, body: &Function, copies: usize) {
+        let node = &self.graph.nodes[id];
+        let is_inlined = match body.inlining {
+            _ if node.must_inline => true,
+            Inlining::Never => false,
+            _ => node.call_sites <= 1 || self.affords(self.expanded_size(body), copies),
+        };
+        self.inlined.extend(is_inlined.then_some(id));
+    }
+
+    /// Takes what a large function's copies cost from the budget.
+    fn affords(&mut self, size: usize, copies: usize) -> bool {
+        if size <= if self.variant.is_hot() { SMALL_WHEN_HOT } else { SMALL_WHEN_QUICK } {
+            return true;
+        }
+        let repeated = size.saturating_mul(copies - 1);
+        let fits = self.may_bundle() && repeated <= self.budget.min(MAX_REPEATED_OF_ONE);
+        self.budget -= if fits { repeated } else { 0 };
+        fits
     }
 
     /// The kernel's own function, told what the variant assumes of its arguments.
@@ -81,9 +106,27 @@ impl<'a> Inliner<'a> {
         Ok(kernel)
     }
 
-    /// Whether only functions that ask to be called still are.
-    pub fn is_flat(&self) -> bool {
-        self.small == usize::MAX
+    fn may_bundle(&self) -> bool {
+        self.variant.is_hot() && !self.variant.is_checked
+    }
+
+    pub fn outcome(&self, kernel: &Function) -> Inlined {
+        let own = self.expanded_size(kernel);
+        let called = kernel.callees().filter(|&callee| self.is_called_by_bundles(callee));
+        let in_calls =
+            called.map(|callee| self.graph.nodes[callee].footprint.instructions).fold(0, u64::saturating_add);
+        match own {
+            _ if !self.may_bundle() || own > LARGEST_BUNDLED => Inlined::NotForBundles,
+            _ if in_calls > own as u64 => Inlined::MostlyCalls,
+            _ => Inlined::Flat,
+        }
+    }
+
+    /// Whether bundles are to call a function for all their lanes at once. The library keeps its rare cases out of
+    /// line, and those are not worth the time that vectorising takes.
+    pub fn is_called_by_bundles(&self, id: FunctionId) -> bool {
+        let body = self.body(id);
+        self.may_bundle() && !self.inlined.contains(id) && !(body.inlining == Inlining::Never && body.span.line == 0)
     }
 
     pub fn body(&self, id: FunctionId) -> &Function {
@@ -111,18 +154,13 @@ impl<'a> Inliner<'a> {
         }
         let deferred = |callee| self.is_deferred(callee).then(|| self.body(callee));
         self.passes.step("inline", function, |function| chains::splice_all(function, deferred, self.passes))??;
-        let growth = self.growth(function);
-        self.added += growth;
-        if growth > MAX_ADDED_TO_ONE || self.added > MAX_ADDED_TO_ALL {
-            self.small = self.small.min(SMALL_WHEN_HOT);
-        }
         self.passes.make_room(self.growth(function))?;
         let expand = |builder: &mut Builder, call| match *builder.function.op(call) {
             Op::Call(callee) if !self.is_lanewise(builder.function, call, callee) => {
                 let args = Args::from(builder.function.args(call));
                 self.call(builder, callee, &args).map_or(Rewrite::Remove, Rewrite::Replace)
             }
-            Op::Call(callee) if !self.is_flat() => Rewrite::Replace(self.call_each_lane(builder, call, callee)),
+            Op::Call(callee) if !self.may_bundle() => Rewrite::Replace(self.call_each_lane(builder, call, callee)),
             _ => Rewrite::Keep,
         };
         self.passes.step("inline", function, |function| rewrite(function, expand))
@@ -130,11 +168,15 @@ impl<'a> Inliner<'a> {
 
     /// How many values a function would gain from its callees, which are optimised by now.
     fn growth(&self, function: &Function) -> usize {
-        let added = calls(function).filter(|&(_, callee)| self.should_inline(callee)).map(|(call, callee)| {
+        let added = calls(function).filter(|&(_, callee)| self.inlined.contains(callee)).map(|(call, callee)| {
             let body = self.body(callee);
             body.values.len() * usize::from(function.ty(call).lanes / body.result.lanes)
         });
         added.sum()
+    }
+
+    fn expanded_size(&self, function: &Function) -> usize {
+        size(function, function.blocks.keys()) + self.growth(function)
     }
 
     /// Expands calls for each lane of a vector: into the callee on whole vectors if those are kept, or else lane by
@@ -148,7 +190,7 @@ impl<'a> Inliner<'a> {
         self.passes.make_room(self.growth(function))?;
         let mut widened = FxHashMap::default();
         for (call, callee) in lanewise {
-            if keep_vectors && self.body(callee).slots.is_empty() && self.should_inline(callee) {
+            if keep_vectors && self.body(callee).slots.is_empty() && self.inlined.contains(callee) {
                 widened.insert(call, self.on_whole_vectors(function, call, callee)?);
             }
         }
@@ -190,16 +232,10 @@ impl<'a> Inliner<'a> {
 
     fn call(&self, builder: &mut Builder, callee: FunctionId, args: &[Value]) -> Option<Value> {
         let body = self.body(callee);
-        if self.should_inline(callee) {
+        if self.inlined.contains(callee) {
             return splice(builder, body, args);
         }
         Some(builder.emit(Op::Call(callee), args, body.result))
-    }
-
-    fn should_inline(&self, callee: FunctionId) -> bool {
-        let (node, body) = (&self.graph.nodes[callee], self.body(callee));
-        let is_small = || self.is_flat() || size(body, body.blocks.keys()) <= self.small;
-        node.must_inline || body.inlining != Inlining::Never && (node.call_sites == 1 || is_small())
     }
 }
 

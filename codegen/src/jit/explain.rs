@@ -153,7 +153,7 @@ impl fmt::Display for Remark {
             Self::Guessed => "vector access where a test finds the addresses regular, otherwise lane by lane",
             Self::Gather => "gather: the lanes' addresses are not close together at a fixed distance",
             Self::Scatter => "scatter: the lanes' addresses are not consecutive",
-            Self::EachLane => "lane by lane: atomics, printf and functions that are not inlined have no vector form",
+            Self::EachLane => "lane by lane: atomics, printf and the rare cases of built-ins have no vector form",
             Self::Volatile => "volatile access: one for each address, every time",
             Self::Obstacle(Unbundled::MayWait) => "in the way of vectors: a loop may wait for what is read here",
             Self::Obstacle(_) => "in the way of vectors: side by side, work-items would spend most of their time here",

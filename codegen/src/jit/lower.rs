@@ -4,6 +4,7 @@
 //! called through a table of addresses, so that code needs no relocation and tiers may be mixed.
 
 use ferrocl_ir::{Args, BinaryOp, Builder, Condition, Function, FunctionId, Op, Space, Type, Value, ValueData};
+use rustc_hash::FxHashMap;
 
 use crate::abi::{Globals, Home, Layout, host_call_code, host_entry};
 use crate::edit::clone::splice;
@@ -12,17 +13,25 @@ use crate::edit::{Rewrite, rewrite};
 use crate::group::driver::Context;
 
 pub struct Linker<'a> {
-    pub globals: &'a Globals,
+    globals: &'a Globals,
     /// The address of the table of `called`.
-    pub table: usize,
+    table: usize,
     /// The functions that the lowered code calls, in the table's order.
     pub called: Vec<FunctionId>,
+    indices: FxHashMap<FunctionId, usize>,
 }
 
-impl Linker<'_> {
+impl<'a> Linker<'a> {
+    pub fn new(globals: &'a Globals, table: usize) -> Self {
+        Self { globals, table, called: Vec::new(), indices: FxHashMap::default() }
+    }
+
     pub fn lower(&mut self, function: &mut Function, context: Option<Context>) {
         let context = || context.expect("what needs the work-group is inlined into the kernel");
         rewrite(function, |builder, instruction| {
+            if builder.function.op(instruction).is_lanewise() {
+                return Rewrite::Keep;
+            }
             let ValueData { op, args, ty, .. } = builder.function.values[instruction].clone();
             Rewrite::Replace(match op {
                 Op::GlobalAddress(global) => match self.globals.home(global) {
@@ -53,7 +62,7 @@ impl Linker<'_> {
     }
 
     fn call(&mut self, builder: &mut Builder, callee: FunctionId, args: &[Value], result: Type) -> Rewrite {
-        let index = self.called.iter().position(|&known| known == callee).unwrap_or_else(|| {
+        let index = *self.indices.entry(callee).or_insert_with(|| {
             self.called.push(callee);
             self.called.len() - 1
         });

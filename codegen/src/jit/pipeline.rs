@@ -12,13 +12,14 @@ use crate::analysis::spin::{may_spin, may_spin_within_a_row, waiting_read};
 use crate::analysis::trips::bounded_cost;
 use crate::edit::loops::canonicalise;
 use crate::error::Error;
+use crate::group::calls::Callees;
 use crate::group::private::{PrivateBlock, PrivateMemory};
 use crate::group::region::Region;
 use crate::group::{Bundles, GRID_STRIDE, barriers, driver, sub_groups};
 use crate::inline::Inliner;
 use crate::optimise::{
     self, ADDRESSES, CORRELATE, DIVIDE, Effort, FORWARD, Facts, LICM, Observer, PROMOTE_MEMORY, REDUCIBLE, Runner,
-    SCHEDULE, SIMPLIFY, SINK, STRENGTH_REDUCE, UNROTATE,
+    SCALARISE, SCHEDULE, SIMPLIFY, SINK, STRENGTH_REDUCE, UNROTATE,
 };
 use crate::target::{Cpu, Registers, Tier};
 use crate::vectorise::{self, Sources, unroll_rows};
@@ -78,22 +79,27 @@ impl<'a> Job<'a> {
         let item_cost = cost_of(&mut item, anywhere.facts.bounds);
         let lockstep = variant.sub_groups.or(self.warps()?);
         let passes = anywhere.with_pointees(Some(&pointees)).keeping_order(lockstep.is_some());
-        let outlook = Outlook::of(&item, variant, lockstep, inliner.is_flat(), registers, self.plan, passes.facts);
+        let outlook = Outlook::of(&item, variant, lockstep, inliner.outcome(&item), registers, self.plan, passes.facts);
         inliner.expand_lanewise(&mut item, outlook.keeps_vectors())?;
         sub_groups::derive_ids(&mut item, lockstep, variant.exact_local_size(), passes)?;
         passes.run(&mut item, &[UNROTATE, DIVIDE, ADDRESSES, CORRELATE, FORWARD, LICM, PROMOTE_MEMORY, GRID_STRIDE])?;
         let mut choice = outlook.choose(&mut item, variant, registers, passes)?;
         let bundles = Bundles::new(variant, choice.plan.tile, lockstep);
-        let mut private = suit_to_plan(&mut item, choice.plan, passes)?;
+        let table = vec![0; (Callees::VERSIONS + 1) * graph.order.len()];
+        let mut callees = self.callees(&item, choice.plan, &table, &inliner, anywhere)?;
+        let mut private = suit_to_plan(&mut item, &mut callees, choice.plan, passes)?;
 
         // One bundle, from barrier to barrier.
         let regions = match lockstep {
-            Some(_) => sub_groups::regions(Region::whole(item), &mut private, bundles, registers, passes)?,
+            Some(_) => {
+                sub_groups::regions(Region::whole(item), &mut private, &mut callees, bundles, registers, passes)?
+            }
             None => {
                 let regions = barriers::split(Region::whole(item), bundles.tile, &mut private, passes)?;
-                follow_plan(regions, &mut choice, bundles, registers, passes)?
+                follow_plan(regions, &mut choice, &mut callees, bundles, registers, passes)?
             }
         };
+        let callees = callees.finish(registers, anywhere)?;
         let private = private.finish(regions.len() > 1)?;
 
         // Whole work-groups.
@@ -103,7 +109,7 @@ impl<'a> Job<'a> {
         anywhere.run(&mut work_group, &[REDUCIBLE])?;
         optimise::basic(&mut work_group, anywhere)?;
         inspect(&work_group, bundles.tile.columns);
-        let (mut functions, table) = self.link(work_group, context, &inliner, anywhere)?;
+        let mut functions = self.link((work_group, context), callees, &table, &inliner, anywhere)?;
         for function in &mut functions {
             anywhere.run(function, &[SIMPLIFY.only_at(Effort::Hot), LICM, STRENGTH_REDUCE, SINK, SCHEDULE])?;
         }
@@ -135,32 +141,60 @@ impl<'a> Job<'a> {
         Runner { facts, effort, headroom: &self.headroom, observer }
     }
 
-    /// Lowers the work-group function and all that it still calls. Gives those, and the table that they call through.
-    fn link(
+    /// The functions that the bundles of a plan call for all their lanes at once.
+    fn callees(
         &self,
-        mut work_group: Function,
-        context: driver::Context,
+        item: &Function,
+        plan: Plan,
+        table: &[usize],
         inliner: &Inliner,
         passes: Runner,
-    ) -> Result<(Vec<Function>, Vec<usize>), Error> {
-        let table = vec![0; self.graph.order.len()];
-        let mut linker =
-            Linker { globals: &self.globals, table: table.as_ptr().expose_provenance(), called: Vec::new() };
+    ) -> Result<Callees, Error> {
+        let mut callees = Callees::new(table.as_ptr().expose_provenance());
+        callees.gather(item, &self.graph.order, |id| {
+            if plan.form != Form::Lanes || plan.width() == 1 || !inliner.is_called_by_bundles(id) {
+                return Ok(None);
+            }
+            let mut body = inliner.body(id).clone();
+            inliner.expand_lanewise(&mut body, false)?;
+            passes.run(&mut body, &[DIVIDE, SCALARISE])?;
+            Ok(Some(body))
+        })?;
+        Ok(callees)
+    }
+
+    /// Lowers the work-group function, the `callees` that have the table's first entries, and all that those still call.
+    fn link(
+        &self,
+        (mut work_group, context): (Function, driver::Context),
+        callees: Vec<Function>,
+        table: &[usize],
+        inliner: &Inliner,
+        passes: Runner,
+    ) -> Result<Vec<Function>, Error> {
+        let mut linker = Linker::new(&self.globals, table[callees.len()..].as_ptr().expose_provenance());
         passes.step("lower", &mut work_group, |function| linker.lower(function, Some(context)))?;
-        let mut functions = vec![work_group];
-        while let Some(&callee) = linker.called.get(functions.len() - 1) {
-            let mut function = lower::out_of_line(inliner.body(callee));
-            inliner.expand_lanewise(&mut function, true)?;
+        let (mut functions, mut callees, mut wrapped) = (vec![work_group], callees.into_iter(), 0);
+        loop {
+            let mut function = match (callees.next(), linker.called.get(wrapped)) {
+                (Some(function), _) => function,
+                (None, Some(&callee)) => {
+                    wrapped += 1;
+                    let mut function = lower::out_of_line(inliner.body(callee));
+                    inliner.expand_lanewise(&mut function, true)?;
+                    function
+                }
+                (None, None) => return Ok(functions),
+            };
             passes.step("lower", &mut function, |function| linker.lower(function, None))?;
             optimise::basic(&mut function, passes)?;
             functions.push(function);
         }
-        Ok((functions, table))
     }
 }
 
 /// Unrolls the loops along rows, and gives private memory its places.
-fn suit_to_plan(item: &mut Function, plan: Plan, passes: Runner) -> Result<PrivateBlock, Error> {
+fn suit_to_plan(item: &mut Function, callees: &mut Callees, plan: Plan, passes: Runner) -> Result<PrivateBlock, Error> {
     let unroll = |item: &mut Function| {
         unroll_rows::run(item, &Sources::before_placing_slots(item, plan.tile, passes.facts.bounds))
     };
@@ -170,7 +204,7 @@ fn suit_to_plan(item: &mut Function, plan: Plan, passes: Runner) -> Result<Priva
         passes.run(item, &[SIMPLIFY])?;
     }
     let has_slots = !item.slots.is_empty();
-    let private = passes.step("private", item, |item| PrivateBlock::place_slots(item, plan))?;
+    let private = passes.step("private", item, |item| callees.place_slots(item, plan))?;
     if is_unrolled || has_slots {
         passes.run(item, &[ADDRESSES, FORWARD])?;
     }
@@ -181,6 +215,7 @@ fn suit_to_plan(item: &mut Function, plan: Plan, passes: Runner) -> Result<Priva
 fn follow_plan(
     mut regions: Vec<Region>,
     choice: &mut Choice,
+    callees: &mut Callees,
     bundles: Bundles,
     registers: Registers,
     passes: Runner,
@@ -189,13 +224,14 @@ fn follow_plan(
     for (index, region) in regions.iter_mut().enumerate() {
         passes.run(&mut region.function, &[LICM])?;
         let wait = waiting_read(&region.function, passes.facts.pointees);
-        let must_be_scalar = plan.is_scalar_in(index) || wait.is_some();
-        let dearest =
-            (may_choose && !must_be_scalar).then(|| region.obstacle(bundles.tile, registers, passes)).flatten();
+        let must_be_scalar = plan.is_scalar_in(index) || region.has_too_many_entries_for_bundles() || wait.is_some();
+        let is_estimated = may_choose && !must_be_scalar && !callees.are_called_by(&region.function);
+        let dearest = is_estimated.then(|| region.obstacle(bundles.tile, registers, passes)).flatten();
         if !must_be_scalar && dearest.is_none() {
-            region.vectorise(bundles, plan.form, registers, passes)?;
+            region.vectorise(bundles, plan.form, callees, registers, passes)?;
             continue;
         }
+        region.replace_calls(callees, None, passes)?;
         if plan.width() > 1 {
             choice.leave_scalar(index, plan, must_be_scalar);
             choice.obstacles.extend(wait.zip(Some(Unbundled::MayWait)).or(dearest.zip(Some(Unbundled::Slower))));

@@ -7,6 +7,7 @@ use ferrocl_ir::{Function, Op, Span};
 use crate::abi::{Form, Plan, SubGroups, Tile, Variant};
 use crate::analysis::spin::{may_spin, waiting_read};
 use crate::error::Error;
+use crate::inline::Inlined;
 use crate::optimise::{Facts, Runner, SCALARISE};
 use crate::target::Registers;
 use crate::vectorise::planner::{Candidate, Planner, has_wide_vectors};
@@ -55,7 +56,11 @@ impl Choice {
 #[derive(Clone, Copy)]
 pub enum Outlook {
     Settled(Plan, Option<Unbundled>),
-    Open { has_wide_vectors: bool },
+    Open {
+        has_wide_vectors: bool,
+    },
+    /// The estimate cannot see into calls, so these lanes are tried first.
+    Calls(Tile),
 }
 
 impl Outlook {
@@ -63,7 +68,7 @@ impl Outlook {
         kernel: &Function,
         variant: &Variant,
         lockstep: Option<SubGroups>,
-        is_flat: bool,
+        inlined: Inlined,
         registers: Registers,
         forced: Option<Plan>,
         facts: Facts,
@@ -72,7 +77,7 @@ impl Outlook {
         if let Some(SubGroups { size, .. }) = lockstep {
             return Self::Settled(Plan::new(Tile::row(0, size), Form::Lanes), None);
         }
-        if !variant.is_hot() || !is_flat {
+        if inlined == Inlined::NotForBundles {
             return scalar(if variant.is_hot() { Unbundled::TooLarge } else { Unbundled::Tier });
         }
         let may_wait = may_spin(kernel, facts.pointees);
@@ -81,7 +86,10 @@ impl Outlook {
             Some(plan) if plan.width() == 1 => scalar(Unbundled::Forced),
             Some(plan) if may_wait => Self::Settled(Plan { tile: Tile::row(0, plan.tile.columns), ..plan }, None),
             Some(plan) => Self::Settled(variant.fit(plan), None),
-            None => Self::Open { has_wide_vectors: has_wide_vectors(kernel, registers) },
+            None => match one_register(variant, registers) {
+                Some(tile) if inlined == Inlined::MostlyCalls && !may_wait => Self::Calls(tile),
+                _ => Self::Open { has_wide_vectors: has_wide_vectors(kernel, registers) },
+            },
         }
     }
 
@@ -89,6 +97,7 @@ impl Outlook {
         match self {
             Self::Settled(plan, _) => plan.form == Form::Interleaved,
             Self::Open { has_wide_vectors } => has_wide_vectors,
+            Self::Calls(_) => false,
         }
     }
 
@@ -102,6 +111,12 @@ impl Outlook {
     ) -> Result<Choice, Error> {
         let has_wide_vectors = match self {
             Self::Open { has_wide_vectors } => has_wide_vectors,
+            Self::Calls(tile) => {
+                passes.run(kernel, &[SCALARISE])?;
+                let alternatives = vec![Candidate { plan: Plan::SCALAR, speed: 1.0 }];
+                let plan = Plan::new(tile, Form::Lanes);
+                return Ok(Choice { plan, unbundled: None, is_open: false, alternatives, obstacles: Vec::new() });
+            }
             Self::Settled(plan, unbundled) => {
                 if plan.form == Form::Lanes {
                     passes.run(kernel, &[SCALARISE])?;
@@ -144,6 +159,13 @@ impl Outlook {
     }
 }
 
+/// As many work-items of a row as fill a register, unless a group has only one.
+fn one_register(variant: &Variant, registers: Registers) -> Option<Tile> {
+    let dimension = (0..3).find(|&it| variant.expected_length(it) > 1)?;
+    let columns = variant.expected_length(dimension).next_power_of_two().min(registers.lanes().into());
+    (columns > 1).then(|| Tile::row(dimension, columns as u16))
+}
+
 fn has_barriers(kernel: &Function) -> bool {
     kernel.instructions().any(|value| *kernel.op(value) == Op::Barrier)
 }
@@ -169,7 +191,7 @@ impl fmt::Display for Unbundled {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
             Self::Tier => "this tier does not vectorise",
-            Self::TooLarge => "the kernel is too large to inline completely",
+            Self::TooLarge => "the kernel is too large to vectorise",
             Self::MayWait => "a loop depends on an atomic or volatile read, and could hang in lockstep",
             Self::WideVectors => "the kernel's own vectors fill the registers",
             Self::Slower => "gathers, atomics or idle lanes would cost more than vectors save",

@@ -16,6 +16,8 @@ use ferrocl_ir::{BinaryOp, Block, Builder, Edge, Flow, Function, Op, Terminator,
 
 /// What one side may cost, in simple instructions.
 const MAX_COST: u32 = 12;
+/// A longer block is no cheap side, and is left for `simplify` to join. In a row of diamonds it would move once for each.
+const MAX_JOINED: usize = 256;
 
 /// Says whether any branch went away.
 pub fn run(function: &mut Function) -> bool {
@@ -55,7 +57,7 @@ impl Converter<'_> {
             self.absorb(block, side.block);
         }
         let joined = self.select_args(block, condition, &ends[0], &ends[1]);
-        if self.entering[joined.block] > 1 {
+        if self.entering[joined.block] > 1 || self.function.blocks[joined.block].instructions.len() > MAX_JOINED {
             self.function.blocks[block].terminator = Terminator::Jump(joined);
             return true;
         }

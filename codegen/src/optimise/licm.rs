@@ -104,6 +104,6 @@ impl<'a> LoopWrites<'a> {
 
     pub fn may_change(&self, function: &Function, read: Value) -> bool {
         let location = Location::of(function, read, Some(self.points_to));
-        self.writes.iter().any(|writes| writes.may_change(location, function))
+        self.writes.iter().any(|writes| writes.may_change(location))
     }
 }

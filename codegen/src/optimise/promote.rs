@@ -1,8 +1,8 @@
 //! Turns the slots that are only loaded and stored at constant offsets into SSA values, one for each field.
 //!
-//! Accesses that overlap in part are first cut into grains that do not. Each field then gets a parameter in the
-//! iterated dominance frontier of its stores (Cytron and others, TOPLAS 1991). Afterwards those slots are gone, and
-//! some of the new parameters may be unused.
+//! Accesses that overlap in part are first cut into grains that do not. Each field then gets a parameter wherever
+//! its values [merge](crate::analysis::merges). Afterwards those slots are gone, and some of the new parameters may be
+//! unused.
 //!
 //! ```text
 //! store s, 0            jump loop(0)
@@ -16,8 +16,8 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use ferrocl_ir::{Block, Builder, Dominators, Flow, Function, Op, Scalar, Slot, Type, Value};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
+use crate::analysis::merges::{Accesses, Merges};
 use crate::analysis::slots::{Slots, accessed_type, stored_bytes};
 use crate::edit::{Aliases, Rewrite, reachable_blocks, rewrite};
 
@@ -28,9 +28,7 @@ entity_impl!(Field);
 
 struct FieldData {
     ty: Type,
-    writers: SmallVec<[Block; 2]>,
-    /// Some block reads it without having written it.
-    crosses_blocks: bool,
+    accesses: Accesses,
 }
 
 /// Says whether any slot was promoted.
@@ -48,7 +46,7 @@ pub fn run(function: &mut Function) -> bool {
         slots = Slots::find(function, &flow);
     }
     let dominators = Dominators::new(&flow);
-    let (fields, accessed) = find_fields(function, &flow, &slots);
+    let (fields, accessed) = find_fields(function, &dominators, &slots);
     let merges = add_params(function, &flow, &dominators, &fields);
     rename(function, &dominators, &slots, &fields, &accessed, &merges);
     drop_promoted_slots(function, &slots);
@@ -111,18 +109,18 @@ fn split_overlaps(function: &mut Function, slots: &Slots) -> bool {
 /// Lists the fields, and which one each load and store accesses.
 fn find_fields(
     function: &Function,
-    flow: &Flow,
+    dominators: &Dominators,
     slots: &Slots,
 ) -> (PrimaryMap<Field, FieldData>, SecondaryMap<Value, Option<Field>>) {
     let mut fields = PrimaryMap::<Field, FieldData>::new();
     let mut by_place = FxHashMap::default();
     let mut accessed = SecondaryMap::new();
     accessed.resize(function.values.len());
-    for &block in &flow.order {
+    for &block in &dominators.preorder {
         for &instruction in &function.blocks[block].instructions {
             let Some(ty) = accessed_type(function, instruction) else { continue };
             let Some(place) = slots.promotable(function.args(instruction)[0]) else { continue };
-            let new_field = || fields.push(FieldData { ty, writers: SmallVec::new(), crosses_blocks: false });
+            let new_field = || fields.push(FieldData { ty, accesses: Accesses::default() });
             let field = *by_place.entry(place).or_insert_with(new_field);
             accessed[instruction] = Some(field);
             let data = &mut fields[field];
@@ -130,50 +128,31 @@ fn find_fields(
             if data.ty.scalar.is_int() {
                 data.ty = ty;
             }
-            if data.writers.last() != Some(&block) {
-                match function.op(instruction) {
-                    Op::Store { .. } => data.writers.push(block),
-                    _ => data.crosses_blocks = true,
-                }
+            let Accesses { writers, readers } = &mut data.accesses;
+            match function.op(instruction) {
+                _ if writers.last() == Some(&block) => {}
+                Op::Store { .. } => writers.push(block),
+                _ => readers.extend((readers.last() != Some(&block)).then_some(block)),
             }
         }
     }
     (fields, accessed)
 }
 
-/// Appends a parameter for a field to each block in its writers' iterated dominance frontier.
+/// Appends a parameter for a field to each block where its values merge.
 fn add_params(
     function: &mut Function,
     flow: &Flow,
     dominators: &Dominators,
     fields: &PrimaryMap<Field, FieldData>,
 ) -> SecondaryMap<Block, Vec<(Field, Value)>> {
-    let mut frontiers = SecondaryMap::<Block, SmallVec<[Block; 2]>>::new();
-    for &join in &flow.order {
-        for &from in flow.predecessors(join) {
-            let mut runner = Some(from);
-            while let Some(block) = runner.filter(|&block| Some(block) != dominators.parent(join))
-                && frontiers[block].last() != Some(&join)
-            {
-                frontiers[block].push(join);
-                runner = dominators.parent(block);
-            }
+    let (mut merges, mut params) = (Merges::new(flow, dominators), SecondaryMap::<Block, Vec<_>>::new());
+    for (field, data) in fields {
+        for join in merges.of(&data.accesses) {
+            params[join].push((field, function.add_param(join, data.ty)));
         }
     }
-
-    let mut merges = SecondaryMap::<Block, Vec<(Field, Value)>>::new();
-    for (field, data) in fields.iter().filter(|(_, data)| data.crosses_blocks) {
-        let mut pending = data.writers.to_vec();
-        while let Some(block) = pending.pop() {
-            for &join in &frontiers[block] {
-                if merges[join].last().is_none_or(|&(last, _)| last != field) {
-                    merges[join].push((field, function.add_param(join, data.ty)));
-                    pending.push(join);
-                }
-            }
-        }
-    }
-    merges
+    params
 }
 
 fn rename(

@@ -110,14 +110,14 @@ fn find_places(function: &Function, induction: Induction, points_to: &PointsTo, 
     places.retain_mut(|place| {
         let location = Location::of(function, place.accesses[0], Some(points_to));
         let others = || touching.iter().copied().filter(|it| !place.accesses.contains(it));
-        let may_write = |other| Writes::of(function, other, Some(points_to)).may_change(location, function);
+        let may_write = |other| Writes::of(function, other, Some(points_to)).may_change(location);
         if !place.accesses.iter().any(|it| is_store(&it))
             || !place.accesses.iter().any(is_reached)
             || others().any(may_write)
         {
             return false;
         }
-        let may_read = |other| Location::of(function, other, Some(points_to)).may_overlap(location, function);
+        let may_read = |other| Location::of(function, other, Some(points_to)).may_overlap(location);
         let is_copy = |other| matches!(function.op(other), Op::Copy { .. });
         place.is_stored_late =
             place.accesses.iter().filter(is_store).any(is_reached) && !others().any(|it| is_copy(it) || may_read(it));

@@ -10,9 +10,8 @@
 //!                          right: jump header(0)
 //! ```
 
-use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{Block, Builder, Dominators, Edge, Flow, Function, Type};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::promote;
 use crate::edit::variables::{Variable, demote};
@@ -24,10 +23,11 @@ pub fn run(function: &mut Function) -> bool {
     }
     let blocks = reachable_blocks(function);
     demote(function, |_, _, _| true);
+    // Only edges into a cycle's entries change, and those are in no further cycle.
+    let flow = Flow::new(function);
     let mut regions = vec![blocks];
     while let Some(region) = regions.pop() {
         for mut cycle in cycles(function, &region) {
-            let flow = Flow::new(function);
             let inside: FxHashSet<Block> = cycle.iter().copied().collect();
             let is_entry = |&block: &Block| flow.predecessors(block).iter().any(|&from| !inside.contains(&from));
             let entries: Vec<Block> = cycle.iter().copied().filter(is_entry).collect();
@@ -94,7 +94,7 @@ fn add_header(function: &mut Function, flow: &Flow, entries: &[Block]) {
 /// The strongly connected components of more than one block within `region`, by Kosaraju's algorithm.
 fn cycles(function: &Function, region: &[Block]) -> Vec<Vec<Block>> {
     let mut unvisited: FxHashSet<Block> = region.iter().copied().collect();
-    let mut predecessors = SecondaryMap::<Block, Vec<Block>>::new();
+    let mut predecessors = FxHashMap::<Block, Vec<Block>>::default();
     let mut postorder = Vec::new();
     let edges = |block: Block| function.blocks[block].terminator.edges().iter();
     for &root in region {
@@ -105,7 +105,7 @@ fn cycles(function: &Function, region: &[Block]) -> Vec<Vec<Block>> {
                 stack.pop();
                 continue;
             };
-            predecessors[edge.block].push(*block);
+            predecessors.entry(edge.block).or_default().push(*block);
             if unvisited.remove(&edge.block) {
                 stack.push((edge.block, edges(edge.block)));
             }
@@ -119,7 +119,7 @@ fn cycles(function: &Function, region: &[Block]) -> Vec<Vec<Block>> {
         while let Some(block) = pending.pop() {
             if assigned.insert(block) {
                 component.push(block);
-                pending.extend(&predecessors[block]);
+                pending.extend(predecessors.get(&block).into_iter().flatten());
             }
         }
         if component.len() > 1 {

@@ -70,7 +70,7 @@ impl Scheduler<'_> {
         let location = is_plain.then(|| self.moving(instruction).location);
         move |moving| match location {
             Some(_) if op.is_plain_read() && self.function.op(moving.access).is_plain_read() => false,
-            Some(location) => location.may_overlap(moving.location, self.function),
+            Some(location) => location.may_overlap(moving.location),
             None => op.has_effect(),
         }
     }

@@ -12,16 +12,19 @@
 //! d = add c, b
 //! ```
 
+use std::hash::BuildHasher;
+
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{
     Args, BinaryOp, Block, CastOp, Dominators, Flow, Function, Op, Span, Terminator, Type, Value, ValueData,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use hashbrown::hash_table::{Entry, HashTable};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::known_memory::KnownMemory;
 use super::{Facts, fold, simplify_cfg};
-use crate::analysis::incoming;
 use crate::analysis::points_to::PointsTo;
+use crate::analysis::{incoming, size};
 use crate::edit::Aliases;
 
 /// It keeps no account of its changes, and always says that there were some.
@@ -51,12 +54,24 @@ pub struct Folder<'a> {
     pub function: &'a mut Function,
     pub facts: Facts<'a>,
     dominators: Dominators,
-    /// The latest instruction that computes each expression, and its block.
-    numbered: FxHashMap<(Op, Args, Type), (Value, Block)>,
+    /// The latest instruction that computes each expression.
+    numbered: HashTable<Numbered>,
     block: Block,
     span: Span,
     /// The block's stores that a later one has made needless.
     overwritten: FxHashSet<Value>,
+}
+
+#[derive(Clone, Copy)]
+struct Numbered {
+    value: Value,
+    home: Block,
+    hash: u32,
+}
+
+/// The table takes some bits from each end.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl Folder<'_> {
@@ -72,34 +87,38 @@ impl Folder<'_> {
         }
         // In the entry, one address or id serves the whole function, so that equal values are the same value.
         let block = if args.is_empty() { Function::ENTRY } else { self.block };
-        let key = (op, args, ty);
-        if let Some(&(value, home)) = self.numbered.get(&key)
-            && self.dominators.dominates(home, block)
+        let (hash, values) = (FxBuildHasher.hash_one((&op, &args[..], ty)) as u32, &mut self.function.values);
+        let is_same = |known: &Numbered| {
+            known.hash == hash
+                && (&values[known.value].op, &values[known.value].args, values[known.value].ty) == (&op, &args, ty)
+        };
+        let entry = self.numbered.entry(widen(hash), is_same, |known| widen(known.hash));
+        if let Entry::Occupied(known) = &entry
+            && self.dominators.dominates(known.get().home, block)
         {
-            return value;
+            return known.get().value;
         }
-        let data = ValueData { op: key.0.clone(), args: key.1.clone(), ty, span: self.span };
         let value = match existing {
             Some(value) => {
-                self.function.values[value] = data;
+                values[value].args = args;
                 value
             }
-            None => self.function.values.push(data),
+            None => values.push(ValueData { op, args, ty, span: self.span }),
         };
         self.function.blocks[block].instructions.push(value);
-        self.numbered.insert(key, (value, block));
+        entry.insert(Numbered { value, home: block, hash });
         value
     }
 
     /// Appends an instruction of the original function, or gives the value that replaces it.
     fn visit(&mut self, instruction: Value, memory: &mut KnownMemory, points_to: Option<&PointsTo>) -> Value {
-        let ValueData { op, args, ty, span } = self.function.values[instruction].clone();
+        let ValueData { ref op, ref args, ty, span } = self.function.values[instruction];
         self.span = span;
         if op.is_pure() {
-            return self.place(op, args, ty, Some(instruction));
+            return self.place(op.clone(), Args::from_slice(args), ty, Some(instruction));
         }
         fold::unmask(self.function, instruction);
-        if op.is_plain_read() {
+        if self.function.op(instruction).is_plain_read() {
             if let Some(constant) = fold::constant_data(self, instruction) {
                 return constant;
             }
@@ -122,7 +141,7 @@ fn walk(function: &mut Function, facts: Facts, points_to: Option<&PointsTo>) -> 
     let flow = Flow::new(function);
     let dominators = Dominators::new(&flow);
     let order = dominators.preorder.clone();
-    let numbered = FxHashMap::with_capacity_and_hasher(function.values.len() / 2, Default::default());
+    let numbered = HashTable::with_capacity(size(function, order.iter().copied()) / 2);
     let (block, span, overwritten) = (Function::ENTRY, Span::default(), FxHashSet::default());
     let mut folder = Folder { function, facts, dominators, numbered, block, span, overwritten };
     let mut aliases = Aliases::default();
@@ -138,9 +157,8 @@ fn walk(function: &mut Function, facts: Facts, points_to: Option<&PointsTo>) -> 
             function.blocks[block] = Default::default();
             continue;
         }
-        let is_header = flow.predecessors(block).iter().any(|&from| flow.position(from) >= flow.position(block));
-        let is_join = is_header || live_edges[block] != 1;
-        if !is_join {
+        let is_header = flow.is_header(block);
+        if !is_header && live_edges[block] == 1 {
             for (index, &param) in function.blocks[block].params.iter().enumerate() {
                 if let Some((_, only)) = incoming(function, &flow, block, index).next() {
                     aliases.set(param, only);
@@ -150,7 +168,8 @@ fn walk(function: &mut Function, facts: Facts, points_to: Option<&PointsTo>) -> 
 
         let mut memory = memory.filter(|_| !is_header).unwrap_or_default();
         folder.block = block;
-        for instruction in std::mem::take(&mut folder.function.blocks[block].instructions) {
+        let instructions = &mut folder.function.blocks[block].instructions;
+        for instruction in std::mem::replace(instructions, Vec::with_capacity(instructions.len())) {
             aliases.resolve_args(folder.function, instruction);
             let value = folder.visit(instruction, &mut memory, points_to);
             if value != instruction {

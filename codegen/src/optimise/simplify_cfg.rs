@@ -43,12 +43,10 @@ fn skip_empty_blocks(function: &mut Function) -> bool {
         for edge in terminator.edges_mut() {
             let target = &function.blocks[edge.block];
             // Skipping a header would merge its loop with another.
-            let is_header = flow.predecessors(edge.block).last().map(|&last| flow.position(last))
-                >= Some(flow.position(edge.block));
             if let Terminator::Jump(onward) = &target.terminator
                 && target.params.is_empty()
                 && target.instructions.is_empty()
-                && !is_header
+                && !flow.is_header(edge.block)
             {
                 *edge = onward.clone();
             }

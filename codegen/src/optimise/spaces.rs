@@ -12,6 +12,7 @@
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{Builder, CastOp, Flow, Function, Op, Space, Terminator, Type, Value, ValueData};
 
+use crate::analysis::fixpoint::{Site, settle_among};
 use crate::analysis::{definitions, incoming};
 use crate::edit::{Rewrite, rewrite};
 
@@ -64,30 +65,23 @@ fn meet(function: &Function, spaces: &Spaces, pointers: impl Iterator<Item = Val
 }
 
 fn infer(function: &Function, flow: &Flow) -> Spaces {
-    let (mut spaces, mut changed) = (Spaces::new(), true);
-    while std::mem::take(&mut changed) {
-        for &block in &flow.order {
-            for (index, value) in definitions(function, block).enumerate().filter(|&(_, it)| function.ty(it) == GENERIC)
-            {
-                let space = match (function.op(value), function.args(value)) {
-                    (Op::Param, _) if block != Function::ENTRY => {
-                        meet(function, &spaces, incoming(function, flow, block, index).map(|(_, arg)| arg))
-                    }
-                    (Op::Select, [_, sides @ ..]) => meet(function, &spaces, sides.iter().copied()),
-                    // Null plus an offset may be any address.
-                    (Op::PtrAdd, &[base, _]) => spaces[base].or(Some(Space::Generic)),
-                    (Op::Cast(_), &[source]) => function.ty(source).space().or(Some(Space::Generic)),
-                    _ => Some(Space::Generic),
-                };
-                let space = if spaces[value].is_some_and(|earlier| Some(earlier) != space) {
-                    Some(Space::Generic)
-                } else {
-                    space
-                };
-                changed |= std::mem::replace(&mut spaces[value], space) != space;
+    let mut spaces = Spaces::new();
+    let pointers_in = |block| Site::all_in(function, block).filter(|site| function.ty(site.value) == GENERIC);
+    settle_among(function, flow, pointers_in, |Site { value, block, param }, _| {
+        let space = match (param, function.op(value), function.args(value)) {
+            (Some(index), ..) if block != Function::ENTRY => {
+                meet(function, &spaces, incoming(function, flow, block, index).map(|(_, arg)| arg))
             }
-        }
-    }
+            (_, Op::Select, [_, sides @ ..]) => meet(function, &spaces, sides.iter().copied()),
+            // Null plus an offset may be any address.
+            (_, Op::PtrAdd, &[base, _]) => spaces[base].or(Some(Space::Generic)),
+            (_, Op::Cast(_), &[source]) => function.ty(source).space().or(Some(Space::Generic)),
+            _ => Some(Space::Generic),
+        };
+        let has_moved = spaces[value].is_some_and(|earlier| Some(earlier) != space);
+        let space = if has_moved { Some(Space::Generic) } else { space };
+        std::mem::replace(&mut spaces[value], space) != space
+    });
     spaces
 }
 

@@ -11,10 +11,15 @@ use ferrocl_ir::{Block, Builder, Edge, Function, Terminator, Type, Value};
 use smallvec::SmallVec;
 
 use super::shape::{self, Divergence, Shape, Shapes, Sources};
+use super::step_sets::{StepSet, StepSets};
+use crate::analysis::fixpoint::{Site, Visit};
 use crate::analysis::homes;
 use crate::analysis::loops::{Loop, Nest};
 use crate::edit::loops::canonicalise;
 use crate::edit::reachable_blocks;
+
+/// Each walk carries divergence once more around the loops. After this many, every branch is taken to diverge.
+const MAX_WALKS: usize = 16;
 
 #[derive(Clone, Copy)]
 pub enum Step {
@@ -31,7 +36,8 @@ pub struct Control {
     pub homes: SecondaryMap<Value, Block>,
     pub steps: Vec<Step>,
     /// For each step, the later ones at which lanes may be waiting while it runs. `None` if it never runs.
-    pub waiting: Vec<Option<Positions>>,
+    pub waiting: Vec<Option<StepSet>>,
+    pub sets: StepSets,
     pub shapes: Shapes,
     position: SecondaryMap<Block, u32>,
     position_after: SecondaryMap<Loop, u32>,
@@ -45,9 +51,11 @@ impl Control {
     pub fn analyse(function: &mut Function, sources: &Sources) -> Self {
         let exit = merge_returns(function);
         let nest = canonicalise(function);
+        let steps = order(&nest, exit);
         let mut control = Self {
             homes: homes(function, &nest.flow),
-            steps: order(&nest, exit),
+            sets: StepSets::new(steps.len()),
+            steps,
             nest,
             waiting: Vec::new(),
             shapes: Shapes::with_default(Shape::Uniform),
@@ -63,12 +71,17 @@ impl Control {
                 Step::After(this) => control.position_after[this] = position,
             }
         }
-        loop {
+        for walks in 1.. {
             control.shapes = shape::analyse(function, &control.nest.flow, sources, &control);
-            if !control.walk(function) {
-                return control;
+            if !control.walk(function, sources) {
+                break;
+            }
+            if walks == MAX_WALKS {
+                let branches = |&block: &Block| matches!(function.blocks[block].terminator, Terminator::Branch(..));
+                control.branches.extend(control.nest.flow.order.iter().copied().filter(branches));
             }
         }
+        control
     }
 
     pub fn position(&self, block: Block) -> u32 {
@@ -87,13 +100,13 @@ impl Control {
         self.nest.around(block).any(|this| self.loops.contains(this))
     }
 
-    pub fn waiting_at(&self, block: Block) -> &[u32] {
-        self.waiting[self.position[block] as usize].as_deref().unwrap_or_default()
+    pub fn waiting_at(&self, block: Block) -> StepSet {
+        self.waiting[self.position[block] as usize].unwrap_or_default()
     }
 
     /// The blocks at which others may wait while this one runs, with `None` for the end of a loop.
     pub fn waiting_elsewhere(&self, block: Block) -> impl Iterator<Item = Option<Block>> + '_ {
-        self.waiting_at(block).iter().map(|&position| match self.steps[position as usize] {
+        self.sets.iter(self.waiting_at(block)).map(|position| match self.steps[position as usize] {
             Step::Block(block) => Some(block),
             Step::After(_) => None,
         })
@@ -116,25 +129,29 @@ impl Control {
     }
 
     /// Follows the bundle through the steps. Says whether that showed more divergence than was known.
-    fn walk(&mut self, function: &Function) -> bool {
+    fn walk(&mut self, function: &Function, sources: &Sources) -> bool {
         let mut found = false;
         self.waiting = vec![None; self.steps.len()];
-        self.waiting[0] = Some(Positions::new());
-        for (position, step) in self.steps.clone().into_iter().enumerate() {
-            let Some(mut waiting) = self.waiting[position].clone() else { continue };
-            let block = match step {
+        self.waiting[0] = Some(StepSet::EMPTY);
+        for position in 0..self.steps.len() {
+            let Some(mut waiting) = self.waiting[position] else { continue };
+            let block = match self.steps[position] {
                 Step::Block(block) => block,
                 Step::After(this) => {
-                    self.route(&waiting, &self.targets_after(function, this));
+                    self.route(waiting, &self.targets_after(function, this));
                     continue;
                 }
             };
+            // Otherwise each of many branches that depend on the join before them would take a walk of its own.
+            if found {
+                self.update_shapes(function, sources, block);
+            }
             if let Some(this) = self.nest.headed_by(block).filter(|&this| self.loops.contains(this)) {
-                waiting = union(&waiting, &[self.position_after[this]]);
-                self.waiting[position] = Some(waiting.clone());
+                waiting = self.sets.with(waiting, self.position_after[this]);
+                self.waiting[position] = Some(waiting);
             }
             // A block with no active lane is skipped.
-            self.route(&waiting, &[]);
+            self.route(waiting, &[]);
 
             let terminator = &function.blocks[block].terminator;
             if let Terminator::Branch(condition, _) = *terminator
@@ -145,20 +162,28 @@ impl Control {
             let together = if self.branches.contains(block) { 2 } else { 1 };
             for edges in terminator.edges().chunks(together) {
                 if !self.nest.is_back_edge(block, edges[0].block) {
-                    found |= self.take(block, edges, &waiting);
+                    found |= self.take(block, edges, waiting);
                 }
             }
         }
         found
     }
 
+    fn update_shapes(&mut self, function: &Function, sources: &Sources, block: Block) {
+        let mut shapes = std::mem::replace(&mut self.shapes, Shapes::with_default(Shape::Uniform));
+        for site in Site::all_in(function, block) {
+            shape::update(function, &self.nest.flow, sources, self, &mut shapes, site, Visit::Again);
+        }
+        self.shapes = shapes;
+    }
+
     /// Sends lanes along these edges at once.
-    fn take(&mut self, from: Block, edges: &[Edge], waiting: &[u32]) -> bool {
+    fn take(&mut self, from: Block, edges: &[Edge], waiting: StepSet) -> bool {
         let targets: Positions = edges.iter().map(|edge| self.target(from, edge.block)).collect();
         let next = self.route(waiting, &targets);
         let mut found = false;
         for (edge, &target) in edges.iter().zip(&targets) {
-            let is_shared = waiting.contains(&target) || matches!(edges, [a, b] if a.block == b.block);
+            let is_shared = self.sets.contains(waiting, target) || matches!(edges, [a, b] if a.block == b.block);
             found |= is_shared && self.joins.insert(edge.block);
             for this in self.nest.left(from, edge.block) {
                 found |= next < Some(self.position_after[this]) && self.loops.insert(this);
@@ -168,11 +193,11 @@ impl Control {
     }
 
     /// Goes to the earliest step at which lanes wait, and notes the others there.
-    fn route(&mut self, waiting: &[u32], targets: &[u32]) -> Option<u32> {
-        let all = union(waiting, targets);
-        let (&next, others) = all.split_first()?;
+    fn route(&mut self, waiting: StepSet, targets: &[u32]) -> Option<u32> {
+        let all = targets.iter().fold(waiting, |all, &target| self.sets.with(all, target));
+        let (next, others) = self.sets.split_first(all)?;
         let known = self.waiting[next as usize].get_or_insert_default();
-        *known = union(known, others);
+        *known = self.sets.union(*known, others);
         Some(next)
     }
 }
@@ -185,14 +210,6 @@ impl Divergence for Control {
     fn is_left_behind(&self, value: Value, user: Block) -> bool {
         self.nest.left(self.homes[value], user).any(|this| self.loops.contains(this))
     }
-}
-
-/// Ascending and distinct.
-fn union(a: &[u32], b: &[u32]) -> Positions {
-    let mut all: Positions = a.iter().chain(b).copied().collect();
-    all.sort_unstable();
-    all.dedup();
-    all
 }
 
 /// Makes one empty block the only one that returns.

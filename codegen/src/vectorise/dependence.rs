@@ -82,7 +82,7 @@ pub fn tests(function: &Function, accesses: &[Access], trips: u16, points_to: &P
     let mut tests = Vec::new();
     for (index, later) in accesses.iter().enumerate() {
         for earlier in accesses[..index].iter().filter(|earlier| earlier.is_store || later.is_store) {
-            if !location(earlier).may_share_object(location(later), function) {
+            if !location(earlier).may_share_object(location(later)) {
                 continue;
             }
             let step = earlier.step.filter(|&step| later.step == Some(step))?;

@@ -14,11 +14,12 @@
 //! ```
 
 use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{Args, BinaryOp, Block, Builder, Edge, Function, Op, Terminator, Type, Value};
+use ferrocl_ir::{BinaryOp, Block, Builder, Edge, Function, Op, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::control::{Control, Step};
 use super::shape::Divergence;
+use super::step_sets::StepSet;
 use crate::analysis::definitions;
 use crate::analysis::loops::Loop;
 use crate::edit::prepend;
@@ -39,17 +40,12 @@ pub fn run(function: &mut Function, control: &Control, active: Option<Value>) {
     let mut lineariser = Lineariser::new(function, control, everyone);
 
     for (position, &step) in control.steps.iter().enumerate() {
-        let Some(waiting) = &control.waiting[position] else { continue };
+        let Some(waiting) = control.waiting[position] else { continue };
         match step {
             Step::Block(block) => lineariser.block(block, waiting, is_cheap[position]),
             Step::After(_) => lineariser.leave(lineariser.gates[position], waiting, &after_loops[position], true),
         }
     }
-    let masks: Vec<Variable> = lineariser.masks.values().flatten().copied().collect();
-    prepend(function, Function::ENTRY, |builder| {
-        let nobody = builder.constant(Type::BOOL, 0);
-        masks.iter().for_each(|mask| mask.write(builder, nobody));
-    });
 
     // No folding here: it could hide a uniformity that a surviving branch relies on.
     promote::run(function);
@@ -90,15 +86,21 @@ impl<'a> Lineariser<'a> {
         let (mut masks, mut arguments) = (SecondaryMap::new(), SecondaryMap::new());
         for &block in &control.nest.flow.order[1..] {
             let params = function.blocks[block].params.clone();
-            arguments[block] = params.iter().map(|&param| Variable::new(function, function.ty(param))).collect();
+            let mut builder = Builder::at(function, opening(control, block));
+            let for_param = |param| {
+                let nothing = builder.function.undef(builder.ty(param));
+                Variable::holding(&mut builder, nothing)
+            };
+            arguments[block] = params.into_iter().map(for_param).collect();
             if !control.waiting_at(block).is_empty() && rejoined_at(control, block).is_none() {
-                masks[block] = Some(Variable::new(function, Type::BOOL));
+                let nobody = builder.constant(Type::BOOL, 0);
+                masks[block] = Some(Variable::holding(&mut builder, nobody));
             }
         }
         Self { function, control, everyone, gates, may_be_empty, masks, active: SecondaryMap::new(), arguments, latest }
     }
 
-    fn block(&mut self, block: Block, waiting: &[u32], is_cheap: bool) {
+    fn block(&mut self, block: Block, waiting: StepSet, is_cheap: bool) {
         let may_be_empty = self.may_be_empty[self.control.position(block) as usize] && self.masks[block].is_some();
         let mask = match block {
             Function::ENTRY => self.everyone,
@@ -133,23 +135,15 @@ impl<'a> Lineariser<'a> {
     }
 
     /// Fills in a block's gate, and gives the block's mask.
-    fn gate(&mut self, block: Block, waiting: &[u32], is_guarded: bool) -> Value {
+    fn gate(&mut self, block: Block, waiting: StepSet, is_guarded: bool) -> Value {
         let gate = self.gates[self.control.position(block) as usize];
         let mut builder = Builder::at(self.function, gate);
-        // Each variable is cleared for the next trip of an enclosing loop, so that it is not carried around it.
         let mask = match (self.masks[block], rejoined_at(self.control, block)) {
-            (Some(variable), _) => {
-                let nobody = builder.constant(Type::BOOL, 0);
-                exchange(&mut builder, variable, nobody)
-            }
+            (Some(variable), _) => variable.read(&mut builder),
             (None, Some(header)) => self.active[header].unwrap_or(self.everyone),
             (None, None) => self.everyone,
         };
-        let take = |&variable: &Variable| {
-            let cleared = builder.function.undef(variable.ty);
-            exchange(&mut builder, variable, cleared)
-        };
-        let enter = Edge { block, args: self.arguments[block].iter().map(take).collect::<Args>() };
+        let enter = Edge { block, args: self.arguments[block].iter().map(|it| it.read(&mut builder)).collect() };
         if is_guarded {
             let (any, skip) = (builder.emit(Op::Any, &[mask], Type::BOOL), builder.add_block());
             builder.branch(any, enter, skip);
@@ -186,11 +180,20 @@ impl<'a> Lineariser<'a> {
     }
 
     /// Ends `at` with a jump to the earliest step at which lanes wait.
-    fn leave(&mut self, at: Block, waiting: &[u32], targets: &[u32], may_be_empty: bool) {
-        let next = *waiting.iter().chain(targets).min().expect("lanes that have not returned wait somewhere");
+    fn leave(&mut self, at: Block, waiting: StepSet, targets: &[u32], may_be_empty: bool) {
+        let next = targets.iter().copied().chain(self.control.sets.first(waiting)).min();
+        let next = next.expect("lanes that have not returned wait somewhere");
         self.may_be_empty[next as usize] |= may_be_empty || targets != [next];
         Builder::at(self.function, at).jump(self.gates[next as usize]);
     }
+}
+
+/// The last block that the bundle is sure to run before any lane is sent to this one. The variables for it start there,
+/// so that they are neither carried around a loop nor live from the function's start.
+fn opening(control: &Control, block: Block) -> Block {
+    let nest = &control.nest;
+    let parent = nest.dominators.parent(block).expect("only the entry has no dominator");
+    nest.left(parent, block).last().map_or(parent, |outermost| nest.preheader(outermost))
 }
 
 /// The header of the uniform loop around a block, if all of the loop's lanes are together again at the block.
@@ -214,12 +217,6 @@ fn capture_loop_results(function: &mut Function, control: &Control) -> FxHashMap
         variables[&value].write(&mut Builder::at(function, nest.preheader(this)), cleared);
     }
     variables
-}
-
-fn exchange(builder: &mut Builder, variable: Variable, new: Value) -> Value {
-    let old = variable.read(builder);
-    variable.write(builder, new);
-    old
 }
 
 /// Writes a variable for the active lanes only.

@@ -22,6 +22,7 @@ mod quotients;
 mod records;
 mod rows;
 pub mod shape;
+mod step_sets;
 mod sub_group;
 mod transpose;
 pub mod unroll_rows;

@@ -82,9 +82,8 @@ fn find(
             continue;
         }
         let location = Location::of(function, instruction, Some(points_to));
-        let overlaps = |&(access, _): &(Value, i64)| {
-            Location::of(function, access, Some(points_to)).may_overlap(location, function)
-        };
+        let overlaps =
+            |&(access, _): &(Value, i64)| Location::of(function, access, Some(points_to)).may_overlap(location);
         let is_stopped = |record: &mut Record| {
             record.is_store && record.accesses.iter().any(overlaps) || record.passed.len() > MAX_PASSED
         };
@@ -94,7 +93,7 @@ fn find(
         }
 
         let Some(field) = field_of(instruction) else { continue };
-        let can_move = |record: &Record| record.passed.iter().all(|written| !written.may_overlap(location, function));
+        let can_move = |record: &Record| record.passed.iter().all(|written| !written.may_overlap(location));
         match open.iter_mut().rev().find(|record| record.takes(&field) && can_move(record)) {
             Some(record) if record.is_store => {
                 // Its earlier stores sink to here, past the loads that have been opened since.

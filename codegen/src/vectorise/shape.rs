@@ -6,6 +6,7 @@ use ferrocl_ir::{Block, CastOp, Flow, Function, Op, Query, Scalar, Space, SubGro
 use super::aligned::Cut;
 use crate::abi::Tile;
 use crate::analysis::bounds::Bounds;
+use crate::analysis::fixpoint::{Site, Visit, settle};
 use crate::analysis::{contested, incoming, linear_stride};
 use crate::optimise::Facts;
 use crate::target::MAX_WIDTH;
@@ -175,32 +176,38 @@ pub fn analyse(function: &Function, flow: &Flow, sources: &Sources, divergence: 
     for (&param, &shape) in function.blocks[Function::ENTRY].params.iter().zip(&sources.params) {
         shapes[param] = shape;
     }
-    let seen_from = |shapes: &Shapes, value: Value, user| match divergence.is_left_behind(value, user) {
+    settle(function, flow, |site, visit| update(function, flow, sources, divergence, &mut shapes, site, visit));
+    shapes
+}
+
+/// Works out one value's shape from those of its operands. Says whether it has changed.
+pub fn update(
+    function: &Function,
+    flow: &Flow,
+    sources: &Sources,
+    divergence: &impl Divergence,
+    shapes: &mut Shapes,
+    Site { value, block, param }: Site,
+    visit: Visit,
+) -> bool {
+    let seen_from = |value: Value, user| match divergence.is_left_behind(value, user) {
         true => Shape::Varying,
         false => shapes[value],
     };
-
-    // The first round ignores back edges. After it, a parameter can only become less regular.
-    let (mut is_first_round, mut changed) = (true, true);
-    while std::mem::take(&mut changed) {
-        for &block in &flow.order {
-            let data = &function.blocks[block];
-            for (index, &param) in data.params.iter().enumerate().filter(|_| block != Function::ENTRY) {
-                let edges = incoming(function, flow, block, index).filter(|&(from, arg)| {
-                    *function.op(arg) != Op::Undef && !(is_first_round && flow.position(from) >= flow.position(block))
-                });
-                let met = edges.map(|(from, arg)| seen_from(&shapes, arg, from)).reduce(Shape::meet);
-                let met = if divergence.is_join(block) { Shape::Varying } else { met.unwrap_or(Shape::Uniform) };
-                let shape = if is_first_round { met } else { met.meet(shapes[param]) };
-                changed |= std::mem::replace(&mut shapes[param], shape) != shape || is_first_round;
-            }
-            for &value in &data.instructions {
-                shapes[value] = of_instruction(function, sources, value, |arg| seen_from(&shapes, arg, block));
-            }
+    let shape = match param {
+        None => of_instruction(function, sources, value, |arg| seen_from(arg, block)),
+        Some(_) if block == Function::ENTRY => return false,
+        Some(_) if divergence.is_join(block) => Shape::Varying,
+        // The first visit ignores back edges. After it, a parameter can only become less regular.
+        Some(index) => {
+            let edges = incoming(function, flow, block, index).filter(|&(from, arg)| {
+                *function.op(arg) != Op::Undef && (visit == Visit::Again || flow.position(from) < flow.position(block))
+            });
+            let met = edges.map(|(from, arg)| seen_from(arg, from)).reduce(Shape::meet).unwrap_or(Shape::Uniform);
+            if visit == Visit::First { met } else { met.meet(shapes[value]) }
         }
-        is_first_round = false;
-    }
-    shapes
+    };
+    std::mem::replace(&mut shapes[value], shape) != shape
 }
 
 fn of_instruction(function: &Function, sources: &Sources, instruction: Value, shape: impl Fn(Value) -> Shape) -> Shape {

@@ -1,5 +1,6 @@
 //! Tests of the IR's tools, written in its text form.
 
+mod dominators;
 mod interpret;
 mod link;
 mod text;

@@ -19,7 +19,7 @@ mod upgrade;
 pub(crate) use background::busy_compilers;
 pub(crate) use guess::Share;
 pub(crate) use select::Selection;
-pub(crate) use upgrade::{Upgrade, knob};
+pub(crate) use upgrade::Upgrade;
 
 /// A batch of work-groups that has run.
 #[derive(Clone, Copy)]

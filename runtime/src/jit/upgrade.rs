@@ -67,21 +67,12 @@ impl Upgrade {
 
         let cost = cost_of_replacing(plans);
         let price = if batch.leaves_room { cost / IDLE_DISCOUNT } else { cost };
-        let price = price / knob("EAGER", 1);
         if own.max(on_quick).saturating_add(to_lose) > price && kernel.find(&wish.variant).is_none() {
             // Launches of many shapes may together have paid for one compile, which must then serve them all.
             let is_for_all = own.saturating_add(to_lose) < on_quick / 2;
             kernel.in_background(|| Compile::Upgrade { wish: wish.clone(), is_for_all, cost, to_lose });
         }
     }
-}
-
-pub(crate) fn knob(name: &'static str, default: u64) -> u64 {
-    static K: std::sync::OnceLock<Vec<(String, u64)>> = std::sync::OnceLock::new();
-    let all = K.get_or_init(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("KNOB_")?.into(), v.parse().ok()?))).collect()
-    });
-    all.iter().find(|it| it.0 == name).map_or(default, |it| it.1)
 }
 
 /// What a kernel has asked the background for.
@@ -129,7 +120,6 @@ impl Kernel {
     pub(super) fn in_background(&self, compile: impl FnOnce() -> Compile) -> bool {
         let has_request = self.variants().has_request.get();
         let max_threads = self.device().compute_units().div_ceil(2);
-        let max_threads = knob("COMPILERS", max_threads as u64) as usize;
         !has_request.load(Relaxed)
             && !has_request.swap(true, Acquire)
             && BACKGROUND.get().submit(Request { kernel: self.clone(), compile: compile() }, max_threads)

@@ -10,13 +10,15 @@ use cranelift_codegen::{CodegenError, Context, ir as clif};
 use ferrocl_ir::{BinaryOp, CastOp, Condition, Function, Headroom, Op, Scalar, UnaryOp};
 
 use super::legalise::{Operation, Target, legalise};
-use super::{Backend, Code, ensure_room};
+use super::{Backend, Code, crowding, ensure_room};
 use crate::error::Error;
 use crate::target::{Cpu, CpuLevel};
 
-pub fn compile(function: Function, backend: Backend, cpu: Cpu, headroom: &Headroom) -> Result<Code, Error> {
+pub fn compile(mut function: Function, backend: Backend, cpu: Cpu, headroom: &Headroom) -> Result<Code, Error> {
     let isa = isa(backend, cpu).map_err(|error| Error::Backend(error.to_string()))?;
-    let legal = legalise(function, &target(cpu));
+    let target = target(cpu);
+    crowding::relieve(&mut function, target.stack_alignment);
+    let legal = legalise(function, &target);
     ensure_room(&legal.function, headroom)?;
     let mut context = Context::for_function(translate::translate(&legal, cpu));
     let compiled = context.compile(&*isa, &mut ControlPlane::default()).map_err(|error| match error.inner {

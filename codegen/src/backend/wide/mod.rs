@@ -16,16 +16,17 @@ use regalloc2::RegallocOptions;
 use regalloc2::checker::Checker;
 
 use super::legalise::{Operation, Target, legalise};
-use super::{Code, ensure_room};
+use super::{Code, crowding, ensure_room};
 use crate::error::Error;
 use crate::target::{Cpu, CpuLevel};
 
-pub fn compile(function: Function, cpu: Cpu, headroom: &Headroom) -> Result<Code, Error> {
+pub fn compile(mut function: Function, cpu: Cpu, headroom: &Headroom) -> Result<Code, Error> {
     let mask_registers = cpu.level() == CpuLevel::Avx512;
     let register_bytes = if mask_registers { 64 } else { 32 };
     let packs_bytes = !mask_registers || cpu.has_avx512_extras();
     let target =
         Target { cpu, register_bytes, mask_registers, packs_bytes, stack_alignment: emit::STACK_ALIGNMENT, has };
+    crowding::relieve(&mut function, target.stack_alignment);
     let legal = legalise(function, &target);
     ensure_room(&legal.function, headroom)?;
     let program = select::select(&legal, cpu)?;

@@ -156,7 +156,7 @@ impl Work for Launch {
     fn workload(&self) -> Workload {
         let forecast = self.outlook.forecast(&self.current_plans().0.pace);
         // A thread that loses its processor to the compiler holds all others up for as long.
-        let is_short = matches!(forecast, Forecast::Nanoseconds(time) if time / self.threads as u64 <= jit::knob("SLICE", TIME_SLICE));
+        let is_short = matches!(forecast, Forecast::Nanoseconds(time) if time / self.threads as u64 <= TIME_SLICE);
         let taken = if is_short { jit::busy_compilers() } else { 0 };
         let max_threads = self.threads.min(self.kernel.device().compute_units().saturating_sub(taken));
         Workload { parts: self.range.group_count() as usize, max_threads, forecast }
