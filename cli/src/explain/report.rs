@@ -20,11 +20,7 @@ pub fn write(kernel: &Kernel, explanation: &Explanation, main_file: &Path) -> St
             MAIN_FILE => main_file,
             header => Path::new(header),
         };
-        // SPIR-V has no lines unless it was compiled with `-g`.
-        let heading = match place.line {
-            0 => format!("{}:", file.display()),
-            line => format!("{}:{line}: {}", file.display(), kernel.source_line(place).unwrap_or_default()),
-        };
+        let heading = format!("{}:{}: {}", file.display(), place.line, kernel.source_line(place).unwrap_or_default());
         report += &format!("  {}\n", heading.replace(char::is_control, " "));
         report.extend(on_line.iter().map(|(_, remark)| format!("      {remark}\n")));
     }

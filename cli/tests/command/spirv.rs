@@ -10,7 +10,7 @@ use crate::{Installation, assert_fails, printed};
 fn with_module() -> Installation {
     let ferrocl = Installation::new(None);
     ferrocl.write("fill.cl", "kernel void fill(global int *out) { out[get_global_id(0)] = 1; }");
-    for line in ["clang-15 -c -target spir64 -emit-llvm -O2 fill.cl -o fill.bc", "llvm-spirv-15 fill.bc -o module"] {
+    for line in ["clang-15 -c -target spir64 -emit-llvm -O2 -g fill.cl -o fill.bc", "llvm-spirv-15 fill.bc -o module"] {
         let (program, arguments) = line.split_once(' ').unwrap();
         printed(Command::new(program).args(arguments.split(' ')).current_dir(ferrocl.path("")).output().unwrap());
     }
@@ -24,7 +24,7 @@ fn a_module_is_known_by_its_contents() {
     let binary = fs::read(ferrocl.path("fill.bin")).unwrap();
     assert!(Program::from_binary(&Device::new(Config::default()), &binary).unwrap().kernel("fill").is_ok());
     let report = printed(ferrocl.run(&["explain", "module"]));
-    assert!(report.starts_with("fill: ") && report.contains("\n  module:\n"), "{report}");
+    assert!(report.starts_with("fill: ") && report.contains("fill.cl:1:"), "{report}");
 }
 
 #[test]

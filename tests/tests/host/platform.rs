@@ -102,8 +102,8 @@ fn properties_are_checked_and_reported() {
     assert_eq!(queue(1 << 20), Err(CL_INVALID_VALUE));
 }
 
-const CAUSE: &str =
-    "clEnqueueNDRangeKernel: CL_INVALID_WORK_GROUP_SIZE: local size 48 does not divide global size 100 in dimension 0";
+const CAUSE: &str = "clEnqueueNDRangeKernel: CL_INVALID_WORK_GROUP_SIZE: local size 48 does not divide global size 100 \
+    in dimension 0, as it must without -cl-std=CL2.0 or later";
 
 fn launch_badly(client: &Client) {
     let outcome = client.try_launch(&client.kernel(INCREMENT), &[&client.zeroed::<i32>(100)], &[100], Some(&[48]));

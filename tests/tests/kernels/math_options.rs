@@ -23,7 +23,8 @@ fn evaluate(device: &Device, expression: &str, options: &str, operands: &[[f32; 
 #[test]
 fn relaxed_math_keeps_to_the_bounds_of_the_specification() {
     let operands = Vec::from_iter((1..4_000).map(|it| [it as f32 * 0.37, (it * 7 % 201 - 100) as f32 * 0.11 + 0.005]));
-    let cases: [(&str, fn(f64, f64) -> f64, f64); 4] = [
+    type Reference = fn(f64, f64) -> f64;
+    let cases: [(&str, Reference, f64); 4] = [
         ("x / y", |x, y| x / y, 2.5),
         ("pow(x, y)", f64::powf, 8192.0),
         ("powr(x, y)", f64::powf, 8192.0),

@@ -60,10 +60,11 @@ fn a_constructor_runs_once_before_the_first_kernel() {
 
 #[test]
 fn hints_and_the_newer_versions_change_nothing() {
+    // 71 is `UniformDecoration`, which Debian's assembler does not know.
     let text = "; modes
         OpCapability MemoryAccessAliasingINTEL
         OpCapability FPFastMathModeINTEL
-        OpCapability UniformDecoration
+        OpCapability !71
         OpExtension \"SPV_INTEL_memory_access_aliasing\"
         OpExtension \"SPV_INTEL_fp_fast_math_mode\"
         %remarks = OpExtInstImport \"NonSemantic.Remarks\"
