@@ -31,9 +31,10 @@ use crate::optimise::{self, Pass, SIMPLIFY};
 use crate::target::{Cpu, CpuLevel, Tier};
 
 /// Those that run only within the pipeline.
-const STEPS: [&str; 14] = [
+const STEPS: [&str; 15] = [
     "barriers",
     "driver",
+    "full_trips",
     "inline",
     "interleave",
     "linearise",

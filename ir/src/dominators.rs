@@ -45,11 +45,13 @@ impl Dominators {
     }
 
     /// The immediate dominator.
+    #[inline]
     pub fn parent(&self, block: Block) -> Option<Block> {
         self.nodes[block].parent
     }
 
     /// Whether every path to the reachable block `b` passes the reachable block `a`. A block dominates itself.
+    #[inline]
     pub fn dominates(&self, a: Block, b: Block) -> bool {
         let Node { first, size, .. } = self.nodes[a];
         (first..first + size).contains(&self.nodes[b].first)

@@ -74,15 +74,18 @@ impl Flow {
         self.places.len()
     }
 
+    #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.position(block) != Place::UNREACHABLE.position
     }
 
+    #[inline]
     pub fn position(&self, block: Block) -> u32 {
         self.place(block).position
     }
 
     /// The source of each edge into a block, in the graph's order. A branch with both edges to it is there twice.
+    #[inline]
     pub fn predecessors(&self, block: Block) -> &[Block] {
         let Place { first, count, .. } = self.place(block);
         &self.predecessors[first as usize..][..count as usize]

@@ -65,6 +65,7 @@ pub enum Terminator {
 }
 
 impl Terminator {
+    #[inline]
     pub fn edges(&self) -> &[Edge] {
         match self {
             Self::Jump(edge) => std::slice::from_ref(edge),
@@ -73,6 +74,7 @@ impl Terminator {
         }
     }
 
+    #[inline]
     pub fn edges_mut(&mut self) -> &mut [Edge] {
         match self {
             Self::Jump(edge) => std::slice::from_mut(edge),
@@ -82,6 +84,7 @@ impl Terminator {
     }
 
     /// The condition or the returned value.
+    #[inline]
     pub fn operand(&self) -> Option<Value> {
         match *self {
             Self::Branch(value, _) | Self::Return(Some(value)) => Some(value),
@@ -174,19 +177,23 @@ impl Function {
         !self.blocks.is_empty()
     }
 
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].ty
     }
 
+    #[inline]
     pub fn op(&self, value: Value) -> &Op {
         &self.values[value].op
     }
 
+    #[inline]
     pub fn args(&self, value: Value) -> &[Value] {
         &self.values[value].args
     }
 
     /// The bits in every lane, if the value is a constant.
+    #[inline]
     pub fn as_constant(&self, value: Value) -> Option<u64> {
         match self.values[value].op {
             Op::Const(bits) => Some(bits),

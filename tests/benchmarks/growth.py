@@ -79,13 +79,14 @@ def measure(source: str, environment: dict[str, str], rounds: int, patience: flo
         process.start()
         theirs.close()
         try:
-            costs.append(ours.recv() if ours.poll(patience) else None)
+            if not ours.poll(patience):
+                return None
+            costs.append(ours.recv())
         except EOFError:
-            costs.append(None)
-        process.kill()
-        process.join()
-        if costs[-1] is None:
             return None
+        finally:
+            process.kill()
+            process.join()
     return Cost(*min(costs))
 
 
@@ -108,8 +109,14 @@ def main() -> int:
         source, size = SHAPES[name]
         checksums = set()
         for tier in options.tiers:
-            settings = {"OCL_ICD_VENDORS": str(options.library.resolve()), "FERROCL_TIER": tier, "PYOPENCL_NO_CACHE": "1"}
-            small, large = (measure(source(n), settings, options.rounds, options.patience) for n in (size, FACTOR * size))
+            settings = {
+                "OCL_ICD_VENDORS": str(options.library.resolve()),
+                "FERROCL_TIER": tier,
+                "PYOPENCL_NO_CACHE": "1",
+            }
+            small, large = (
+                measure(source(n), settings, options.rounds, options.patience) for n in (size, FACTOR * size)
+            )
             row = f"{name:24}{tier:6}{FACTOR * size:6}"
             if small is None or large is None:
                 print(row, " failed, or was given up", flush=True)

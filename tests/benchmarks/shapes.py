@@ -98,7 +98,7 @@ def state_machine(size: int) -> str:
     """Its cycles have several entries."""
 
     def state(k: int) -> str:
-        return f"a{k}: x += {load(k)}; b{k}: if (x++ % 4 == 1) goto a{k}; if (x & 8) goto b{k + 1};"
+        return f"a{k}: x += 4 * {load(k)}; b{k}: if (x++ % 4 == 1) goto a{k}; if (x & 8) goto b{k + 1};"
 
     return kernel(f"if (a & 1) goto b0; {lines(size, state)} b{size}:;")
 
@@ -189,6 +189,7 @@ def forking_calls(size: int) -> str:
 @shape(200)
 def many_functions(size: int) -> str:
     def function(k: int) -> str:
-        return f"uint f{k}(uint x, uint a) {{ {lines(4, lambda j: f'x = (x ^ x >> {j + 3}) * {2 * k + 3} + a;')} return x; }}"
+        steps = lines(4, lambda j: f"x = (x ^ x >> {j + 3}) * {2 * k + 3} + a;")
+        return f"uint f{k}(uint x, uint a) {{ {steps} return x; }}"
 
     return kernel(lines(size, lambda k: f"x = f{k}(x, a) + f{k}(a, x);"), lines(size, function))

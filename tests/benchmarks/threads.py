@@ -3,8 +3,8 @@
 
     threads.py target/release/libferrocl_icd.so
 
-Each kernel of threads.c is sized to take 20 microseconds on one thread, and is then run with FERROCL_THREADS=2 and 64, in
-turns. It fails if 64 threads take more than 1.5 times as long, or if a launch wakes more than two of them.
+Each kernel of threads.c is sized to take 20 microseconds on one thread, and is then run with FERROCL_THREADS=2 and 64,
+in turns. It fails if 64 threads take more than 1.5 times as long, or if a launch wakes more than two of them.
 Needs a C compiler and Debian's ocl-icd-opencl-dev.
 """
 

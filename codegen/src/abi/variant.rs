@@ -69,6 +69,20 @@ pub struct Variant {
 }
 
 impl Variant {
+    /// Quick code that assumes nothing.
+    pub(crate) fn general() -> Self {
+        Self {
+            tier: Tier::Quick,
+            local_size: LocalSize::ANY,
+            sub_groups: None,
+            warps: None,
+            small_range: false,
+            has_even_offset: false,
+            is_checked: false,
+            arguments: SmallVec::new(),
+        }
+    }
+
     /// Code for this launch, and for others like it.
     pub fn new(tier: Tier, footprint: &Footprint, range: &NdRange, arguments: &[Argument]) -> Self {
         let row = range.local_size[0];
@@ -77,16 +91,8 @@ impl Variant {
             SubGroups { size, straddle_rows: has_rows && !(row | range.global_size[0]).is_multiple_of(size.into()) }
         };
         let sub_groups = footprint.uses_sub_groups.then(|| lanes(range.sub_group_size));
-        let general = Self {
-            tier,
-            local_size: LocalSize::ANY,
-            sub_groups,
-            warps: footprint.exchanges_in_warps().then(|| lanes(WARP_SIZE)),
-            small_range: false,
-            has_even_offset: false,
-            is_checked: false,
-            arguments: SmallVec::new(),
-        };
+        let warps = footprint.exchanges_in_warps().then(|| lanes(WARP_SIZE));
+        let general = Self { tier, sub_groups, warps, ..Self::general() };
         match tier {
             Tier::Interpret => Self { sub_groups: None, ..general },
             Tier::Quick => Self { arguments: arguments.iter().map(Assumed::format_of).collect(), ..general },
@@ -103,6 +109,14 @@ impl Variant {
                 }
             }
         }
+    }
+
+    /// On a tier that optimises, also takes the `int`s at these positions for constants.
+    pub fn knowing(mut self, ints: impl Iterator<Item = (usize, u32)>) -> Self {
+        if self.is_hot() {
+            ints.for_each(|(position, bits)| self.arguments[position].bits = Some(bits));
+        }
+        self
     }
 
     /// This variant, less the assumptions that do not hold for another of the same kernel and tier.

@@ -25,11 +25,10 @@ impl Footprint {
             .map(|&id| &module.globals[id])
             .filter(|global| global.space == Space::Local && !global.is_scratch());
         footprint.local_bytes = locals.fold(0, |total, global| total.saturating_add(global.bytes));
-        let has_local_argument =
-            module.functions[kernel.function].params.iter().any(|ty| ty.space() == Some(Space::Local));
-        footprint.observes_groups |= has_local_argument;
-        let params = module.functions[kernel.function].params.iter().zip(0..u64::BITS);
-        footprint.long_parameters = params.map(|(&ty, index)| u64::from(ty == Type::I64) << index).sum();
+        footprint.observes_groups |= has_local_argument(&module.functions[kernel.function]);
+        let params = || module.functions[kernel.function].params.iter().zip(0..u64::BITS);
+        [footprint.long_parameters, footprint.int_parameters] =
+            [Type::I64, Type::I32].map(|wanted| params().map(|(&ty, index)| u64::from(ty == wanted) << index).sum());
         Ok(footprint)
     }
 }
@@ -111,8 +110,9 @@ impl CallGraph {
             let data = &function.blocks[block];
             this.loop_depth = this.loop_depth.max(depth);
             for &instruction in &data.instructions {
+                this.observes_groups |= observes_groups(module, function.op(instruction));
                 match *function.op(instruction) {
-                    Op::Barrier => (this.has_barriers, this.observes_groups) = (true, true),
+                    Op::Barrier => this.has_barriers = true,
                     Op::Host(_) => this.calls_host = true,
                     Op::Atomic(_) | Op::CompareExchange => this.synchronises = true,
                     Op::Load { volatile: true } => {
@@ -124,24 +124,13 @@ impl CallGraph {
                     }
                     Op::SubGroup(_) => this.uses_sub_groups = true,
                     Op::WorkItem(query, _) if query.is_about_sub_groups() => this.uses_sub_groups = true,
-                    Op::WorkItem(
-                        Query::LocalId
-                        | Query::LocalSize
-                        | Query::EnqueuedLocalSize
-                        | Query::GroupId
-                        | Query::NumGroups,
-                        _,
-                    ) => this.observes_groups = true,
                     Op::PointsInto(_) => node.must_inline = true,
                     Op::Cast(CastOp::Bitcast) if tells_private => {
                         node.must_inline |= space_of(instruction) == Some(Space::Private);
                     }
                     Op::WorkItem(Query::GlobalSize, _) => (this.asks_global_size, node.must_inline) = (true, true),
                     Op::WorkItem(..) => node.must_inline = true,
-                    Op::GlobalAddress(global) => {
-                        self.globals.insert(global);
-                        this.observes_groups |= module.globals[global].space == Space::Local;
-                    }
+                    Op::GlobalAddress(global) => _ = self.globals.insert(global),
                     Op::Call(callee) => {
                         let lanes = function.ty(instruction).lanes / module.functions[callee].result.lanes;
                         let callee = &mut self.nodes[callee];
@@ -156,7 +145,6 @@ impl CallGraph {
                 }
             }
         }
-        this.observes_groups |= this.uses_sub_groups;
         node.must_inline |= this.observes_groups || this.calls_host || this.synchronises;
         node
     }
@@ -176,6 +164,22 @@ impl Footprint {
         self.stores_volatile_local |= callee.stores_volatile_local;
         self.observes_groups |= callee.observes_groups;
     }
+}
+
+/// Whether an operation's result may depend on how the range is cut into work-groups.
+pub fn observes_groups(module: &Module, op: &Op) -> bool {
+    use Query::*;
+    match *op {
+        Op::Barrier | Op::SubGroup(_) => true,
+        Op::WorkItem(LocalId | LocalSize | EnqueuedLocalSize | GroupId | NumGroups, _) => true,
+        Op::WorkItem(query, _) => query.is_about_sub_groups(),
+        Op::GlobalAddress(global) => module.globals[global].space == Space::Local,
+        _ => false,
+    }
+}
+
+pub fn has_local_argument(kernel: &Function) -> bool {
+    kernel.params.iter().any(|ty| ty.space() == Some(Space::Local))
 }
 
 fn self_contained(module: &Module, callees_first: &[FunctionId]) -> EntitySet<FunctionId> {

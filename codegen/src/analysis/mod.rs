@@ -11,6 +11,7 @@ pub mod liveness;
 pub mod loops;
 pub mod merges;
 pub mod points_to;
+pub mod powers;
 pub mod slots;
 pub mod spin;
 pub mod trace;

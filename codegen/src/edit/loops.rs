@@ -1,11 +1,12 @@
 //! Builds loops, and puts them into the one form that loop passes expect.
 
-use ferrocl_ir::{BinaryOp, Block, Builder, Condition, Edge, Function, Terminator, Type, Value};
-use rustc_hash::FxHashSet;
+use ferrocl_ir::{Args, BinaryOp, Block, Builder, Condition, Edge, Function, Terminator, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clone::Cloner;
 use super::variables::demote;
 use super::{add_forwarder, redirect};
+use crate::analysis::induction::Induction;
 use crate::analysis::loops::{Loop, Nest};
 
 /// A longer header is not copied for a guard.
@@ -73,6 +74,24 @@ pub fn guard(function: &mut Function, nest: &Nest, loops: &[Loop]) -> FxHashSet<
         }
     }
     headers
+}
+
+/// Computes before a loop the first of a value that has a constant step in it.
+pub fn on_first_trip(
+    builder: &mut Builder,
+    induction: Induction,
+    value: Value,
+    known: &mut FxHashMap<Value, Value>,
+) -> Value {
+    if let Some(counter) = induction.counter(builder.function, value) {
+        return counter.start;
+    }
+    if !induction.is_invariant(value) && !known.contains_key(&value) {
+        let data = builder.function.values[value].clone();
+        let args: Args = data.args.iter().map(|&arg| on_first_trip(builder, induction, arg, known)).collect();
+        known.insert(value, builder.emit(data.op, &args, data.ty));
+    }
+    known.get(&value).copied().unwrap_or(value)
 }
 
 /// Builds a loop that runs `body` with an `I64` index from zero, in steps, while it is below `count`, which is not

@@ -1,10 +1,12 @@
 //! Decides how each value that is live at a barrier reaches the other side.
 
+use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{BinaryOp, Block, Flow, Function, Op, UnaryOp, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::fixpoint::Site;
 use crate::analysis::liveness::Liveness;
-use crate::analysis::{homes, uses};
+use crate::analysis::{homes, incoming, uses};
 use crate::vectorise::Shape;
 
 /// The most that is spent on computing one value again, in additions.
@@ -52,6 +54,39 @@ impl Kept {
             kept.at.insert(block, values);
         }
         kept
+    }
+
+    /// For values that are kept for each work-item, another whose place they can share. A variable that is merged with
+    /// itself then stays where it is, and no region has to move it.
+    pub fn hosts(
+        &self,
+        function: &Function,
+        flow: &Flow,
+        homes: &SecondaryMap<Value, Block>,
+    ) -> FxHashMap<Value, Value> {
+        let mut barriers = FxHashMap::<Value, FxHashSet<Block>>::default();
+        for (&block, values) in &self.at {
+            for &value in values.iter().filter(|value| self.how[value] == Keeping::PerItem) {
+                barriers.entry(value).or_default().insert(block);
+            }
+        }
+        let (mut hosts, mut followed) = (FxHashMap::default(), FxHashSet::default());
+        for site in flow.order.iter().flat_map(|&block| Site::params_of(function, block)) {
+            let Some(mut taken) = barriers.remove(&site.value) else { continue };
+            let mut pending = vec![site];
+            while let Some(Site { block, param: Some(index), .. }) = pending.pop() {
+                for (_, arg) in incoming(function, flow, block, index) {
+                    if barriers.get(&arg).is_some_and(|own| own.is_disjoint(&taken)) {
+                        taken.extend(barriers.remove(&arg).into_iter().flatten());
+                        hosts.insert(arg, site.value);
+                    }
+                    if followed.insert(arg) {
+                        pending.extend(Site::params_of(function, homes[arg]).find(|it| it.value == arg));
+                    }
+                }
+            }
+        }
+        hosts
     }
 
     /// Chooses how to keep these values. Gives them, and all from which they are computed again.

@@ -79,13 +79,14 @@ impl Splitter {
         let memory = Memory { private: private.clone(), shared };
         let mut variables = reroute_uses(&mut template, &flow, |value, _, _| kept.how.contains_key(&value));
         let mut once = Layout { bytes: Type::I32.bytes().into(), align: 8 };
-        let mut offsets = FxHashMap::default();
+        let (mut offsets, hosts) = (FxHashMap::default(), kept.hosts(&original, &flow, &homes));
         for (&value, &keeping) in &kept.how {
             let ty = original.ty(value);
             variables.entry(value).or_insert_with(|| Variable::new(&mut template, ty));
             let bytes = in_memory(ty).bytes().into();
             let offset = match keeping {
                 Keeping::Recomputed => continue,
+                _ if hosts.contains_key(&value) => continue,
                 Keeping::Once => once.reserve(bytes, 8),
                 Keeping::PerItem | Keeping::PerBundle(_) => private.reserve(bytes, 1),
             };
@@ -93,6 +94,9 @@ impl Splitter {
             if kept.lasting.contains(&value) {
                 memory.store(&mut Builder::at(&mut template, homes[value]), keeping, offset, value);
             }
+        }
+        for (guest, host) in hosts {
+            offsets.insert(guest, offsets[&host]);
         }
         assign(&mut template, &flow.order, &variables);
         let mut indices = SecondaryMap::new();

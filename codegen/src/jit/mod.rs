@@ -2,6 +2,7 @@
 
 mod executable;
 mod explain;
+mod groups;
 mod interpret;
 mod lower;
 pub mod pipeline;
@@ -10,5 +11,6 @@ mod relax;
 
 pub use executable::{Executable, compile};
 pub use explain::{Explanation, PassRun, Remark, explain};
+pub use groups::depends_on_groups;
 pub use plan::Unbundled;
 pub use relax::relax_math;

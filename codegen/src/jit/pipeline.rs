@@ -18,8 +18,8 @@ use crate::group::region::Region;
 use crate::group::{Bundles, GRID_STRIDE, barriers, driver, sub_groups};
 use crate::inline::Inliner;
 use crate::optimise::{
-    self, ADDRESSES, CORRELATE, DIVIDE, Effort, FORWARD, Facts, LICM, Observer, PROMOTE_MEMORY, REDUCIBLE, Runner,
-    SCALARISE, SCHEDULE, SIMPLIFY, SINK, STRENGTH_REDUCE, UNROTATE,
+    self, ADDRESSES, CORRELATE, DIVIDE, Effort, FORWARD, Facts, LICM, Observer, PROMOTE_MEMORY, RECURRENCES, REDUCIBLE,
+    Runner, SCALARISE, SCHEDULE, SHORT_CIRCUIT, SIMPLIFY, SINK, STRENGTH_REDUCE, UNROTATE,
 };
 use crate::target::{Cpu, Registers, Tier};
 use crate::vectorise::{self, Sources, unroll_rows};
@@ -82,7 +82,8 @@ impl<'a> Job<'a> {
         let outlook = Outlook::of(&item, variant, lockstep, inliner.outcome(&item), registers, self.plan, passes.facts);
         inliner.expand_lanewise(&mut item, outlook.keeps_vectors())?;
         sub_groups::derive_ids(&mut item, lockstep, variant.exact_local_size(), passes)?;
-        passes.run(&mut item, &[UNROTATE, DIVIDE, ADDRESSES, CORRELATE, FORWARD, LICM, PROMOTE_MEMORY, GRID_STRIDE])?;
+        passes.run(&mut item, &[UNROTATE, DIVIDE, ADDRESSES, CORRELATE, FORWARD])?;
+        passes.run(&mut item, &[LICM, PROMOTE_MEMORY, RECURRENCES, GRID_STRIDE])?;
         let mut choice = outlook.choose(&mut item, variant, registers, passes)?;
         let bundles = Bundles::new(variant, choice.plan.tile, lockstep);
         let table = vec![0; (Callees::VERSIONS + 1) * graph.order.len()];
@@ -111,7 +112,8 @@ impl<'a> Job<'a> {
         inspect(&work_group, bundles.tile.columns);
         let mut functions = self.link((work_group, context), callees, &table, &inliner, anywhere)?;
         for function in &mut functions {
-            anywhere.run(function, &[SIMPLIFY.only_at(Effort::Hot), LICM, STRENGTH_REDUCE, SINK, SCHEDULE])?;
+            anywhere.run(function, &[SIMPLIFY.only_at(Effort::Hot), LICM, STRENGTH_REDUCE])?;
+            anywhere.run(function, &[SHORT_CIRCUIT, SINK, SCHEDULE])?;
         }
 
         Ok(Lowered { functions, table, schedule: Schedule { choice, bundles, private, item_cost } })

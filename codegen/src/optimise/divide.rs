@@ -1,4 +1,4 @@
-//! Replaces integer division by a constant with a multiplication.
+//! Replaces integer division by a constant with a multiplication, and by a power of two with a shift.
 //!
 //! This is Granlund and Montgomery's method (PLDI 1994), with a smaller multiplier where the dividend has a known
 //! bound. It runs after folding, which turns signed divisions of numbers that cannot be negative into unsigned ones.
@@ -8,21 +8,27 @@
 //!                  q = lshr high, 1
 //! ```
 
-use ferrocl_ir::{BinaryOp, Builder, Function, Op, Value};
+use ferrocl_ir::{BinaryOp, Builder, Flow, Function, Op, UnaryOp, Value};
 
 use super::Facts;
+use crate::analysis::powers::powers_of_two;
 use crate::edit::{Rewrite, rewrite};
 
 pub fn run(function: &mut Function, facts: Facts) -> bool {
+    let has_variable_divisor = |value| division(function, value).is_some_and(|(_, _, y)| !function.op(y).is_constant());
+    let powers =
+        function.instructions().any(has_variable_divisor).then(|| powers_of_two(function, &Flow::new(function)));
     let mut changed = false;
     rewrite(function, |builder, instruction| {
         use BinaryOp::*;
         let function = &*builder.function;
-        let (&Op::Binary(op @ (SDiv | UDiv | SRem | URem)), &[x, y]) =
-            (function.op(instruction), function.args(instruction))
-        else {
-            return Rewrite::Keep;
-        };
+        let Some((op, x, y)) = division(function, instruction) else { return Rewrite::Keep };
+        if powers.as_ref().is_some_and(|powers| powers.contains(y))
+            && (matches!(op, UDiv | URem) || facts.bounds.is_nonnegative(function, x))
+        {
+            changed = true;
+            return Rewrite::Replace(by_power_of_two(builder, op, x, y));
+        }
         let Some(divisor) = function.as_constant(y).map(|divisor| divisor.max(1)) else { return Rewrite::Keep };
         changed = true;
         let (scalar, most) = (function.ty(x).scalar, facts.bounds.upper(function, x));
@@ -37,6 +43,25 @@ pub fn run(function: &mut Function, facts: Facts) -> bool {
         Rewrite::Replace(builder.binary(Sub, x, product))
     });
     changed
+}
+
+fn division(function: &Function, instruction: Value) -> Option<(BinaryOp, Value, Value)> {
+    use BinaryOp::*;
+    match (function.op(instruction), function.args(instruction)) {
+        (&Op::Binary(op @ (SDiv | UDiv | SRem | URem)), &[x, y]) => Some((op, x, y)),
+        _ => None,
+    }
+}
+
+/// The dividend is not negative, and the divisor may be zero.
+fn by_power_of_two(builder: &mut Builder, op: BinaryOp, x: Value, power: Value) -> Value {
+    let power = builder.binary_with(BinaryOp::UMax, power, 1);
+    if matches!(op, BinaryOp::SRem | BinaryOp::URem) {
+        let low_bits = builder.binary_with(BinaryOp::Sub, power, 1);
+        return builder.binary(BinaryOp::And, x, low_bits);
+    }
+    let shift = builder.unary(UnaryOp::Ctz, power);
+    builder.binary(BinaryOp::LShr, x, shift)
 }
 
 /// The smallest shift from `least` up, with its multiplier, for which `x * multiplier >> shift` is the quotient of

@@ -12,10 +12,12 @@ mod known_memory;
 mod licm;
 pub mod promote;
 mod promote_memory;
+mod recurrences;
 pub mod reducible;
 mod runner;
 mod scalarise;
 mod schedule;
+mod short_circuit;
 mod simplify;
 pub mod simplify_cfg;
 mod sink;
@@ -43,9 +45,12 @@ pub const INDVARS: Pass = Pass::new("indvars", Effort::Reshaping, |function, _| 
 pub const LICM: Pass = Pass::new("licm", Effort::Hot, licm::run);
 pub const PROMOTE: Pass = Pass::new("promote", Effort::Quick, |function, _| promote::run(function));
 pub const PROMOTE_MEMORY: Pass = Pass::new("promote_memory", Effort::Hot, promote_memory::run);
+pub const RECURRENCES: Pass = Pass::new("recurrences", Effort::Reshaping, recurrences::run);
 pub const REDUCIBLE: Pass = Pass::new("reducible", Effort::Quick, |function, _| reducible::run(function));
 pub const SCALARISE: Pass = Pass::new("scalarise", Effort::Quick, |function, _| scalarise::run(function));
 pub const SCHEDULE: Pass = Pass::new("schedule", Effort::Hot, schedule::run).needing_no_cleanup();
+pub const SHORT_CIRCUIT: Pass =
+    Pass::new("short_circuit", Effort::Hot, |function, _| short_circuit::run(function)).needing_no_cleanup();
 pub const SIMPLIFY: Pass = Pass::new("simplify", Effort::Quick, simplify::run).needing_no_cleanup();
 pub const SINK: Pass = Pass::new("sink", Effort::Hot, |function, _| sink::run(function)).needing_no_cleanup();
 pub const SPACES: Pass = Pass::new("spaces", Effort::Quick, |function, _| spaces::run(function));
@@ -55,7 +60,7 @@ pub const UNROLL: Pass = Pass::new("unroll", Effort::Hot, unroll::run);
 pub const UNROTATE: Pass = Pass::new("unrotate", Effort::Reshaping, |function, _| unrotate::run(function));
 
 #[cfg(test)]
-pub const ALL: [Pass; 20] = [
+pub const ALL: [Pass; 22] = [
     ADDRESSES,
     COPIES,
     CORRELATE,
@@ -67,9 +72,11 @@ pub const ALL: [Pass; 20] = [
     LICM,
     PROMOTE,
     PROMOTE_MEMORY,
+    RECURRENCES,
     REDUCIBLE,
     SCALARISE,
     SCHEDULE,
+    SHORT_CIRCUIT,
     SIMPLIFY,
     SINK,
     SPACES,

@@ -1,7 +1,7 @@
-//! Moves arithmetic that only one side of a branch needs to that side.
+//! Moves arithmetic and loads that only one side of a branch needs to that side.
 //!
-//! Nothing moves into or out of a loop, and nothing but arithmetic moves. It runs last, since the other passes find
-//! more in common among values that are computed early.
+//! Nothing moves into or out of a loop, and a load moves past no effect. It runs last, since the other passes find more
+//! in common among values that are computed early.
 //!
 //! ```text
 //! mask = slt ids, n                branch all, whole, part
@@ -31,10 +31,17 @@ pub fn run(function: &mut Function) -> bool {
     };
     for &block in nest.flow.order.iter().rev() {
         function.blocks[block].terminator.uses().for_each(|value| note_use(&mut needed_in, value, block));
-        let mut staying = Vec::new();
+        let (mut staying, mut precedes_effect) = (Vec::new(), false);
         for &instruction in function.blocks[block].instructions.iter().rev() {
-            let user = needed_in[instruction].filter(|_| function.op(instruction).is_pure());
-            let side = user.and_then(|user| side_before(&nest, user, block));
+            let op = function.op(instruction);
+            precedes_effect |= op.has_effect();
+            let side = match needed_in[instruction] {
+                Some(user) if op.is_pure() => sides_before(&nest, user, block).next(),
+                Some(user) if op.is_plain_read() && !precedes_effect => {
+                    sides_before(&nest, user, block).find(|&side| nest.flow.predecessors(side) == [block])
+                }
+                _ => None,
+            };
             side.map_or(&mut staying, |side| &mut sunk[side]).push(instruction);
             for &arg in function.args(instruction) {
                 note_use(&mut needed_in, arg, side.unwrap_or(block));
@@ -54,9 +61,10 @@ fn dominators_of(nest: &Nest, block: Block) -> impl Iterator<Item = Block> {
     std::iter::successors(Some(block), |&block| nest.dominators.parent(block)).take(REACH)
 }
 
-/// The last side of a branch on every way from `home` to `user`, in the same loop as `home`.
-fn side_before(nest: &Nest, user: Block, home: Block) -> Option<Block> {
-    let mut between =
-        dominators_of(nest, user).take_while(|&block| block != home && nest.dominators.dominates(home, block));
-    between.find(|&block| nest.flow.predecessors(block).len() == 1 && nest.innermost(block) == nest.innermost(home))
+/// The sides of branches on every way from `home` to `user`, in the same loop as `home`. The last comes first.
+fn sides_before(nest: &Nest, user: Block, home: Block) -> impl Iterator<Item = Block> {
+    let is_after_home = move |&block: &Block| block != home && nest.dominators.dominates(home, block);
+    let is_side =
+        move |&it: &Block| nest.flow.predecessors(it).len() == 1 && nest.innermost(it) == nest.innermost(home);
+    dominators_of(nest, user).take_while(is_after_home).filter(is_side)
 }

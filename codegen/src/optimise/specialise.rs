@@ -46,14 +46,14 @@ fn answer(variant: &Variant, query: Query, dimension: u8) -> Option<u64> {
     }
 }
 
-/// Tells the kernel what is assumed of its samplers, its images' formats and its `long`s. Says whether anything is.
+/// Tells the kernel what is assumed of its samplers, its images' formats and its integers. Says whether anything is.
 pub fn arguments(kernel: &mut Function, variant: &Variant) -> bool {
     let mut changed = false;
     for (param, assumed) in kernel.blocks[Function::ENTRY].params.clone().into_iter().zip(&variant.arguments) {
         match (assumed.bits, kernel.ty(param).scalar) {
             (Some(format), Scalar::Ptr(_)) => replace_format(kernel, param, format),
-            (Some(sampler), _) => {
-                let constant = kernel.constant(Type::I32, sampler.into());
+            (Some(bits), _) => {
+                let constant = kernel.constant(Type::I32, bits.into());
                 kernel.map_uses(|value| if value == param { constant } else { value });
             }
             (None, Scalar::I64) if assumed.is_small => narrow(kernel, param),

@@ -14,6 +14,7 @@ use ferrocl_ir::{Function, Op, Space, Unroll, Value};
 
 use super::{Facts, promote};
 use crate::analysis::induction::Induction;
+use crate::analysis::slots::accessed_type;
 use crate::analysis::trips::constant_trips;
 use crate::analysis::{homes, size};
 use crate::edit::clone::Cloner;
@@ -23,8 +24,13 @@ use crate::edit::variables::demote;
 
 /// How many instructions a loop may become.
 const PLAIN_LIMIT: usize = 320;
+/// A loop over a few components leaves accesses that can be joined.
+const FEW_TRIPS: usize = 4;
+const FEW_TRIPS_LIMIT: usize = 1_000;
 const PRIVATE_ARRAY_LIMIT: usize = 4_000;
 const WANTED_LIMIT: usize = 12_000;
+/// A longer loop through floats in memory is left whole, so that its trips can share a register.
+const MAX_STREAMED_TRIPS: usize = 16;
 /// How many operations may lie between a counter and an index or an inner loop's bound.
 const REACH: u32 = 6;
 
@@ -44,7 +50,9 @@ pub fn run(function: &mut Function, _: Facts) -> bool {
         if !holds_chosen.contains(this) {
             let size = size(function, data.blocks.iter().copied());
             let limit = limit(function, induction).min(budget);
-            let Some(trips) = constant_trips(function, induction, limit / size).filter(|_| size <= limit) else {
+            let most = if streams_floats(function, induction) { MAX_STREAMED_TRIPS } else { usize::MAX };
+            let Some(trips) = constant_trips(function, induction, most.min(limit / size)).filter(|_| size <= limit)
+            else {
                 continue;
             };
             budget -= trips * size;
@@ -100,9 +108,19 @@ fn limit(function: &Function, induction: Induction) -> usize {
         _ if has_private_arrays && (is_innermost || settles_inner_loop || indices.any(follows_counters)) => {
             PRIVATE_ARRAY_LIMIT
         }
+        _ if is_innermost && constant_trips(function, induction, FEW_TRIPS).is_some() => FEW_TRIPS_LIMIT,
         _ if is_innermost || settles_inner_loop => PLAIN_LIMIT,
         _ => 0,
     }
+}
+
+fn streams_floats(function: &Function, induction: Induction) -> bool {
+    let is_streamed = |access: Value| {
+        let is_shared =
+            || !matches!(function.ty(function.args(access)[0]).space(), Some(Space::Private | Space::Constant));
+        accessed_type(function, access).is_some_and(|ty| ty.scalar.is_float() && !ty.is_vector() && is_shared())
+    };
+    function.blocks[induction.header()].unroll == Unroll::Auto && induction.instructions(function).any(is_streamed)
 }
 
 /// Whether a value follows from constants and the parameters of a loop's header.

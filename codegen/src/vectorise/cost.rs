@@ -24,6 +24,9 @@ const GATHER: f64 = 6.0;
 const SCATTER: f64 = 8.0;
 const LANE_BY_LANE: f64 = 3.0;
 const ALONG_A_ROW: f64 = 1.5;
+/// One work-item alone has a new cache line on each trip, which a bundle shares.
+const DOWN_A_COLUMN: f64 = 12.0;
+const CACHE_LINE: u64 = 64;
 /// What one work-item loses when a branch waits for a load and is often mispredicted. A bundle overlaps those waits.
 const DECIDING_LOAD: f64 = 20.0;
 /// How much longer a bundle stays in a divergent loop than its average lane.
@@ -144,6 +147,7 @@ impl Model<'_> {
             (Op::Load { .. }, _) if self.deciding.contains(instruction) => {
                 (DECIDING_LOAD, self.access(instruction, ty))
             }
+            (Op::Load { .. }, _) if self.walks_a_column(instruction) => (DOWN_A_COLUMN, self.access(instruction, ty)),
             (Op::Load { .. }, _) => (ty.lanes.into(), self.access(instruction, ty)),
             (Op::Store { .. }, _) => {
                 (1.0 + f64::from(function.ty(args[1]).lanes), self.access(instruction, function.ty(args[1])))
@@ -154,6 +158,18 @@ impl Model<'_> {
             _ => (1.0, self.vector(ty, self.tile.width())),
         };
         Cost { alone, together }
+    }
+
+    fn walks_a_column(&self, load: Value) -> bool {
+        let (function, Control { nest, homes, shapes, .. }) = (self.function, self.control);
+        let (pointer, bytes) = (function.args(load)[0], i64::from(function.ty(load).bytes()));
+        let leaps = |this| {
+            let step = Induction { nest, homes, this }.constant_step(function, pointer);
+            step.is_none_or(|step| step.unsigned_abs() >= CACHE_LINE)
+        };
+        function.ty(pointer).space() == Some(Space::Global)
+            && shapes[pointer].stride_in_rows() == Some(bytes)
+            && nest.innermost(homes[load]).is_some_and(leaps)
     }
 
     fn vector(&self, ty: Type, lanes: u16) -> f64 {
@@ -167,7 +183,8 @@ impl Model<'_> {
         let is_regular = match shape.stride_in_rows() {
             Some(0) => true,
             Some(stride) => !is_private && is_shuffled(stride, ty, is_store),
-            None => self.likely[pointer].is_some_and(|stride| stride == 0 && !is_store || stride == ty.bytes().into()),
+            None if is_store => self.likely[pointer] == Some(ty.bytes().into()),
+            None => self.likely[pointer].is_some_and(|stride| is_shuffled(stride, ty, false)),
         };
         if is_regular {
             let rows = match shape {

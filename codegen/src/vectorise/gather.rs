@@ -80,7 +80,7 @@ impl Widener<'_> {
                     concatenate(&mut self.builder, &lanes)
                 }
             };
-            let loaded = deinterleave(&mut self.builder, all, piece.components());
+            let loaded = deinterleave(&mut self.builder, all, piece.components(), self.registers);
             components[first.into()..][..loaded.len()].copy_from_slice(&loaded);
         }
         components
@@ -91,7 +91,8 @@ impl Widener<'_> {
         let mut pointers = None;
         for (first, piece) in self.pieces(ty, u64::MAX) {
             let offset = i64::from(first) * i64::from(ty.scalar.bytes());
-            let all = interleave(&mut self.builder, &components[first.into()..][..piece.components().into()]);
+            let all =
+                interleave(&mut self.builder, &components[first.into()..][..piece.components().into()], self.registers);
             match piece {
                 Piece::Element => self.scatter_elements(addresses, offset, all),
                 Piece::Pair => {

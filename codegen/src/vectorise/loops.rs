@@ -18,10 +18,11 @@ use super::{Shape, Sources};
 use crate::abi::Form;
 use crate::analysis::induction::Induction;
 use crate::analysis::points_to::PointsTo;
+use crate::analysis::trips::constant_trips;
 use crate::analysis::{homes, size, uses};
 use crate::edit::add_parameter;
 use crate::edit::clone::{Cloner, splice};
-use crate::edit::loops::{always_take, canonicalise};
+use crate::edit::loops::{always_take, canonicalise, on_first_trip};
 use crate::edit::strip::Counted;
 use crate::error::Error;
 use crate::optimise::Runner;
@@ -107,6 +108,9 @@ impl<'a> Candidate<'a> {
         }
         let narrowest = accesses.iter().filter(|it| it.step != Some(0)).map(|it| it.ty.bytes()).min().unwrap_or(4);
         let width = ((registers.bytes / narrowest.max(2)) as u16).min(MAX_WIDTH);
+        if constant_trips(function, induction, usize::from(width).saturating_sub(1)).is_some() {
+            return None;
+        }
         let tests = dependence::tests(function, &accesses, width, points_to)?;
         (width > 1).then_some(Self { induction, counted, carried, tests, width })
     }
@@ -167,26 +171,13 @@ impl<'a> Candidate<'a> {
     }
 
     fn test_distances(&self, builder: &mut Builder) -> Value {
-        let (mut is_safe, mut on_first_trip) = (builder.constant(Type::BOOL, 1), FxHashMap::default());
+        let (mut is_safe, mut known) = (builder.constant(Type::BOOL, 1), FxHashMap::default());
         for &pair in &self.tests {
-            let bases = pair.map(|stream| self.on_first_trip(builder, stream.base, &mut on_first_trip));
+            let bases = pair.map(|stream| on_first_trip(builder, self.induction, stream.base, &mut known));
             let are_independent = dependence::emit_test(builder, pair, bases, self.width);
             is_safe = builder.binary(BinaryOp::And, is_safe, are_independent);
         }
         is_safe
-    }
-
-    /// Computes before the loop a value that has a constant step.
-    fn on_first_trip(&self, builder: &mut Builder, value: Value, known: &mut FxHashMap<Value, Value>) -> Value {
-        if let Some(counter) = self.induction.counter(builder.function, value) {
-            return counter.start;
-        }
-        if !self.induction.is_invariant(value) && !known.contains_key(&value) {
-            let data = builder.function.values[value].clone();
-            let args: Args = data.args.iter().map(|&arg| self.on_first_trip(builder, arg, known)).collect();
-            known.insert(value, builder.emit(data.op, &args, data.ty));
-        }
-        known.get(&value).copied().unwrap_or(value)
     }
 }
 

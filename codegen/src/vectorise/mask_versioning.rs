@@ -8,7 +8,7 @@
 //!                      else if (any(id < n)) { if (id < n) body; }
 //! ```
 
-use ferrocl_ir::{Block, Builder, Edge, Function, Op, Terminator, Type};
+use ferrocl_ir::{BinaryOp, Block, Builder, Condition, Edge, Function, Op, Terminator, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::control::Control;
@@ -47,13 +47,21 @@ pub fn run(function: &mut Function, control: &Control, settled: &mut Vec<Block>)
     settled.push(divided);
 
     let mut builder = Builder::at(function, block);
-    let opposite = builder.not(test);
-    let some_fail = builder.emit(Op::Any, &[opposite], Type::BOOL);
-    builder.branch(some_fail, undecided, all_pass);
-    builder.switch_to(undecided);
-    let some_pass = builder.emit(Op::Any, &[test], Type::BOOL);
-    builder.branch(some_pass, divided, all_fail);
+    let mut votes = [(builder.not(test), all_pass), (test, all_fail)];
+    if mostly_fails(builder.function, test) {
+        votes.reverse();
+    }
+    for ((dissent, unanimous), otherwise) in votes.into_iter().zip([undecided, divided]) {
+        let some_dissent = builder.emit(Op::Any, &[dissent], Type::BOOL);
+        builder.branch(some_dissent, otherwise, unanimous);
+        builder.switch_to(otherwise);
+    }
     true
+}
+
+/// Such a test picks out the edges of a range. The vote on it is also the one that needs no mask.
+fn mostly_fails(function: &Function, test: Value) -> bool {
+    matches!(function.op(test), Op::Binary(BinaryOp::Or) | Op::Compare(Condition::Eq))
 }
 
 impl Control {

@@ -5,9 +5,10 @@ use ferrocl_ir::{Args, BinaryOp, CastOp, Condition, Edge, Op, Scalar, Type, Unar
 
 use super::gather::Scattered;
 use super::shape::Shape;
-use super::steps;
 use super::transpose::{deinterleave, interleave};
 use super::widen::Widener;
+use super::{advance, steps};
+use crate::abi::Tile;
 use crate::analysis::split_offset;
 
 /// Loads whose lanes are up to this many elements apart read the gaps too, and shuffle them away.
@@ -35,7 +36,7 @@ impl Widener<'_> {
                 self.gather(addresses, ty, used)
             }
             None => {
-                let is_wanted = |stride| stride == 0 || stride == ty.bytes().into();
+                let is_wanted = |stride| is_shuffled(stride, ty, false);
                 let if_even = |this: &mut Self, firsts: &[Value], stride| this.load_rows(firsts, stride, ty);
                 self.tested(pointer, is_wanted, if_even, |this, addresses| this.gather(addresses, ty, used))
             }
@@ -85,7 +86,7 @@ impl Widener<'_> {
             Some(spacing) if spacing == ty.lanes => {
                 let mask = self.spread_mask(spacing, spacing);
                 let all = self.builder.emit(Op::MaskedLoad, &[first, mask], ty.with_lanes(spacing * width));
-                deinterleave(&mut self.builder, all, spacing)
+                deinterleave(&mut self.builder, all, spacing, self.registers)
             }
             Some(spacing) if spacing > ty.lanes => self.load_spaced(first, spacing, ty),
             // Neighbouring lanes' vectors overlap.
@@ -131,7 +132,7 @@ impl Widener<'_> {
     pub fn store_strided(&mut self, first: Value, stride: i64, components: &[Value]) {
         let (element, count) = (i64::from(self.builder.ty(components[0]).scalar.bytes()), components.len() as u16);
         let (lowest, all, mask) = if stride == element * i64::from(count) {
-            (first, interleave(&mut self.builder, components), self.spread_mask(count, count))
+            (first, interleave(&mut self.builder, components, self.registers), self.spread_mask(count, count))
         } else if stride == -element && count == 1 {
             let lowest = self.builder.offset(first, stride * i64::from(self.width - 1));
             (lowest, self.reversed(components[0]), self.reversed(self.mask))
@@ -203,10 +204,21 @@ impl Widener<'_> {
         let addresses @ Scattered { base, indices, scale } = self.scattered(pointer);
         let guess = self.likely[pointer].filter(|&stride| is_wanted(stride) && stride % i64::from(scale) == 0);
         let Some(stride) = guess else { return otherwise(self, addresses) };
-        let starts = (0..self.tile.rows).map(|row| self.builder.extract(indices, row * self.tile.columns));
-        let starts: Args = starts.collect();
-        let expected = self.spread_rows(&starts, stride / i64::from(scale));
-        let as_expected = self.builder.compare(Condition::Eq, indices, expected);
+        // Lanes at the edges are the ones that get clamped, and that need not matter if they are inactive.
+        let (step, ignores_inactive) = (stride / i64::from(scale), stride != 0 && !self.is_full());
+        let (Tile { rows, columns, .. }, builder) = (self.tile, &mut self.builder);
+        let column = if ignores_inactive { columns / 2 } else { 0 };
+        let start_of = |row| {
+            let known = builder.extract(indices, row * columns + column);
+            advance(builder, known, -step * i64::from(column))
+        };
+        let starts: Args = (0..rows).map(start_of).collect();
+        let expected = self.spread_rows(&starts, step);
+        let mut as_expected = self.builder.compare(Condition::Eq, indices, expected);
+        if ignores_inactive {
+            let inactive = self.builder.not(self.mask);
+            as_expected = self.builder.binary(BinaryOp::Or, as_expected, inactive);
+        }
         let is_even = self.builder.emit(Op::All, &[as_expected], Type::BOOL);
         let if_right = |this: &mut Self| {
             let (builder, ty) = (&mut this.builder, this.source.ty(pointer));

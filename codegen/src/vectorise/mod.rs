@@ -10,6 +10,7 @@ mod cost;
 mod dependence;
 mod each_lane;
 mod extended;
+mod full_trips;
 mod gather;
 mod interleave;
 mod likely;
@@ -75,6 +76,9 @@ pub fn run(
         if !has_copied {
             break;
         }
+        control = Control::analyse(function, sources);
+    }
+    if active.is_none() && passes.step("full_trips", function, |function| full_trips::run(function, &control))? {
         control = Control::analyse(function, sources);
     }
     passes.step("linearise", function, |function| linearise::run(function, &control, active))?;

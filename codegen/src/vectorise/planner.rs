@@ -11,6 +11,7 @@ use super::unroll_rows::RowLoop;
 use super::{Shape, Sources, likely, records};
 use crate::abi::{Form, Plan, Tile, Variant};
 use crate::analysis::loops::{Loop, Nest};
+use crate::analysis::size;
 use crate::optimise::Facts;
 use crate::target::{MAX_WIDTH, Registers};
 
@@ -19,7 +20,10 @@ const MAX_ROWS: u16 = 8;
 /// Another dimension than the first, or several rows, must promise this much more.
 const UNUSUAL: f64 = 1.1;
 /// The model cannot tell a plan from one with twice or half its lanes. Those come after the plans that it finds close.
-const OTHER_WIDTH: f64 = 0.45;
+const WIDER: f64 = 0.5;
+const NARROWER: f64 = 0.4;
+/// Code with more instructions than this is made for one register, as its copies would not stay in the cache.
+const LARGEST_INTERLEAVED: usize = 8_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Candidate {
@@ -67,8 +71,8 @@ impl<'a> Planner<'a> {
             let row = self.row(dimension, lanes.min(longest));
             let speed = self.speed(&analysed, row);
             candidates.push(Candidate { plan: Plan::new(row, Form::Lanes), speed });
-            for tile in [self.row(dimension, row.columns / 2), self.row(dimension, 2 * lanes.min(longest))] {
-                let speed = OTHER_WIDTH * speed;
+            for (columns, share) in [(2 * lanes.min(longest), WIDER), (row.columns / 2, NARROWER)] {
+                let (tile, speed) = (self.row(dimension, columns), share * speed);
                 let fills_registers = 2 * tile.columns >= self.registers.lanes();
                 candidates.extend(fills_registers.then_some(Candidate { plan: Plan::new(tile, Form::Lanes), speed }));
             }
@@ -207,7 +211,7 @@ fn interleaving(function: &Function, control: &Control, registers: Registers) ->
     let is_divergent = hottest_loop(function, nest).is_some_and(|this| control.is_divergent_loop(this));
     let most = if is_divergent && registers.lanes() > 4 { 2 } else { 4 };
     // Each lane's piece of a row is transposed in registers, and comes from a cache line of its own.
-    if walks_rows(function, control) {
+    if walks_rows(function, control) || size(function, nest.flow.order.iter().copied()) > LARGEST_INTERLEAVED {
         return 1;
     }
     let words = |value: Value| match (control.shapes[value], function.ty(value)) {

@@ -121,16 +121,13 @@ impl Record {
         let word = Scalar::int(ty.scalar.bits()).filter(|_| !ty.is_vector() && !ty.scalar.is_pointer())?;
         let pointer = function.args(access)[0];
         let ((base, offset), bytes) = (split_offset(function, pointer), i64::from(word.bytes()));
-        let length = match shapes[pointer].stride_in_rows() {
-            Some(stride) if stride.abs() <= bytes => return None,
-            stride => {
-                stride.filter(|it| it % bytes == 0).map(|it| it / bytes).filter(|it| (2..=MAX_FIELDS).contains(it))
-            }
-        };
-        // Lanes that are likely to be neighbours are better served one field at a time.
-        if length.is_none() && likely[pointer].is_some_and(|stride| stride.abs() <= bytes) {
+        let stride = shapes[pointer].stride_in_rows().or(likely[pointer]);
+        // Lanes that are neighbours are better served one field at a time.
+        if stride.is_some_and(|stride| stride.abs() <= bytes) {
             return None;
         }
+        let length =
+            stride.filter(|it| it % bytes == 0).map(|it| it / bytes).filter(|it| (2..=MAX_FIELDS).contains(it));
         let is_near = offset % bytes == 0 && i32::try_from(offset).is_ok();
         is_near.then(|| Self { base, word, is_store, length, accesses: vec![(access, offset)], passed: Vec::new() })
     }

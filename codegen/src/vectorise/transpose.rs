@@ -1,22 +1,30 @@
 //! Converts between work-items' vectors, one after another as in memory, and a vector for each component.
-//! Even counts go by halving, since every vector unit has those two shuffles.
+//! Where components fill registers the legaliser picks the steps. Other even counts go by halving, since every vector
+//! unit has those two shuffles.
 
-use ferrocl_ir::{Builder, Value};
+use ferrocl_ir::{Builder, Type, Value};
 
-pub fn deinterleave(builder: &mut Builder, all: Value, count: u16) -> Vec<Value> {
+use crate::target::Registers;
+
+fn is_one_shuffle(component: Type, count: u16, registers: Registers) -> bool {
+    count.is_power_of_two() && component.scalar.bits() >= 32 && component.bytes().is_multiple_of(registers.bytes)
+}
+
+pub fn deinterleave(builder: &mut Builder, all: Value, count: u16, registers: Registers) -> Vec<Value> {
     if count == 1 {
         return vec![all];
     }
-    let (lanes, ways) = (builder.ty(all).lanes, if count.is_multiple_of(2) { 2 } else { count });
+    let (ty @ Type { lanes, .. }, is_even) = (builder.ty(all), count.is_multiple_of(2));
+    let ways = if is_even && !is_one_shuffle(ty.with_lanes(lanes / count), count, registers) { 2 } else { count };
     let part = |first| {
         let picked = builder.shuffle(all, all, &(first..lanes).step_by(ways.into()).collect::<Vec<_>>());
-        deinterleave(builder, picked, count / ways)
+        deinterleave(builder, picked, count / ways, registers)
     };
     let parts: Vec<Vec<Value>> = (0..ways).map(part).collect();
     (0..count).map(|component| parts[usize::from(component % ways)][usize::from(component / ways)]).collect()
 }
 
-pub fn interleave(builder: &mut Builder, components: &[Value]) -> Value {
+pub fn interleave(builder: &mut Builder, components: &[Value], registers: Registers) -> Value {
     let (count, width) = (components.len() as u16, builder.ty(components[0]).lanes);
     if count == 1 {
         return components[0];
@@ -25,13 +33,22 @@ pub fn interleave(builder: &mut Builder, components: &[Value]) -> Value {
         let padded_count = count.next_power_of_two();
         let mut padded = components.to_vec();
         padded.resize(padded_count.into(), components[0]);
-        let all = interleave(builder, &padded);
+        let all = interleave(builder, &padded, registers);
         let wanted = (0..padded_count * width).filter(|index| index % padded_count < count);
         return builder.shuffle(all, all, &wanted.collect::<Vec<_>>());
     }
+    if is_one_shuffle(builder.ty(components[0]), count, registers) {
+        let (low, high) = components.split_at(components.len() / 2);
+        let (low, high) = (concatenate(builder, low), concatenate(builder, high));
+        return builder.shuffle(
+            low,
+            high,
+            &Vec::from_iter((0..count * width).map(|at| at % count * width + at / count)),
+        );
+    }
     let [even, odd] = [0, 1].map(|first| {
         let half: Vec<Value> = components[first..].iter().step_by(2).copied().collect();
-        interleave(builder, &half)
+        interleave(builder, &half, registers)
     });
     let half = count / 2 * width;
     builder.shuffle(even, odd, &(0..half).flat_map(|lane| [lane, half + lane]).collect::<Vec<_>>())

@@ -42,6 +42,14 @@ impl Kernel {
         }
     }
 
+    /// A checked kernel does, since its findings name their groups.
+    pub(crate) fn depends_on_groups(&self) -> bool {
+        let device = self.device();
+        let look = || Ok(codegen::depends_on_groups(self.program.module(), self.signature(), device.cpu()).ok());
+        let verdict = || Box::new(on_compiler_stack(look).ok().flatten().unwrap_or(true));
+        device.hooks().sanitizer.is_some() || *self.variants().depends_on_groups.get_or_init(verdict)
+    }
+
     /// Finds or compiles a variant.
     pub(super) fn code(&self, variant: &Variant) -> Result<Arc<Plans>> {
         self.code_by(variant, |variant| self.generate(variant, self.program.device().config().plan.forced()))

@@ -31,8 +31,8 @@ impl Share {
         let depth = u64::from(footprint.loop_depth);
         let trips = TRIPS[depth.min(2) as usize];
         let instructions = footprint.instructions.saturating_mul(trips).saturating_mul(self.work_items);
-        // The loops of a few groups are likely to go through the buffers, and nested ones more than once.
-        let walked = if self.is_stuck_with_its_code() { self.buffer_bytes.saturating_mul(depth) } else { 0 };
+        // Loops are likely to go through the buffers, and the nested ones of a few groups more than once.
+        let walked = self.buffer_bytes.saturating_mul(if self.is_stuck_with_its_code() { depth } else { depth.min(1) });
         let time = (instructions / INSTRUCTIONS_PER_NANOSECOND).max(walked / BYTES_PER_NANOSECOND);
         time > COMPILE_BASE.saturating_add(footprint.instructions.saturating_mul(COMPILE_PER_INSTRUCTION))
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ferrocl_codegen::{self as codegen, Variant};
+use ferrocl_codegen::{self as codegen, Argument, Variant};
 
 use super::Share;
 use super::upgrade::{Upgrade, is_worth_waiting};
@@ -45,6 +45,17 @@ impl Kernel {
             self.code(&specialise(codegen::Tier::Quick)).inspect(|_| self.warn_of_slower_tier(Tier::Quick, &cause))
         };
         Ok(Selection { plans: self.code(&fastest).or_else(on_quick)?, upgrade: None })
+    }
+
+    /// The `int`s that a launch's fast code may take for constants. Like trials, that is only for the `auto` tier.
+    pub(crate) fn steady_ints<'a>(
+        &self,
+        bound: &'a [Argument],
+    ) -> impl Iterator<Item = (usize, u32)> + Clone + use<'a> {
+        let device = self.device();
+        let adapts = device.config().tier == Tier::Auto && !device.is_shuffled() && device.hooks().sanitizer.is_none();
+        let ints = self.entry().footprint.ints(bound);
+        adapts.then(|| self.variants().steady_ints.among(ints)).into_iter().flatten()
     }
 
     /// For a launch that has no fast code.

@@ -52,9 +52,9 @@ fn a_kernel_with_many_shapes_gives_up_only_its_local_size() {
 }
 
 #[test]
-fn one_group_that_loops_over_large_buffers_looks_long() {
+fn a_launch_that_loops_over_large_buffers_looks_long() {
     let (straight, looping) = (kernel(""), kernel("for (int i = 0; x[i]; i++) x[i]++;"));
-    let share = Share { work_items: 1, groups: 1, buffer_bytes: 1 << 24 };
+    let share = Share { work_items: 64, groups: 16, buffer_bytes: 1 << 24 };
     assert!(share.looks_long(&looping.entry().footprint));
     assert!(!share.looks_long(&straight.entry().footprint));
     assert!(!Share { buffer_bytes: 1 << 12, ..share }.looks_long(&looping.entry().footprint));
@@ -170,4 +170,14 @@ fn a_compile_holds_up_no_launch_that_needs_other_code() {
     let _turn = kernel.variants().take_turn(&under_way);
     assert!(is_quick(&select(&kernel, 64, SMALL, None)));
     assert!(kernel.code(&fastest(&kernel, 8)).is_ok());
+}
+
+#[test]
+fn groups_matter_only_to_a_kernel_that_uses_them_or_may_wait() {
+    let depends = |body| kernel(body).depends_on_groups();
+    assert!(!depends("int unused = get_local_id(0) + get_local_size(0);"));
+    assert!(!depends("for (int i = 0; i < 9; i++) if (!atomic_inc(x)) x[i] = 0;"));
+    assert!(depends("x[0] = get_group_id(0);"));
+    assert!(depends("local int shared; shared = x[1]; atomic_inc(&shared); x[2] = shared;"));
+    assert!(depends("while (!atomic_or(x, 0));"));
 }

@@ -15,6 +15,7 @@ mod partition;
 mod plans;
 mod program;
 mod region;
+mod steady;
 mod variants;
 
 pub(crate) use addresses::{AddressBook, Freed};

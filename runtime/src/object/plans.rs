@@ -70,6 +70,10 @@ impl Plans {
         self.challenger.load(Relaxed)
     }
 
+    pub fn is_on_trial(&self) -> bool {
+        !self.is_settled() && self.code(self.challenger()).is_some()
+    }
+
     /// The plan of this number, unless it has been compiled or has failed to be.
     pub fn uncompiled(&self, number: usize) -> Option<Plan> {
         let (plan, code) = self.others.get(number.checked_sub(1)?)?;
@@ -83,8 +87,7 @@ impl Plans {
     /// The plan that is to run the next batch. During a trial they go ABBA, which cancels a steady drift in the work.
     pub fn take_turn(&self) -> usize {
         let challenger = self.challenger();
-        let is_on_trial = !self.is_settled() && self.code(challenger).is_some();
-        if is_on_trial && matches!(self.turns.fetch_add(1, Relaxed) % 4, 1 | 2) {
+        if self.is_on_trial() && matches!(self.turns.fetch_add(1, Relaxed) % 4, 1 | 2) {
             challenger
         } else {
             self.best.load(Relaxed)

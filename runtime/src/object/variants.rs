@@ -7,6 +7,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use ferrocl_codegen::Variant;
 
 use super::plans::Plans;
+use super::steady::SteadyInts;
 use crate::error::Result;
 use crate::os::{OnceBox, ProcessLocal, lock};
 
@@ -27,6 +28,9 @@ pub(crate) struct Variants {
     pub debt: AtomicU64,
     pub lane_dimension: AtomicU8,
     pub has_warned: AtomicBool,
+    pub steady_ints: SteadyInts,
+    /// Whether the kernel's code can tell how its range is cut into groups, once that has been looked into.
+    pub depends_on_groups: OnceBox<bool>,
 }
 
 pub(crate) struct Compiled {

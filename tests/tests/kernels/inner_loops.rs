@@ -4,12 +4,15 @@ use ferrocl::{Buffer, Device, Program, Queue};
 
 use crate::devices_that_round_alike;
 
-const BODIES: [&str; 6] = [
+const BODIES: [&str; 9] = [
     "a[i] = b[i] * 3 + 1;",
     "a[2 * i] = b[2 * i] + 1; a[2 * i + 1] = b[2 * i + 1] * 2;",
     "float x = b[2 * i], y = b[2 * i + 1]; a[2 * i + 1] = x - y; a[2 * i] = x + y;",
     "a[2 * i] += a[2 * i + 3]; a[2 * i + 1] += b[2 * i];",
     "a[-i] = b[-i] + b[1 - i];",
+    "a[i] += a[i - 1] - b[i];",
+    "a[i + 1] = a[i] + 1; b[i] = a[i] - 2;",
+    "a[-2 * i] = a[2 - 2 * i] - a[-2 * i - 1]; a[-2 * i - 1] = i;",
     "a[i] = sin(b[i] * 4096);",
 ];
 

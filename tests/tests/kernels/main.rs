@@ -2,6 +2,7 @@
 //! that use the optional features of OpenCL C 3.0.
 #![allow(unsafe_code)]
 
+mod adaptation;
 mod contested;
 mod distant;
 mod features;

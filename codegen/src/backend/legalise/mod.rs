@@ -22,6 +22,7 @@ mod masks;
 mod memory;
 mod shuffle;
 mod split;
+mod transposition;
 
 use cranelift_entity::EntitySet;
 use ferrocl_ir::{BinaryOp, Block, Condition, Function, Op, Scalar, Value};

@@ -3,6 +3,7 @@
 use ferrocl_ir::{Op, Scalar, Type, Value};
 
 use super::split::{Parts, Splitter};
+use super::transposition::Transposition;
 use super::{ANY_LANE, int_of_bits};
 
 /// A part and one of its lanes, unless any contents will do.
@@ -15,8 +16,10 @@ impl Splitter<'_> {
         let length = lanes.len() as u16;
         if part.bytes() == self.target.register_bytes
             && from.lanes.is_multiple_of(part.lanes)
-            && let Some(steps) = transposing_steps(lanes, part.lanes, 2 * usize::from(from.lanes))
+            && let Some(transposition) = Transposition::of(lanes, part.lanes, 2 * usize::from(from.lanes))
         {
+            let has_chunks = !self.target.mask_registers && part.bytes() == 32 && part.scalar.bits() >= 32;
+            let steps = transposition.steps(part.lanes, has_chunks);
             let mut parts: Parts = operands.iter().flatten().copied().collect();
             for step in steps {
                 let picks: Vec<Pick> = step.iter().map(|&lane| self.pick(&parts, lane)).collect();
@@ -135,29 +138,4 @@ impl Splitter<'_> {
         }
         parts
     }
-}
-
-/// A shuffle that takes every 4th, 8th… lane, or that interleaves as many runs, as a series of shuffles that do so by
-/// twos. Each part of a step then needs just two registers, and the shuffles for a structure's fields share steps.
-fn transposing_steps(lanes: &[u16], part_lanes: u16, available: usize) -> Option<Vec<Vec<u16>>> {
-    let length = lanes.len() as u16;
-    if !length.is_multiple_of(part_lanes) {
-        return None;
-    }
-    let follows = |rule: &dyn Fn(usize) -> usize| lanes.iter().enumerate().all(|(at, &lane)| rule(at) == lane.into());
-    let (first, stride) = (lanes[0], lanes[1].wrapping_sub(lanes[0]));
-    if stride >= 4
-        && stride.is_power_of_two()
-        && first < stride
-        && usize::from(stride) * lanes.len() <= available
-        && follows(&|at| usize::from(first) + at * usize::from(stride))
-    {
-        let halve = |step| (0..length * (stride >> (step + 1))).map(|at| 2 * at + (first >> step & 1)).collect();
-        return Some((0..stride.ilog2()).map(halve).collect());
-    }
-    let runs = length.checked_div(stride).filter(|&runs| stride > 1 && runs >= 4 && runs.is_power_of_two())?;
-    let is_interleaving =
-        runs * stride == length && follows(&|at| at % usize::from(runs) * usize::from(stride) + at / usize::from(runs));
-    let zip = (0..length).map(|at| at % 2 * (length / 2) + at / 2).collect();
-    is_interleaving.then(|| vec![zip; runs.ilog2() as usize])
 }

@@ -23,6 +23,15 @@ pub fn cast(folder: &mut Folder, op: CastOp, x: Value, to: Type) -> Option<Value
         (ZeroExtend, Some((Truncate, original))) if folder.ty(original) == to && to.scalar != Scalar::I64 => {
             folder.binary_with(BinaryOp::And, original, from.scalar.ones())
         }
+        (SignExtend, Some((Truncate, original))) if folder.ty(original) == to && is_vector_of_ints(from, to) => {
+            let spare = u64::from(to.scalar.bits() - from.scalar.bits());
+            let high = folder.binary_with(BinaryOp::Shl, original, spare);
+            folder.binary_with(BinaryOp::AShr, high, spare)
+        }
+        (SignedToFloat | UnsignedToFloat, _) if matches!(from.scalar, Scalar::I8 | Scalar::I16) => {
+            let int = folder.cast(if op == SignedToFloat { SignExtend } else { ZeroExtend }, x, Scalar::I32);
+            folder.cast(SignedToFloat, int, to.scalar)
+        }
         // x86 before AVX-512 converts only signed 32-bit lanes.
         (SignedToFloat | UnsignedToFloat, _)
             if (op, from.scalar) != (SignedToFloat, Scalar::I32)
@@ -40,6 +49,11 @@ pub fn cast(folder: &mut Folder, op: CastOp, x: Value, to: Type) -> Option<Value
         }
         _ => return None,
     })
+}
+
+/// Packing and unpacking such lanes takes longer than two shifts.
+fn is_vector_of_ints(narrow: Type, wide: Type) -> bool {
+    wide.is_vector() && wide.scalar == Scalar::I32 && narrow.scalar != Scalar::Bool
 }
 
 /// Whether the low bits of an operation can be computed in a narrower type from operands that are narrow already.

@@ -58,10 +58,11 @@ impl Kernel {
         let outlook_on = |code: &_| Outlook::new(footprint, code, &range, &bound, threads);
         let share = Share { work_items, groups: groups_each, buffer_bytes };
         let time_on = |plans: &Plans| outlook_on(plans.best()).time(&plans.pace);
+        let steady = self.steady_ints(&bound);
         let Selection { plans, upgrade } = self.select(
             share,
             |plans| Some(time_on(plans)? / groups as u64),
-            |tier| Variant::new(tier, footprint, &range, &bound),
+            |tier| Variant::new(tier, footprint, &range, &bound).knowing(steady.clone()),
         )?;
         if self.lane_dimension() != dimension {
             // The new code is faster on groups of another shape.

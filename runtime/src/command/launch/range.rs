@@ -126,12 +126,10 @@ impl Kernel {
         given: Option<[usize; 3]>,
     ) -> [usize; 3] {
         let footprint = &self.entry().footprint;
-        if footprint.observes_groups || device.is_shuffled() {
-            return given.unwrap_or_else(|| self.visible_local_size(device, global));
-        }
         // A size that was tuned for a GPU is replaced, unless the kernel's groups may wait for each other.
-        if let Some(given) = given.filter(|_| footprint.synchronises) {
-            return given;
+        let may_matter = footprint.observes_groups || footprint.synchronises && given.is_some();
+        if device.is_shuffled() || may_matter && !given.is_some_and(|it| self.has_needlessly_small_groups(global, it)) {
+            return given.unwrap_or_else(|| self.visible_local_size(device, global));
         }
         let most = self.largest_group().min(MAX_WORK_GROUP_SIZE);
         let spread = (device.compute_units(), self.groups_per_unit(global));
@@ -140,6 +138,12 @@ impl Kernel {
             _ => choose_block(global, self.lane_dimension(), spread, most),
         };
         if footprint.has_loops() { share_out(global, local, self.lane_dimension(), spread.0) } else { local }
+    }
+
+    /// A closer look takes time, so it is only for a large launch whose groups cannot fill the lanes.
+    fn has_needlessly_small_groups(&self, global: [usize; 3], local: [usize; 3]) -> bool {
+        let is_worth_a_look = local[0] < SHORT_ROW && global.iter().product::<usize>() >= LARGE_GROUP;
+        is_worth_a_look && !self.entry().footprint.has_barriers && !self.depends_on_groups()
     }
 
     fn visible_local_size(&self, device: &Device, global: [usize; 3]) -> [usize; 3] {

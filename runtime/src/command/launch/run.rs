@@ -116,9 +116,11 @@ impl Launch {
         while let Some(groups) = runner.claim(sizes) {
             let ((plans, upgrade), count) = (self.current_plans(), groups.len());
             let (plan, code) = self.next_code(plans, groups.start);
-            let start = os::now();
+            // The slower clock stops while the thread has lost its processor, which must not decide a trial.
+            let clock = if plans.is_on_trial() { os::thread_time } else { os::now };
+            let start = clock();
             self.run_groups(code, groups, state)?;
-            let time = os::now() - start;
+            let time = clock() - start;
             let (pace, work_items) =
                 ((time / count as u64).max(1), count as u64 * (self.outlook.work_items / all_groups));
             let time_to_come = pace.saturating_mul(runner.parts_to_come() as u64);

@@ -1,0 +1,26 @@
+//! Finds whether a kernel's work-groups could be made larger without its knowing.
+
+use ferrocl_ir::{Kernel, Module};
+
+use super::pipeline::Job;
+use crate::abi::{Argument, Assumed, Variant};
+use crate::analysis::call_graph::{has_local_argument, observes_groups};
+use crate::analysis::points_to::Pointee;
+use crate::analysis::spin::may_spin;
+use crate::error::Error;
+use crate::inline::Inliner;
+use crate::target::Cpu;
+
+/// Whether the kernel uses what it learns of its group, or may wait for another. This takes a part of a compile, and is
+/// exact where the [`Footprint`](crate::Footprint) counts every query and every atomic operation.
+pub fn depends_on_groups(module: &Module, kernel: &Kernel, cpu: Cpu) -> Result<bool, Error> {
+    let variant = Variant::general();
+    let job = Job::new(module, kernel, &variant, cpu, None)?;
+    // All that concerns groups is inlined.
+    let item = Inliner::prepare(&job.graph, &variant, cpu, job.runner(None))?.take_kernel()?;
+    let observes = item.instructions().any(|instruction| observes_groups(module, item.op(instruction)));
+    // A wait that shows only where two arguments overlap is not looked for.
+    let mut usual = Variant::general();
+    usual.arguments = Assumed::all_of(&Argument::typical(kernel), &job.graph.nodes[kernel.function].footprint);
+    Ok(observes || has_local_argument(&item) || may_spin(&item, Some(&Pointee::of(kernel, &usual))))
+}
