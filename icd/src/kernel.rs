@@ -1,5 +1,6 @@
 //! Kernel objects: a kernel of a program, and the arguments that have been set for it.
 
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use ferrocl_runtime::{Access, AddressKind, Argument, Arguments, ParameterKind, Space, SvmCapability};
@@ -134,6 +135,19 @@ pub(crate) fn set_device_pointer(kernel: cl_kernel, index: cl_uint, address: cl_
     lock(&kernel.arguments).set(&kernel.first, index as usize, argument)
 }
 
+pub(crate) fn set_unified_pointer(kernel: cl_kernel, index: cl_uint, pointer: *const c_void) -> Result<()> {
+    let kernel = Handle::<Kernel>::get(kernel)?;
+    kernel.program.context.require_unified_shared_memory()?;
+    let argument = Argument::Address(pointer.expose_provenance(), AddressKind::Unified);
+    lock(&kernel.arguments).set(&kernel.first, index as usize, argument)
+}
+
+fn is_true(value: &[u8]) -> Result<bool> {
+    let bytes =
+        value.try_into().map_err(|_| error!(InvalidValue, "the value is a cl_bool, and not {} bytes", value.len()))?;
+    Ok(cl_bool::from_ne_bytes(bytes) != CL_FALSE)
+}
+
 pub(crate) fn set_execution_info(
     kernel: cl_kernel,
     name: cl_kernel_exec_info,
@@ -150,11 +164,13 @@ pub(crate) fn set_execution_info(
         CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => context.require_device_addresses().map(|()| AddressKind::Device)?,
         // A kernel can reach the host's memory whether or not it says that it will.
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
-            return match value?.try_into().map(cl_bool::from_ne_bytes) {
-                Ok(CL_FALSE) => Ok(()),
-                Ok(_) => svm::require(context, SvmCapability::FineGrainSystem),
-                Err(_) => Err(error!(InvalidValue, "the value is a cl_bool, and not {size} bytes")),
-            };
+            return if is_true(value?)? { svm::require(context, SvmCapability::FineGrainSystem) } else { Ok(()) };
+        }
+        CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => context.require_unified_shared_memory().map(|()| AddressKind::Unified)?,
+        CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
+            context.require_unified_shared_memory()?;
+            context.has_indirect_access.fetch_or(is_true(value?)?, Ordering::Relaxed);
+            return Ok(());
         }
         _ => return Err(error!(InvalidValue, "{name:#06x} is not information that a kernel takes")),
     };

@@ -27,6 +27,7 @@ mod settings;
 mod sub_group;
 mod support;
 mod svm;
+mod usm;
 
 /// What nearly every module of entry points needs.
 mod prelude {

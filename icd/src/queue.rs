@@ -72,12 +72,9 @@ fn new(
 ) -> Result<Handle<Queue>> {
     let context = Handle::<Context>::get(context)?;
     let device = context.devices.member(device)?;
-    Handle::new(Queue {
-        inner: runtime::Queue::new(&device.inner, supported(mode?, &context)?),
-        device,
-        context,
-        properties: properties.to_vec(),
-    })
+    let inner = runtime::Queue::new(&device.inner, supported(mode?, &context)?);
+    context.backlog.add(&inner);
+    Handle::new(Queue { inner, device, context, properties: properties.to_vec() })
 }
 
 pub(crate) fn create(

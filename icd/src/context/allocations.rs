@@ -1,4 +1,4 @@
-//! A context's allocations of shared virtual memory.
+//! A context's allocations of shared virtual memory and of unified shared memory.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,19 +6,31 @@ use std::sync::Arc;
 use ferrocl_runtime::{Memory, Region};
 
 use crate::abi::HostPointer;
+use crate::device::Device;
 use crate::handle::count_held;
 use crate::mappings::Mappings;
 use crate::prelude::*;
 
-const NAME: &str = "SVM allocation";
-
 pub(crate) struct Allocation {
     pub memory: Memory,
-    /// `None` if it is fine-grained, and so the host's to use at any time.
+    /// `None` if it is never mapped.
     pub mappings: Option<Mappings>,
+    /// `None` if it is from `clSVMAlloc`.
+    pub unified: Option<Unified>,
+}
+
+/// What an allocation of unified shared memory was asked to be.
+pub(crate) struct Unified {
+    pub kind: cl_unified_shared_memory_type_intel,
+    pub device: Option<Handle<Device>>,
+    pub flags: cl_mem_alloc_flags_intel,
 }
 
 impl Allocation {
+    fn name(&self) -> &'static str {
+        if self.unified.is_some() { "USM allocation" } else { "SVM allocation" }
+    }
+
     /// Where `pointer` is in the allocation that it was found in.
     pub fn offset_of(&self, pointer: usize) -> usize {
         pointer - self.memory.address().addr()
@@ -53,21 +65,21 @@ impl Allocations {
 
     pub fn add(&self, allocation: Allocation) {
         let start = allocation.memory.address().addr();
+        count_held(allocation.name(), 1);
         self.0.write(|allocations| allocations.insert(start, Arc::new(allocation)));
-        count_held(NAME, 1);
     }
 
-    /// Checks that `pointer` is one that can be freed.
+    /// Checks that `pointer` is one that `clSVMFree` takes.
     pub fn require_start(&self, pointer: usize) -> Result<()> {
-        let is_start = pointer == 0 || self.find(pointer).is_some_and(|found| found.offset_of(pointer) == 0);
+        let starts_here = |found: Arc<Allocation>| found.unified.is_none() && found.offset_of(pointer) == 0;
+        let is_start = pointer == 0 || self.find(pointer).is_some_and(starts_here);
         ensure!(is_start, InvalidValue, "{pointer:#x} is not a live allocation of clSVMAlloc in this context");
         Ok(())
     }
 
     pub fn remove(&self, start: usize) {
-        let removed = self.0.write(|allocations| allocations.remove(&start));
-        if removed.is_some() {
-            count_held(NAME, -1);
+        if let Some(removed) = self.0.write(|allocations| allocations.remove(&start)) {
+            count_held(removed.name(), -1);
         }
     }
 }

@@ -2,7 +2,9 @@
 
 mod allocations;
 
-pub(crate) use allocations::{Allocation, Allocations};
+use std::sync::atomic::AtomicBool;
+
+pub(crate) use allocations::{Allocation, Allocations, Unified};
 
 use crate::abi::{ErrorCallback, ObjectCallback};
 use crate::device::{self, Devices};
@@ -13,6 +15,9 @@ pub(crate) struct Context {
     pub devices: Devices,
     /// Each of these holds the context, until it is freed.
     pub svm: Allocations,
+    pub backlog: runtime::Backlog,
+    /// Whether a kernel has been allowed to reach unified shared memory that its launches do not hold.
+    pub has_indirect_access: AtomicBool,
     properties: Vec<cl_context_properties>,
     on_error: Option<ErrorCallback>,
     destructors: runtime::Destructors,
@@ -41,6 +46,10 @@ impl Context {
 
     pub fn require_device_addresses(&self) -> Result<()> {
         support::require(self.limits().buffer_device_address, "cl_ext_buffer_device_address")
+    }
+
+    pub fn require_unified_shared_memory(&self) -> Result<()> {
+        support::require(self.limits().unified_shared_memory, "cl_intel_unified_shared_memory")
     }
 
     pub fn notify(&self, message: String) {
@@ -91,6 +100,8 @@ fn new(
     Handle::new(Context {
         devices,
         svm: Default::default(),
+        backlog: Default::default(),
+        has_indirect_access: false.into(),
         properties: properties.to_vec(),
         on_error,
         destructors: Default::default(),

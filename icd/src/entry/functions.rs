@@ -100,7 +100,7 @@ fn extension_function(name: Option<&[u8]>) -> *mut c_void {
         Some(b"clSetKernelArgDevicePointerEXT") => clSetKernelArgDevicePointerEXT as *mut c_void,
         // This is how ocl-icd finds it.
         Some(b"clGetPlatformInfo") => clGetPlatformInfo as *mut c_void,
-        _ => ptr::null_mut(),
+        _ => name.and_then(super::usm::find).unwrap_or(ptr::null_mut()),
     }
 }
 
@@ -361,9 +361,9 @@ entry_points! {
         clEnqueueSVMFree(count: cl_uint, pointers: *mut *mut c_void, free: Option<FreeFunction>, data: *mut c_void)
             => svm::commands::free(request, list(count, pointers), callback::free(free, data));
         clEnqueueSVMMemcpy(blocking: cl_bool, to: *mut c_void, from: *const c_void, size: usize)
-            => svm::commands::copy(request.blocking(blocking), host(to), host(from), size);
+            => svm::commands::copy(request.blocking(blocking), CL_COMMAND_SVM_MEMCPY, host(to), host(from), size);
         clEnqueueSVMMemFill(pointer: *mut c_void, pattern: *const c_void, pattern_size: usize, size: usize)
-            => svm::commands::fill(request, host(pointer), bytes(pattern, pattern_size), size);
+            => svm::commands::fill(request, CL_COMMAND_SVM_MEMFILL, host(pointer), bytes(pattern, pattern_size), size);
         clEnqueueSVMMap(blocking: cl_bool, flags: cl_map_flags, pointer: *mut c_void, size: usize)
             => svm::commands::map(request.blocking(blocking), flags, pointer, size);
         clEnqueueSVMUnmap(pointer: *mut c_void) => svm::commands::unmap(request, pointer);

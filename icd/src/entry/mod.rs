@@ -1,8 +1,10 @@
 //! The functions that the driver exports. Each turns its result into a code, and no panic gets past it.
 #![allow(unsafe_code)]
 
+mod extension;
 mod foreign_slots;
 mod functions;
+mod usm;
 
 use std::ptr;
 

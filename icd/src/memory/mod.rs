@@ -61,7 +61,8 @@ impl MemoryObject {
     }
 
     fn uses_svm(&self) -> bool {
-        self.image.is_none() && self.context.svm.find(self.memory.address().addr()).is_some()
+        let allocation = self.context.svm.find(self.memory.address().addr());
+        self.image.is_none() && allocation.is_some_and(|allocation| allocation.unified.is_none())
     }
 
     /// Where a sub-buffer starts in its buffer.
@@ -96,7 +97,10 @@ pub(crate) fn allocate(
     device.check_allocation_size(size)?;
     let original = match context.svm.find(host.address()) {
         Some(shared) => (shared.memory.slice(shared.offset_of(host.address()), size)).map_err(|cause| {
-            ferrocl_runtime::Error::new(too_small, format_args!("the host pointer is from clSVMAlloc, and {cause}"))
+            ferrocl_runtime::Error::new(
+                too_small,
+                format_args!("the host pointer is in a shared allocation, and {cause}"),
+            )
         })?,
         None => host.memory(size)?,
     };

@@ -19,7 +19,7 @@ fn shared(context: &Context, pointer: usize) -> Result<Option<Arc<Allocation>>> 
     ensure!(
         allocation.is_some() || context.limits().has_svm(SvmCapability::FineGrainSystem),
         InvalidValue,
-        "{pointer:#x} is not from clSVMAlloc, and the device shares no other memory"
+        "{pointer:#x} is not in a shared allocation, and the device shares no other memory"
     );
     Ok(allocation)
 }
@@ -31,19 +31,31 @@ fn region(allocation: Option<Arc<Allocation>>, pointer: HostPointer, size: usize
     }
 }
 
-pub(crate) fn copy(request: Request, to: HostPointer, from: HostPointer, size: usize) -> Result<()> {
+pub(crate) fn copy(
+    request: Request,
+    kind: cl_command_type,
+    to: HostPointer,
+    from: HostPointer,
+    size: usize,
+) -> Result<()> {
     let allocations = allocations(&request.queue.context)?;
     let [source, destination] = [from, to].map(|pointer| region(allocations.find(pointer.address()), pointer, size));
-    transfer::copy_apart(request, CL_COMMAND_SVM_MEMCPY, source?, destination?)
+    transfer::copy_apart(request, kind, source?, destination?)
 }
 
-pub(crate) fn fill(request: Request, to: HostPointer, pattern: Option<&[u8]>, size: usize) -> Result<()> {
+pub(crate) fn fill(
+    request: Request,
+    kind: cl_command_type,
+    to: HostPointer,
+    pattern: Option<&[u8]>,
+    size: usize,
+) -> Result<()> {
     let address = to.address();
     let destination = region(shared(&request.queue.context, address)?, to, size)?;
     let pattern = pattern.ok_or_else(|| error!(InvalidValue, "the pattern is null"))?;
     let (command, unit) = (Command::fill(pattern, destination)?, pattern.len());
     ensure!(address.is_multiple_of(unit), InvalidValue, "{address:#x} is not aligned to pattern size {unit}");
-    request.submit(CL_COMMAND_SVM_MEMFILL, command)
+    request.submit(kind, command)
 }
 
 pub(crate) fn map(request: Request, flags: cl_map_flags, pointer: *mut c_void, size: usize) -> Result<()> {

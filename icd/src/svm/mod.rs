@@ -62,7 +62,7 @@ pub(crate) fn allocate(
     crate::memory::adopt(&context, &memory, access);
     context.device().publish_address(&memory);
     let pointer = memory.address().cast();
-    allocations.add(Allocation { memory, mappings: (!is_fine_grained).then(Mappings::default) });
+    allocations.add(Allocation { memory, mappings: (!is_fine_grained).then(Mappings::default), unified: None });
     Ok(pointer)
 }
 

@@ -1,5 +1,6 @@
 //! Commands, which are launches, transfers and calls to the application, and the queues that put them in order.
 
+mod backlog;
 mod launch;
 mod mapping;
 mod queue;
@@ -7,6 +8,7 @@ mod transfer;
 
 use std::sync::{Arc, Mutex};
 
+pub use backlog::Backlog;
 pub use launch::NdRange;
 use mapping::MapCommand;
 pub use queue::{Queue, QueueMode, copy_to_device};

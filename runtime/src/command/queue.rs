@@ -12,8 +12,8 @@ use crate::os::lock;
 use crate::sched::{Caller, Demand, Dependence, Event, Origin, Policy, Runner, Work, await_callbacks};
 
 /// Does nothing but own something until its turn has come.
-struct Keep<T> {
-    _owner: T,
+pub(super) struct Keep<T> {
+    pub _owner: T,
 }
 
 impl<T: Send + Sync> Work for Keep<T> {
@@ -36,13 +36,13 @@ pub struct QueueMode {
 pub struct Queue {
     device: Device,
     origin: Arc<Origin>,
-    order: Mutex<Order>,
+    pub(super) order: Arc<Mutex<Order>>,
     timeline: Option<Arc<dyn Timeline>>,
 }
 
 /// The commands that later ones may have to wait for. In an in-order queue, every command is a barrier.
 #[derive(Default)]
-struct Order {
+pub(super) struct Order {
     mode: QueueMode,
     barrier: Option<Event>,
     /// The commands that no barrier or marker waits for.
@@ -70,6 +70,13 @@ impl Order {
         }
         self.uncovered.push(event.clone());
     }
+
+    /// Once these commands have finished, all have.
+    pub(super) fn pending(&mut self) -> SmallVec<[Event; 1]> {
+        // Otherwise each call would go through the same finished commands again.
+        self.uncovered.retain(|event| !event.is_bygone());
+        self.barrier.iter().chain(&self.uncovered).filter(|event| !event.is_bygone()).cloned().collect()
+    }
 }
 
 impl Queue {
@@ -78,7 +85,7 @@ impl Queue {
         Self {
             device: device.clone(),
             origin: device.origin(hooks.shuffler.clone().map(|shuffler| shuffler as Arc<dyn Policy>)),
-            order: Mutex::new(Order { mode, ..Order::default() }),
+            order: Arc::new(Mutex::new(Order { mode, ..Order::default() })),
             timeline: hooks.tracer.clone().map(|tracer| tracer.timeline(device.index())),
         }
     }
@@ -113,12 +120,7 @@ impl Queue {
 
     /// Waits for every command that has been enqueued.
     pub fn finish(&self) -> Result<()> {
-        let mut order = lock(&self.order);
-        // Otherwise each call would go through the same finished commands again.
-        order.uncovered.retain(|event| !event.is_bygone());
-        let pending = order.barrier.iter().chain(&order.uncovered).filter(|event| !event.is_bygone());
-        let pending: SmallVec<[Event; 1]> = pending.cloned().collect();
-        drop(order);
+        let pending = lock(&self.order).pending();
         // A command that failed because of its wait list says so through its own event.
         pending.iter().for_each(|event| _ = event.wait());
         await_callbacks();
@@ -127,7 +129,8 @@ impl Queue {
 
     /// Drops `owner` once every command that has been enqueued has finished, without waiting for that.
     pub fn keep_until_finished(&self, owner: impl Send + Sync + 'static) {
-        let work = Arc::new(Keep { _owner: owner });
+        // A backlog must find the commands even if the queue is dropped.
+        let work = Arc::new(Keep { _owner: (owner, self.order.clone()) });
         let event = Event::held(self.device.origin(None), Some(work), self.device.observer(None), false);
         lock(&self.order).add(&event, Kind::Marker, false);
         event.release(Caller::Returns);

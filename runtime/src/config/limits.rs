@@ -76,6 +76,7 @@ pub struct Limits {
     pub host_unified_memory: bool,
     pub svm_capabilities: Vec<SvmCapability>,
     pub buffer_device_address: bool,
+    pub unified_shared_memory: bool,
 
     pub out_of_order_queues: bool,
     pub native_kernels: bool,
@@ -126,6 +127,7 @@ impl Default for Limits {
             host_unified_memory: true,
             svm_capabilities: SvmCapability::ALL.into(),
             buffer_device_address: true,
+            unified_shared_memory: true,
             out_of_order_queues: true,
             native_kernels: true,
             sub_devices: true,
@@ -189,7 +191,13 @@ impl Limits {
 pub fn reported_extensions(limits: Option<&Limits>) -> impl Iterator<Item = &str> {
     let of_host =
         ["cl_khr_create_command_queue", "cl_khr_device_uuid", "cl_khr_icd", "cl_khr_suggested_local_work_size"];
-    let optional = limits.filter(|limits| limits.buffer_device_address).map(|_| "cl_ext_buffer_device_address");
+    let optional = limits.into_iter().flat_map(|limits| {
+        [
+            (limits.buffer_device_address, "cl_ext_buffer_device_address"),
+            (limits.unified_shared_memory, "cl_intel_unified_shared_memory"),
+        ]
+    });
+    let optional = optional.filter_map(|(is_present, name)| is_present.then_some(name));
     let of_kernels = limits.into_iter().flat_map(|limits| &limits.extensions);
     of_host.into_iter().chain(optional).chain(of_kernels.map(String::as_str))
 }

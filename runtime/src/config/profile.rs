@@ -127,6 +127,7 @@ fn without_orphans(mut limits: Limits) -> Limits {
         std::iter::successors(Some(capability), |each| each.prerequisite()).all(|each| limits.has_svm(each))
     };
     limits.svm_capabilities = SvmCapability::ALL.into_iter().filter(is_founded).collect();
+    limits.unified_shared_memory &= limits.has_svm(SvmCapability::CoarseGrainBuffer);
     let most_items = limits.max_work_group_size;
     limits.max_work_item_sizes = limits.max_work_item_sizes.map(|size| size.min(most_items));
     limits.preferred_work_group_size_multiple = limits.preferred_work_group_size_multiple.min(most_items);

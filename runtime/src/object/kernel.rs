@@ -171,6 +171,8 @@ pub enum AddressKind {
     Shared,
     /// A buffer's device address. It may be anything, as long as the kernel does not follow it.
     Device,
+    /// Unified shared memory. It too may be anything, and is a shared pointer if the kernel follows it.
+    Unified,
 }
 
 #[derive(Clone)]

@@ -20,3 +20,4 @@ mod shuffle;
 mod sub_groups;
 mod svm;
 mod trace;
+mod usm;

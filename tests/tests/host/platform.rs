@@ -53,6 +53,7 @@ fn advertised_extensions_are_those_that_kernels_see() {
     let check = |name| format!("#ifndef {name}\n#error {name}\n#endif\n");
     let of_host = [
         "cl_ext_buffer_device_address",
+        "cl_intel_unified_shared_memory",
         "cl_khr_create_command_queue",
         "cl_khr_device_uuid",
         "cl_khr_icd",

@@ -86,3 +86,20 @@ pub fn on_status(event: cl_event, status: cl_int, callback: impl FnOnce(cl_int) 
     }
     assert_eq!(cl!(clSetEventCallback(event, status, Some(call), boxed(callback))), CL_SUCCESS);
 }
+
+/// Declares functions of an extension by their C signatures. Each is found by its name when it is called.
+#[macro_export]
+macro_rules! extension_functions {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
+        #[allow(non_snake_case, clippy::too_many_arguments)]
+        pub(crate) fn $name($($argument: $type),*) -> $result {
+            let name = concat!(stringify!($name), "\0").as_ptr().cast();
+            let address = cl!(clGetExtensionFunctionAddressForPlatform(Client::platform(), name));
+            assert!(!address.is_null(), "the platform has no {}", stringify!($name));
+            // SAFETY: that is the function's type.
+            let function: extern "C" fn($($type),*) -> $result = unsafe { std::mem::transmute(address) };
+            function($($argument),*)
+        }
+    )*};
+}
+pub use crate::extension_functions;

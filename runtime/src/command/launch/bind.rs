@@ -48,7 +48,7 @@ impl Kernel {
                     let memory = book.find(address, kind);
                     ensure!(
                         memory.is_some()
-                            || kind == AddressKind::Device
+                            || kind != AddressKind::Shared
                             || self.limits().has_svm(SvmCapability::FineGrainSystem),
                         InvalidOperation,
                         "argument `{name}` of kernel `{kernel}` points to memory that the device does not share"

@@ -18,8 +18,17 @@ const ROW_WORDS: usize = 32;
 const WORD: usize = size_of::<u64>();
 
 /// The types that are counted. Devices are not, since an application need not release those that it is given.
-const TYPES: [&str; 8] =
-    ["context", "command queue", "memory object", "sampler", "program", "kernel", "event", "SVM allocation"];
+const TYPES: &[&str] = &[
+    "context",
+    "command queue",
+    "memory object",
+    "sampler",
+    "program",
+    "kernel",
+    "event",
+    "SVM allocation",
+    "USM allocation",
+];
 
 type Row = [AtomicU64; ROW_WORDS];
 
@@ -66,7 +75,7 @@ impl Board {
         };
         let process = process.load(Relaxed) as u32;
         // A forked child may release more than it has made.
-        let held = TYPES.into_iter().zip(counts).map(|(name, count)| (name, count.load(Relaxed)));
+        let held = TYPES.iter().copied().zip(counts).map(|(name, count)| (name, count.load(Relaxed)));
         let has_used = |type_name| index_of(type_name).is_some_and(|index| used.load(Relaxed) >> index & 1 != 0);
         Some(Remains {
             process,
