@@ -66,6 +66,7 @@ fn extensions() -> impl Iterator<Item = &'static str> {
 fn extension_version(name: &str) -> cl_version {
     match name {
         "cl_ext_buffer_device_address" => make_version(1, 0, 2),
+        "cl_intel_subgroups_short" => make_version(1, 1, 0),
         "cl_intel_unified_shared_memory" => make_version(1, 2, 0),
         "cl_khr_integer_dot_product" => make_version(2, 0, 0),
         _ => make_version(1, 0, 0),

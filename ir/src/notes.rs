@@ -43,4 +43,6 @@ pub enum TexelAccess {
     /// The source gave no sampler, so the call's own is a stand-in.
     Read,
     Sample,
+    /// Bytes as they are stored, at any coordinates. Their number stands in for the sampler, and a write's bits come last.
+    Block,
 }

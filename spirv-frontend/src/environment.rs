@@ -18,6 +18,7 @@ const INSTRUCTION_SETS: Table<&str> = &[(&[], &[STANDARD_SET, DEBUG_SET])];
 
 const EXTENSIONS: Table<&str> = &[
     (&["cl_ext_float_atomics"], &["SPV_EXT_shader_atomic_float_add", "SPV_EXT_shader_atomic_float_min_max"]),
+    (&["cl_intel_spirv_subgroups"], &["SPV_INTEL_subgroups"]),
     (&["cl_khr_extended_bit_ops"], &["SPV_KHR_bit_instructions"]),
     (&["cl_khr_integer_dot_product"], &["SPV_KHR_integer_dot_product"]),
     (&["cl_khr_spirv_linkonce_odr"], &["SPV_KHR_linkonce_odr"]),
@@ -52,6 +53,7 @@ const CAPABILITIES: Table<Capability> = &[
     (&["cl_khr_subgroup_shuffle"], &[GroupNonUniformShuffle]),
     (&["cl_khr_subgroup_shuffle_relative"], &[GroupNonUniformShuffleRelative]),
     (&["cl_khr_subgroup_rotate"], &[GroupNonUniformRotateKHR]),
+    (&["cl_intel_spirv_subgroups"], &[SubgroupShuffleINTEL, SubgroupBufferBlockIOINTEL, SubgroupImageBlockIOINTEL]),
     (&["cl_khr_extended_bit_ops"], &[BitInstructions]),
     (&["cl_khr_integer_dot_product"], &[DotProduct, DotProductInput4x8Bit, DotProductInput4x8BitPacked]),
 ];

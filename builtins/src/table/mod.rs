@@ -15,6 +15,8 @@ mod geometric;
 mod gnu;
 mod image;
 mod integer;
+mod intel_block;
+mod intel_sub_group;
 mod math;
 mod memory;
 mod printf;
@@ -50,6 +52,8 @@ const TABLE: &[&[Row]] = &[
     bits::ROWS,
     dot_product::ROWS,
     sub_group::ROWS,
+    intel_sub_group::ROWS,
+    intel_block::ROWS,
     work_group::ROWS,
     printf::ROWS,
     gnu::ROWS,

@@ -25,11 +25,11 @@ const QUERY: &[Signature] = &[plain(&[], UINT)];
 const PREDICATE: &[Signature] = &[plain(&[INT], INT)];
 const OF_MASK: &[Signature] = &[plain(&[MASK], UINT)];
 const TO_MASK: &[Signature] = &[plain(&[], MASK)];
-const NUMBER: &[Signature] = &[scalars(NUMBERS, &[Generic], Generic)];
+pub(super) const NUMBER: &[Signature] = &[scalars(NUMBERS, &[Generic], Generic)];
 const INTEGER: &[Signature] = &[scalars(INTEGERS, &[Generic], Generic)];
-const FROM_LANE: &[Signature] = &[over(NUMBERS, &[Generic, UINT], Generic)];
+pub(super) const FROM_LANE: &[Signature] = &[over(NUMBERS, &[Generic, UINT], Generic)];
 
-const ORDERS: Suffixes = Suffixes::Operation(&[Operation::Add, Operation::Min, Operation::Max]);
+pub(super) const ORDERS: Suffixes = Suffixes::Operation(&[Operation::Add, Operation::Min, Operation::Max]);
 const NUMERIC: Suffixes = Suffixes::Operation(&[Operation::Add, Operation::Mul, Operation::Min, Operation::Max]);
 const BITWISE: Suffixes = Suffixes::Operation(&[Operation::And, Operation::Or, Operation::Xor]);
 
@@ -110,11 +110,11 @@ fn fact(call: &mut Call, fact: Query) -> Value {
     narrow(call, answer)
 }
 
-fn own_lane(call: &mut Call) -> Value {
+pub(super) fn own_lane(call: &mut Call) -> Value {
     fact(call, Query::SubGroupLocalId)
 }
 
-fn lane_count(call: &mut Call) -> Value {
+pub(super) fn lane_count(call: &mut Call) -> Value {
     fact(call, Query::MaxSubGroupSize)
 }
 
@@ -186,13 +186,17 @@ fn elect(call: &mut Call) -> Value {
 
 /// The first argument, as it is in another lane.
 fn from_lane(call: &mut Call, lane: Value) -> Value {
-    let (components, ty) = (call.lanes_of(call.values[0]), call.ty(call.values[0]).lane());
+    shuffle(call, call.values[0], lane)
+}
+
+pub(super) fn shuffle(call: &mut Call, x: Value, lane: Value) -> Value {
+    let (components, ty) = (call.lanes_of(x), call.ty(x).lane());
     let shuffle = |component| call.emit(Op::SubGroup(SubGroupOp::Shuffle), &[component, lane], ty);
     let components: Vec<Value> = components.into_iter().map(shuffle).collect();
     call.build(&components)
 }
 
-fn from_given_lane(call: &mut Call) -> Value {
+pub(super) fn from_given_lane(call: &mut Call) -> Value {
     from_lane(call, call.values[1])
 }
 
@@ -201,7 +205,7 @@ fn from_first_lane(call: &mut Call) -> Value {
     from_lane(call, first)
 }
 
-fn from_relative_lane(call: &mut Call, op: BinaryOp) -> Value {
+pub(super) fn from_relative_lane(call: &mut Call, op: BinaryOp) -> Value {
     let ([_, distance], own) = (call.arguments(), own_lane(call));
     let lane = call.binary(op, own, distance);
     from_lane(call, lane)
@@ -216,7 +220,7 @@ fn rotate_cluster(call: &mut Call) -> Value {
     from_lane(call, lane)
 }
 
-fn combine(call: &mut Call) -> Value {
+pub(super) fn combine(call: &mut Call) -> Value {
     combine_values(call, call.values[0])
 }
 

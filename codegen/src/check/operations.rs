@@ -113,7 +113,10 @@ impl Translator<'_> {
         if access == TexelAccess::Write {
             self.require_lanes(args[2], 1, Purpose::Output);
         }
-        if self.probe.plan.probes.bounds {
+        if let (TexelAccess::Block, Some(&bits)) = (access, args.get(3)) {
+            self.require(bits, Purpose::Output);
+        }
+        if self.probe.plan.probes.bounds && access != TexelAccess::Block {
             let sampler = if access == TexelAccess::Sample { values[1] } else { self.probe.int(Type::I32, 0) };
             let is_float = self.probe.ty(values[position]).scalar.is_float();
             self.probe.check_coordinates(Texel { kind, access, is_float }, values[0], sampler, values[position]);

@@ -97,6 +97,7 @@ fn extension_function(name: Option<&[u8]>) -> *mut c_void {
         Some(b"clCreateProgramWithILKHR") => clCreateProgramWithIL as *mut c_void,
         Some(b"clCreateCommandQueueWithPropertiesKHR") => clCreateCommandQueueWithProperties as *mut c_void,
         Some(b"clGetKernelSuggestedLocalWorkSizeKHR") => clGetKernelSuggestedLocalWorkSize as *mut c_void,
+        Some(b"clGetKernelSubGroupInfoKHR") => clGetKernelSubGroupInfoKHR as *mut c_void,
         Some(b"clSetKernelArgDevicePointerEXT") => clSetKernelArgDevicePointerEXT as *mut c_void,
         // This is how ocl-icd finds it.
         Some(b"clGetPlatformInfo") => clGetPlatformInfo as *mut c_void,
@@ -195,6 +196,10 @@ entry_points! {
         clSetKernelExecInfo(kernel: cl_kernel, name: cl_kernel_exec_info, size: usize, value: *const c_void)
             => kernel::set_execution_info(kernel, name, size, bytes(value, size));
         clGetKernelSubGroupInfo(kernel: cl_kernel, device: cl_device_id, name: cl_uint, input_size: usize,
+            input: *const c_void, capacity: usize, value: *mut c_void, size: *mut usize)
+            => sub_group::info(kernel, device, name, bytes(input, input_size), capacity)?
+                .deliver(capacity, value, out(size));
+        clGetKernelSubGroupInfoKHR(kernel: cl_kernel, device: cl_device_id, name: cl_uint, input_size: usize,
             input: *const c_void, capacity: usize, value: *mut c_void, size: *mut usize)
             => sub_group::info(kernel, device, name, bytes(input, input_size), capacity)?
                 .deliver(capacity, value, out(size));
@@ -383,6 +388,6 @@ entry_points! {
         clCreateFromD3D11Texture3DKHR clEnqueueAcquireD3D11ObjectsKHR clEnqueueReleaseD3D11ObjectsKHR
         clGetDeviceIDsFromDX9MediaAdapterKHR clCreateFromDX9MediaSurfaceKHR clEnqueueAcquireDX9MediaSurfacesKHR
         clEnqueueReleaseDX9MediaSurfacesKHR
-        clCreateSubDevicesEXT clRetainDeviceEXT clReleaseDeviceEXT clGetKernelSubGroupInfoKHR
+        clCreateSubDevicesEXT clRetainDeviceEXT clReleaseDeviceEXT
     }
 }

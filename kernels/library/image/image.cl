@@ -8,6 +8,7 @@
 #include "descriptor.h"
 #include "texel.h"
 #include "sampling.h"
+#include "block.h"
 
 int __get_image_width(image_handle image) { return image->width; }
 int __get_image_height(image_handle image) { return image->height; }

@@ -206,6 +206,11 @@ pub fn reported_extensions(limits: Option<&Limits>) -> impl Iterator<Item = &str
 const EXTENSIONS: &[&str] = &[
     "cl_ext_float_atomics",
     "cl_intel_required_subgroup_size",
+    "cl_intel_spirv_subgroups",
+    "cl_intel_subgroups",
+    "cl_intel_subgroups_char",
+    "cl_intel_subgroups_long",
+    "cl_intel_subgroups_short",
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
     "cl_khr_expect_assume",

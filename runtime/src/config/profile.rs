@@ -156,6 +156,8 @@ fn prerequisites(name: &str) -> &'static [&'static str] {
     match name {
         "__opencl_c_atomic_order_seq_cst" => &["__opencl_c_atomic_order_acq_rel"],
         "__opencl_c_atomic_scope_all_devices" => &["__opencl_c_atomic_scope_device"],
+        "cl_intel_spirv_subgroups" => &["cl_intel_subgroups", "__opencl_c_subgroups", "cl_khr_il_program"],
+        _ if name.starts_with("cl_intel_subgroups_") => &["cl_intel_subgroups", "__opencl_c_subgroups"],
         _ if name == "cl_ext_float_atomics" || name.starts_with("__opencl_c_ext_fp32") => &FLOAT_ATOMICS[..5],
         _ if name.starts_with("__opencl_c_ext_fp64") => &FLOAT_ATOMICS,
         _ if name.contains("spirv") || name == "cl_khr_expect_assume" => &["cl_khr_il_program"],

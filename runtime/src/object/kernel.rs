@@ -13,6 +13,9 @@ use crate::error::{Result, ensure, error};
 use crate::object::{Device, Program, Sampler, Variants, WeakImage, WeakMemory};
 use crate::os::OnceBox;
 
+/// The smallest sub-group of Intel's GPUs.
+const INTEL_ROW: u16 = 8;
+
 /// What a program keeps for each of its kernels.
 pub(crate) struct Entry {
     pub footprint: Footprint,
@@ -125,7 +128,17 @@ impl Kernel {
 
     /// How many work-items make a sub-group, whatever the launch. The last of a work-group may have fewer.
     pub fn sub_group_size(&self) -> u16 {
-        self.signature().required_sub_group_size.unwrap_or(self.limits().sub_group_size)
+        let usual = self.limits().sub_group_size;
+        self.signature()
+            .required_sub_group_size
+            .unwrap_or_else(|| if self.has_intel_rows() { usual.min(INTEL_ROW) } else { usual })
+    }
+
+    /// Code for `cl_intel_subgroups` that is older than the attribute for a sub-group's size asks for it by its rows.
+    fn has_intel_rows(&self) -> bool {
+        self.signature().required_local_size.is_some_and(|[row, ..]| row == u64::from(INTEL_ROW))
+            && self.entry().footprint.uses_sub_groups
+            && self.limits().has_extension("cl_intel_subgroups")
     }
 
     /// Per work-item, in bytes.

@@ -14,6 +14,7 @@ mod extended;
 mod group;
 mod image;
 mod imported;
+mod intel_sub_group;
 mod memory;
 mod operand;
 mod outline;

@@ -239,6 +239,13 @@ pub(super) fn translation(op: Op) -> Option<Translation> {
         Op::GroupNonUniformLogicalAnd => Value(|body, target| body.combine_active(target, "logical_and", Signed)),
         Op::GroupNonUniformLogicalOr => Value(|body, target| body.combine_active(target, "logical_or", Signed)),
         Op::GroupNonUniformLogicalXor => Value(|body, target| body.combine_active(target, "logical_xor", Signed)),
+
+        Op::SubgroupShuffleINTEL => Value(|body, _| body.intel_shuffle("intel_sub_group_shuffle", 1)),
+        Op::SubgroupShuffleXorINTEL => Value(|body, _| body.intel_shuffle("intel_sub_group_shuffle_xor", 1)),
+        Op::SubgroupShuffleDownINTEL => Value(|body, _| body.intel_shuffle("intel_sub_group_shuffle_down", 2)),
+        Op::SubgroupShuffleUpINTEL => Value(|body, _| body.intel_shuffle("intel_sub_group_shuffle_up", 2)),
+        Op::SubgroupBlockReadINTEL | Op::SubgroupImageBlockReadINTEL => Value(|body, target| body.read_block(target)),
+        Op::SubgroupBlockWriteINTEL | Op::SubgroupImageBlockWriteINTEL => Effect(|body| body.write_block()),
         _ => return None,
     })
 }

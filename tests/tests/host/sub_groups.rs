@@ -75,6 +75,19 @@ fn a_local_size_for_a_count_is_one_that_the_kernel_can_have() {
 }
 
 #[test]
+fn required_rows_of_eight_are_sub_groups_unless_the_kernel_requires_another_size() {
+    let client = Client::new();
+    for (attribute, local, size) in [("", [8, 4], 8), ("", [4, 8], 16), (", intel_reqd_sub_group_size(32)", [8, 4], 32)]
+    {
+        let kernel = reporter(&client, &format!("reqd_work_group_size({}, {}, 1){attribute}", local[0], local[1]));
+        let seen = client.zeroed::<usize>(2);
+        client.launch(&kernel, &[&seen], &local, Some(&local));
+        assert_eq!(client.read(&seen), [size, 32 / size]);
+        assert_eq!(ask(&kernel, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, &local, 1), Ok(vec![size]));
+    }
+}
+
+#[test]
 fn bad_queries_are_refused() {
     let client = Client::new();
     let kernel = client.kernel(INCREMENT);

@@ -1,5 +1,6 @@
 //! Images and samplers.
 
+mod blocks;
 mod formats;
 mod host;
 mod sampling;
