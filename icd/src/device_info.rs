@@ -5,7 +5,7 @@ use ferrocl_runtime::{DeviceType, MEMORY_ALIGNMENT};
 use crate::device::Device;
 use crate::prelude::*;
 use crate::program::spirv;
-use crate::{platform, queue, svm, usm};
+use crate::{command_buffer, platform, queue, svm, usm};
 
 const FLOATING_POINT: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
 const DIRECTED_ROUNDING: cl_device_fp_config = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
@@ -34,6 +34,7 @@ pub(crate) fn info(device: cl_device_id, name: cl_device_info) -> Result<Answer>
         language_features,
         spirv::device_info,
         usm::device_info,
+        command_buffer::device_info,
         absent_features,
     ];
     groups.into_iter().find_map(|group: Group| group(&device, name)).ok_or_else(|| unknown_query(name))

@@ -91,6 +91,17 @@ pub(crate) fn clone(kernel: cl_kernel) -> Result<Handle<Kernel>> {
 
 pub(crate) fn set_argument(kernel: cl_kernel, index: cl_uint, size: usize, value: Option<&[u8]>) -> Result<()> {
     let kernel = Handle::<Kernel>::get(kernel)?;
+    store_argument(&kernel, &mut lock(&kernel.arguments), index, size, value)
+}
+
+/// The `store_` functions change `arguments`, which are the kernel's own or those of a recorded launch of it.
+pub(crate) fn store_argument(
+    kernel: &Kernel,
+    arguments: &mut Arguments,
+    index: cl_uint,
+    size: usize,
+    value: Option<&[u8]>,
+) -> Result<()> {
     let parameter = kernel.first.parameter(index as usize)?;
     let name = &parameter.name;
     // A null value stands for a null handle.
@@ -115,14 +126,23 @@ pub(crate) fn set_argument(kernel: cl_kernel, index: cl_uint, size: usize, value
         ParameterKind::Image(_, access) => crate::image::argument(&kernel.program.context, handle()?, access)?,
         ParameterKind::Sampler => crate::sampler::argument(&kernel.program.context, handle()?)?,
     };
-    lock(&kernel.arguments).set(&kernel.first, index as usize, argument)
+    arguments.set(&kernel.first, index as usize, argument)
 }
 
 pub(crate) fn set_svm_pointer(kernel: cl_kernel, index: cl_uint, pointer: *const c_void) -> Result<()> {
     let kernel = Handle::<Kernel>::get(kernel)?;
+    store_svm_pointer(&kernel, &mut lock(&kernel.arguments), index, pointer)
+}
+
+pub(crate) fn store_svm_pointer(
+    kernel: &Kernel,
+    arguments: &mut Arguments,
+    index: cl_uint,
+    pointer: *const c_void,
+) -> Result<()> {
     svm::require(&kernel.program.context, SvmCapability::CoarseGrainBuffer)?;
     let argument = Argument::Address(pointer.expose_provenance(), AddressKind::Shared);
-    lock(&kernel.arguments).set(&kernel.first, index as usize, argument)
+    arguments.set(&kernel.first, index as usize, argument)
 }
 
 pub(crate) fn set_device_pointer(kernel: cl_kernel, index: cl_uint, address: cl_ulong) -> Result<()> {
@@ -155,6 +175,16 @@ pub(crate) fn set_execution_info(
     value: Option<&[u8]>,
 ) -> Result<()> {
     let kernel = Handle::<Kernel>::get(kernel)?;
+    store_execution_info(&kernel, &mut lock(&kernel.arguments), name, size, value)
+}
+
+pub(crate) fn store_execution_info(
+    kernel: &Kernel,
+    arguments: &mut Arguments,
+    name: cl_kernel_exec_info,
+    size: usize,
+    value: Option<&[u8]>,
+) -> Result<()> {
     let context = &kernel.program.context;
     let value = value.or((size == 0).then_some(&[])).ok_or_else(|| error!(InvalidValue, "the value is null"));
     let kind = match name {
@@ -176,7 +206,7 @@ pub(crate) fn set_execution_info(
     };
     let (addresses, rest) = value?.as_chunks();
     ensure!(rest.is_empty(), InvalidValue, "{size} bytes are not a whole number of pointers");
-    lock(&kernel.arguments).set_indirect(kind, addresses.iter().copied().map(usize::from_ne_bytes));
+    arguments.set_indirect(kind, addresses.iter().copied().map(usize::from_ne_bytes));
     Ok(())
 }
 

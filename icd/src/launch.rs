@@ -9,7 +9,7 @@ use crate::prelude::*;
 use crate::queue::Queue;
 use crate::request::Request;
 
-fn kernel_for(queue: &Queue, kernel: cl_kernel) -> Result<Handle<Kernel>> {
+pub(crate) fn kernel_for(queue: &Queue, kernel: cl_kernel) -> Result<Handle<Kernel>> {
     let kernel = Handle::<Kernel>::get(kernel)?;
     queue.context.require_same(&kernel.program.context, "kernel")?;
     Ok(kernel)

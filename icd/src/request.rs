@@ -8,6 +8,7 @@ use crate::prelude::*;
 use crate::queue::Queue;
 
 type WaitList = SmallVec<[runtime::Event; 2]>;
+type Recorder = Box<dyn FnOnce(Command) -> Result<()>>;
 
 impl Queue {
     fn wait_list(&self, events: &[cl_event], invalid: ErrorCode) -> Result<WaitList> {
@@ -26,13 +27,29 @@ pub(crate) struct Request {
     wait_list: WaitList,
     event: Out<cl_event>,
     is_blocking: bool,
+    /// Takes the command in place of the queue.
+    recorder: Option<Recorder>,
 }
 
 impl Request {
     pub fn new(queue: cl_command_queue, wait_list: List<cl_event>, event: Out<cl_event>) -> Result<Self> {
         let (queue, invalid) = (Handle::<Queue>::get(queue)?, ErrorCode::InvalidEventWaitList);
         let wait_list = queue.wait_list(wait_list.optional("wait list", invalid)?, invalid)?;
-        Ok(Self { queue, wait_list, event, is_blocking: false })
+        Ok(Self { queue, wait_list, event, is_blocking: false, recorder: None })
+    }
+
+    /// One whose command is checked as for `queue`, and then recorded.
+    pub fn recorded(queue: Handle<Queue>, record: impl FnOnce(Command) -> Result<()> + 'static) -> Self {
+        let recorder: Recorder = Box::new(record);
+        Self { queue, wait_list: WaitList::new(), event: Out::UNWANTED, is_blocking: false, recorder: Some(recorder) }
+    }
+
+    pub fn replay(self, recording: &mut runtime::Recording) -> Result<()> {
+        let event = self.queue.inner.replay(recording, &self.wait_list)?;
+        if self.event.is_wanted() {
+            self.event.set(Event::of_command(self.queue, CL_COMMAND_COMMAND_BUFFER_KHR, event)?.retain());
+        }
+        Ok(())
     }
 
     pub fn blocking(self, blocking: cl_bool) -> Self {
@@ -40,6 +57,9 @@ impl Request {
     }
 
     pub fn submit(self, kind: cl_command_type, command: Command) -> Result<()> {
+        if let Some(record) = self.recorder {
+            return record(command);
+        }
         let Self { queue, wait_list, .. } = self;
         let command = command.named(match kind {
             CL_COMMAND_READ_BUFFER | CL_COMMAND_READ_BUFFER_RECT | CL_COMMAND_READ_IMAGE => Some("read"),

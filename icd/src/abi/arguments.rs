@@ -133,6 +133,8 @@ pub(crate) unsafe fn out<T>(destination: *mut T) -> Out<T> {
 }
 
 impl<T> Out<T> {
+    pub const UNWANTED: Self = Self(std::ptr::null_mut());
+
     pub fn is_wanted(&self) -> bool {
         !self.0.is_null()
     }

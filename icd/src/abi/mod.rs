@@ -4,6 +4,7 @@
 mod answer;
 pub(crate) mod arguments;
 pub(crate) mod callback;
+pub(crate) mod update;
 
 pub(crate) use answer::{Answer, unknown_query};
 pub(crate) use arguments::{HostPointer, List, Out, OutList};

@@ -1,24 +1,24 @@
 //! The form of an extension's functions. They have no slot in the dispatch table, and are found only by name.
 
-/// Defines the functions, and `find` for their addresses. The first argument is the object whose context is told of an
-/// error. One that is marked `create` returns a pointer, and takes a place for its code as a further argument.
+/// Defines the functions, and `find` for their addresses. An error is told to the context of the first argument, or of
+/// what follows `for`. One that is marked `create` returns a pointer, and takes a place for its code as a further argument.
 macro_rules! extension_functions {
     (
-        create { $($c:ident($c0:ident: $ct0:ty $(, $ca:ident: $ct:ty)*) => $cb:expr;)* }
-        status { $($s:ident($s0:ident: $st0:ty $(, $sa:ident: $st:ty)*) => $sb:expr;)* }
+        create { $($c:ident($c0:ident: $ct0:ty $(, $ca:ident: $ct:ty)*) $(for $cs:expr)? => $cb:expr;)* }
+        status { $($s:ident($s0:ident: $st0:ty $(, $sa:ident: $st:ty)*) $(for $ss:expr)? => $sb:expr;)* }
     ) => {
         $(
             #[allow(non_snake_case)]
             unsafe extern "C" fn $c($c0: $ct0, $($ca: $ct,)* code: *mut cl_int) -> *mut c_void {
                 // SAFETY: the application keeps its side of the specification, which is all that the conversions ask.
-                unsafe { super::create(stringify!($c), $c0 as usize, out(code), || $cb) }
+                unsafe { super::create(stringify!($c), [$($cs,)? $c0 as usize][0], out(code), || $cb) }
             }
         )*
         $(
             #[allow(non_snake_case, unused_unsafe, unused_variables)]
             unsafe extern "C" fn $s($s0: $st0 $(, $sa: $st)*) -> cl_int {
                 // SAFETY: as above.
-                unsafe { super::status(stringify!($s), $s0 as usize, || $sb) }
+                unsafe { super::status(stringify!($s), [$($ss,)? $s0 as usize][0], || $sb) }
             }
         )*
 

@@ -8,11 +8,10 @@ use std::ffi::c_char;
 use std::ptr;
 
 use super::foreign_slots::Refusing;
+use super::shapes::{part, rectangle};
 use crate::abi::arguments::*;
 use crate::abi::callback::{self, ErrorFunction, EventFunction, FreeFunction, NativeFunction, ObjectFunction};
 use crate::handle::{release, retain};
-use crate::image::transfer::Part;
-use crate::memory::transfer::Rectangle;
 use crate::memory::{buffer, map, transfer};
 use crate::prelude::*;
 use crate::request::{self, Request};
@@ -79,18 +78,6 @@ function!(clIcdGetPlatformIDsKHR(capacity: cl_uint, platforms: *mut cl_platform_
 function!(clSetKernelArgDevicePointerEXT(kernel: cl_kernel, index: cl_uint, address: cl_ulong) -> cl_int =
     super::status("clSetKernelArgDevicePointerEXT", kernel.addr(), || kernel::set_device_pointer(kernel, index, address)));
 
-/// One side of a rectangular transfer.
-unsafe fn rectangle(origin: *const usize, region: *const usize, row: usize, slice: usize) -> Result<Rectangle> {
-    // SAFETY: see the header of `arguments`.
-    unsafe { Rectangle::new(triple(origin)?, triple(region)?, row, slice) }
-}
-
-/// A box of an image's elements.
-unsafe fn part(image: cl_mem, origin: *const usize, region: *const usize) -> Part {
-    // SAFETY: see the header of `arguments`.
-    unsafe { Part { image, origin: triple(origin), region: triple(region) } }
-}
-
 fn extension_function(name: Option<&[u8]>) -> *mut c_void {
     match name {
         Some(b"clIcdGetPlatformIDsKHR") => clIcdGetPlatformIDsKHR as *mut c_void,
@@ -101,7 +88,9 @@ fn extension_function(name: Option<&[u8]>) -> *mut c_void {
         Some(b"clSetKernelArgDevicePointerEXT") => clSetKernelArgDevicePointerEXT as *mut c_void,
         // This is how ocl-icd finds it.
         Some(b"clGetPlatformInfo") => clGetPlatformInfo as *mut c_void,
-        _ => name.and_then(super::usm::find).unwrap_or(ptr::null_mut()),
+        _ => name
+            .and_then(|name| super::usm::find(name).or_else(|| super::command_buffer::find(name)))
+            .unwrap_or(ptr::null_mut()),
     }
 }
 

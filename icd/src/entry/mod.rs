@@ -1,15 +1,18 @@
 //! The functions that the driver exports. Each turns its result into a code, and no panic gets past it.
 #![allow(unsafe_code)]
 
+mod command_buffer;
 mod extension;
 mod foreign_slots;
 mod functions;
+mod shapes;
 mod usm;
 
 use std::ptr;
 
 use ferrocl_runtime::{Error, Log};
 
+use crate::command_buffer::CommandBuffer;
 use crate::context::Context;
 use crate::event::Event;
 use crate::handle::{Dispatch, Header, Object};
@@ -92,4 +95,5 @@ fn context_of(address: usize) -> Option<Handle<Context>> {
         .or_else(|| Some(Handle::<Program>::find(address)?.context.clone()))
         .or_else(|| Some(Handle::<Kernel>::find(address)?.program.context.clone()))
         .or_else(|| Some(Handle::<Event>::find(address)?.context.clone()))
+        .or_else(|| Some(Handle::<CommandBuffer>::find(address)?.queue.context.clone()))
 }

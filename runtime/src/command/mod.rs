@@ -4,14 +4,17 @@ mod backlog;
 mod launch;
 mod mapping;
 mod queue;
+mod recording;
+mod sequence;
 mod transfer;
 
 use std::sync::{Arc, Mutex};
 
 pub use backlog::Backlog;
-pub use launch::NdRange;
+pub use launch::{Dispatch, NdRange};
 use mapping::MapCommand;
 pub use queue::{Queue, QueueMode, copy_to_device};
+pub use recording::{Recording, Step};
 use serde_json::json;
 use transfer::Transfer;
 
@@ -21,6 +24,7 @@ use crate::os::lock;
 use crate::sched::{Demand, Runner, Work};
 
 /// Something to enqueue, with all that it uses.
+#[derive(Clone)]
 pub struct Command {
     operation: Option<Arc<dyn Operation>>,
     kind: Kind,
@@ -44,6 +48,10 @@ impl Command {
 
     fn new(operation: impl Operation + 'static) -> Self {
         Self { operation: Some(Arc::new(operation)), kind: Kind::Ordinary, name: None }
+    }
+
+    fn is_reusable(&self) -> bool {
+        self.operation.as_ref().is_none_or(|operation| operation.is_reusable())
     }
 
     /// Says what a trace is to call the command, which may be a read to its caller and only a copy here.

@@ -9,7 +9,11 @@ use super::{Command, Kind};
 use crate::error::{Result, error};
 use crate::object::{Device, Memory, Operation, Region, Timeline};
 use crate::os::lock;
-use crate::sched::{Caller, Demand, Dependence, Event, Origin, Policy, Runner, Work, await_callbacks};
+use crate::sched::{Caller, Demand, Dependence, Event, Observer, Origin, Policy, Runner, Work, await_callbacks};
+
+pub(super) type Predecessors = SmallVec<[usize; 2]>;
+/// A command's work and its observer, as the tools want them.
+type Instrumented = (Option<Arc<dyn Work>>, Option<Arc<dyn Observer>>);
 
 /// Does nothing but own something until its turn has come.
 pub(super) struct Keep<T> {
@@ -141,19 +145,46 @@ impl Queue {
         lock(&self.origin.fault).take().map_or(Ok(()), Err)
     }
 
-    fn submit(&self, command: Command, wait_list: &[Event], caller: Caller) -> Event {
+    fn instrument(&self, command: Command) -> Instrumented {
         let observer = self.device.observer(command.operation.as_ref());
         let work = command.operation.map(|operation| match &self.timeline {
             Some(timeline) => timeline.clone().record(operation, command.name),
             None => operation,
         });
+        (work, observer)
+    }
+
+    fn submit(&self, command: Command, wait_list: &[Event], caller: Caller) -> Event {
+        let (kind, (work, observer)) = (command.kind, self.instrument(command));
         let mut order = lock(&self.order);
         let event = Event::held(self.origin.clone(), work, observer, order.mode.profiling);
         wait_list.iter().for_each(|earlier| event.depend_on(earlier, Dependence::WaitList));
-        order.add(&event, command.kind, !wait_list.is_empty());
+        order.add(&event, kind, !wait_list.is_empty());
         drop(order);
         event.release(caller);
         event
+    }
+
+    /// Enqueues several commands as one. Each comes with the indices of those that it follows. The first must be before
+    /// all others, and the last after them.
+    pub(super) fn submit_as_one(&self, graph: Vec<(Command, Predecessors)>, wait_list: &[Event]) -> Event {
+        let graph = Vec::from_iter(graph.into_iter().map(|(command, after)| (self.instrument(command), after)));
+        let (mut order, mut events) = (lock(&self.order), Vec::with_capacity(graph.len()));
+        for ((work, observer), after) in graph {
+            let event = Event::held(self.origin.clone(), work, observer, order.mode.profiling);
+            after.into_iter().for_each(|index| event.depend_on(&events[index], Dependence::WaitList));
+            events.push(event);
+        }
+        let (first, last) = (&events[0], &events[events.len() - 1]);
+        wait_list.iter().for_each(|earlier| first.depend_on(earlier, Dependence::WaitList));
+        order.add(first, Kind::Ordinary, !wait_list.is_empty());
+        if events.len() > 1 {
+            last.count_from(first);
+            order.add(last, Kind::Ordinary, true);
+        }
+        drop(order);
+        events.iter().rev().for_each(|event| event.release(Caller::Returns));
+        last.clone()
     }
 }
 

@@ -123,6 +123,10 @@ impl Operation for Transfer {
             Source::Pattern(_) => Effect::Fill(&self.destination),
         }
     }
+
+    fn is_reusable(&self) -> bool {
+        true
+    }
 }
 
 fn cost(region: &Region) -> usize {

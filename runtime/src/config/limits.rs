@@ -79,6 +79,7 @@ pub struct Limits {
     pub unified_shared_memory: bool,
 
     pub out_of_order_queues: bool,
+    pub command_buffers: bool,
     pub native_kernels: bool,
     pub sub_devices: bool,
 
@@ -129,6 +130,7 @@ impl Default for Limits {
             buffer_device_address: true,
             unified_shared_memory: true,
             out_of_order_queues: true,
+            command_buffers: true,
             native_kernels: true,
             sub_devices: true,
             image_support: true,
@@ -195,6 +197,8 @@ pub fn reported_extensions(limits: Option<&Limits>) -> impl Iterator<Item = &str
         [
             (limits.buffer_device_address, "cl_ext_buffer_device_address"),
             (limits.unified_shared_memory, "cl_intel_unified_shared_memory"),
+            (limits.command_buffers, "cl_khr_command_buffer"),
+            (limits.command_buffers, "cl_khr_command_buffer_mutable_dispatch"),
         ]
     });
     let optional = optional.filter_map(|(is_present, name)| is_present.then_some(name));

@@ -18,11 +18,23 @@ pub(crate) struct Hooks {
     pub announcer: Option<Box<dyn Announcer>>,
 }
 
+impl Hooks {
+    /// Whether a tool must see each command by itself.
+    pub fn watch_commands(&self) -> bool {
+        self.sanitizer.is_some() || self.shuffler.is_some() || self.tracer.is_some()
+    }
+}
+
 /// A command's work, as it describes itself to the tools.
 pub(crate) trait Operation: Work {
     fn label(&self) -> Label;
 
     fn effect(&self) -> Effect<'_>;
+
+    /// Whether it may be enqueued again and again, and is still as good as one that is made afresh.
+    fn is_reusable(&self) -> bool {
+        false
+    }
 }
 
 /// What a slice of a trace shows.

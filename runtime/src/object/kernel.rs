@@ -201,6 +201,10 @@ impl Arguments {
         Self { values: vec![None; kernel.signature().parameters.len()], indirect: Vec::new() }
     }
 
+    pub fn are_complete(&self) -> bool {
+        self.values.iter().all(Option::is_some)
+    }
+
     /// Replaces the indirect addresses of this kind.
     pub fn set_indirect(&mut self, kind: AddressKind, addresses: impl IntoIterator<Item = usize>) {
         self.indirect.retain(|&(_, listed)| listed != kind);

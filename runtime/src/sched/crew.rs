@@ -231,7 +231,7 @@ enum Source<'a> {
 }
 
 impl Runner<'_> {
-    pub(super) fn alone(parts: usize) -> Self {
+    pub fn alone(parts: usize) -> Self {
         Self { source: Source::Alone(0..parts), is_first: true }
     }
 

@@ -73,6 +73,8 @@ pub(super) struct State {
     successors: SmallVec<[(Event, Dependence); 1]>,
     callbacks: Vec<(Status, Callback)>,
     times: Option<Times>,
+    /// The first of several commands that the application sees as one, if this is the last.
+    first: Option<Event>,
 }
 
 impl State {
@@ -169,7 +171,16 @@ impl Event {
     /// Known once a command on a profiling queue has succeeded.
     pub fn times(&self) -> Option<Times> {
         let state = self.state();
-        state.times.filter(|_| state.status == Status::Finished && state.error.is_none())
+        let times = state.times.filter(|_| state.status == Status::Finished && state.error.is_none())?;
+        let first = state.first.clone();
+        drop(state);
+        let ([queued, submitted, started, _], [.., ended]) = (first.and_then(|it| it.times()).unwrap_or(times), times);
+        Some([queued, submitted, started, ended])
+    }
+
+    /// Makes the command's times begin with those of `first`, which it follows.
+    pub(crate) fn count_from(&self, first: &Self) {
+        self.state().first = Some(first.clone());
     }
 
     /// Posts `callback` when the command reaches `status` or fails.

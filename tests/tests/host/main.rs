@@ -3,6 +3,7 @@
 
 mod buffers;
 mod callbacks;
+mod command_buffers;
 mod device_addresses;
 mod events;
 mod features;

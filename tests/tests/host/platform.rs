@@ -54,6 +54,8 @@ fn advertised_extensions_are_those_that_kernels_see() {
     let of_host = [
         "cl_ext_buffer_device_address",
         "cl_intel_unified_shared_memory",
+        "cl_khr_command_buffer",
+        "cl_khr_command_buffer_mutable_dispatch",
         "cl_khr_create_command_queue",
         "cl_khr_device_uuid",
         "cl_khr_icd",

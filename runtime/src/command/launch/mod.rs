@@ -3,6 +3,7 @@
 
 mod arena;
 mod bind;
+mod dispatch;
 mod explain;
 mod forecast;
 mod range;
@@ -11,6 +12,7 @@ mod run;
 
 use ferrocl_codegen::{self as codegen, Argument, Variant};
 
+pub use dispatch::Dispatch;
 pub use range::NdRange;
 
 use super::Command;
@@ -80,6 +82,7 @@ impl Kernel {
         Ok(Command::new(Launch {
             kernel: self.clone(),
             range,
+            lane_dimension: dimension,
             key,
             parameters: codegen::Launch::new(&range, &bound),
             plans,

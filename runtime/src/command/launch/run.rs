@@ -28,6 +28,8 @@ const TIME_SLICE: u64 = 2_000_000;
 pub(super) struct Launch {
     pub kernel: Kernel,
     pub range: codegen::NdRange,
+    /// The dimension in which its groups were made long.
+    pub lane_dimension: usize,
     /// What decides the order of the groups, on a shuffled device.
     pub key: Option<Box<dyn RandomKey>>,
     pub parameters: codegen::Launch,
@@ -187,5 +189,15 @@ impl Operation for Launch {
 
     fn effect(&self) -> Effect<'_> {
         self.check.as_deref().map_or(Effect::Unknown, Effect::Launch)
+    }
+
+    /// A check, a key and what has been printed each belong to one run.
+    fn is_reusable(&self) -> bool {
+        let (plans, upgrade) = self.current_plans();
+        let has_best_code = upgrade.is_some() || Arc::ptr_eq(plans, &self.plans);
+        let was_judged_right =
+            self.demand == Demand::Workers || (self.demand == Demand::Brief) == self.outlook.is_brief(&self.plans.pace);
+        let is_for_one_run = self.check.is_some() || self.key.is_some() || self.kernel.entry().footprint.calls_host;
+        !is_for_one_run && has_best_code && was_judged_right && self.lane_dimension == self.kernel.lane_dimension()
     }
 }

@@ -28,6 +28,7 @@ const TYPES: &[&str] = &[
     "event",
     "SVM allocation",
     "USM allocation",
+    "command buffer",
 ];
 
 type Row = [AtomicU64; ROW_WORDS];
