@@ -240,6 +240,11 @@ fn language_features(device: &Handle<Device>, name: cl_device_info) -> Option<An
             let is_there = limits.has_feature(&format!("__opencl_c_ext_fp{bits}_global_atomic_add"));
             Answer::ulong(if is_there { ALL_FP_ATOMIC_CAPABILITIES } else { 0 })
         }
+        CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR if limits.has_extension("cl_khr_kernel_clock") => Answer::ulong(
+            CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR
+                | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR
+                | bit("__opencl_c_kernel_clock_scope_sub_group", CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR),
+        ),
         CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => Answer::ulong(
             bit("__opencl_c_integer_dot_product_input_4x8bit", CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT)
                 | bit(

@@ -275,6 +275,8 @@ impl Query {
 pub enum HostCall {
     /// `(format, packed arguments, their size: I64)`: an `I32` status. See [`printf`](crate::printf).
     Printf,
+    /// `()`: an `I64` count of nanoseconds that never goes back.
+    Clock,
 }
 
 impl Op {

@@ -21,6 +21,7 @@ const EXTENSIONS: Table<&str> = &[
     (&["cl_intel_spirv_subgroups"], &["SPV_INTEL_subgroups"]),
     (&["cl_khr_extended_bit_ops"], &["SPV_KHR_bit_instructions"]),
     (&["cl_khr_integer_dot_product"], &["SPV_KHR_integer_dot_product"]),
+    (&["cl_khr_kernel_clock"], &["SPV_KHR_shader_clock"]),
     (&["cl_khr_spirv_linkonce_odr"], &["SPV_KHR_linkonce_odr"]),
     (&["cl_khr_spirv_no_integer_wrap_decoration"], &["SPV_KHR_no_integer_wrap_decoration"]),
     (&["cl_khr_subgroup_rotate"], &["SPV_KHR_subgroup_rotate"]),
@@ -55,6 +56,7 @@ const CAPABILITIES: Table<Capability> = &[
     (&["cl_khr_subgroup_rotate"], &[GroupNonUniformRotateKHR]),
     (&["cl_intel_spirv_subgroups"], &[SubgroupShuffleINTEL, SubgroupBufferBlockIOINTEL, SubgroupImageBlockIOINTEL]),
     (&["cl_khr_extended_bit_ops"], &[BitInstructions]),
+    (&["cl_khr_kernel_clock"], &[ShaderClockKHR]),
     (&["cl_khr_integer_dot_product"], &[DotProduct, DotProductInput4x8Bit, DotProductInput4x8BitPacked]),
 ];
 

@@ -8,6 +8,7 @@ mod atomic;
 mod bits;
 mod call;
 mod clang;
+mod clock;
 mod common;
 mod conversion;
 mod dot_product;
@@ -55,6 +56,7 @@ const TABLE: &[&[Row]] = &[
     intel_sub_group::ROWS,
     intel_block::ROWS,
     work_group::ROWS,
+    clock::ROWS,
     printf::ROWS,
     gnu::ROWS,
 ];

@@ -74,8 +74,10 @@ fn is_set(name: &str, Input { options, device, .. }: &Input) -> bool {
     match name {
         "__FAST_RELAXED_MATH__" => options.fast_relaxed_math,
         "__IMAGE_SUPPORT__" => device.features.contains(&"__opencl_c_images"),
-        // Its extension defines these in every version.
-        _ if name.starts_with("__opencl_c_integer_dot_product") => device.features.contains(&name),
+        // Their extensions define these in every version.
+        _ if name.starts_with("__opencl_c_integer_dot_product") || name.starts_with("__opencl_c_kernel_clock") => {
+            device.features.contains(&name)
+        }
         _ if name.starts_with("__opencl_c_") => options.version >= Version::V2_0 && device.features.contains(&name),
         _ => device.extensions.contains(&name),
     }

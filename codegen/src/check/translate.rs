@@ -181,7 +181,7 @@ impl Translator<'_> {
                 let verdict = self.probe.points_into(pointer, space);
                 Some(self.clean(verdict))
             }
-            Op::Host(_) => Some(self.print(args)),
+            Op::Host(ferrocl_ir::HostCall::Printf) => Some(self.print(args)),
             Op::Call(callee) if let Some(&copy) = self.probe.plan.copies.get(&callee) => {
                 let arguments: Vec<Tracked> = args.iter().map(|&arg| self.get(arg)).collect();
                 Some(self.call(instruction, Op::Call(copy), &arguments, ty))

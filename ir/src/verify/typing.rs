@@ -160,6 +160,7 @@ fn fits_service(op: &Op, args: &[Type], result: Type) -> bool {
         (Op::Host(HostCall::Printf), &[format, packed, Type::I64]) => {
             is_address(format) && is_address(packed) && result == Type::I32
         }
+        (Op::Host(HostCall::Clock), []) => result == Type::I64,
         (Op::CallAddress, [_, rest @ ..]) => {
             rest.len() <= 6 && args.iter().all(|&arg| is_word(arg)) && (result == Type::VOID || is_word(result))
         }

@@ -151,6 +151,14 @@ const FLOAT_ATOMICS: [&str; 13] = [
     "cl_khr_int64_extended_atomics",
 ];
 
+/// The first three are one thing. The clock of a sub-group needs them all.
+const KERNEL_CLOCK: [&str; 4] = [
+    "cl_khr_kernel_clock",
+    "__opencl_c_kernel_clock_scope_device",
+    "__opencl_c_kernel_clock_scope_work_group",
+    "__opencl_c_subgroups",
+];
+
 /// What an extension or a feature is of no use without.
 fn prerequisites(name: &str) -> &'static [&'static str] {
     match name {
@@ -160,6 +168,8 @@ fn prerequisites(name: &str) -> &'static [&'static str] {
         _ if name.starts_with("cl_intel_subgroups_") => &["cl_intel_subgroups", "__opencl_c_subgroups"],
         _ if name == "cl_ext_float_atomics" || name.starts_with("__opencl_c_ext_fp32") => &FLOAT_ATOMICS[..5],
         _ if name.starts_with("__opencl_c_ext_fp64") => &FLOAT_ATOMICS,
+        "__opencl_c_kernel_clock_scope_sub_group" => &KERNEL_CLOCK,
+        _ if name.contains("kernel_clock") => &KERNEL_CLOCK[..3],
         _ if name.contains("spirv") || name == "cl_khr_expect_assume" => &["cl_khr_il_program"],
         _ if name.contains("subgroup") => &["__opencl_c_subgroups"],
         _ if name.contains("integer_dot_product") => &[
@@ -221,13 +231,15 @@ mod tests {
             ("__opencl_c_atomic_scope_device", "atomic_scope"),
             ("__opencl_c_integer_dot_product_input_4x8bit", "dot_product"),
             ("cl_khr_integer_dot_product", "dot_product"),
+            ("cl_khr_kernel_clock", "kernel_clock"),
             ("__opencl_c_ext_fp64_local_atomic_add", "ext_fp64"),
         ] {
             let mut limits = all.clone();
             limits.extensions.retain(|name| name != dropped);
             limits.features.retain(|name| name != dropped);
             let limits = without_orphans(limits);
-            assert!(names().all(|name| limits.has(name) != name.contains(family)), "{dropped}: {limits:?}");
+            let is_of_family = |name: &str| name.replace("sub_group", "subgroup").contains(family);
+            assert!(names().all(|name| limits.has(name) != is_of_family(name)), "{dropped}: {limits:?}");
         }
     }
 

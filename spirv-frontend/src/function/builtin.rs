@@ -2,9 +2,9 @@
 
 use ferrocl_builtins::{Meaning, Sign};
 use ferrocl_ir::{self as ir, Condition, Scalar, Space, Value};
-use spirv::BuiltIn;
+use spirv::{BuiltIn, Scope};
 
-use super::{Body, Operand};
+use super::{Body, Operand, Target};
 use crate::error::{Error, Result, bail, ensure};
 use crate::types::{Kind, Type, stored};
 
@@ -62,6 +62,17 @@ impl Body<'_, '_> {
             },
         };
         Ok((*value, meaning))
+    }
+
+    pub(super) fn read_clock(&mut self, target: &Target) -> Result<Value> {
+        let scope = match self.known_integer()?.and_then(|bits| Scope::from_u32(bits as u32)) {
+            Some(Scope::Device) => "device",
+            Some(Scope::Workgroup) => "work_group",
+            Some(Scope::Subgroup) => "sub_group",
+            _ => bail!("the scope of a clock must be the constant Device, Workgroup or Subgroup"),
+        };
+        let form = if target.ty.ir.lanes > 1 { "hilo_" } else { "" };
+        self.builtin(&format!("clock_read_{form}{scope}"), &[])
     }
 
     pub(super) fn built_in_value(&mut self, built_in: BuiltIn) -> Result<Value> {

@@ -180,6 +180,7 @@ pub(super) fn translation(op: Op) -> Option<Translation> {
         Op::AtomicXor => Value(|body, _| body.atomic("atomic_xor", Signed)),
         Op::ControlBarrier => Effect(|body| body.control_barrier()),
         Op::MemoryBarrier => Effect(|body| body.memory_barrier()),
+        Op::ReadClockKHR => Value(|body, target| body.read_clock(target)),
 
         Op::SampledImage => Value(|body, target| body.sampled_image(target)),
         Op::Image => Value(|body, target| body.image_of_pair(target)),

@@ -3,6 +3,7 @@
 
 mod buffers;
 mod callbacks;
+mod clocks;
 mod command_buffers;
 mod device_addresses;
 mod events;

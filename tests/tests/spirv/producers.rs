@@ -58,6 +58,27 @@ fn a_constructor_runs_once_before_the_first_kernel() {
     });
 }
 
+/// It is no file of `assembly/`, since older validators take the capability to make the module a shader.
+#[test]
+fn a_clock_is_read_whole_or_in_halves() {
+    let text = "; modes
+        OpCapability ShaderClockKHR
+        OpExtension \"SPV_KHR_shader_clock\"
+        ; declarations
+        %int2 = OpTypeVector %int 2
+        %long_ago = OpConstant %long 0
+        ; body
+        %first = OpReadClockKHR %long %1
+        %halves = OpReadClockKHR %int2 %3
+        %second = OpBitcast %long %halves
+        %has_started = OpUGreaterThan %bool %first %long_ago
+        %started = OpSelect %int %has_started %1 %0 ; = 1
+        %is_ordered = OpULessThanEqual %bool %first %second
+        %ordered = OpSelect %int %is_ordered %1 %0 ; = 1";
+    let (client, (text, expected)) = (Client::new(), frame(text));
+    assert_eq!(results(&client, &build(&client, &assemble(&text)), 2), expected);
+}
+
 #[test]
 fn hints_and_the_newer_versions_change_nothing() {
     // 71 is `UniformDecoration`, which Debian's assembler does not know.

@@ -49,7 +49,10 @@ impl Output {
 }
 
 impl ferrocl_codegen::Host for Output {
-    fn call(&self, HostCall::Printf: HostCall, [format, arguments, size]: [u64; 3]) -> u64 {
+    fn call(&self, call: HostCall, [format, arguments, size]: [u64; 3]) -> u64 {
+        if call == HostCall::Clock {
+            return os::now();
+        }
         // SAFETY: the front end packs the arguments, and the caller of `Kernel::launch` answers for the strings.
         let succeeded = unsafe { self.printf(format, arguments, size) };
         if succeeded { 0 } else { -1i64 as u64 }
