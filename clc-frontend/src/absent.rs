@@ -8,7 +8,6 @@ pub enum Absent {
     LaterVersion,
     Pipes,
     DeviceEnqueue,
-    DepthImages,
 }
 
 /// Programs in earlier versions are free to use these names.
@@ -46,7 +45,6 @@ impl Absent {
         let ungrouped = name.trim_start_matches("work_group_").trim_start_matches("sub_group_");
         Some(match name {
             "generic" | "ATOMIC_VAR_INIT" | "ATOMIC_FLAG_INIT" => Self::LaterVersion,
-            "image2d_depth_t" | "image2d_array_depth_t" => Self::DepthImages,
             _ if name.starts_with("memory_order_") || name.starts_with("memory_scope_") => Self::LaterVersion,
             _ if TYPES_SINCE_2_0.iter().any(|&(known, _)| known == name) => Self::LaterVersion,
             _ if OF_PIPES.contains(&ungrouped) => Self::Pipes,
@@ -61,7 +59,6 @@ impl Absent {
             Self::LaterVersion => ", which needs -cl-std=CL2.0 or later",
             Self::Pipes => ": the device does not have pipes",
             Self::DeviceEnqueue => ": the device does not have device-side enqueue",
-            Self::DepthImages => ": the device does not have depth images",
         }
     }
 }

@@ -161,4 +161,31 @@ pub enum ImageKind {
     Image2d,
     Image2dArray,
     Image3d,
+    Image2dDepth,
+    Image2dArrayDepth,
+}
+
+impl ImageKind {
+    /// Whether a texel is one `float`, and not a color.
+    pub const fn is_depth(self) -> bool {
+        matches!(self, Self::Image2dDepth | Self::Image2dArrayDepth)
+    }
+
+    /// The kind that has the same shape, and holds colors.
+    pub const fn of_colors(self) -> Self {
+        match self {
+            Self::Image2dDepth => Self::Image2d,
+            Self::Image2dArrayDepth => Self::Image2dArray,
+            other => other,
+        }
+    }
+
+    /// The kind that has the same shape and holds depths, if there is one.
+    pub const fn of_depths(self) -> Option<Self> {
+        match self.of_colors() {
+            Self::Image2d => Some(Self::Image2dDepth),
+            Self::Image2dArray => Some(Self::Image2dArrayDepth),
+            _ => None,
+        }
+    }
 }

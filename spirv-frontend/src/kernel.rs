@@ -139,6 +139,8 @@ impl Unit<'_> {
             Kind::Image(ImageKind::Image2d, _) => "image2d_t",
             Kind::Image(ImageKind::Image2dArray, _) => "image2d_array_t",
             Kind::Image(ImageKind::Image3d, _) => "image3d_t",
+            Kind::Image(ImageKind::Image2dDepth, _) => "image2d_depth_t",
+            Kind::Image(ImageKind::Image2dArrayDepth, _) => "image2d_array_depth_t",
             Kind::Sampler => "sampler_t",
             Kind::Pointer => "void*",
             _ => "void",

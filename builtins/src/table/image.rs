@@ -40,9 +40,17 @@ fn shape(kind: ImageKind) -> (&'static str, u8) {
     match kind {
         ImageKind::Image1d | ImageKind::Image1dBuffer => ("1d", 1),
         ImageKind::Image1dArray => ("1d_array", 2),
-        ImageKind::Image2d => ("2d", 2),
-        ImageKind::Image2dArray => ("2d_array", 4),
+        ImageKind::Image2d | ImageKind::Image2dDepth => ("2d", 2),
+        ImageKind::Image2dArray | ImageKind::Image2dArrayDepth => ("2d_array", 4),
         ImageKind::Image3d => ("3d", 4),
+    }
+}
+
+/// What a read gives and a write takes. A depth is only ever a `float`.
+fn texel_type(image: Type, element: Scalar) -> Option<Type> {
+    match image {
+        Type::Image(kind, _) if kind.is_depth() => (element == Scalar::Float).then_some(Type::Scalar(element)),
+        _ => Some(Type::Vector(element, 4)),
     }
 }
 
@@ -70,8 +78,9 @@ fn resolve_read(builtin: Builtin, arguments: &[Type], types: &mut Types) -> Resu
         }
         _ => None,
     };
-    let parameters = parameters.ok_or_else(|| no_overload(builtin, arguments, types))?;
-    Ok(Overload { builtin, element, parameters, result: Type::Vector(element, 4) })
+    let result = arguments.first().and_then(|&image| texel_type(image, element));
+    let (parameters, result) = parameters.zip(result).ok_or_else(|| no_overload(builtin, arguments, types))?;
+    Ok(Overload { builtin, element, parameters, result })
 }
 
 fn resolve_write(builtin: Builtin, arguments: &[Type], types: &mut Types) -> Result<Overload, String> {
@@ -80,8 +89,11 @@ fn resolve_write(builtin: Builtin, arguments: &[Type], types: &mut Types) -> Res
         if access == Access::ReadOnly {
             return Err("a `read_only` image cannot be written".into());
         }
-        let (coordinates, color) = (Type::numeric(Scalar::Int, shape(kind).1), Type::Vector(element, 4));
-        if converts(at, coordinates) && converts(given_color, color) {
+        let coordinates = Type::numeric(Scalar::Int, shape(kind).1);
+        if let Some(color) = texel_type(image, element)
+            && converts(at, coordinates)
+            && converts(given_color, color)
+        {
             return Ok(Overload { builtin, element, parameters: vec![image, coordinates, color], result: Type::Void });
         }
     }
@@ -91,7 +103,7 @@ fn resolve_write(builtin: Builtin, arguments: &[Type], types: &mut Types) -> Res
 fn resolve_query(builtin: Builtin, arguments: &[Type], types: &mut Types) -> Result<Overload, String> {
     use ImageKind::{Image1dArray, Image2d, Image2dArray, Image3d};
     let [Type::Image(kind, _)] = *arguments else { return Err(no_overload(builtin, arguments, types)) };
-    let result = match (builtin.stem, kind) {
+    let result = match (builtin.stem, kind.of_colors()) {
         ("get_image_width" | "get_image_channel_data_type" | "get_image_channel_order", _)
         | ("get_image_height", Image2d | Image2dArray | Image3d)
         | ("get_image_depth", Image3d) => Type::INT,
@@ -125,6 +137,10 @@ fn read(call: &mut Call) -> Value {
     };
     let verb = if call.ty(arguments[2]).scalar.is_float() { "sample" } else { "read" };
     let result = call.result_type();
+    if result.lanes == 1 {
+        let color = access(call, verb, &arguments, result.with_lanes(4));
+        return call.extract(color, 0);
+    }
     if call.element() != Scalar::Half {
         return access(call, verb, &arguments, result);
     }
@@ -134,7 +150,7 @@ fn read(call: &mut Call) -> Value {
 
 fn write(call: &mut Call) {
     let [image, at, color] = call.arguments();
-    let color = call.widen_half(color);
+    let color = if call.ty(color).lanes == 1 { call.splat(color, 4) } else { call.widen_half(color) };
     access(call, "write", &[image, at, color], ir::Type::VOID);
 }
 

@@ -2,13 +2,15 @@
 
 use super::{Access, ImageKind, Qualified, Space, Type, Types};
 
-pub const IMAGE_KINDS: [ImageKind; 6] = [
+pub const IMAGE_KINDS: [ImageKind; 8] = [
     ImageKind::Image1d,
     ImageKind::Image1dArray,
     ImageKind::Image1dBuffer,
     ImageKind::Image2d,
     ImageKind::Image2dArray,
     ImageKind::Image3d,
+    ImageKind::Image2dDepth,
+    ImageKind::Image2dArrayDepth,
 ];
 
 /// What OpenCL C writes as one word.
@@ -47,6 +49,8 @@ impl Keyword for ImageKind {
             Self::Image2d => "image2d_t",
             Self::Image2dArray => "image2d_array_t",
             Self::Image3d => "image3d_t",
+            Self::Image2dDepth => "image2d_depth_t",
+            Self::Image2dArrayDepth => "image2d_array_depth_t",
         }
     }
 }

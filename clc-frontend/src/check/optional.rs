@@ -60,6 +60,9 @@ impl Checker<'_> {
                 if access == Access::ReadWrite {
                     self.require("__opencl_c_read_write_images", ty)?;
                 }
+                if kind.is_depth() {
+                    self.require("cl_khr_depth_images", ty)?;
+                }
                 if kind == ImageKind::Image3d && access != Access::ReadOnly {
                     self.require("cl_khr_3d_image_writes", ty)?;
                 }

@@ -2,9 +2,6 @@
 kernel void consume(read_only pipe int in) {}
 //                            ^ error: unknown type name 'pipe': the device does not have pipes
 
-kernel void shade(read_only image2d_depth_t depths) {}
-//                          ^ error: unknown type name 'image2d_depth_t': the device does not have depth images
-
 kernel void test(global int *out)
 {
     queue_t queue;

@@ -87,7 +87,7 @@ with_recording_functions! {
         clCommandCopyBufferToImageKHR(from: cl_mem, to: cl_mem, offset: usize, origin: *const usize, region: *const usize)
             => image::transfer::copy_from_buffer(request, part(to, origin, region), from, offset);
         clCommandFillImageKHR(to: cl_mem, color: *const c_void, origin: *const usize, region: *const usize)
-            => image::transfer::fill(request, part(to, origin, region), read(color.cast()));
+            => image::transfer::fill(request, part(to, origin, region), |size| bytes(color, size));
 
         clCommandSVMMemcpyKHR(to: *mut c_void, from: *const c_void, size: usize)
             => svm::commands::copy(request, CL_COMMAND_SVM_MEMCPY, host(to), host(from), size);

@@ -332,7 +332,7 @@ entry_points! {
             => image::transfer::write(request.blocking(blocking), part(image, origin, region), host(pointer),
                 [row_pitch, slice_pitch]);
         clEnqueueFillImage(image: cl_mem, color: *const c_void, origin: *const usize, region: *const usize)
-            => image::transfer::fill(request, part(image, origin, region), read(color.cast()));
+            => image::transfer::fill(request, part(image, origin, region), |size| bytes(color, size));
         clEnqueueCopyImage(from: cl_mem, to: cl_mem, from_origin: *const usize, to_origin: *const usize,
             region: *const usize)
             => image::transfer::copy(request, part(from, from_origin, region), part(to, to_origin, region));

@@ -32,8 +32,8 @@ fn layout_of(context: &Context, format: Option<cl_image_format>, description: &c
     let extent = match kind {
         ImageKind::Image1d | ImageKind::Image1dBuffer => [width, 1, 1],
         ImageKind::Image1dArray => [width, 1, layers],
-        ImageKind::Image2d => [width, height, 1],
-        ImageKind::Image2dArray => [width, height, layers],
+        ImageKind::Image2d | ImageKind::Image2dDepth => [width, height, 1],
+        ImageKind::Image2dArray | ImageKind::Image2dArrayDepth => [width, height, layers],
         ImageKind::Image3d => [width, height, description.image_depth],
     };
     let pitches = Pitches { row: description.image_row_pitch, slice: description.image_slice_pitch };
@@ -89,7 +89,7 @@ fn parent_of(context: &Context, layout: &Layout, parent: cl_mem) -> Result<Optio
             ensure!(
                 can_view,
                 InvalidImageFormatDescriptor,
-                "an image made from another must have its format, but for sRGB"
+                "an image made from another must have its format, but for sRGB and depth"
             );
             ensure!(
                 layout.has_shape_of(image.layout()),
@@ -164,7 +164,8 @@ pub(crate) fn supported_formats(
     let is_supported = has("__opencl_c_images")
         && (flags & CL_MEM_KERNEL_READ_AND_WRITE == 0 || has("__opencl_c_read_write_images"))
         && (kind != ImageKind::Image3d || !is_written || has("__opencl_c_3d_image_writes"));
-    let supported = Vec::from_iter(Format::all().filter(|_| is_supported).map(to_api));
+    let suits = |format: &Format| is_supported && format.suits(kind, context.limits());
+    let supported = Vec::from_iter(Format::all().filter(suits).map(to_api));
     count.set(supported.len() as cl_uint);
     formats.fill(supported);
     Ok(())

@@ -88,9 +88,12 @@ pub(crate) fn copy_from_buffer(request: Request, to: Part, from: cl_mem, offset:
     copy_apart(request, CL_COMMAND_COPY_BUFFER_TO_IMAGE, source, to.region)
 }
 
-pub(crate) fn fill(request: Request, to: Part, color: Option<[u32; 4]>) -> Result<()> {
+/// `color` gives so many bytes of the color, since a depth has only one component.
+pub(crate) fn fill<'a>(request: Request, to: Part, color: impl FnOnce(usize) -> Option<&'a [u8]>) -> Result<()> {
     let to = to.check(&request)?;
-    let color = color.ok_or_else(|| error!(InvalidValue, "the color is null"))?;
+    let size = if to.layout.format().is_depth() { size_of::<f32>() } else { size_of::<[f32; 4]>() };
+    let (components, _) = color(size).ok_or_else(|| error!(InvalidValue, "the color is null"))?.as_chunks();
+    let color = std::array::from_fn(|index| components.get(index).copied().map_or(0, u32::from_ne_bytes));
     let element = runtime::with_default_float_environment(|| to.layout.format().encode(color));
     request.submit(CL_COMMAND_FILL_IMAGE, Command::fill(&element, to.region)?)
 }

@@ -235,7 +235,8 @@ impl Arguments {
                 Argument::Buffer(_) | Argument::Address(..) | Argument::NullPointer,
             ) => {}
             (ParameterKind::Image(wanted, _), Argument::Image(image)) => {
-                ensure!(image.kind == wanted, InvalidMemObject, "`{type_name} {name}` takes another type of image");
+                let fits = image.kind == wanted || image.kind.of_colors() == wanted;
+                ensure!(fits, InvalidMemObject, "`{type_name} {name}` takes another type of image");
             }
             (ParameterKind::Sampler, Argument::Sampler(_)) => {}
             _ => return Err(error!(InvalidArgValue, "`{type_name} {name}` takes {}", expected(*kind))),

@@ -75,7 +75,7 @@ impl Unit<'_> {
         let (_sampled_type, dimensions) = (operands.word()?, operands.enumerant(Dim::from_u32)?);
         let [depth, arrayed, multisampled] = [operands.word()?, operands.word()?, operands.word()?];
         let (_sampled, _format) = (operands.word()?, operands.word()?);
-        ensure!(depth != 1 && multisampled == 0, "the device has no depth or multisampled images");
+        ensure!(multisampled == 0, "the device has no multisampled images");
         let kind = match (dimensions, arrayed != 0) {
             (Dim::Dim1D, false) => ImageKind::Image1d,
             (Dim::Dim1D, true) => ImageKind::Image1dArray,
@@ -84,6 +84,13 @@ impl Unit<'_> {
             (Dim::Dim2D, true) => ImageKind::Image2dArray,
             (Dim::Dim3D, false) => ImageKind::Image3d,
             _ => bail!("OpenCL has no such images"),
+        };
+        let kind = match depth {
+            1 => {
+                self.require("cl_khr_depth_images")?;
+                kind.of_depths().ok_or_else(|| error!("only 2D images and their arrays hold depths"))?
+            }
+            _ => kind,
         };
         let access = match operands.enumerant(AccessQualifier::from_u32)? {
             AccessQualifier::ReadOnly => Access::ReadOnly,

@@ -59,20 +59,30 @@ impl Body<'_, '_> {
     pub(super) fn sample(&mut self, target: &Target) -> Result<Value> {
         let [image, sampler] = self.image_and_sampler()?.map(|operand| self.pass(&operand, Sign::Signed));
         let arguments = [for_sampling(image?), sampler?, self.coordinates()?];
-        self.builtin(&format!("read_image{}", letter(target.ty.ir)), &arguments)
+        self.read_texel(target, &arguments)
+    }
+
+    /// An instruction may ask for a depth as the first of four components.
+    fn read_texel(&mut self, target: &Target, arguments: &[(Value, Meaning)]) -> Result<Value> {
+        let texel = self.builtin(&format!("read_image{}", letter(target.ty.ir)), arguments)?;
+        let ty = self.builder.ty(texel);
+        if ty.lanes > 1 || target.ty.ir.lanes == 1 {
+            return Ok(texel);
+        }
+        let [zero, one] = [0.0, 1.0].map(|number| self.builder.float(ty, number));
+        Ok(self.builder.build(&[texel, zero, zero, one]))
     }
 
     pub(super) fn read_image(&mut self, target: &Target) -> Result<Value> {
         /// `CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST`
         const NEAREST: i64 = 0x14;
         let (image, at) = (self.argument(Sign::Signed)?, self.coordinates()?);
-        let name = format!("read_image{}", letter(target.ty.ir));
         if !self.builder.ty(at.0).scalar.is_float() {
-            return self.builtin(&name, &[image, at]);
+            return self.read_texel(target, &[image, at]);
         }
         // OpenCL C takes floats only with a sampler.
         let sampler = (self.builder.int(ir::Type::I32, NEAREST), Meaning::Sampler);
-        self.builtin(&name, &[for_sampling(image), sampler, at])
+        self.read_texel(target, &[for_sampling(image), sampler, at])
     }
 
     pub(super) fn write_image(&mut self) -> Result<()> {
@@ -87,8 +97,8 @@ impl Body<'_, '_> {
         let extents: &[&str] = match kind {
             ImageKind::Image1d | ImageKind::Image1dBuffer => &["width"],
             ImageKind::Image1dArray => &["width", "array_size"],
-            ImageKind::Image2d => &["width", "height"],
-            ImageKind::Image2dArray => &["width", "height", "array_size"],
+            ImageKind::Image2d | ImageKind::Image2dDepth => &["width", "height"],
+            ImageKind::Image2dArray | ImageKind::Image2dArrayDepth => &["width", "height", "array_size"],
             ImageKind::Image3d => &["width", "height", "depth"],
         };
         let measure = |extent| {

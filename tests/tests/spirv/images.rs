@@ -53,3 +53,24 @@ fn any_readable_image_takes_float_coordinates() {
         });
     }
 }
+
+#[test]
+fn a_depth_is_one_float() {
+    let source = "kernel void run(global float *out, read_only image2d_depth_t from, write_only image2d_depth_t to) {
+        const sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+        out[0] = read_imagef(from, (int2)0);
+        out[1] = read_imagef(from, edge, (float2)9);
+        write_imagef(to, (int2)0, 0.25f);
+    }";
+    let client = Client::new();
+    let (context, format) =
+        (*client.context, cl_image_format { image_channel_order: CL_DEPTH, image_channel_data_type: CL_FLOAT });
+    let [first, second] = [(); 2].map(|()| {
+        Owned::memory(made(|code| cl!(clCreateImage2D(context, 0, &format, 1, 1, 0, null_mut(), code))).unwrap())
+    });
+    let (program, out) = (build(&client, &translate(source, "-cl-std=CL2.0 -O2")), client.zeroed::<f32>(2));
+    let kernel = client.kernel_named(&program, "run");
+    client.launch(&kernel, &[&out, &first, &second], &[1], None);
+    client.launch(&kernel, &[&out, &second, &first], &[1], None);
+    assert_eq!(client.read(&out), [0.25; 2]);
+}

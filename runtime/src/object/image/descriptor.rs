@@ -48,7 +48,7 @@ fn format_code(format: Format) -> u32 {
         Encoding::Floating => FORMAT_FLOATING,
     };
     let order = match format.order() {
-        ChannelOrder::R | ChannelOrder::Rg | ChannelOrder::Rgba => 0,
+        ChannelOrder::R | ChannelOrder::Depth | ChannelOrder::Rg | ChannelOrder::Rgba => 0,
         ChannelOrder::Bgra => FORMAT_BGRA,
         ChannelOrder::Argb => FORMAT_ARGB,
         ChannelOrder::A => FORMAT_ALPHA,

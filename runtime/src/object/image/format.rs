@@ -1,7 +1,9 @@
 //! Image formats: which ones exist, which ones the device has, and how a color is stored in each.
 
+use ferrocl_ir::ImageKind;
 use half::f16;
 
+use crate::config::Limits;
 use crate::error::{Result, ensure, error};
 
 /// Declares an enum whose values are those of the C API, with a list of them all.
@@ -31,6 +33,7 @@ enumeration!(ChannelOrder {
     Argb = 0x10b7,
     Intensity = 0x10b8,
     Luminance = 0x10b9,
+    Depth = 0x10bd,
     Srgba = 0x10c1,
     Sbgra = 0x10c2,
 });
@@ -66,7 +69,7 @@ impl ChannelOrder {
     /// For each stored channel, its place in RGBA.
     pub(super) fn components(self) -> &'static [usize] {
         match self {
-            Self::R | Self::Intensity | Self::Luminance => &[0],
+            Self::R | Self::Depth | Self::Intensity | Self::Luminance => &[0],
             Self::A => &[ALPHA],
             Self::Rg => &[0, 1],
             Self::Rgba | Self::Srgba => &[0, 1, 2, 3],
@@ -121,7 +124,7 @@ impl ChannelType {
     }
 }
 
-/// A format that the device supports, for every kind of image and access.
+/// A format that FerroCL supports, for every access.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
     order: ChannelOrder,
@@ -151,6 +154,7 @@ impl Format {
             R | A | Rg | Rgba => true,
             Bgra | Argb => channel_type.size() == 1,
             Intensity | Luminance => !matches!(channel_type.encoding(), Encoding::Signed | Encoding::Unsigned),
+            Depth => matches!(channel_type, ChannelType::UnormInt16 | ChannelType::Float),
             Srgba | Sbgra => channel_type == ChannelType::UnormInt8,
         };
         is_supported.then_some(Self { order, channel_type })
@@ -169,9 +173,20 @@ impl Format {
         self.channel_type
     }
 
-    /// Whether an image of this format can be made from one of the other: they differ at most in the sRGB curve.
+    pub fn is_depth(self) -> bool {
+        self.order == ChannelOrder::Depth
+    }
+
+    /// Whether a device has the format for this kind of image.
+    pub fn suits(self, kind: ImageKind, limits: &Limits) -> bool {
+        !self.is_depth() || kind.of_depths().is_some() && limits.has_extension("cl_khr_depth_images")
+    }
+
+    /// Whether an image of this format can be made from one of the other. They may differ in the sRGB curve, or in
+    /// whether their one channel is red or a depth.
     pub fn can_view(self, other: Self) -> bool {
-        (self.order.linear(), self.channel_type) == (other.order.linear(), other.channel_type)
+        let plain = |format: Self| if format.is_depth() { ChannelOrder::R } else { format.order.linear() };
+        (plain(self), self.channel_type) == (plain(other), other.channel_type)
     }
 
     pub fn element_size(self) -> usize {

@@ -20,6 +20,7 @@ use crate::object::{Memory, Pitches, Region, WeakMemory};
 /// How an image's elements lie in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
+    /// The format alone says whether it holds depths.
     kind: ImageKind,
     format: Format,
     extent: [usize; 3],
@@ -29,19 +30,25 @@ pub struct Layout {
 impl Layout {
     /// A layout without gaps.
     pub fn new(kind: ImageKind, format: Format, extent: [usize; 3], limits: &Limits) -> Result<Self> {
+        let is_supported = format.suits(kind, limits);
+        ensure!(
+            is_supported,
+            ImageFormatNotSupported,
+            "depths need cl_khr_depth_images, and a 2D image or an array of those"
+        );
         let (side, layers) = (limits.image2d_max_size, limits.image_max_array_size);
         let limits = match kind {
             ImageKind::Image1d => [side, 1, 1],
             ImageKind::Image1dBuffer => [limits.image_max_buffer_size, 1, 1],
             ImageKind::Image1dArray => [side, 1, layers],
-            ImageKind::Image2d => [side, side, 1],
-            ImageKind::Image2dArray => [side, side, layers],
+            ImageKind::Image2d | ImageKind::Image2dDepth => [side, side, 1],
+            ImageKind::Image2dArray | ImageKind::Image2dArrayDepth => [side, side, layers],
             ImageKind::Image3d => [limits.image3d_max_size; 3],
         };
         let within = extent.iter().zip(limits).all(|(length, limit)| (1..=limit).contains(length));
         ensure!(within, InvalidImageSize, "the image size {extent:?} is empty or exceeds {limits:?}");
         let row = extent[0] * format.element_size();
-        Ok(Self { kind, format, extent, pitches: Pitches { row, slice: row * extent[1] } })
+        Ok(Self { kind: kind.of_colors(), format, extent, pitches: Pitches { row, slice: row * extent[1] } })
     }
 
     /// The same image with the application's pitches, where zero means no gaps.
@@ -147,8 +154,9 @@ impl Image {
     }
 
     pub fn downgrade(&self) -> WeakImage {
+        let Layout { kind, format, .. } = self.layout;
         WeakImage {
-            kind: self.layout.kind,
+            kind: kind.of_depths().filter(|_| format.is_depth()).unwrap_or(kind),
             extent: self.layout.extent,
             memory: self.memory.downgrade(),
             descriptor: Arc::as_ptr(&self.descriptor).expose_provenance(),

@@ -86,7 +86,7 @@ impl Channel {
 fn supported_formats(client: &Client) -> Vec<cl_image_format> {
     let (mut formats, mut count) = (vec![format(0, 0); 256], 0);
     let (context, list) = (*client.context, formats.as_mut_ptr());
-    assert_eq!(cl!(clGetSupportedImageFormats(context, 0, CL_MEM_OBJECT_IMAGE2D, 256, list, &mut count)), CL_SUCCESS);
+    assert_eq!(cl!(clGetSupportedImageFormats(context, 0, ROW.object_type, 256, list, &mut count)), CL_SUCCESS);
     formats.truncate(count as usize);
     formats
 }

@@ -1,6 +1,7 @@
 //! Images and samplers.
 
 mod blocks;
+mod depth;
 mod formats;
 mod host;
 mod sampling;

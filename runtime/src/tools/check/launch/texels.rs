@@ -14,8 +14,8 @@ pub(super) fn fault(texel: Texel, image: &Image, staged: &[u8], sampler: u32) ->
     let (extent, dimensions, has_layers) = match texel.kind {
         ImageKind::Image1d | ImageKind::Image1dBuffer => ([width, 1, 1], 1, false),
         ImageKind::Image1dArray => ([width, depth, 1], 2, true),
-        ImageKind::Image2d => ([width, height, 1], 2, false),
-        ImageKind::Image2dArray => (image.extent, 3, true),
+        ImageKind::Image2d | ImageKind::Image2dDepth => ([width, height, 1], 2, false),
+        ImageKind::Image2dArray | ImageKind::Image2dArrayDepth => (image.extent, 3, true),
         ImageKind::Image3d => (image.extent, 3, false),
     };
     let coordinates: [f64; 3] = std::array::from_fn(|axis| match staged.as_chunks().0[axis] {
