@@ -46,6 +46,7 @@ pub(crate) fn of_type(kind: cl_device_type) -> Result<&'static [Handle<Device>]>
     let is_valid = matches!(kind, CL_DEVICE_TYPE_ALL | cl_device_type::MAX) || kind != 0 && kind & !KNOWN == 0;
     ensure!(is_valid, InvalidDeviceType, "{kind:#x} is not a device type");
     let roots = roots()?;
+    roots.iter().for_each(|root| root.header().take_dispatch_data());
     if kind & roots[0].kind() != 0 {
         return Ok(roots);
     }

@@ -26,26 +26,36 @@ const QUARANTINE: usize = 1024;
 /// The number of slots in a table's first chunk. Each further chunk is twice the size of the last.
 const FIRST_CHUNK: usize = 256;
 
+/// What a loader that has version 2 of `cl_khr_icd` wants to find in every object.
+static DISPATCH_DATA: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
+
 /// What the loader expects at the start of every object.
 #[repr(C)]
 pub(crate) struct Header {
-    dispatch: &'static cl_icd_dispatch,
-    /// The loader's own, from version 2 of `cl_khr_icd`.
-    reserved: UnsafeCell<usize>,
+    dispatch: &'static MaybeUninit<cl_icd_dispatch>,
+    dispatch_data: AtomicPtr<c_void>,
 }
-
-// SAFETY: the driver never touches `reserved`.
-unsafe impl Sync for Header {}
 
 impl Header {
     pub const fn new() -> Self {
-        Self { dispatch: Self::TABLE, reserved: UnsafeCell::new(0) }
+        Self { dispatch: Self::TABLE, dispatch_data: AtomicPtr::new(ptr::null_mut()) }
+    }
+
+    /// Gives the data to this object, and to all that are made from now on.
+    pub fn set_dispatch_data(&self, data: *mut c_void) {
+        DISPATCH_DATA.store(data, Ordering::Relaxed);
+        self.take_dispatch_data();
+    }
+
+    /// A root device does this each time that it is handed out, since it may be older than the loader that asks.
+    pub fn take_dispatch_data(&self) {
+        self.dispatch_data.store(DISPATCH_DATA.load(Ordering::Relaxed), Ordering::Relaxed);
     }
 }
 
-/// The table of all entry points, which the layer that has them supplies.
+/// The table of all entry points, which the layer that has them supplies. Two of its slots hold a tag, and no function.
 pub(crate) trait Dispatch {
-    const TABLE: &'static cl_icd_dispatch;
+    const TABLE: &'static MaybeUninit<cl_icd_dispatch>;
 }
 
 pub(crate) trait Object: Send + Sync + Sized + 'static {
@@ -144,7 +154,7 @@ impl<T: Object> Handle<T> {
             T::table().take_vacant().ok_or_else(|| error!(OutOfHostMemory, "no room for another {}", T::NAME))?;
         // SAFETY: the slot is vacant and ours, and no one reads its value until `holders` says so.
         unsafe {
-            (*slot.header.get()).write(Header::new());
+            (*slot.header.get()).write(Header::new()).take_dispatch_data();
             (*slot.value.get()).write(value);
         }
         slot.holders.store(1, Ordering::Release);
@@ -165,6 +175,11 @@ impl<T: Object> Handle<T> {
     pub fn get_or(raw: *mut c_void, code: ErrorCode) -> Result<Self> {
         Self::find(raw.addr())
             .ok_or_else(|| ferrocl_runtime::Error::new(code, format_args!("{raw:p} is not a valid {}", T::NAME)))
+    }
+
+    pub fn header(&self) -> &Header {
+        // SAFETY: this handle is one of the holders, so the header has been written.
+        unsafe { (*self.0.header.get()).assume_init_ref() }
     }
 
     pub fn raw(&self) -> *mut c_void {

@@ -20,6 +20,10 @@ pub(crate) fn check(platform: cl_platform_id) -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn set_dispatch_data(platform: cl_platform_id, data: *mut c_void) -> Result<()> {
+    check(platform).map(|()| PLATFORM.set_dispatch_data(data))
+}
+
 /// The protocol of `clGetPlatformIDs` and `clGetDeviceIDs`.
 pub(crate) fn list(
     find: impl FnOnce() -> Result<Vec<*mut c_void>>,
@@ -70,7 +74,7 @@ fn extension_version(name: &str) -> cl_version {
         "cl_intel_unified_shared_memory" => make_version(1, 2, 0),
         "cl_khr_command_buffer" => make_version(0, 9, 8),
         "cl_khr_command_buffer_mutable_dispatch" => make_version(0, 9, 5),
-        "cl_khr_integer_dot_product" => make_version(2, 0, 0),
+        "cl_khr_icd" | "cl_khr_integer_dot_product" => make_version(2, 0, 0),
         _ => make_version(1, 0, 0),
     }
 }

@@ -5,10 +5,12 @@
 #![allow(non_snake_case)]
 
 use std::ffi::c_char;
+use std::mem::MaybeUninit;
 use std::ptr;
 
 use super::foreign_slots::Refusing;
 use super::shapes::{part, rectangle};
+use super::tag::tagged;
 use crate::abi::arguments::*;
 use crate::abi::callback::{self, ErrorFunction, EventFunction, FreeFunction, NativeFunction, ObjectFunction};
 use crate::handle::{release, retain};
@@ -61,19 +63,37 @@ macro_rules! entry_points {
                 $eb
             }));)*
 
-        pub(super) static DISPATCH: cl_icd::cl_icd_dispatch = cl_icd::cl_icd_dispatch {
+        pub(super) static DISPATCH: MaybeUninit<cl_icd::cl_icd_dispatch> = tagged(cl_icd::cl_icd_dispatch {
             $($p: Some($p),)*
             $($s: Some($s),)*
             $($c: Some($c),)*
             $($q: Some($q),)*
             $($e: Some($e),)*
             $($f: Refusing::SLOT,)*
-        };
+        });
+
+        /// The function of a slot. A loader has its own answer for an extension that the driver does not have.
+        fn dispatched_function(name: Option<&[u8]>) -> *mut c_void {
+            match name.and_then(|name| str::from_utf8(name).ok()) {
+                $(Some(stringify!($p)) => $p as *mut c_void,)*
+                $(Some(stringify!($s)) => $s as *mut c_void,)*
+                $(Some(stringify!($c)) => $c as *mut c_void,)*
+                $(Some(stringify!($q)) => $q as *mut c_void,)*
+                $(Some(stringify!($e)) => $e as *mut c_void,)*
+                _ => ptr::null_mut(),
+            }
+        }
     };
 }
 
 function!(clIcdGetPlatformIDsKHR(capacity: cl_uint, platforms: *mut cl_platform_id, count: *mut cl_uint) -> cl_int =
     clGetPlatformIDs(capacity, platforms, count));
+
+function!(clIcdGetFunctionAddressForPlatformKHR(platform: cl_platform_id, name: *const c_char) -> *mut c_void =
+    dispatched_function(text(name).filter(|_| platform == platform::handle())));
+
+function!(clIcdSetPlatformDispatchDataKHR(platform: cl_platform_id, data: *mut c_void) -> cl_int =
+    super::status("clIcdSetPlatformDispatchDataKHR", 0, || platform::set_dispatch_data(platform, data)));
 
 function!(clSetKernelArgDevicePointerEXT(kernel: cl_kernel, index: cl_uint, address: cl_ulong) -> cl_int =
     super::status("clSetKernelArgDevicePointerEXT", kernel.addr(), || kernel::set_device_pointer(kernel, index, address)));
@@ -81,6 +101,8 @@ function!(clSetKernelArgDevicePointerEXT(kernel: cl_kernel, index: cl_uint, addr
 fn extension_function(name: Option<&[u8]>) -> *mut c_void {
     match name {
         Some(b"clIcdGetPlatformIDsKHR") => clIcdGetPlatformIDsKHR as *mut c_void,
+        Some(b"clIcdGetFunctionAddressForPlatformKHR") => clIcdGetFunctionAddressForPlatformKHR as *mut c_void,
+        Some(b"clIcdSetPlatformDispatchDataKHR") => clIcdSetPlatformDispatchDataKHR as *mut c_void,
         Some(b"clCreateProgramWithILKHR") => clCreateProgramWithIL as *mut c_void,
         Some(b"clCreateCommandQueueWithPropertiesKHR") => clCreateCommandQueueWithProperties as *mut c_void,
         Some(b"clGetKernelSuggestedLocalWorkSizeKHR") => clGetKernelSuggestedLocalWorkSize as *mut c_void,

@@ -6,8 +6,10 @@ mod extension;
 mod foreign_slots;
 mod functions;
 mod shapes;
+mod tag;
 mod usm;
 
+use std::mem::MaybeUninit;
 use std::ptr;
 
 use ferrocl_runtime::{Error, Log};
@@ -25,7 +27,7 @@ use crate::sampler::Sampler;
 use crate::settings;
 
 impl Dispatch for Header {
-    const TABLE: &'static cl_icd::cl_icd_dispatch = &functions::DISPATCH;
+    const TABLE: &'static MaybeUninit<cl_icd::cl_icd_dispatch> = &functions::DISPATCH;
 }
 
 /// Runs an entry point that returns a code. `subject` is its first object, whose context is told of an error.

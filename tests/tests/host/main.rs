@@ -12,6 +12,7 @@ mod forks;
 mod guest;
 mod handles;
 mod kernels;
+mod loaders;
 mod partitions;
 mod platform;
 mod prelude;
