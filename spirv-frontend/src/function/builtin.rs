@@ -1,12 +1,12 @@
 //! Calls of OpenCL C's built-in functions, and the built-in variables that stand for some of them.
 
 use ferrocl_builtins::{Meaning, Sign};
-use ferrocl_ir::{self as ir, Condition, Scalar, Space, Value};
+use ferrocl_ir::{self as ir, Condition, Scalar, Value};
 use spirv::{BuiltIn, Scope};
 
 use super::{Body, Operand, Target};
-use crate::error::{Error, Result, bail, ensure};
-use crate::types::{Kind, Type, stored};
+use crate::error::{Error, Result, bail};
+use crate::types::{Kind, stored};
 
 impl Body<'_, '_> {
     pub(super) fn builtin(&mut self, name: &str, arguments: &[(Value, Meaning)]) -> Result<Value> {
@@ -111,16 +111,5 @@ impl Body<'_, '_> {
         };
         let lanes = (0..dimensions).map(lane).collect::<Result<Vec<_>>>()?;
         Ok(self.builder.build(&lanes))
-    }
-
-    /// The address of a copy of a built-in variable.
-    pub(super) fn built_in_address(&mut self, built_in: BuiltIn, pointer: &Type) -> Result<Value> {
-        let (ty, value) = (self.unit.types.target(pointer)?, self.built_in_value(built_in)?);
-        let found = self.builder.ty(value);
-        ensure!(pointer.ir.space() == Some(Space::Private), "{built_in:?} must have Input storage");
-        ensure!(found == ty.ir, "{built_in:?} must have the type {found}");
-        let address = self.temporary(&ty)?;
-        self.builder.store(address, value);
-        Ok(address)
     }
 }

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod atomic;
+mod built_in_pointer;
 mod builtin;
 mod call;
 mod composite;
@@ -102,7 +103,8 @@ impl<'b, 'm> Body<'b, 'm> {
         match translation(op).ok_or_else(|| error!("the device does not support this instruction in a function"))? {
             Translation::Effect(translate) => translate(self)?,
             Translation::Value(translate) => {
-                let target = Target { op, ty: self.unit.types.get(self.operands.word()?)?, id: self.operands.word()? };
+                let (ty, id) = (self.unit.types.get(self.operands.word()?)?, self.operands.word()?);
+                let target = Target { op, ty: self.result_type(op, ty), id };
                 let value = self.result(translate, &target)?;
                 self.bind(target.id, Operand { value, ty: target.ty })?;
             }

@@ -22,7 +22,7 @@ impl Body<'_, '_> {
         }
         Ok(match self.unit.get(id)? {
             Declared::Constant(constant) => Operand { value: self.constant(id, &constant)?, ty: constant.ty },
-            Declared::BuiltIn(built_in, ty) => Operand { value: self.built_in_address(built_in, &ty)?, ty },
+            Declared::BuiltIn(built_in, ty) => self.built_in_address(built_in, &ty)?,
             _ => bail!("%{id} is not a value"),
         })
     }

@@ -39,6 +39,29 @@ fn each_work_group_finds_a_variable_with_a_null_initialiser_clear() {
 }
 
 #[test]
+fn a_built_in_variable_in_global_memory_is_read_through_derived_pointers() {
+    let text = "; decorations
+        OpDecorate %sizes BuiltIn GlobalSize
+        ; declarations
+        %sizes_pointer = OpTypePointer CrossWorkgroup %long3
+        %size_pointer = OpTypePointer CrossWorkgroup %long
+        %generic_pointer = OpTypePointer Generic %long
+        %sizes = OpVariable %sizes_pointer CrossWorkgroup
+        ; body
+        %first = OpBitcast %size_pointer %sizes
+        %width = OpLoad %long %first
+        %x = OpUConvert %int %width ; = 64
+        %second = OpInBoundsPtrAccessChain %size_pointer %first %1
+        %anywhere = OpPtrCastToGeneric %generic_pointer %second
+        %height = OpLoad %long %anywhere
+        %y = OpUConvert %int %height ; = 1";
+    everywhere(|| {
+        let (client, (text, expected)) = (Client::new(), frame(text));
+        assert_eq!(results(&client, &build(&client, &assemble(&text)), 2), expected);
+    });
+}
+
+#[test]
 fn a_constructor_runs_once_before_the_first_kernel() {
     let source = "global int runs;
         struct Squares { int of[50]; Squares() { runs++; for (int i = 0; i < 50; i++) of[i] = i * i; } };
