@@ -126,8 +126,9 @@ impl Checker<'_> {
             }
             Term::Lvalue(Lvalue { address, object, .. }) => {
                 self.expose(address);
-                self.frame.lends_addresses |=
-                    matches!(self.nodes.origin(address).action, Action::Local(_) | Action::Parameter(_));
+                let origin = &self.nodes.origin(address).action;
+                let is_foreign = matches!(origin, Action::Op(ir::Op::Load { .. }) | Action::Global(..));
+                self.frame.lends_addresses |= !is_foreign && object.space().includes(Space::Private);
                 Ok(Operand { node: address, ty: self.types.pointer_to(object) })
             }
         }

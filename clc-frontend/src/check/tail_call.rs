@@ -8,8 +8,8 @@
 //!
 //! As here, one associative operation on integers may be left to do. Calls that remain are an error later.
 
-use ferrocl_builtins::types::{Space, Type};
-use ferrocl_ir::{BinaryOp, CastOp, Op, Unroll};
+use ferrocl_builtins::types::Type;
+use ferrocl_ir::{BinaryOp, Op, Unroll};
 use rustc_hash::FxHashSet;
 
 use super::{Checker, Operand};
@@ -55,7 +55,8 @@ impl Checker<'_> {
     /// `first_step` is the first after the parameters have been received.
     pub(super) fn loop_tail_calls(&mut self, function: FunctionId, first_step: usize) {
         let calls_itself = self.frame.calls.iter().any(|&(callee, _)| callee == function);
-        if !calls_itself || self.functions[function.0].kernel.is_some() || self.may_keep_own_address() {
+        // The next trip reuses the variables, and there is no telling where an address that was handed out has gone.
+        if !calls_itself || self.functions[function.0].kernel.is_some() || self.frame.lends_addresses {
             return;
         }
         let (result, top) = (self.types[self.signatures[function.0].prototype].result, self.new_label());
@@ -201,50 +202,7 @@ impl Checker<'_> {
         self.nodes.binary(op, value, gathered)
     }
 
-    /// Whether the node calls the function, and hands it no address of a variable that the next trip would reuse.
     fn can_loop(&self, node: NodeId, tail: &Tail) -> bool {
-        let is_safe = |&(index, _, ty): &(u32, Home, Type)| {
-            !self.may_point_to_private(ty) || self.is_inherited(self.nodes[node].operands[index as usize])
-        };
         matches!(self.nodes[node].action, Action::Call(callee) if callee == tail.function)
-            && (!self.frame.lends_addresses || self.frame.parameters.iter().all(is_safe))
-    }
-
-    fn may_point_to_private(&self, ty: Type) -> bool {
-        self.types.pointee(ty).is_some_and(|target| target.space().includes(Space::Private))
-    }
-
-    /// Whether a pointer comes from a parameter that still has the caller's value, or from another address space.
-    fn is_inherited(&self, pointer: NodeId) -> bool {
-        let origin = self.nodes.origin(pointer);
-        match origin.action {
-            Action::Op(Op::Const(_)) | Action::Global(..) => true,
-            Action::Op(Op::Cast(CastOp::Bitcast)) => {
-                self.nodes[origin.operands[0]].ty.space().is_some_and(|space| !space.includes(Space::Private))
-            }
-            Action::Op(Op::Load { .. }) => self.nodes.variable_at(origin.operands[0]).is_some_and(|local| {
-                let is_parameter = self.frame.parameters.iter().any(|&(_, home, _)| home == Home::Local(local));
-                is_parameter && !self.frame.body.locals[local.0 as usize].may_be_written
-            }),
-            _ => false,
-        }
-    }
-
-    /// Whether the address of a variable could reach the next trip in memory that a parameter is or points to.
-    fn may_keep_own_address(&self) -> bool {
-        let contents = |&(_, _, ty): &(u32, Home, Type)| self.types.pointee(ty).map_or(ty, |target| target.ty);
-        let mut waiting = Vec::from_iter(self.frame.parameters.iter().map(contents));
-        let mut seen = FxHashSet::default();
-        while let Some(ty) = waiting.pop().filter(|_| self.frame.lends_addresses) {
-            match ty {
-                _ if self.may_point_to_private(ty) => return true,
-                _ if !seen.insert(ty) => {}
-                Type::Pointer(id) => waiting.push(self.types[id].ty),
-                Type::Array(id) => waiting.push(self.types[id].element),
-                Type::Record(id) => waiting.extend(self.types[id].fields.iter().map(|field| field.ty.ty)),
-                _ => {}
-            }
-        }
-        false
     }
 }

@@ -17,15 +17,7 @@ void fill(global int *out, int n)
     }
 }
 
-static void halve(int *number) { *number /= 2; }
-
-// It lends a variable, but not to itself.
-int digits(int *count, int n)
-{
-    int rest = n;
-    halve(&rest);
-    return ++*count, rest ? digits(count, rest) : *count;
-}
+int digits(int *count, int n) { return ++*count, n / 2 ? digits(&count[0], n / 2) : *count; }
 
 int mixed(int n) { switch (n % 3) { case 1: return 5 ^ mixed(n - 1); case 2: return mixed(n - 1); } return n ?: 9; }
 

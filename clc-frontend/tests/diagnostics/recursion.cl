@@ -17,5 +17,10 @@ int lent(int *outer, int n) { int own = *outer + 1; return n ? lent(&own, n - 1)
 //                                                             ^ error: OpenCL C does not allow recursion: lent calls lent
 int kept(int **outer, int n) { int own = **outer; *outer = &own; return n ? kept(outer, n - 1) : 0; }
 //                                                                          ^ error: OpenCL C does not allow recursion: kept calls kept
+int hidden(ulong at, int n) { int own = n; return n ? hidden((ulong)&own, n - 1) : *(int *)at; }
+//                                                    ^ error: OpenCL C does not allow recursion: hidden calls hidden
+typedef struct { int all[2]; } Two;
+int chosen(int *at, int n) { Two a = {n}, b = {n}; return n ? chosen((n > 5 ? a : b).all, n - 1) : *at; }
+//                                                            ^ error: OpenCL C does not allow recursion: chosen calls chosen
 
 kernel void test(global int *out) { *out = fibonacci(3); }
