@@ -35,6 +35,12 @@ impl Backlog {
     /// Lets go of `memory`, and waits until no command that has been enqueued so far holds it. Waiting for all of them
     /// could hang, since one that has nothing to do with the memory may be waiting for the caller.
     pub fn finish_users_of(&self, device: &Device, memory: Memory) {
+        self.await_release(device, memory);
+        // A command lets go of its memory just before it completes.
+        self.pending().iter().filter(|event| event.is_ending()).for_each(|event| _ = event.wait());
+    }
+
+    fn await_release(&self, device: &Device, memory: Memory) {
         let (sender, signals) = mpsc::channel();
         let signal_on = |destructors: &Destructors| {
             let sender = sender.clone();

@@ -25,6 +25,7 @@ pub struct Device {
 
 struct Root {
     config: Config,
+    compute_units: usize,
     memory_size: usize,
     memory_used: AtomicUsize,
     address_book: AddressBook,
@@ -40,6 +41,7 @@ impl Device {
         let available = config.memory.unwrap_or_else(|| (machine::memory() / 4 * 3) & !0xf_ffff);
         let workers = Workers::new(threads);
         let root = Root {
+            compute_units: threads,
             memory_size: config.profile.0.global_mem_size.map_or(available, |size| size.min(available)),
             memory_used: AtomicUsize::new(0),
             address_book: AddressBook::default(),
@@ -84,6 +86,11 @@ impl Device {
 
     pub fn compute_units(&self) -> usize {
         self.units.workers.count()
+    }
+
+    /// For a partition, those of the whole device.
+    pub(crate) fn all_compute_units(&self) -> usize {
+        self.root.compute_units
     }
 
     pub fn global_memory_size(&self) -> usize {

@@ -38,6 +38,10 @@ impl Device {
         sizes.iter().map(|&size| self.with_units(ComputeUnits::part(take(size)))).collect()
     }
 
+    pub(crate) fn is_partition(&self) -> bool {
+        self.units().workers.are_confined()
+    }
+
     /// The sizes that make a sub-device of each such domain, if the device spans several.
     pub fn domain_sizes(&self, kind: AffinityDomain) -> Option<Vec<usize>> {
         let domains = self.units().units().chunk_by(|one, other| one.domain(kind) == other.domain(kind));

@@ -150,6 +150,12 @@ impl Event {
         self.0.settled.load(Ordering::Acquire)
     }
 
+    /// Whether its work is over, and it is about to finish.
+    pub(crate) fn is_ending(&self) -> bool {
+        let state = self.state();
+        state.status == Status::Running && state.work.is_none()
+    }
+
     /// Whether neither later commands nor a wait for the queue need to take account of it.
     pub(crate) fn is_bygone(&self) -> bool {
         self.is_settled() && self.0.observer.as_ref().is_none_or(|observer| observer.is_known_to_host())

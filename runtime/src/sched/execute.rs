@@ -66,8 +66,7 @@ impl Event {
     pub(super) fn suits_this_thread(&self) -> bool {
         match self.0.demand {
             _ if self.policy().is_some() => false,
-            Demand::Brief => true,
-            Demand::Threads => self.workers().admit_caller(),
+            Demand::Brief | Demand::Threads => true,
             Demand::Workers => false,
         }
     }

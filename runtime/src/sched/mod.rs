@@ -88,7 +88,7 @@ pub(crate) enum Demand {
     Brief,
     /// Workers, and threads that wait for it.
     Threads,
-    /// Only workers. A thread of the application may have too little stack.
+    /// Only workers. A thread of the application may have too little stack, or be on another sub-device's processor.
     Workers,
 }
 

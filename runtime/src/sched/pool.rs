@@ -79,9 +79,9 @@ impl Workers {
         IDENTITY.get().filter(|&(id, _)| id == self.id).map(|(_, index)| index)
     }
 
-    /// Whether the calling thread may work in place of one of them.
-    pub(super) fn admit_caller(&self) -> bool {
-        self.homes.is_none() || self.index_of_caller().is_some()
+    /// Whether they have processors of their own.
+    pub fn are_confined(&self) -> bool {
+        self.homes.is_some()
     }
 
     pub fn pool(&self) -> Result<&Pool> {

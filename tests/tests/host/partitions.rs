@@ -49,6 +49,25 @@ fn partitions_split_the_compute_units_and_share_a_context() {
 }
 
 #[test]
+fn a_launch_has_all_the_units_of_its_queue_and_a_busy_partition_holds_up_no_transfer() {
+    in_own_process(&[("FERROCL_THREADS", "2")], || {
+        let root = Client::new().device;
+        let part = partition(&root, &[CL_DEVICE_PARTITION_EQUALLY, 1, 0]).unwrap().remove(0);
+        let both = [*part, *root];
+        let context = made(|code| cl!(clCreateContext(null(), 2, both.as_ptr(), None, null_mut(), code))).unwrap();
+        assert_eq!(cl!(clRetainContext(context)), CL_SUCCESS);
+        let [small, whole] = [part, root].map(|device| Client::in_context(Owned::context(context), device));
+        let meet = whole.kernel("kernel void meet(global int *x) { atomic_inc(x); while (atomic_or(x, 0) < 3); }");
+        let count = whole.zeroed::<i32>(1);
+        small.launch(&meet, &[&count], &[1], None);
+        let mut bytes = vec![7u8; 1 << 20];
+        let copy = whole.buffer_with(CL_MEM_COPY_HOST_PTR, bytes.len(), bytes.as_mut_ptr());
+        wait(&whole.launch(&meet, &[&count], &[2], Some(&[1])));
+        assert_eq!(small.read(&copy), bytes);
+    });
+}
+
+#[test]
 fn a_build_for_a_device_serves_its_partitions_in_the_same_context() {
     in_own_process(&[("FERROCL_THREADS", "2")], || {
         let root = Client::new().device;

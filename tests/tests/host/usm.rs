@@ -183,6 +183,19 @@ fn a_blocking_free_waits_for_the_users_even_of_a_released_queue() {
 }
 
 #[test]
+fn the_users_are_complete_after_a_blocking_free() {
+    let client = Client::new();
+    let kernel = client.kernel("kernel void k(global int *x) { while (*x % 4096) ++*x; }");
+    for _ in 0..50 {
+        let pointer = allocate(&client, HOST);
+        assert_eq!(fill(&client, pointer, 1, SIZE), CL_SUCCESS);
+        assert_eq!(clSetKernelArgMemPointerINTEL(*kernel, 0, pointer), CL_SUCCESS);
+        let user = client.launch(&kernel, &[], &[1], None);
+        assert_eq!((clMemBlockingFreeINTEL(*client.context, pointer), status(&user)), (CL_SUCCESS, CL_COMPLETE));
+    }
+}
+
+#[test]
 fn a_blocking_free_waits_for_nothing_else() {
     let client = Client::new();
     let (busy, wrapped) = (allocate(&client, DEVICE), allocate(&client, HOST));

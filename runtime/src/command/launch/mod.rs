@@ -75,7 +75,7 @@ impl Kernel {
         let outlook = outlook_on(code);
         let demand = match code.frame_bytes() {
             ..=SMALL_FRAME if outlook.is_brief(&plans.pace) => Demand::Brief,
-            ..=SMALL_FRAME => Demand::Threads,
+            ..=SMALL_FRAME if !device.is_partition() => Demand::Threads,
             frame if frame <= WORKER_STACK_SIZE / 2 => Demand::Workers,
             frame => return Err(error!(OutOfResources, "kernel `{}` needs {frame} bytes of stack", self.name())),
         };
@@ -90,6 +90,7 @@ impl Kernel {
             upgrade,
             outlook,
             threads,
+            compute_units: device.compute_units(),
             demand,
             output: Output::default(),
             check,

@@ -40,6 +40,8 @@ pub(super) struct Launch {
     pub outlook: Outlook,
     /// The most that may work on it.
     pub threads: usize,
+    /// Those of the queue's device, which need not be the program's.
+    pub compute_units: usize,
     pub demand: Demand,
     pub output: Output,
     pub check: Option<Box<dyn CheckedLaunch>>,
@@ -127,7 +129,7 @@ impl Launch {
                 ((time / count as u64).max(1), count as u64 * (self.outlook.work_items / all_groups));
             let time_to_come = pace.saturating_mul(runner.parts_to_come() as u64);
             runner.revise_forecast(time_to_come);
-            let leaves_room = runner.crew_size() < self.kernel.device().compute_units();
+            let leaves_room = runner.crew_size() < self.compute_units;
             let batch = Batch { plan, work_items, time, time_to_come, leaves_room };
             if let Some(upgrade) = upgrade {
                 upgrade.charge(&self.kernel, plans, batch, count as u64);
@@ -162,7 +164,7 @@ impl Work for Launch {
         // A thread that loses its processor to the compiler holds all others up for as long.
         let is_short = matches!(forecast, Forecast::Nanoseconds(time) if time / self.threads as u64 <= TIME_SLICE);
         let taken = if is_short { jit::busy_compilers() } else { 0 };
-        let max_threads = self.threads.min(self.kernel.device().compute_units().saturating_sub(taken));
+        let max_threads = self.threads.min(self.compute_units.saturating_sub(taken));
         Workload { parts: self.range.group_count() as usize, max_threads, forecast }
     }
 
