@@ -88,7 +88,8 @@ pub enum Op {
     Zero {
         bytes: u64,
     },
-    /// `(pointer, x)`, an `I32` or `I64`: the old value. Sequentially consistent.
+    /// `(pointer, x)`, an `I32` or `I64`: the old value. Sequentially consistent, but for a minimum or a maximum that
+    /// changes nothing, which may be only a load.
     Atomic(AtomicOp),
     /// `(pointer, expected, new)`: the old value. Sequentially consistent.
     CompareExchange,

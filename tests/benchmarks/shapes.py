@@ -193,3 +193,12 @@ def many_functions(size: int) -> str:
         return f"uint f{k}(uint x, uint a) {{ {steps} return x; }}"
 
     return kernel(lines(size, lambda k: f"x = f{k}(x, a) + f{k}(a, x);"), lines(size, function))
+
+
+@shape(5)
+def conditional_barriers_in_a_loop(size: int) -> str:
+    """Work-items resume in the middle of the loop, with many values."""
+    values = lines(40, lambda k: f"uint v{k} = {load(k)};")
+    steps = lines(size, lambda k: f"if (in[{k}] & 1) {{ out[i] += v{k % 40}; {BARRIER} }}")
+    total = " + ".join(f"v{k}" for k in range(40))
+    return kernel(f"{values} for (uint j = 0; j < n; j++) {{ {steps} if (a == 1 << 16) return; }} x = {total};")

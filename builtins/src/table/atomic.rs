@@ -1,6 +1,7 @@
 //! Atomic functions, in the forms of OpenCL C 1.x and of C11. An atomic type is its plain type.
 //!
-//! Every operation is sequentially consistent across the device, which satisfies any order and scope.
+//! Every operation is sequentially consistent across the device, which satisfies any order and scope. Only a load, a
+//! minimum and a maximum are less if they are relaxed, as those of OpenCL C 1.x are.
 
 use ferrocl_ir::{self as ir, AtomicOp, BinaryOp, Condition, Edge, Op, Value};
 
@@ -115,7 +116,8 @@ fn combine(call: &mut Call) -> Value {
         _ => AtomicOp::Xor,
     };
     if call.element().is_integer() {
-        return update(call, op);
+        let is_ordered = call.name().starts_with("atomic_fetch_") && !is_relaxed(call, 2);
+        return if is_ordered { update(call, op) } else { update_relaxed(call, op) };
     }
     let [_, operand] = call.arguments();
     update_by(call, |call, old| match op {
@@ -127,6 +129,13 @@ fn combine(call: &mut Call) -> Value {
 }
 
 pub(super) fn update(call: &mut Call, op: AtomicOp) -> Value {
+    if matches!(op, AtomicOp::SMin | AtomicOp::SMax | AtomicOp::UMin | AtomicOp::UMax) {
+        call.emit(Op::Fence, &[], ir::Type::VOID);
+    }
+    update_relaxed(call, op)
+}
+
+fn update_relaxed(call: &mut Call, op: AtomicOp) -> Value {
     let [object, operand] = call.arguments();
     let bits = call.bits_of(operand);
     let (ty, bits_type) = (call.ty(operand), call.ty(bits));
@@ -161,11 +170,15 @@ pub(super) fn update_by(call: &mut Call, compute: impl FnOnce(&mut Call, Value) 
     old
 }
 
+/// Whether the call has a memory order at this position, and that is `memory_order_relaxed`.
+fn is_relaxed(call: &Call, position: usize) -> bool {
+    call.values.get(position).and_then(|&order| call.function.as_constant(order)) == Some(0)
+}
+
 pub(super) fn load(call: &mut Call) -> Value {
-    const RELAXED: u64 = 0;
     let ([object], ty) = (call.arguments(), call.result_type());
     let value = call.emit(Op::Load { volatile: true }, &[object], ty);
-    if call.values.get(1).and_then(|&order| call.function.as_constant(order)) != Some(RELAXED) {
+    if !is_relaxed(call, 1) {
         call.emit(Op::Fence, &[], ir::Type::VOID);
     }
     value

@@ -10,7 +10,7 @@ const SMALL_LONG: u64 = 1 << 24;
 /// What is assumed of one argument.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Assumed {
-    /// An image's format, a sampler, or the value of an `int`.
+    /// An image's format, a sampler, or the value of an integer.
     pub bits: Option<u32>,
     /// Arguments with different numbers share no memory.
     pub memory: Option<u16>,

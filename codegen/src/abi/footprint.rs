@@ -1,6 +1,6 @@
 //! What the runtime needs to know of a kernel before it is compiled.
 
-use super::Argument;
+use super::{Argument, little_endian};
 
 /// The needs of a kernel or function, with those of all that it calls.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,12 +34,16 @@ impl Footprint {
         self.loop_depth > 0
     }
 
-    /// The position and the bits of each argument that is an `int`.
+    /// The position and the bits of each argument that is an `int`. A `long` counts as 0 unless it is 1, the usual
+    /// stride: any other may be the distance between two buffers, which a constant is not taken to be.
     pub fn ints<'a>(&self, arguments: &'a [Argument]) -> impl Iterator<Item = (usize, u32)> + Clone + use<'a> {
-        let positions = self.int_parameters;
-        arguments.iter().enumerate().filter_map(move |(index, argument)| match argument {
-            Argument::Bytes(bytes) if positions.unbounded_shr(index as u32) & 1 == 1 => {
-                Some((index, u32::from_ne_bytes(*bytes.first_chunk()?)))
+        let Self { int_parameters, long_parameters, .. } = *self;
+        arguments.iter().zip(0..u64::BITS as usize).filter_map(move |(argument, position)| match argument {
+            Argument::Bytes(bytes) if int_parameters >> position & 1 == 1 => {
+                Some((position, little_endian(bytes) as u32))
+            }
+            Argument::Bytes(bytes) if long_parameters >> position & 1 == 1 => {
+                Some((position, (little_endian(bytes) == 1).into()))
             }
             _ => None,
         })

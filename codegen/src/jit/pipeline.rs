@@ -120,11 +120,11 @@ impl<'a> Job<'a> {
     }
 
     /// The warps in which a kernel without sub-groups runs, if it counts on a GPU's lockstep and cannot hang in it.
-    /// That is judged on the quick tier's form, so that every tier comes to the same answer.
+    /// That is judged on quick code that assumes nothing, so that every variant comes to the same answer.
     pub fn warps(&self) -> Result<Option<SubGroups>, Error> {
         let Some(warps) = self.variant.warps else { return Ok(None) };
-        let (variant, passes) =
-            (self.variant.on_tier(Tier::Quick), Runner { effort: Effort::Quick, ..self.runner(None) });
+        let (variant, mut passes) = (Variant::general(), Runner { effort: Effort::Quick, ..self.runner(None) });
+        passes.facts.bounds = Bounds::of(&variant);
         let kernel = Inliner::prepare(&self.graph, &variant, self.cpu, passes)?.take_kernel()?;
         let is_local = |access| kernel.ty(kernel.args(access)[0]).space() == Some(Space::Local);
         let has = |op: Op| kernel.instructions().any(|value| *kernel.op(value) == op && is_local(value));

@@ -10,7 +10,7 @@
 //!                          right: jump header(0)
 //! ```
 
-use ferrocl_ir::{Block, Builder, Dominators, Edge, Flow, Function, Type};
+use ferrocl_ir::{Block, Builder, Dominators, Edge, Flow, Function, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::promote;
@@ -57,11 +57,17 @@ fn is_reducible(function: &Function) -> bool {
 fn add_header(function: &mut Function, flow: &Flow, entries: &[Block]) {
     let header = function.add_block();
     let destination = function.add_param(header, Type::I32);
-    let mut cases = Vec::new();
+    // Entries share their variables, or each one's would be live around the whole cycle.
+    let (mut cases, mut pool) = (Vec::new(), FxHashMap::default());
     for (number, &entry) in entries.iter().enumerate() {
         let params = std::mem::take(&mut function.blocks[entry].params);
-        let variables: Vec<Variable> =
-            params.iter().map(|&param| Variable::new(function, function.ty(param))).collect();
+        let mut counts = FxHashMap::<Type, usize>::default();
+        let variable_for = |&param: &Value| {
+            let ty = function.ty(param);
+            let rank = *counts.entry(ty).and_modify(|count| *count += 1).or_default();
+            *pool.entry((ty, rank)).or_insert_with(|| Variable::new(function, ty))
+        };
+        let variables: Vec<Variable> = params.iter().map(variable_for).collect();
         let mut sources = flow.predecessors(entry).to_vec();
         sources.dedup();
         for from in sources {

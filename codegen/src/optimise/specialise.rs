@@ -52,8 +52,8 @@ pub fn arguments(kernel: &mut Function, variant: &Variant) -> bool {
     for (param, assumed) in kernel.blocks[Function::ENTRY].params.clone().into_iter().zip(&variant.arguments) {
         match (assumed.bits, kernel.ty(param).scalar) {
             (Some(format), Scalar::Ptr(_)) => replace_format(kernel, param, format),
-            (Some(bits), _) => {
-                let constant = kernel.constant(Type::I32, bits.into());
+            (Some(bits), scalar) => {
+                let constant = kernel.constant(scalar.into(), bits.into());
                 kernel.map_uses(|value| if value == param { constant } else { value });
             }
             (None, Scalar::I64) if assumed.is_small => narrow(kernel, param),

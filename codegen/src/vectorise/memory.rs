@@ -16,7 +16,7 @@ const MAX_SPACING: u16 = 4;
 
 /// Whether lanes this many bytes apart need no gather or scatter.
 pub fn is_shuffled(stride: i64, ty: Type, is_store: bool) -> bool {
-    let is_dense = stride == ty.bytes().into() || stride == -i64::from(ty.bytes()) && !ty.is_vector();
+    let is_dense = stride.unsigned_abs() == ty.bytes().into();
     is_dense || !is_store && spacing(stride, ty).is_some()
 }
 
@@ -96,11 +96,9 @@ impl Widener<'_> {
                     self.load_strided(component, stride, ty.lane())
                 })
                 .collect(),
-            None if stride == -element && ty.lanes == 1 => {
-                let lowest = self.builder.offset(first, stride * i64::from(width - 1));
-                let mask = self.reversed(self.mask);
-                let backwards = self.builder.emit(Op::MaskedLoad, &[lowest, mask], ty.with_lanes(width));
-                vec![self.reversed(backwards)]
+            None if stride == -i64::from(ty.bytes()) => {
+                let backwards = self.backwards(first, stride, |this, lowest| this.load_strided(lowest, -stride, ty));
+                backwards.into_iter().map(|component| self.reversed(component)).collect()
             }
             None => {
                 let addresses = self.evenly_scattered(first, stride);
@@ -131,16 +129,26 @@ impl Widener<'_> {
 
     pub fn store_strided(&mut self, first: Value, stride: i64, components: &[Value]) {
         let (element, count) = (i64::from(self.builder.ty(components[0]).scalar.bytes()), components.len() as u16);
-        let (lowest, all, mask) = if stride == element * i64::from(count) {
-            (first, interleave(&mut self.builder, components, self.registers), self.spread_mask(count, count))
-        } else if stride == -element && count == 1 {
-            let lowest = self.builder.offset(first, stride * i64::from(self.width - 1));
-            (lowest, self.reversed(components[0]), self.reversed(self.mask))
+        if stride == element * i64::from(count) {
+            let (all, mask) =
+                (interleave(&mut self.builder, components, self.registers), self.spread_mask(count, count));
+            self.builder.emit(Op::MaskedStore, &[first, all, mask], Type::VOID);
+        } else if stride == -element * i64::from(count) {
+            let reversed = Vec::from_iter(components.iter().map(|&component| self.reversed(component)));
+            self.backwards(first, stride, |this, lowest| this.store_strided(lowest, -stride, &reversed));
         } else {
             let addresses = self.evenly_scattered(first, stride);
-            return self.scatter(addresses, components);
-        };
-        self.builder.emit(Op::MaskedStore, &[lowest, all, mask], Type::VOID);
+            self.scatter(addresses, components);
+        }
+    }
+
+    /// Makes an access from the last lane's address, with the lanes in reverse.
+    fn backwards<T>(&mut self, first: Value, stride: i64, access: impl FnOnce(&mut Self, Value) -> T) -> T {
+        let (lowest, mask) = (self.builder.offset(first, stride * i64::from(self.width - 1)), self.mask);
+        self.mask = self.reversed(mask);
+        let result = access(self, lowest);
+        self.mask = mask;
+        result
     }
 
     /// The mask with each lane repeated `used` times, then unset up to `spacing`.

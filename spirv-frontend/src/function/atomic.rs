@@ -7,6 +7,9 @@ use spirv::{MemorySemantics, Scope};
 use super::{Body, Target};
 use crate::error::Result;
 
+const ACQUIRES: MemorySemantics =
+    MemorySemantics::ACQUIRE.union(MemorySemantics::ACQUIRE_RELEASE).union(MemorySemantics::SEQUENTIALLY_CONSISTENT);
+
 impl Body<'_, '_> {
     /// The pointer that an atomic instruction begins with. The scope that follows is always satisfied.
     fn object(&mut self, sign: Sign) -> Result<(Value, Meaning)> {
@@ -27,17 +30,22 @@ impl Body<'_, '_> {
         self.builtin(name, &arguments)
     }
 
+    /// A minimum or a maximum, which is cheaper if it is relaxed.
+    pub(super) fn atomic_extreme(&mut self, name: &str, sign: Sign) -> Result<Value> {
+        let (object, semantics, operand) = (self.object(sign)?, self.semantics()?, self.argument(sign)?);
+        let is_ordered = semantics.intersects(ACQUIRES | MemorySemantics::RELEASE);
+        let prefix = if is_ordered { "atomic_fetch_" } else { "atomic_" };
+        self.builtin(&format!("{prefix}{name}"), &[object, operand])
+    }
+
     pub(super) fn atomic_on_floats(&mut self, name: &str) -> Result<Value> {
         self.unit.require("cl_ext_float_atomics")?;
         self.atomic(name, Sign::Signed)
     }
 
     pub(super) fn atomic_load(&mut self, _: &Target) -> Result<Value> {
-        const ORDERS: MemorySemantics = MemorySemantics::ACQUIRE
-            .union(MemorySemantics::ACQUIRE_RELEASE)
-            .union(MemorySemantics::SEQUENTIALLY_CONSISTENT);
         let object = self.object(Sign::Signed)?;
-        if self.semantics()?.intersects(ORDERS) {
+        if self.semantics()?.intersects(ACQUIRES) {
             return self.builtin("atomic_load", &[object]);
         }
         let relaxed = self.builder.int(ir::Type::I32, 0);

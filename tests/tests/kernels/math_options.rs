@@ -64,3 +64,11 @@ fn subnormals_are_flushed_only_on_request() {
         }
     }
 }
+
+#[test]
+fn flushing_spares_a_quotient_whose_divisor_has_a_subnormal_reciprocal() {
+    for device in devices() {
+        let quotients = evaluate(&device, "x / 0x1p127f", "-cl-denorms-are-zero", &[[2f32.powi(100), 0.0]; 40]);
+        assert_eq!(quotients, [2f32.powi(-27); 40], "on {device:?}");
+    }
+}

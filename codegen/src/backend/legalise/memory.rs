@@ -1,6 +1,6 @@
 //! Addresses, and atomic, masked, gathered and scattered accesses on targets that lack them.
 
-use ferrocl_ir::BinaryOp::{self, Add, And, Or, Shl, Sub};
+use ferrocl_ir::BinaryOp::{self, Add, And, Or, SMax, SMin, Shl, Sub, UMax, UMin};
 use ferrocl_ir::{Block, Condition, Edge, Op, Scalar, Slot, Type, UnaryOp, Value};
 
 use super::expand::Expander;
@@ -44,17 +44,23 @@ impl Expander<'_> {
 
     pub fn compare_exchange_loop(&mut self, update: BinaryOp, pointer: Value, x: Value) -> Value {
         let (ty, attempt, done) = (self.ty(x), self.builder.add_block(), self.builder.add_block());
-        let guess = self.builder.load(ty, pointer);
+        let guess = self.builder.emit(Op::Load { volatile: true }, &[pointer], ty);
         self.builder.jump(Edge::new(attempt, &[guess]));
 
         self.builder.switch_to(attempt);
         let expected = self.builder.function.add_param(attempt, ty);
         let new = self.binary(update, expected, x);
+        // An extreme seldom changes, and a load leaves its cache line with all the threads that read it.
+        if matches!(update, SMin | SMax | UMin | UMax) {
+            let (changes, exchange) = (self.compare(Condition::Ne, new, expected), self.builder.add_block());
+            self.builder.branch(changes, exchange, done);
+            self.builder.switch_to(exchange);
+        }
         let old = self.builder.emit(Op::CompareExchange, &[pointer, expected, new], ty);
         let failed = self.compare(Condition::Ne, old, expected);
         self.builder.branch(failed, Edge::new(attempt, &[old]), done);
         self.builder.switch_to(done);
-        old
+        expected
     }
 
     pub fn masked_access(&mut self, op: &Op, args: &[Value], ty: Type) -> Option<Value> {

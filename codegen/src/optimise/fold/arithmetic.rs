@@ -2,6 +2,7 @@
 
 use ferrocl_ir::{BinaryOp, CastOp, Op, Scalar, UnaryOp, Value, eval};
 
+use super::is_subnormal;
 use crate::analysis::bounds::trailing_zeros;
 use crate::analysis::opposite;
 use crate::optimise::simplify::Folder;
@@ -52,7 +53,8 @@ fn float_with_constant(folder: &mut Folder, op: BinaryOp, x: Value, bits: u64) -
             let is_power_of_two = number.is_normal() && number.to_bits().trailing_zeros() >= 52;
             let reciprocal = eval::float_bits(scalar, number.recip());
             let is_exact = is_power_of_two && eval::float_value(scalar, reciprocal) == number.recip();
-            is_exact.then(|| folder.binary_with(BinaryOp::FMul, x, reciprocal))
+            let may_be_flushed = is_subnormal(scalar, bits) || is_subnormal(scalar, reciprocal);
+            (is_exact && !may_be_flushed).then(|| folder.binary_with(BinaryOp::FMul, x, reciprocal))
         }
         _ => None,
     }
