@@ -10,11 +10,17 @@ use ferrocl_ir::{Archive, Module};
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 /// Each is compiled on its own, and includes the rest of its folder.
-const UNITS: [&str; 4] = ["math/float.cl", "math/double.cl", "math/half.cl", "image/image.cl"];
+const UNITS: &[&str] = &["math/float.cl", "math/double.cl", "math/half.cl", "image/image.cl", "pipe/pipe.cl"];
 
 const DEVICE: Device = Device {
-    extensions: &["cl_khr_fp16", "cl_khr_fp64"],
-    features: &["__opencl_c_fp16", "__opencl_c_fp64", "__opencl_c_int64"],
+    extensions: &["cl_khr_fp16", "cl_khr_fp64", "cl_khr_int64_base_atomics"],
+    features: &[
+        "__opencl_c_atomic_order_seq_cst",
+        "__opencl_c_atomic_scope_device",
+        "__opencl_c_fp16",
+        "__opencl_c_fp64",
+        "__opencl_c_int64",
+    ],
     ..Device::MINIMAL
 };
 
@@ -28,7 +34,7 @@ fn compile(unit: &str) -> Result<Module> {
 
 fn build() -> Result<()> {
     ferrocl_fingerprint::emit(&["build.rs", "library"])?;
-    let modules = UNITS.into_iter().map(compile).collect::<Result<Vec<_>>>()?;
+    let modules = UNITS.iter().copied().map(compile).collect::<Result<Vec<_>>>()?;
     let library = ferrocl_ir::link_library(&modules.iter().collect::<Vec<_>>())?;
     ferrocl_ir::verify(&library)?;
     let folder = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo sets OUT_DIR")?);

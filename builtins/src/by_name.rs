@@ -5,7 +5,7 @@ use ferrocl_ir::{self as ir, Access, Builder, ImageKind, Value};
 use crate::device::Device;
 use crate::emitter::{Emitter, Linker};
 use crate::table;
-use crate::types::{Qualified, Scalar, Type, Types};
+use crate::types::{Handle, Qualified, Scalar, Type, Types};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sign {
@@ -25,6 +25,11 @@ pub enum Meaning {
     Event,
     /// A pointer to events.
     Events,
+    /// A pipe whose packets have this many bytes.
+    Pipe(Access, u64),
+    /// A pointer to such a packet.
+    Packet(u64),
+    Handle(Handle),
 }
 
 /// A module under construction, whose functions can call built-ins.
@@ -78,6 +83,10 @@ impl<'a> Builtins<'a> {
         Ok(result)
     }
 
+    fn packet(&mut self, bytes: u64) -> Type {
+        self.types.array_of(Type::Scalar(Scalar::UChar), Some(bytes))
+    }
+
     fn type_of(&mut self, ty: ir::Type, meaning: Meaning) -> Option<Type> {
         let target = match meaning {
             Meaning::Number(sign) => return number(ty, sign),
@@ -86,6 +95,12 @@ impl<'a> Builtins<'a> {
             Meaning::Event => return Some(Type::Event),
             Meaning::Pointer(target, sign) => number(target, sign)?,
             Meaning::Events => Type::Event,
+            Meaning::Pipe(access, bytes) => {
+                let packet = self.packet(bytes);
+                return Some(self.types.pipe_of(packet, access));
+            }
+            Meaning::Packet(bytes) => self.packet(bytes),
+            Meaning::Handle(handle) => return Some(Type::Handle(handle)),
         };
         Some(self.types.pointer_to(Qualified::in_space(target, ty.space()?)))
     }

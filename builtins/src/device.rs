@@ -7,7 +7,7 @@ pub enum Version {
     V1_1 = 110,
     #[default]
     V1_2 = 120,
-    /// Without its pipes and device-side enqueue, so no device lists it.
+    /// Without its device-side enqueue, so no device lists it.
     V2_0 = 200,
     V3_0 = 300,
     V3_1 = 310,

@@ -1,17 +1,16 @@
 //! Why a name of OpenCL C is unknown to a build, for the error that says so.
 
-use ferrocl_builtins::types::{Scalar, Type};
+use ferrocl_builtins::types::{Handle, Scalar, Type};
 
 /// What a program would need in order to use a name.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Absent {
     LaterVersion,
-    Pipes,
     DeviceEnqueue,
 }
 
 /// Programs in earlier versions are free to use these names.
-pub const TYPES_SINCE_2_0: [(&str, Type); 13] = [
+pub const TYPES_SINCE_2_0: [(&str, Type); 14] = [
     ("atomic_int", Type::INT),
     ("atomic_uint", Type::UINT),
     ("atomic_long", Type::LONG),
@@ -25,12 +24,7 @@ pub const TYPES_SINCE_2_0: [(&str, Type); 13] = [
     ("atomic_ptrdiff_t", Type::LONG),
     ("memory_order", Type::INT),
     ("memory_scope", Type::INT),
-];
-#[rustfmt::skip]
-const OF_PIPES: [&str; 12] = [
-    "pipe", "reserve_id_t", "CLK_NULL_RESERVE_ID", "is_valid_reserve_id", "get_pipe_num_packets",
-    "get_pipe_max_packets", "read_pipe", "write_pipe", "reserve_read_pipe", "reserve_write_pipe", "commit_read_pipe",
-    "commit_write_pipe",
+    ("reserve_id_t", Type::Handle(Handle::Reservation)),
 ];
 #[rustfmt::skip]
 const OF_DEVICE_ENQUEUE: [&str; 20] = [
@@ -42,12 +36,10 @@ const OF_DEVICE_ENQUEUE: [&str; 20] = [
 
 impl Absent {
     pub fn of(name: &str) -> Option<Self> {
-        let ungrouped = name.trim_start_matches("work_group_").trim_start_matches("sub_group_");
         Some(match name {
-            "generic" | "ATOMIC_VAR_INIT" | "ATOMIC_FLAG_INIT" => Self::LaterVersion,
+            "generic" | "ATOMIC_VAR_INIT" | "ATOMIC_FLAG_INIT" | "CLK_NULL_RESERVE_ID" => Self::LaterVersion,
             _ if name.starts_with("memory_order_") || name.starts_with("memory_scope_") => Self::LaterVersion,
             _ if TYPES_SINCE_2_0.iter().any(|&(known, _)| known == name) => Self::LaterVersion,
-            _ if OF_PIPES.contains(&ungrouped) => Self::Pipes,
             _ if OF_DEVICE_ENQUEUE.contains(&name) => Self::DeviceEnqueue,
             _ => return None,
         })
@@ -57,7 +49,6 @@ impl Absent {
     pub fn remark(self) -> &'static str {
         match self {
             Self::LaterVersion => ", which needs -cl-std=CL2.0 or later",
-            Self::Pipes => ": the device does not have pipes",
             Self::DeviceEnqueue => ": the device does not have device-side enqueue",
         }
     }

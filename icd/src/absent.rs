@@ -18,10 +18,6 @@ pub(crate) fn default_device_queue(context: cl_context, device: cl_device_id) ->
     Err(unsupported("on-device queues"))
 }
 
-pub(crate) fn pipe_info() -> Result<Answer> {
-    Err(error!(InvalidMemObject, "there are no pipes"))
-}
-
 pub(crate) fn built_in_kernels(context: cl_context, devices: List<cl_device_id>) -> Result<cl_program> {
     Handle::<Context>::get(context)?.devices.members(devices.required("device list")?)?;
     Err(error!(InvalidValue, "the device has no built-in kernels"))

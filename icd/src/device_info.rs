@@ -3,6 +3,7 @@
 use ferrocl_runtime::{DeviceType, MEMORY_ALIGNMENT};
 
 use crate::device::Device;
+use crate::memory::pipe;
 use crate::prelude::*;
 use crate::program::spirv;
 use crate::{command_buffer, platform, queue, svm, usm};
@@ -35,6 +36,7 @@ pub(crate) fn info(device: cl_device_id, name: cl_device_info) -> Result<Answer>
         spirv::device_info,
         usm::device_info,
         command_buffer::device_info,
+        |device: &Handle<Device>, name| pipe::device_info(device.inner.limits(), name),
         absent_features,
     ];
     groups.into_iter().find_map(|group: Group| group(&device, name)).ok_or_else(|| unknown_query(name))
@@ -265,9 +267,8 @@ fn absent_features(_: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_BUILT_IN_KERNELS => Answer::text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Answer::empty(),
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => Answer::ulong(0),
-        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE..=CL_DEVICE_MAX_ON_DEVICE_EVENTS
-        | CL_DEVICE_MAX_PIPE_ARGS..=CL_DEVICE_PIPE_MAX_PACKET_SIZE => Answer::uint(0),
-        CL_DEVICE_PIPE_SUPPORT | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Answer::flag(false),
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE..=CL_DEVICE_MAX_ON_DEVICE_EVENTS => Answer::uint(0),
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Answer::flag(false),
         _ => return None,
     })
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use ferrocl_runtime::{Access, AddressKind, Argument, Arguments, ParameterKind, Space, SvmCapability};
 
 use crate::device::Device;
-use crate::memory::buffer;
+use crate::memory::{MemoryObject, buffer, pipe};
 use crate::prelude::*;
 use crate::program::{Executables, Program};
 use crate::svm;
@@ -109,6 +109,11 @@ pub(crate) fn store_argument(
         ensure!(size == size_of::<cl_mem>(), InvalidArgSize, "`{name}` takes a handle, and not {size} bytes");
         Ok(value.and_then(<[u8]>::first_chunk).map_or(0, |&bytes| usize::from_ne_bytes(bytes)) as *mut c_void)
     };
+    if parameter.qualifiers.pipe.is_some() {
+        let object = Handle::<MemoryObject>::get(handle()?)?;
+        kernel.program.context.require_same(&object.context, "pipe")?;
+        return lock(&kernel.arguments).set_pipe(&kernel.first, index as usize, pipe::of(&object)?);
+    }
     let argument = match parameter.kind {
         ParameterKind::Value { bytes } | ParameterKind::Aggregate { bytes, .. } => {
             // A value of the wrong size is not copied, since it need not be that long.
@@ -237,17 +242,18 @@ pub(crate) fn argument_info(kernel: cl_kernel, index: cl_uint, name: cl_kernel_a
             ParameterKind::Pointer(Space::Local) => CL_KERNEL_ARG_ADDRESS_LOCAL,
             _ => CL_KERNEL_ARG_ADDRESS_PRIVATE,
         }),
-        CL_KERNEL_ARG_ACCESS_QUALIFIER => Answer::uint(match parameter.kind {
-            ParameterKind::Image(_, Access::ReadOnly) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
-            ParameterKind::Image(_, Access::WriteOnly) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
-            ParameterKind::Image(_, Access::ReadWrite) => CL_KERNEL_ARG_ACCESS_READ_WRITE,
-            _ => CL_KERNEL_ARG_ACCESS_NONE,
+        CL_KERNEL_ARG_ACCESS_QUALIFIER => Answer::uint(match parameter.access() {
+            Some(Access::ReadOnly) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+            Some(Access::WriteOnly) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+            Some(Access::ReadWrite) => CL_KERNEL_ARG_ACCESS_READ_WRITE,
+            None => CL_KERNEL_ARG_ACCESS_NONE,
         }),
         CL_KERNEL_ARG_TYPE_QUALIFIER => {
             let bits = [
                 (parameter.qualifiers.is_const, CL_KERNEL_ARG_TYPE_CONST),
                 (parameter.qualifiers.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
                 (parameter.qualifiers.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
+                (parameter.qualifiers.pipe.is_some(), CL_KERNEL_ARG_TYPE_PIPE),
             ];
             Answer::ulong(bits.into_iter().filter_map(|(is_set, bit)| is_set.then_some(cl_ulong::from(bit))).sum())
         }

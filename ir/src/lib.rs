@@ -32,7 +32,8 @@ pub use function::{Args, BlockData, Edge, Function, Inlining, Linkage, SlotData,
 pub use headroom::{Headroom, OutOfMemory};
 pub use link::{LinkError, link_executable, link_library};
 pub use module::{
-    Access, Global, Kernel, MAIN_FILE, MAX_WORK_GROUP_SIZE, Module, Parameter, ParameterKind, Qualifiers, Relocation,
+    Access, Global, Kernel, MAIN_FILE, MAX_WORK_GROUP_SIZE, Module, Parameter, ParameterKind, PipeEnd, Qualifiers,
+    Relocation,
 };
 pub use notes::{Fences, Note, Notes, TexelAccess};
 pub use op::{AtomicOp, BinaryOp, CastOp, Combiner, Condition, HostCall, Op, Query, SubGroupOp, UnaryOp};

@@ -124,6 +124,16 @@ pub struct Parameter {
     pub qualifiers: Qualifiers,
 }
 
+impl Parameter {
+    /// That of an image or a pipe.
+    pub fn access(&self) -> Option<Access> {
+        match self.kind {
+            ParameterKind::Image(_, access) => Some(access),
+            _ => self.qualifiers.pipe.map(|end| end.access),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ParameterKind {
     /// A scalar or vector, for which the host gives this many bytes.
@@ -151,4 +161,14 @@ pub struct Qualifiers {
     pub is_const: bool,
     pub is_restrict: bool,
     pub is_volatile: bool,
+    /// Present if the parameter, a pointer to `global` memory, stands for a pipe.
+    pub pipe: Option<PipeEnd>,
+}
+
+/// How a kernel uses a pipe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PipeEnd {
+    pub access: Access,
+    /// The size of the packets' type. SPIR-V does not declare one.
+    pub packet_bytes: Option<u64>,
 }

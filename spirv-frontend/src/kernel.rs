@@ -75,7 +75,9 @@ impl Unit<'_> {
         }
         for (parameter, words) in parameters.iter_mut().zip(list("kernel_arg_type_qual")) {
             let [is_const, is_restrict, is_volatile] = ["const", "restrict", "volatile"].map(|it| words.contains(it));
-            parameter.qualifiers = ir::Qualifiers { is_const, is_restrict, is_volatile };
+            if parameter.qualifiers.pipe.is_none() {
+                parameter.qualifiers = ir::Qualifiers { is_const, is_restrict, is_volatile, pipe: None };
+            }
         }
 
         let sizes = |[x, y, z]: [Number; 3]| Ok([self.number(x)?, self.number(y)?, self.number(z)?]);
@@ -111,13 +113,18 @@ impl Unit<'_> {
             }
             (&Kind::Image(kind, access), _) => ParameterKind::Image(kind, access),
             (Kind::Sampler, _) => ParameterKind::Sampler,
+            (Kind::Pipe(_), _) => ParameterKind::Pointer(Space::Global),
             _ => bail!("the parameter %{id} has a type that the host cannot give"),
         };
         let qualifiers = match kind {
+            _ if let Kind::Pipe(access) = ty.kind => {
+                ir::Qualifiers { pipe: Some(ir::PipeEnd { access, packet_bytes: None }), ..Default::default() }
+            }
             ParameterKind::Pointer(space) => ir::Qualifiers {
                 is_const: decorations.is_read_only || space == Space::Constant,
                 is_restrict: decorations.is_restrict,
                 is_volatile: decorations.is_volatile,
+                pipe: None,
             },
             _ => ir::Qualifiers::default(),
         };

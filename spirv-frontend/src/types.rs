@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use ferrocl_builtins::Limit;
+use ferrocl_builtins::types::Handle;
 use ferrocl_ir::{self as ir, Access, ImageKind, Scalar, Space};
 use rustc_hash::FxHashMap;
 
@@ -41,6 +42,8 @@ pub enum Kind {
     Sampler,
     SampledImage,
     Event,
+    Pipe(Access),
+    Handle(Handle),
 }
 
 #[derive(Clone, Copy)]

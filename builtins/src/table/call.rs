@@ -149,6 +149,15 @@ impl Call<'_, '_> {
         self.ptr_add(pointer, bytes)
     }
 
+    /// Has the effects of `act` only where the condition holds.
+    pub(super) fn when(&mut self, condition: Value, act: impl FnOnce(&mut Self)) {
+        let skips = self.not(condition);
+        self.unless(skips, [], |call| {
+            act(call);
+            []
+        });
+    }
+
     /// `usual` where `is_usual` holds, and elsewhere what `fix` computes, on a path of its own that is seldom taken.
     pub(super) fn unless<const N: usize>(
         &mut self,

@@ -20,6 +20,7 @@ mod intel_block;
 mod intel_sub_group;
 mod math;
 mod memory;
+mod pipe;
 mod printf;
 mod relational;
 mod signature;
@@ -60,6 +61,9 @@ const TABLE: &[&[Row]] = &[
     printf::ROWS,
     gnu::ROWS,
 ];
+
+/// Programs that do without these features may have functions of the same names.
+const YIELDING: &[&[Row]] = &[pipe::ROWS];
 
 /// Built-ins that share their signatures and their lowering.
 struct Row {
@@ -156,8 +160,8 @@ pub fn is_compiler_function(name: &str) -> bool {
 
 /// `relaxed` is whether the build has `-cl-fast-relaxed-math`.
 pub fn find(name: &str, relaxed: bool) -> Option<Builtin> {
-    let of_clang = || find_in(clang::TABLE, name, relaxed).map(|builtin| Builtin { gives_way: true, ..builtin });
-    find_in(TABLE, name, relaxed).or_else(of_clang)
+    let giving_way = |table| find_in(table, name, relaxed).map(|builtin| Builtin { gives_way: true, ..builtin });
+    find_in(TABLE, name, relaxed).or_else(|| giving_way(clang::TABLE)).or_else(|| giving_way(YIELDING))
 }
 
 fn find_in(table: &[&'static [Row]], name: &str, relaxed: bool) -> Option<Builtin> {
@@ -180,6 +184,16 @@ pub fn resolve(builtin: Builtin, arguments: &[Type], types: &mut Types) -> Resul
         }
         Typing::Rule(rule) => rule(builtin, arguments, types),
     }
+}
+
+/// The overload of a built-in that has only one for this many arguments. Converting them finds what does not fit.
+fn only_overload(builtin: Builtin, arguments: &[Type], parameters: &[Type], result: Type) -> Result<Overload, String> {
+    let (given, wanted) = (arguments.len(), parameters.len());
+    if given != wanted {
+        let plural = if wanted == 1 { "" } else { "s" };
+        return Err(format!("`{builtin:?}` takes {wanted} argument{plural}, but is given {given}"));
+    }
+    Ok(Overload { builtin, element: Scalar::Int, parameters: parameters.into(), result })
 }
 
 fn no_overload(builtin: Builtin, arguments: &[Type], types: &Types) -> String {

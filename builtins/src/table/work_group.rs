@@ -53,7 +53,7 @@ enum Outcome {
 }
 
 /// A work-group function promises no order for the kernel's own memory.
-fn barrier(call: &mut Call) {
+pub(super) fn barrier(call: &mut Call) {
     call.emit(Op::Barrier, &[], ir::Type::VOID);
     call.note(Note::Fences(Fences { local: false, global: false }));
 }
@@ -83,6 +83,13 @@ fn collect(call: &mut Call, work_item: Value, ty: ir::Type) -> Value {
 fn last_work_item(call: &mut Call) -> Value {
     let count = work_group_size(call);
     call.binary_with(BinaryOp::Sub, count, 1)
+}
+
+/// What `x` is in the group's first work-item.
+pub(super) fn from_first(call: &mut Call, x: Value) -> Value {
+    publish(call, x);
+    let first = call.int(ir::Type::I64, 0);
+    collect(call, first, call.ty(x))
 }
 
 fn broadcast(call: &mut Call) -> Value {

@@ -32,6 +32,15 @@ pub enum Type {
     Image(ImageKind, Access),
     Sampler,
     Event,
+    /// The id is that of a private pointer to a packet.
+    Pipe(PointerId, Access),
+    Handle(Handle),
+}
+
+/// A type whose values are 64 bits that only built-ins can make sense of. Zero stands for none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Handle {
+    Reservation,
 }
 
 impl Type {
@@ -183,6 +192,10 @@ impl Types {
         Type::Pointer(PointerId(self.pointers.intern(target)))
     }
 
+    pub fn pipe_of(&mut self, packet: Type, access: Access) -> Type {
+        Type::Pipe(PointerId(self.pointers.intern(Qualified::in_space(packet, Space::Private))), access)
+    }
+
     pub fn array_of(&mut self, element: Type, length: Option<u64>) -> Type {
         Type::Array(ArrayId(self.arrays.intern(Array { element, length })))
     }
@@ -300,6 +313,7 @@ impl Types {
             Type::Scalar(scalar) => natural(scalar.size()),
             Type::Vector(element, lanes) => natural(element.size() * u32::from(lanes).next_power_of_two()),
             Type::Pointer(_) | Type::Image(..) | Type::Event => natural(8),
+            Type::Pipe(..) | Type::Handle(_) => natural(8),
             Type::Sampler => natural(4),
             Type::Record(id) => self[id].layout,
             Type::Array(id) => {
@@ -320,7 +334,8 @@ impl Types {
             Type::Array(_) | Type::Record(_) => ir::Type::pointer(Space::Private),
             Type::Image(..) => ir::Type::pointer(Space::Constant),
             Type::Sampler => ir::Type::I32,
-            Type::Event => ir::Type::I64,
+            Type::Event | Type::Handle(_) => ir::Type::I64,
+            Type::Pipe(..) => ir::Type::pointer(Space::Global),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Types written out as a programmer would write them.
 
-use super::{Access, ImageKind, Qualified, Space, Type, Types};
+use super::{Access, Handle, ImageKind, Qualified, Space, Type, Types};
 
 pub const IMAGE_KINDS: [ImageKind; 8] = [
     ImageKind::Image1d,
@@ -55,6 +55,14 @@ impl Keyword for ImageKind {
     }
 }
 
+impl Keyword for Handle {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Reservation => "reserve_id_t",
+        }
+    }
+}
+
 impl Types {
     pub fn spell(&self, ty: impl Into<Qualified>) -> String {
         self.spell_around(ty.into(), String::new())
@@ -85,6 +93,8 @@ impl Types {
             Type::Image(kind, access) => format!("{} {}", access.name(), kind.name()),
             Type::Sampler => "sampler_t".to_owned(),
             Type::Event => "event_t".to_owned(),
+            Type::Pipe(packet, access) => format!("{} pipe {}", access.name(), self.spell(self[packet].ty)),
+            Type::Handle(handle) => handle.name().to_owned(),
         };
         let gap = if declarator.is_empty() || declarator.starts_with('[') { "" } else { " " };
         format!("{}{base}{gap}{declarator}", spell_qualifiers(ty))

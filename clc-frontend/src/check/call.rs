@@ -207,7 +207,7 @@ impl Checker<'_> {
                 if given.promoted() == wanted || widens_float { Fit::Promotion } else { Fit::Conversion }
             }
             (Type::Scalar(_), Type::Vector(..)) => Fit::Splat,
-            (_, Type::Pointer(_) | Type::Event) if self.is_null_pointer(argument) => Fit::Conversion,
+            (_, Type::Pointer(_) | Type::Event | Type::Handle(_)) if self.is_null_pointer(argument) => Fit::Conversion,
             (given, Type::Sampler) if given.is_integer() => Fit::Conversion,
             (Type::Pointer(_), Type::BOOL) => Fit::Splat,
             (Type::Pointer(given), Type::Pointer(wanted)) => match (self.types[given], self.types[wanted]) {

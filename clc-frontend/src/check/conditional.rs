@@ -37,7 +37,7 @@ impl Checker<'_> {
             (Type::Void, _) | (_, Type::Void) => Type::Void,
             (Type::Pointer(_), _) | (_, Type::Pointer(_)) => self.common_pointer(if_true, if_false)?,
             (Type::Image(..), _) => return self.fail("an image can only be passed to a function"),
-            (ty @ (Type::Record(_) | Type::Sampler | Type::Event), other) if ty == other => ty,
+            (ty @ (Type::Record(_) | Type::Sampler | Type::Event | Type::Handle(_)), other) if ty == other => ty,
             _ => self.common_type(if_true, if_false)?,
         };
         let (if_true, if_false) = (self.arm(if_true, ty)?, self.arm(if_false, ty)?);

@@ -101,7 +101,9 @@ impl Checker<'_> {
                 self.convert_number(mask, to)
             }
             (Type::Scalar(_), Type::Scalar(_) | Type::Vector(..)) => self.convert_number(operand, to),
-            (_, Type::Pointer(_) | Type::Event) if self.is_null_pointer(operand) => self.constant(to, 0).node,
+            (_, Type::Pointer(_) | Type::Event | Type::Handle(_)) if self.is_null_pointer(operand) => {
+                self.constant(to, 0).node
+            }
             (Type::Pointer(source), Type::Pointer(target)) => {
                 let (old, new) = (self.types[source].space(), self.types[target].space());
                 if !old.includes(new) && !new.includes(old) {

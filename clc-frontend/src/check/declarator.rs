@@ -103,7 +103,9 @@ impl Checker<'_> {
     fn derive_pointer(&mut self, declared: &mut Declared, modifiers: &[Specifier]) -> Result<()> {
         match declared.ty.ty {
             Type::Function(_) => return self.fail("OpenCL C has no pointers to functions"),
-            ty @ (Type::Image(..) | Type::Sampler) => return self.fail_with("there can be no pointer to {}", ty),
+            ty @ (Type::Image(..) | Type::Sampler | Type::Pipe(..)) => {
+                return self.fail_with("there can be no pointer to {}", ty);
+            }
             _ => {}
         }
         (declared.ty, declared.type_alignment) = (self.declared_pointer_to(declared.ty).into(), None);
@@ -124,7 +126,7 @@ impl Checker<'_> {
     }
 
     fn derive_array(&mut self, element: Type, length: Option<ExpressionId>, at: TokenId) -> Result<Type> {
-        if let Type::Image(..) | Type::Sampler | Type::Function(_) = element {
+        if let Type::Image(..) | Type::Sampler | Type::Pipe(..) | Type::Function(_) = element {
             return self.fail_with("there can be no array of {}", element);
         }
         self.layout(element)?;
@@ -144,7 +146,7 @@ impl Checker<'_> {
 
     fn derive_function(&mut self, declared: &mut Declared, list: &[TypeName], at: TokenId) -> Result<()> {
         let result = declared.ty.ty;
-        if let Type::Array(_) | Type::Function(_) | Type::Image(..) = result {
+        if let Type::Array(_) | Type::Function(_) | Type::Image(..) | Type::Pipe(..) = result {
             return self.fail_with("a function cannot return {}", result);
         }
         if declared.ty.space() != Space::Private {
@@ -171,7 +173,7 @@ impl Checker<'_> {
             Type::Array(id) => self.declared_pointer_to(ty.with_type(self.types[id].element)).into(),
             Type::Function(_) => return self.fail("OpenCL C has no pointers to functions"),
             _ if ty.space() == Space::Private => ty,
-            Type::Image(..) | Type::Sampler => ty.ty.into(),
+            Type::Image(..) | Type::Sampler | Type::Pipe(..) => ty.ty.into(),
             _ => return self.fail_with("a parameter is private and cannot have the type {}; was a '*' meant?", ty),
         };
         let alias = specified.alias.map(|alias| (alias, specified.ty.ty));

@@ -47,7 +47,14 @@ impl Checker<'_> {
             is_const: pointee.qualifiers.is_const || pointee.space() == Space::Constant,
             is_restrict: parameter.ty.qualifiers.is_restrict,
             is_volatile: pointee.qualifiers.is_volatile,
+            pipe: None,
         });
+        let pipe = match parameter.ty.ty {
+            Type::Pipe(packet, access) => {
+                Some(ir::PipeEnd { access, packet_bytes: Some(self.types.size(self.types[packet].ty)) })
+            }
+            _ => None,
+        };
         if DEVICE_SIZED_TYPES.contains(&type_name.as_str()) {
             return self
                 .fail(format!("a kernel's parameter cannot have the type '{type_name}'; use 'ulong' or 'long'"));
@@ -56,7 +63,7 @@ impl Checker<'_> {
             name: parameter.name.map(|name| self.name(name).to_owned()).unwrap_or_default(),
             kind: self.parameter_kind(parameter.ty.ty)?,
             type_name,
-            qualifiers: qualifiers.unwrap_or_default(),
+            qualifiers: ir::Qualifiers { pipe, ..qualifiers.unwrap_or_default() },
         })
     }
 
@@ -64,7 +71,9 @@ impl Checker<'_> {
         let layout = self.layout(ty)?;
         let Ok(bytes) = u32::try_from(layout.size) else { return self.fail("this parameter is too large") };
         Ok(match ty {
-            Type::BOOL | Type::Event => return self.fail_with("a kernel's parameter cannot have the type {}", ty),
+            Type::BOOL | Type::Event | Type::Handle(_) => {
+                return self.fail_with("a kernel's parameter cannot have the type {}", ty);
+            }
             Type::Pointer(id) if matches!(self.types[id].space(), Space::Private | Space::Generic) => {
                 return self.fail("a kernel's pointer parameter must point to 'global', 'constant' or 'local' memory");
             }
@@ -75,6 +84,7 @@ impl Checker<'_> {
             Type::Record(_) => ParameterKind::Aggregate { bytes, align: layout.alignment },
             Type::Image(kind, access) => ParameterKind::Image(kind, access),
             Type::Sampler => ParameterKind::Sampler,
+            Type::Pipe(..) => ParameterKind::Pointer(Space::Global),
             _ => ParameterKind::Value { bytes },
         })
     }
@@ -85,6 +95,7 @@ impl Checker<'_> {
             (Some((Alias::Typedef(name), aliased)), _) if aliased == ty => self.name(name).to_owned(),
             (Some((Alias::Enum(tag), aliased)), _) if aliased == ty => format!("enum {}", self.name(tag)),
             (_, Type::Pointer(id)) => self.parameter_type_name(parameter, self.types[id].ty) + "*",
+            (_, Type::Pipe(packet, _)) => self.parameter_type_name(parameter, self.types[packet].ty),
             (_, Type::Image(kind, _)) => kind.name().to_owned(),
             (_, Type::Scalar(scalar)) => scalar.standard().name().to_owned(),
             _ => self.types.spell(ty),

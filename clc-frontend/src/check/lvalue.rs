@@ -124,6 +124,9 @@ impl Checker<'_> {
             Term::Lvalue(place) if matches!(place.object.ty, Type::Image(..) | Type::Sampler) => {
                 self.fail("cannot take the address of an image or a sampler")
             }
+            Term::Lvalue(place) if matches!(place.object.ty, Type::Pipe(..)) => {
+                self.fail("cannot take the address of a pipe")
+            }
             Term::Lvalue(Lvalue { address, object, .. }) => {
                 self.expose(address);
                 let origin = &self.nodes.origin(address).action;
@@ -223,7 +226,7 @@ impl Checker<'_> {
             return self.fail("this is not an lvalue, so it cannot be assigned to");
         };
         match place.object.ty {
-            Type::Array(_) | Type::Void | Type::Image(..) | Type::Sampler => {
+            Type::Array(_) | Type::Void | Type::Image(..) | Type::Sampler | Type::Pipe(..) => {
                 self.fail_with("cannot assign to an object of type {}", place.object.ty)
             }
             _ if place.object.space() == Space::Constant => {

@@ -19,6 +19,7 @@ mod literal;
 mod lvalue;
 mod operator;
 mod optional;
+mod pipe;
 mod recursion;
 mod reshape;
 mod scope;

@@ -85,6 +85,15 @@ impl Checker<'_> {
         if operator.is_logical() && !left.ty.is_vector() && !right.ty.is_vector() {
             return self.short_circuit(operator, left, right);
         }
+        if let (
+            BinaryOperator::Equal | BinaryOperator::NotEqual,
+            (ty @ Type::Handle(_), _) | (_, ty @ Type::Handle(_)),
+        ) = (operator, (left.ty, right.ty))
+        {
+            let (x, y) = (self.convert(left, ty)?, self.convert(right, ty)?);
+            let truth = self.compare(operator, Scalar::ULong, x, y);
+            return Ok(self.verdict(truth, Type::INT));
+        }
         if left.ty.is_pointer() || right.ty.is_pointer() {
             return self.on_pointers(operator, left, right);
         }

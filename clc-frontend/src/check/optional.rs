@@ -1,12 +1,13 @@
 //! The types and built-ins that a device may lack.
 
 use ferrocl_builtins::Overload;
-use ferrocl_builtins::types::{Access, ImageKind, Scalar, Space, Type};
+use ferrocl_builtins::types::{Access, Handle, ImageKind, Scalar, Space, Type};
 
 use super::{Checker, Result};
 use crate::preprocess::Input;
 
 pub const GENERIC_ADDRESS_SPACE: &str = "__opencl_c_generic_address_space";
+pub const PIPES: &str = "__opencl_c_pipes";
 pub const GLOBAL_VARIABLES: &str = "__opencl_c_program_scope_global_variables";
 
 /// What is asked after for every value or declaration, and so is looked up once.
@@ -39,6 +40,15 @@ impl Checker<'_> {
         if would_help { format!("; with -cl-std=CL2.0 or later, {outcome}") } else { String::new() }
     }
 
+    /// Fails unless both the device and the version of OpenCL C have the feature that `what` is a part of.
+    pub(super) fn require_since_2_0(&mut self, feature: &str, what: &str) -> Result<()> {
+        let input = self.unit.input;
+        if !input.device.has(feature) {
+            return self.fail(format!("{what} needs '{feature}', which the device does not have"));
+        }
+        if input.has_feature(feature) { Ok(()) } else { self.fail(format!("{what} needs -cl-std=CL2.0 or later")) }
+    }
+
     fn require(&mut self, feature: &str, ty: Type) -> Result<()> {
         if self.unit.input.device.has(feature) {
             return Ok(());
@@ -69,6 +79,7 @@ impl Checker<'_> {
                 Ok(())
             }
             Type::Sampler => self.require("__opencl_c_images", ty),
+            Type::Handle(Handle::Reservation) => self.require(PIPES, ty),
             _ => Ok(()),
         }
     }
@@ -104,6 +115,7 @@ fn implied_features(name: &str, overload: &Overload) -> &'static [&'static str] 
         Some(rest) if ORDERED.iter().any(|start| rest.starts_with(start)) && !rest.ends_with("_explicit") => {
             &["__opencl_c_atomic_order_seq_cst", "__opencl_c_atomic_scope_device"]
         }
+        None if name.starts_with("sub_group_") && name.ends_with("_pipe") => &["__opencl_c_subgroups"],
         None if name == "dot" && overload.result.is_integer() => &["cl_khr_integer_dot_product"],
         _ => &[],
     }

@@ -24,7 +24,7 @@ impl Checker<'_> {
     pub(super) fn reinterpret(&mut self, value: ExpressionId, ty: ExpressionId) -> Result<Operand> {
         let (value, ty) = self.value_and_type(value, ty)?;
         let (from, to) = (self.layout(value.ty)?, self.layout(ty)?);
-        let has_bits = |ty| !matches!(ty, Type::Array(_) | Type::Image(..) | Type::Event);
+        let has_bits = |ty| !matches!(ty, Type::Array(_) | Type::Image(..) | Type::Event | Type::Pipe(..));
         if from.size != to.size || !has_bits(value.ty) || !has_bits(ty) {
             return self.fail_with(&format!("the bits of {{}} do not make a '{}'", self.types.spell(ty)), value.ty);
         }

@@ -69,7 +69,7 @@ impl Checker<'_> {
             type_alignment: None,
         };
         let mut words = SmallVec::<[TypeWord; 4]>::new();
-        let (mut named, mut access) = (None, None);
+        let (mut named, mut access, mut pipe) = (None, None, None);
         let mut rest = list;
         while let Some(specifier) = rest.split_off_first() {
             self.focus(specifier.at);
@@ -79,10 +79,11 @@ impl Checker<'_> {
                 SpecifierKind::Alignment(operand) => self.align_as(operand, &mut specified.attributes)?,
                 SpecifierKind::Modifier(Modifier::Inline) => specified.is_inline = true,
                 SpecifierKind::Modifier(Modifier::Kernel) => specified.is_kernel = true,
+                SpecifierKind::Modifier(Modifier::Pipe) => pipe = Some(specifier.at),
                 SpecifierKind::Modifier(Modifier::Storage(storage)) => self.set_storage(&mut specified, storage),
                 SpecifierKind::Modifier(Modifier::Access(new)) => {
                     if access.replace(new).is_some_and(|old| old != new) {
-                        self.error("an image can have only one access qualifier");
+                        self.error("an image or a pipe can have only one access qualifier");
                     }
                 }
                 SpecifierKind::Modifier(qualifier) => self.qualify(&mut specified.ty.qualifiers, qualifier)?,
@@ -119,6 +120,10 @@ impl Checker<'_> {
             }
             _ => return self.fail("these type specifiers do not go together"),
         }
+        if let Some(at) = pipe {
+            self.focus(at);
+            specified.ty.ty = self.pipe_of(specified.ty.ty)?;
+        }
         if let Some(access) = access {
             specified.ty.ty = self.with_access(specified.ty.ty, access)?;
         }
@@ -149,7 +154,9 @@ impl Checker<'_> {
                 self.fail("'read_write' images need -cl-std=CL2.0 or later")
             }
             Type::Image(kind, _) => Ok(Type::Image(kind, access)),
-            _ => self.fail_with(&format!("'{}' applies only to images, not to {{}}", access.name()), ty),
+            Type::Pipe(..) if access == Access::ReadWrite => self.fail("a pipe cannot be 'read_write'"),
+            Type::Pipe(packet, _) => Ok(Type::Pipe(packet, access)),
+            _ => self.fail_with(&format!("'{}' applies only to images and pipes, not to {{}}", access.name()), ty),
         }
     }
 

@@ -98,6 +98,7 @@ impl Checker<'_> {
         let is_static = at_program_scope || storage.is_some();
         match (self.types.innermost(ty.ty), ty.space()) {
             (Type::Image(..), _) => self.fail("an image can only be a function's parameter"),
+            (Type::Pipe(..), _) => self.fail("a pipe can only be a function's parameter"),
             (Type::Sampler, Space::Global | Space::Local) => self.fail("a sampler cannot be 'global' or 'local'"),
             (Type::Sampler, space) if is_static || space == Space::Constant => self.constant_sampler(name, ty, value),
             (Type::Event, space) if is_static || space != Space::Private => {

@@ -51,8 +51,8 @@ pub(super) fn definition(name: &str, input: &Input) -> Option<String> {
     }
     let body = if let Some(name) = name.strip_prefix("M_") {
         math_constant(name)?
-    } else if let Some(name) = name.strip_prefix("CLK_") {
-        enumerator(name)?.to_string()
+    } else if let Some(value) = name.strip_prefix("CLK_").and_then(enumerator) {
+        value.to_string()
     } else if let "__OPENCL_C_VERSION__" = name {
         (input.options.version as u32).to_string()
     } else if let "__OPENCL_VERSION__" = name {
@@ -183,6 +183,7 @@ fn since_version_2(name: &str, input: &Input) -> Option<&'static str> {
         "memory_scope_sub_group" if has("__opencl_c_subgroups") => "4",
         "memory_order_seq_cst" if has("__opencl_c_atomic_order_seq_cst") => "5",
         "generic" => "__generic",
+        "CLK_NULL_RESERVE_ID" => "((reserve_id_t)0)",
         _ => return None,
     })
 }

@@ -58,6 +58,7 @@ impl<'a> Stream<'a> {
     fn read(&mut self, kind: TokenKind) -> Result<Terminal, String> {
         self.position += 1;
         Ok(match kind {
+            TokenKind::Identifier(symbol) if self.is_pipe_specifier(symbol) => Terminal::Modifier(Modifier::Pipe),
             TokenKind::Identifier(symbol) => {
                 let keyword =
                     self.keyword(kind).filter(|it| !matches!(it, Terminal::Assembly) || self.is_assembly(symbol));
@@ -128,6 +129,20 @@ impl<'a> Stream<'a> {
             && matches!(self.ahead(qualifiers + 1), Some(TokenKind::String(_)));
         self.names_like_asm.extend((!is_assembly).then_some(symbol));
         is_assembly
+    }
+
+    /// Older programs use `pipe` as a name. It is a keyword only before a type, where no name but a tag can stand.
+    fn is_pipe_specifier(&self, symbol: Symbol) -> bool {
+        use Terminal::{Enum, Record, TypeWord, Typeof};
+        let is_type = |symbol| self.typedefs.borrow().is_type(symbol);
+        let starts_type = |next: TokenKind| match self.keyword(next) {
+            Some(keyword) => matches!(keyword, TypeWord(_) | Record(_) | Enum | Typeof | Terminal::Modifier(_)),
+            None => matches!(next, TokenKind::Identifier(next) if is_type(next)),
+        };
+        self.symbols.bytes(symbol) == b"pipe"
+            && !is_type(symbol)
+            && !matches!(self.previous, Record(_) | Enum)
+            && self.ahead(0).is_some_and(starts_type)
     }
 
     /// Passes over a whole `[[ ]]` that cannot matter, so that it may stand anywhere and hold anything.

@@ -199,6 +199,8 @@ pub enum Modifier {
     Restrict,
     Inline,
     Kernel,
+    /// What the other specifiers describe is a packet.
+    Pipe,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -39,6 +39,7 @@ const DEVICE: Device = Device {
         "__opencl_c_fp64",
         "__opencl_c_generic_address_space",
         "__opencl_c_images",
+        "__opencl_c_pipes",
         "__opencl_c_program_scope_global_variables",
         "__opencl_c_read_write_images",
         "__opencl_c_subgroups",

@@ -1,7 +1,7 @@
 // options: -cl-std=CL2.0
 #include "expect.h"
 
-#if __OPENCL_C_VERSION__ != CL_VERSION_2_0 || !__opencl_c_generic_address_space || defined __opencl_c_pipes
+#if __OPENCL_C_VERSION__ != CL_VERSION_2_0 || !__opencl_c_generic_address_space || !__opencl_c_pipes
 #error the macros are not those of this version and device
 #endif
 

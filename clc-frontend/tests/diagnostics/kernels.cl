@@ -15,7 +15,7 @@ kernel void main(void) {}
 kernel void both_ways(read_write image2d_t image) {}
 //                    ^ error: 'read_write' images need -cl-std=CL2.0 or later
 kernel void not_an_image(write_only global int *p) {}
-//                       ^ error: 'write_only' applies only to images, not to 'int'
+//                       ^ error: 'write_only' applies only to images and pipes, not to 'int'
 __attribute__((reqd_work_group_size(1, 1, 1))) void helper(void) {}
 //                                                  ^ error: only a kernel can have the attribute 'reqd_work_group_size'
 __attribute__((reqd_work_group_size(1, 0, 1))) kernel void empty_group(void) {}

@@ -10,3 +10,6 @@ kernel void test(global atomic_int *counter, char4 bytes)
     memory_order_seq_cst;
     //< error: use of undeclared identifier 'memory_order_seq_cst'
 }
+
+kernel void consume(read_only pipe int in) {}
+//                            ^ error: a pipe needs '__opencl_c_pipes', which the device does not have

@@ -14,7 +14,7 @@ use super::tag::tagged;
 use crate::abi::arguments::*;
 use crate::abi::callback::{self, ErrorFunction, EventFunction, FreeFunction, NativeFunction, ObjectFunction};
 use crate::handle::{release, retain};
-use crate::memory::{buffer, map, transfer};
+use crate::memory::{buffer, map, pipe, transfer};
 use crate::prelude::*;
 use crate::request::{self, Request};
 use crate::{
@@ -252,7 +252,7 @@ entry_points! {
                 offset, size);
         clCreatePipe(context: cl_context, flags: cl_mem_flags, packet_size: cl_uint, packets: cl_uint,
             names: *const cl_pipe_properties)
-            => absent::feature::<context::Context>(context, "pipes");
+            => pipe::create(context, flags, packet_size, packets, properties(names));
 
         clCreateImage(context: cl_context, flags: cl_mem_flags, format: *const cl_image_format,
             description: *const cl_image_desc, pointer: *mut c_void)
@@ -307,7 +307,7 @@ entry_points! {
         clGetMemObjectInfo(memory: cl_mem) => memory::info(memory, name);
         clGetImageInfo(image: cl_mem) => image::info(image, name);
         clGetSamplerInfo(sampler: cl_sampler) => sampler::info(sampler, name);
-        clGetPipeInfo(pipe: cl_mem) => absent::pipe_info();
+        clGetPipeInfo(pipe: cl_mem) => pipe::info(pipe, name);
         clGetProgramInfo(program: cl_program) => program::info(program, name);
         clGetProgramBuildInfo(program: cl_program, device: cl_device_id) => program::build_info(program, device, name);
         clGetKernelInfo(kernel: cl_kernel) => kernel::info(kernel, name);

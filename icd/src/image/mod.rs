@@ -14,7 +14,8 @@ use crate::prelude::*;
 
 /// The image that a memory object is.
 pub(crate) fn of(object: &MemoryObject) -> Result<&Image> {
-    object.image.as_ref().ok_or_else(|| error!(InvalidMemObject, "the memory object is a buffer, not an image"))
+    let other = if object.pipe.is_some() { "pipe" } else { "buffer" };
+    object.image.as_ref().ok_or_else(|| error!(InvalidMemObject, "the memory object is a {other}, not an image"))
 }
 
 /// The same error under another code, if it has the code `from`.
@@ -78,6 +79,7 @@ fn parent_of(context: &Context, layout: &Layout, parent: cl_mem) -> Result<Optio
     }
     let parent = Handle::<MemoryObject>::get_or(parent, ErrorCode::InvalidImageDescriptor)?;
     context.require_same(&parent.context, "memory object")?;
+    ensure!(parent.pipe.is_none(), InvalidImageDescriptor, "an image cannot share a pipe's memory");
     match (kind, &parent.image) {
         (ImageKind::Image2d, None) => {
             let is_supported = context.limits().has_extension("cl_khr_image2d_from_buffer");

@@ -10,6 +10,7 @@ use crate::prelude::*;
 pub(crate) fn get(buffer: cl_mem) -> Result<Handle<MemoryObject>> {
     let object = Handle::<MemoryObject>::get(buffer)?;
     ensure!(object.image.is_none(), InvalidMemObject, "the memory object is an image, not a buffer");
+    ensure!(object.pipe.is_none(), InvalidMemObject, "the memory object is a pipe, not a buffer");
     Ok(object)
 }
 

@@ -1,12 +1,13 @@
-//! Memory objects: what buffers and images have in common.
+//! Memory objects: what buffers, images and pipes have in common.
 
 pub(crate) mod buffer;
 pub(crate) mod flags;
 pub(crate) mod image_kinds;
 pub(crate) mod map;
+pub(crate) mod pipe;
 pub(crate) mod transfer;
 
-use ferrocl_runtime::{Command, Image, Memory, Rights};
+use ferrocl_runtime::{Command, Image, Memory, Pipe, Rights};
 
 use crate::abi::{HostPointer, ObjectCallback};
 use crate::context::Context;
@@ -18,8 +19,9 @@ use flags::Flags;
 pub(crate) struct MemoryObject {
     pub memory: Memory,
     pub flags: Flags,
-    /// `None` for a buffer.
+    /// A buffer has neither this nor the next.
     pub image: Option<Image>,
+    pub pipe: Option<Pipe>,
     /// The object whose memory this one shares.
     pub parent: Option<Handle<MemoryObject>>,
     pub context: Handle<Context>,
@@ -45,6 +47,7 @@ impl MemoryObject {
             memory,
             flags,
             image: None,
+            pipe: None,
             parent: None,
             context,
             properties: properties.to_vec(),
@@ -134,6 +137,7 @@ pub(crate) fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()>
 pub(crate) fn info(object: cl_mem, name: cl_mem_info) -> Result<Answer> {
     let object = Handle::<MemoryObject>::get(object)?;
     Ok(match name {
+        CL_MEM_TYPE if object.pipe.is_some() => Answer::uint(CL_MEM_OBJECT_PIPE),
         CL_MEM_TYPE => Answer::uint(object.image.as_ref().map_or(CL_MEM_OBJECT_BUFFER, image_kinds::object_type)),
         CL_MEM_FLAGS => Answer::ulong(object.flags.bits()),
         CL_MEM_SIZE => Answer::size(object.memory.size()),

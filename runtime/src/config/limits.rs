@@ -94,6 +94,9 @@ pub struct Limits {
     pub max_read_write_image_args: usize,
     pub max_samplers: usize,
 
+    pub max_pipe_args: usize,
+    pub pipe_max_packet_size: usize,
+
     pub extensions: Vec<String>,
     pub features: Vec<String>,
 }
@@ -142,6 +145,8 @@ impl Default for Limits {
             max_write_image_args: 128,
             max_read_write_image_args: 128,
             max_samplers: 128,
+            max_pipe_args: 64,
+            pipe_max_packet_size: 1 << 20,
             extensions: owned(EXTENSIONS),
             features: owned(FEATURES),
         }
@@ -270,6 +275,7 @@ const FEATURES: &[&str] = &[
     "__opencl_c_kernel_clock_scope_device",
     "__opencl_c_kernel_clock_scope_sub_group",
     "__opencl_c_kernel_clock_scope_work_group",
+    "__opencl_c_pipes",
     "__opencl_c_program_scope_global_variables",
     "__opencl_c_read_write_images",
     "__opencl_c_subgroups",

@@ -39,6 +39,7 @@ pub(crate) struct Usage {
     pub write_images: usize,
     pub read_write_images: usize,
     pub samplers: usize,
+    pub pipes: usize,
 }
 
 impl Usage {
@@ -55,6 +56,7 @@ impl Usage {
                 ParameterKind::Image(_, Access::WriteOnly) => usage.write_images += 1,
                 ParameterKind::Image(_, Access::ReadWrite) => usage.read_write_images += 1,
                 ParameterKind::Sampler => usage.samplers += 1,
+                _ if parameter.qualifiers.pipe.is_some() => usage.pipes += 1,
                 _ => {}
             }
         }
@@ -212,7 +214,8 @@ impl Arguments {
     }
 
     pub fn set(&mut self, kernel: &Kernel, index: usize, argument: Argument) -> Result<()> {
-        let Parameter { name, type_name, kind, .. } = kernel.parameter(index)?;
+        let Parameter { name, type_name, kind, qualifiers } = kernel.parameter(index)?;
+        ensure!(qualifiers.pipe.is_none(), InvalidArgValue, "`pipe {type_name} {name}` takes a pipe");
         match (*kind, &argument) {
             (ParameterKind::Value { bytes } | ParameterKind::Aggregate { bytes, .. }, Argument::Bytes(value)) => {
                 let given = value.len();

@@ -1,6 +1,7 @@
 //! The instructions that declare types.
 
 use ferrocl_builtins::Limit;
+use ferrocl_builtins::types::Handle;
 use ferrocl_ir::{self as ir, Access, ImageKind, Scalar, Space};
 use spirv::{AccessQualifier, Dim, Op, StorageClass};
 
@@ -52,6 +53,8 @@ impl Unit<'_> {
             Op::TypeSampler => plain(Kind::Sampler, ir::Type::I32),
             Op::TypeSampledImage => plain(Kind::SampledImage, ir::Type::VOID),
             Op::TypeEvent => plain(Kind::Event, ir::Type::I64),
+            Op::TypePipe => plain(self.pipe_type(operands)?, ir::Type::pointer(Space::Global)),
+            Op::TypeReserveId => plain(Kind::Handle(Handle::Reservation), ir::Type::I64),
             _ => bail!("the device does not support this instruction outside a function"),
         };
         bound(Limit::NESTING, ty.depth)?;
@@ -67,6 +70,15 @@ impl Unit<'_> {
             32 => Ok(ir::Type::F32),
             64 => self.require("cl_khr_fp64").map(|()| ir::Type::F64),
             _ => bail!("no float has {bits} bits"),
+        }
+    }
+
+    fn pipe_type(&self, mut operands: Operands) -> Result<Kind> {
+        self.require("__opencl_c_pipes")?;
+        match operands.enumerant(AccessQualifier::from_u32)? {
+            AccessQualifier::ReadOnly => Ok(Kind::Pipe(Access::ReadOnly)),
+            AccessQualifier::WriteOnly => Ok(Kind::Pipe(Access::WriteOnly)),
+            AccessQualifier::ReadWrite => bail!("a pipe cannot be ReadWrite"),
         }
     }
 

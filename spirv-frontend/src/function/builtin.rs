@@ -55,6 +55,7 @@ impl Body<'_, '_> {
             Kind::Image(kind, access) => Meaning::Image(kind, access),
             Kind::Sampler => Meaning::Sampler,
             Kind::Event => Meaning::Event,
+            Kind::Handle(handle) => Meaning::Handle(handle),
             _ => match self.unit.types.target(ty)? {
                 target if target.is_number() => Meaning::Pointer(stored(target.ir), sign),
                 // Such as a whole array of characters.

@@ -19,6 +19,7 @@ mod intel_sub_group;
 mod memory;
 mod operand;
 mod outline;
+mod pipe;
 mod table;
 
 use ferrocl_ir::{self as ir, Builder, Function, Value};

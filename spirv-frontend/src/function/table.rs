@@ -6,6 +6,7 @@ use ferrocl_ir::Condition::*;
 use spirv::Op;
 
 use super::arithmetic::Order::{Given, Swapped};
+use super::pipe::PipeOperand::{Number, Packet, Reservation};
 use super::{Body, Target};
 use crate::error::Result;
 
@@ -191,6 +192,22 @@ pub(super) fn translation(op: Op) -> Option<Translation> {
         Op::ImageQueryOrder => Value(|body, target| body.image_channel_order(target)),
         Op::ImageQueryFormat => Value(|body, target| body.image_channel_type(target)),
         Op::ImageQueryLevels => Value(|body, target| Ok(body.builder.constant(target.ty.ir, 1))),
+
+        Op::ReadPipe => Value(|body, _| body.on_pipe("read_pipe", &[Packet])),
+        Op::WritePipe => Value(|body, _| body.on_pipe("write_pipe", &[Packet])),
+        Op::ReservedReadPipe => Value(|body, _| body.on_pipe("read_pipe", &[Reservation, Number, Packet])),
+        Op::ReservedWritePipe => Value(|body, _| body.on_pipe("write_pipe", &[Reservation, Number, Packet])),
+        Op::ReserveReadPipePackets => Value(|body, _| body.on_pipe("reserve_read_pipe", &[Number])),
+        Op::ReserveWritePipePackets => Value(|body, _| body.on_pipe("reserve_write_pipe", &[Number])),
+        Op::CommitReadPipe => Effect(|body| body.on_pipe("commit_read_pipe", &[Reservation]).map(drop)),
+        Op::CommitWritePipe => Effect(|body| body.on_pipe("commit_write_pipe", &[Reservation]).map(drop)),
+        Op::GroupReserveReadPipePackets => Value(|body, _| body.on_pipe_as_group("reserve_read_pipe", Number)),
+        Op::GroupReserveWritePipePackets => Value(|body, _| body.on_pipe_as_group("reserve_write_pipe", Number)),
+        Op::GroupCommitReadPipe => Effect(|body| body.on_pipe_as_group("commit_read_pipe", Reservation).map(drop)),
+        Op::GroupCommitWritePipe => Effect(|body| body.on_pipe_as_group("commit_write_pipe", Reservation).map(drop)),
+        Op::GetNumPipePackets => Value(|body, _| body.on_pipe("get_pipe_num_packets", &[])),
+        Op::GetMaxPipePackets => Value(|body, _| body.on_pipe("get_pipe_max_packets", &[])),
+        Op::IsValidReserveId => Value(|body, _| body.on_operands("is_valid_reserve_id", Unsigned)),
 
         Op::GroupAsyncCopy => Value(|body, target| body.copy_asynchronously(target)),
         Op::GroupWaitEvents => Effect(|body| body.wait_for_copies()),

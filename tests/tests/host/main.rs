@@ -14,6 +14,7 @@ mod handles;
 mod kernels;
 mod loaders;
 mod partitions;
+mod pipes;
 mod platform;
 mod prelude;
 mod profiles;

@@ -111,7 +111,7 @@ fn a_malformed_module_has_a_log_that_names_the_cause() {
         (&format!("{IMAGE}%x = OpCopyObject %image %null"), "an operand has the type"),
         ("OpCopyMemory %variable %global_id", "an operand has the type"),
         ("OpKill", "does not support this instruction"),
-        ("; modes\nOpCapability Pipes", "the capability Pipes"),
+        ("; modes\nOpCapability PipeStorage", "the capability PipeStorage"),
         ("; modes\nOpExtension \"SPV_KHR_ray_query\"", "the extension \"SPV_KHR_ray_query\""),
         ("; modes\nOpMemoryModel Physical32 OpenCL", "not (Physical32, OpenCL)"),
         ("; modes\nOpExecutionMode %run SubgroupSize 5", "a sub-group size must be one of"),

@@ -7,5 +7,6 @@ mod benchmarks;
 mod compiled;
 mod images;
 mod mutation;
+mod pipes;
 mod producers;
 mod tools;

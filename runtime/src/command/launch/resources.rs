@@ -22,6 +22,7 @@ impl Kernel {
         check(usage.write_images, limits.max_write_image_args, "images to write")?;
         check(usage.read_write_images, limits.max_read_write_image_args, "images to read and write")?;
         check(usage.samplers, limits.max_samplers, "samplers")?;
+        check(usage.pipes, limits.max_pipe_args, "pipes")?;
         let Some(limit) = limits.max_constant_buffer_size else { return Ok(()) };
         // How much lies behind a bare address is not known.
         self.signature().parameters.iter().zip(&arguments.values).try_for_each(|pair| match (pair.0.kind, pair.1) {
