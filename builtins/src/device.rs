@@ -7,7 +7,7 @@ pub enum Version {
     V1_1 = 110,
     #[default]
     V1_2 = 120,
-    /// Without its device-side enqueue, so no device lists it.
+    /// With only the features that the device has. A device lists it if those are all of them.
     V2_0 = 200,
     V3_0 = 300,
     V3_1 = 310,

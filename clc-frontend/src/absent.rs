@@ -2,15 +2,8 @@
 
 use ferrocl_builtins::types::{Handle, Scalar, Type};
 
-/// What a program would need in order to use a name.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Absent {
-    LaterVersion,
-    DeviceEnqueue,
-}
-
 /// Programs in earlier versions are free to use these names.
-pub const TYPES_SINCE_2_0: [(&str, Type); 14] = [
+pub const TYPES_SINCE_2_0: [(&str, Type); 18] = [
     ("atomic_int", Type::INT),
     ("atomic_uint", Type::UINT),
     ("atomic_long", Type::LONG),
@@ -25,31 +18,20 @@ pub const TYPES_SINCE_2_0: [(&str, Type); 14] = [
     ("memory_order", Type::INT),
     ("memory_scope", Type::INT),
     ("reserve_id_t", Type::Handle(Handle::Reservation)),
-];
-#[rustfmt::skip]
-const OF_DEVICE_ENQUEUE: [&str; 20] = [
-    "queue_t", "clk_event_t", "ndrange_t", "kernel_enqueue_flags_t", "clk_profiling_info", "CLK_NULL_QUEUE",
-    "CLK_NULL_EVENT", "enqueue_kernel", "enqueue_marker", "get_default_queue", "ndrange_1D", "ndrange_2D", "ndrange_3D",
-    "get_kernel_work_group_size", "retain_event", "release_event", "create_user_event", "is_valid_event",
-    "set_user_event_status", "capture_event_profiling_info",
+    ("queue_t", Type::Handle(Handle::Queue)),
+    ("clk_event_t", Type::Handle(Handle::DeviceEvent)),
+    ("kernel_enqueue_flags_t", Type::INT),
+    ("clk_profiling_info", Type::INT),
 ];
 
-impl Absent {
-    pub fn of(name: &str) -> Option<Self> {
-        Some(match name {
-            "generic" | "ATOMIC_VAR_INIT" | "ATOMIC_FLAG_INIT" | "CLK_NULL_RESERVE_ID" => Self::LaterVersion,
-            _ if name.starts_with("memory_order_") || name.starts_with("memory_scope_") => Self::LaterVersion,
-            _ if TYPES_SINCE_2_0.iter().any(|&(known, _)| known == name) => Self::LaterVersion,
-            _ if OF_DEVICE_ENQUEUE.contains(&name) => Self::DeviceEnqueue,
-            _ => return None,
-        })
-    }
+pub fn needs_later_version(name: &str) -> bool {
+    matches!(name, "generic" | "ndrange_t" | "ATOMIC_VAR_INIT" | "ATOMIC_FLAG_INIT")
+        || matches!(name, "CLK_NULL_RESERVE_ID" | "CLK_NULL_QUEUE" | "CLK_NULL_EVENT")
+        || ["memory_order_", "memory_scope_", "CLK_ENQUEUE_"].iter().any(|start| name.starts_with(start))
+        || TYPES_SINCE_2_0.iter().any(|&(known, _)| known == name)
+}
 
-    /// What follows the quoted name in a message.
-    pub fn remark(self) -> &'static str {
-        match self {
-            Self::LaterVersion => ", which needs -cl-std=CL2.0 or later",
-            Self::DeviceEnqueue => ": the device does not have device-side enqueue",
-        }
-    }
+/// What follows the quoted name in a message.
+pub fn remark(name: &str) -> &'static str {
+    if needs_later_version(name) { ", which needs -cl-std=CL2.0 or later" } else { "" }
 }

@@ -13,11 +13,6 @@ pub(crate) fn feature<T: Object>(object: *mut c_void, feature: &str) -> Result<*
     Err(unsupported(feature))
 }
 
-pub(crate) fn default_device_queue(context: cl_context, device: cl_device_id) -> Result<()> {
-    Handle::<Context>::get(context)?.devices.member(device)?;
-    Err(unsupported("on-device queues"))
-}
-
 pub(crate) fn built_in_kernels(context: cl_context, devices: List<cl_device_id>) -> Result<cl_program> {
     Handle::<Context>::get(context)?.devices.members(devices.required("device list")?)?;
     Err(error!(InvalidValue, "the device has no built-in kernels"))

@@ -6,7 +6,7 @@ use crate::device::Device;
 use crate::memory::pipe;
 use crate::prelude::*;
 use crate::program::spirv;
-use crate::{command_buffer, platform, queue, svm, usm};
+use crate::{command_buffer, device_queue, platform, queue, svm, usm};
 
 const FLOATING_POINT: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
 const DIRECTED_ROUNDING: cl_device_fp_config = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
@@ -16,7 +16,7 @@ const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
 /// Loads and stores, additions, and minima and maxima: the first three bits for `global`, and from bit 16 for `local`.
 const ALL_FP_ATOMIC_CAPABILITIES: cl_ulong = 0b111 << 16 | 0b111;
 
-const OPENCL_C_VERSIONS: [(u32, u32); 5] = [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)];
+const OPENCL_C_VERSIONS: [(u32, u32); 6] = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)];
 /// What is reported where the profile sets no limit. Programs size their data by these, but more works too.
 const CONSTANT_BUFFER_SIZE: usize = 4 << 20;
 const GLOBAL_VARIABLE_SIZE: usize = 4 << 20;
@@ -37,6 +37,7 @@ pub(crate) fn info(device: cl_device_id, name: cl_device_info) -> Result<Answer>
         usm::device_info,
         command_buffer::device_info,
         |device: &Handle<Device>, name| pipe::device_info(device.inner.limits(), name),
+        |device: &Handle<Device>, name| device_queue::device_info(device.inner.limits(), name),
         absent_features,
     ];
     groups.into_iter().find_map(|group: Group| group(&device, name)).ok_or_else(|| unknown_query(name))
@@ -62,11 +63,12 @@ fn identity(device: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_VERSION => platform::version_text(),
         CL_DEVICE_NUMERIC_VERSION => Answer::uint(platform::version()),
         CL_DRIVER_VERSION => Answer::text(platform::driver_version()),
-        // This is the newest version that the device has in full, which without all of 2.0's features is 1.2.
+        // The one answer that is right under every profile. Later versions are listed by the next query.
         CL_DEVICE_OPENCL_C_VERSION => Answer::text("OpenCL C 1.2 FerroCL"),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => Answer::names_and_versions(
             OPENCL_C_VERSIONS
                 .into_iter()
+                .filter(|&(major, _)| major != 2 || limits.has_opencl_c_2_0())
                 .map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0)))
                 .filter(|&(_, version)| version <= platform::version()),
         ),
@@ -266,8 +268,6 @@ fn absent_features(_: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
     Some(match name {
         CL_DEVICE_BUILT_IN_KERNELS => Answer::text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Answer::empty(),
-        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => Answer::ulong(0),
-        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE..=CL_DEVICE_MAX_ON_DEVICE_EVENTS => Answer::uint(0),
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Answer::flag(false),
         _ => return None,
     })

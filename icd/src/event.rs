@@ -1,6 +1,6 @@
 //! Events: those of commands, and those that the application sets.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use ferrocl_runtime::{Status, UserEvent};
 
@@ -20,17 +20,21 @@ enum Source {
         event: runtime::Event,
         queue: Handle<Queue>,
         kind: cl_command_type,
+        /// For a kernel that may enqueue others, which end later.
+        kernel_end: Option<Arc<OnceLock<u64>>>,
     },
     /// `status` is what the application set, which can be any negative number.
-    User {
-        event: UserEvent,
-        status: OnceLock<cl_int>,
-    },
+    User { event: UserEvent, status: OnceLock<cl_int> },
 }
 
 impl Event {
-    pub fn of_command(queue: Handle<Queue>, kind: cl_command_type, event: runtime::Event) -> Result<Handle<Self>> {
-        Handle::new(Self { context: queue.context.clone(), source: Source::Command { event, queue, kind } })
+    pub fn of_command(
+        queue: Handle<Queue>,
+        kind: cl_command_type,
+        event: runtime::Event,
+        kernel_end: Option<Arc<OnceLock<u64>>>,
+    ) -> Result<Handle<Self>> {
+        Handle::new(Self { context: queue.context.clone(), source: Source::Command { event, queue, kind, kernel_end } })
     }
 
     pub fn inner(&self) -> &runtime::Event {
@@ -129,5 +133,9 @@ pub(crate) fn profiling_info(event: cl_event, name: cl_profiling_info) -> Result
             "the event is not that of a complete command on a queue with profiling enabled"
         )
     })?;
-    Ok(Answer::ulong(times[status as usize]))
+    let kernel_end = match &event.source {
+        Source::Command { kernel_end: Some(end), .. } if name == CL_PROFILING_COMMAND_END => end.get().copied(),
+        _ => None,
+    };
+    Ok(Answer::ulong(kernel_end.unwrap_or(times[status as usize])))
 }

@@ -129,6 +129,7 @@ pub(crate) fn store_argument(
             buffer => Argument::Buffer(buffer::get_in(&kernel.program.context, buffer)?.memory.downgrade()),
         },
         ParameterKind::Image(_, access) => crate::image::argument(&kernel.program.context, handle()?, access)?,
+        ParameterKind::Queue => crate::device_queue::argument(&kernel.program.context, handle()?)?,
         ParameterKind::Sampler => crate::sampler::argument(&kernel.program.context, handle()?)?,
     };
     arguments.set(&kernel.first, index as usize, argument)

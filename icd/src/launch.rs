@@ -18,8 +18,13 @@ pub(crate) fn kernel_for(queue: &Queue, kernel: cl_kernel) -> Result<Handle<Kern
 #[allow(unsafe_code)]
 fn launch(request: Request, kind: cl_command_type, kernel: cl_kernel, range: Result<NdRange>) -> Result<()> {
     let (kernel, device) = (kernel_for(&request.queue, kernel)?, &request.queue.device);
+    let (built, mut arguments) = (kernel.on(device)?, lock(&kernel.arguments));
+    if built.enqueues() {
+        arguments.default_queue = request.queue.context.default_queues.of(device).map(|queue| queue.inner);
+    }
     // SAFETY: what a kernel does with its arguments is the application's responsibility.
-    let command = unsafe { kernel.on(device)?.launch(&device.inner, &lock(&kernel.arguments), &range?) }?;
+    let command = unsafe { built.launch(&device.inner, &arguments, &range?) }?;
+    drop(arguments);
     request.submit(kind, command)
 }
 

@@ -10,6 +10,7 @@ mod command_buffer;
 mod context;
 mod device;
 mod device_info;
+mod device_queue;
 mod entry;
 mod event;
 mod handle;

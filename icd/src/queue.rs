@@ -4,6 +4,8 @@ use ferrocl_runtime::{Command, QueueMode};
 
 use crate::context::{Context, property_pairs};
 use crate::device::Device;
+use crate::device_queue::{self, DeviceQueue};
+use crate::handle;
 use crate::prelude::*;
 
 const HOST_QUEUE_PROPERTIES: cl_command_queue_properties =
@@ -48,20 +50,20 @@ fn supported(mode: QueueMode, context: &Context) -> Result<QueueMode> {
     Ok(mode)
 }
 
-fn mode_of_properties(properties: &[cl_queue_properties]) -> Result<QueueMode> {
-    const DEVICE_QUEUE: cl_command_queue_properties = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-    let (mut flags, mut has_size) = (0, false);
+/// The flags, and the size if there is one.
+fn read_properties(
+    properties: &[cl_queue_properties],
+) -> Result<(cl_command_queue_properties, Option<cl_queue_properties>)> {
+    let (mut flags, mut size) = (0, None);
     for &[name, value] in property_pairs(properties).ok_or_else(|| error!(InvalidValue, "a property is given twice"))? {
         match name.try_into() {
             Ok(CL_QUEUE_PROPERTIES) => flags = value,
-            Ok(CL_QUEUE_SIZE) => has_size = true,
+            Ok(CL_QUEUE_SIZE) => size = Some(value),
             _ => return Err(error!(InvalidValue, "{name:#x} is not a queue property")),
         }
     }
-    let on_device = flags & !(CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE_DEFAULT) == DEVICE_QUEUE;
-    ensure!(!on_device, InvalidQueueProperties, "the device does not support on-device queues");
-    ensure!(!has_size, InvalidValue, "only an on-device queue has a size");
-    mode_of(flags)
+    ensure!(size.is_none() || flags & CL_QUEUE_ON_DEVICE != 0, InvalidValue, "only an on-device queue has a size");
+    Ok((flags, size))
 }
 
 fn new(
@@ -89,8 +91,13 @@ pub(crate) fn create_with_properties(
     context: cl_context,
     device: cl_device_id,
     properties: &[cl_queue_properties],
-) -> Result<Handle<Queue>> {
-    new(context, device, mode_of_properties(properties), properties)
+) -> Result<cl_command_queue> {
+    match read_properties(properties) {
+        Ok(asked @ (flags, _)) if flags & CL_QUEUE_ON_DEVICE != 0 => {
+            device_queue::create(context, device, asked, properties).map(Handle::retain)
+        }
+        asked => new(context, device, asked.and_then(|(flags, _)| mode_of(flags)), properties).map(Handle::retain),
+    }
 }
 
 pub(crate) fn set_property(
@@ -111,6 +118,9 @@ pub(crate) fn set_property(
 }
 
 pub(crate) fn info(queue: cl_command_queue, name: cl_command_queue_info) -> Result<Answer> {
+    if let Some(queue) = Handle::<DeviceQueue>::find(queue.addr()) {
+        return device_queue::info(&queue, name);
+    }
     let queue = Handle::<Queue>::get(queue)?;
     Ok(match name {
         CL_QUEUE_CONTEXT => Answer::handle(&queue.context),
@@ -118,7 +128,7 @@ pub(crate) fn info(queue: cl_command_queue, name: cl_command_queue_info) -> Resu
         CL_QUEUE_REFERENCE_COUNT => Answer::uint(queue.reference_count()),
         CL_QUEUE_PROPERTIES => Answer::ulong(flags_of(queue.inner.mode())),
         CL_QUEUE_PROPERTIES_ARRAY => Answer::array(&queue.properties),
-        CL_QUEUE_DEVICE_DEFAULT => Answer::handle::<Queue>(None),
+        CL_QUEUE_DEVICE_DEFAULT => device_queue::default_of(&queue.context, &queue.device),
         CL_QUEUE_SIZE => return Err(error!(InvalidCommandQueue, "only an on-device queue has a size")),
         _ => return Err(unknown_query(name)),
     })
@@ -129,9 +139,20 @@ pub(crate) fn flush(queue: cl_command_queue) -> Result<()> {
     Ok(())
 }
 
+fn is_on_device(queue: cl_command_queue) -> bool {
+    Handle::<DeviceQueue>::find(queue.addr()).is_some()
+}
+
+pub(crate) fn retain(queue: cl_command_queue) -> Result<()> {
+    if is_on_device(queue) { handle::retain::<DeviceQueue>(queue) } else { handle::retain::<Queue>(queue) }
+}
+
 pub(crate) fn release(queue: cl_command_queue) -> Result<()> {
+    if is_on_device(queue) {
+        return handle::release::<DeviceQueue>(queue);
+    }
     flush(queue)?;
-    crate::handle::release::<Queue>(queue)
+    handle::release::<Queue>(queue)
 }
 
 pub(crate) fn finish(queue: cl_command_queue) -> Result<()> {

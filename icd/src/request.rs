@@ -47,7 +47,7 @@ impl Request {
     pub fn replay(self, recording: &mut runtime::Recording) -> Result<()> {
         let event = self.queue.inner.replay(recording, &self.wait_list)?;
         if self.event.is_wanted() {
-            self.event.set(Event::of_command(self.queue, CL_COMMAND_COMMAND_BUFFER_KHR, event)?.retain());
+            self.event.set(Event::of_command(self.queue, CL_COMMAND_COMMAND_BUFFER_KHR, event, None)?.retain());
         }
         Ok(())
     }
@@ -66,13 +66,14 @@ impl Request {
             CL_COMMAND_WRITE_BUFFER | CL_COMMAND_WRITE_BUFFER_RECT | CL_COMMAND_WRITE_IMAGE => Some("write"),
             _ => None,
         });
+        let kernel_end = command.kernel_end();
         let event = if self.is_blocking {
             queue.inner.run(command, &wait_list)?
         } else {
             queue.inner.enqueue(command, &wait_list)
         };
         if self.event.is_wanted() {
-            self.event.set(Event::of_command(queue, kind, event)?.retain());
+            self.event.set(Event::of_command(queue, kind, event, kernel_end)?.retain());
         }
         Ok(())
     }

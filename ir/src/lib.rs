@@ -7,6 +7,7 @@
 mod archive;
 mod builder;
 mod dominators;
+pub mod enqueue;
 mod entities;
 pub mod eval;
 mod flow;

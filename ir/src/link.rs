@@ -164,7 +164,7 @@ impl<'a> Linker<'a> {
         }
         // Each SPIR-V module that defines a weak kernel wraps it in an entry point of its own.
         let mut names = FxHashSet::default();
-        self.output.kernels.retain(|kernel| names.insert(kernel.name.clone()));
+        self.output.kernels.retain(|kernel| names.insert((kernel.name.clone(), kernel.block)));
         Ok(())
     }
 

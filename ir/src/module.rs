@@ -109,6 +109,9 @@ pub struct Kernel {
     pub required_sub_group_count: Option<u64>,
     /// As `CL_KERNEL_ATTRIBUTES` reports them.
     pub attributes: String,
+    /// Present if only other kernels launch this one: the number by which they know it, which no other unit uses. Its
+    /// parameters are what the block has captured, if anything, and then pointers to `local` memory.
+    pub block: Option<u64>,
 }
 
 impl Kernel {
@@ -125,6 +128,20 @@ pub struct Parameter {
 }
 
 impl Parameter {
+    /// Those of a block's kernel. `captured` has the size and the alignment of what the block captures, if anything.
+    pub fn of_block(captured: Option<(u32, u32)>, local_count: usize) -> Vec<Self> {
+        let new = |name: String, type_name: &str, kind| Self {
+            name,
+            type_name: type_name.into(),
+            kind,
+            qualifiers: Qualifiers::default(),
+        };
+        let captured = captured
+            .map(|(bytes, align)| new("(captured)".into(), "struct", ParameterKind::Aggregate { bytes, align }));
+        let local = |index| new(format!("(local argument {index})"), "void*", ParameterKind::Pointer(Space::Local));
+        captured.into_iter().chain((0..local_count).map(local)).collect()
+    }
+
     /// That of an image or a pipe.
     pub fn access(&self) -> Option<Access> {
         match self.kind {
@@ -146,6 +163,8 @@ pub enum ParameterKind {
     Image(ImageKind, Access),
     /// An `I32`.
     Sampler,
+    /// An `I64` that stands for a queue on the device.
+    Queue,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -278,6 +278,8 @@ pub enum HostCall {
     Printf,
     /// `()`: an `I64` count of nanoseconds that never goes back.
     Clock,
+    /// `(request: I64, two operands of 64 bits)`: an `I64`. See [`enqueue`](crate::enqueue).
+    Enqueue,
 }
 
 impl Op {

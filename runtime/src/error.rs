@@ -137,6 +137,7 @@ error_codes! {
     InvalidLinkerOptions = -67 "CL_INVALID_LINKER_OPTIONS",
     InvalidDevicePartitionCount = -68 "CL_INVALID_DEVICE_PARTITION_COUNT",
     InvalidPipeSize = -69 "CL_INVALID_PIPE_SIZE",
+    InvalidDeviceQueue = -70 "CL_INVALID_DEVICE_QUEUE",
     InvalidSpecId = -71 "CL_INVALID_SPEC_ID",
     InvalidCommandBuffer = -1138 "CL_INVALID_COMMAND_BUFFER_KHR",
     InvalidSyncPointWaitList = -1139 "CL_INVALID_SYNC_POINT_WAIT_LIST_KHR",

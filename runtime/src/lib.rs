@@ -34,8 +34,9 @@ pub use ferrocl_clc::{MAIN_FILE, Version};
 pub use ferrocl_codegen::Explanation;
 pub use ferrocl_ir::{Access, Parameter, ParameterKind, Space};
 pub use object::{
-    AddressKind, Addressing, Argument, Arguments, Built, Destructors, Device, Filter, Format, Image, ImageKind, Kernel,
-    Layout, Memory, Pipe, Pitches, Program, ProgramKind, Region, Rights, Sampler, Spirv, on_compiler_stack,
+    AddressKind, Addressing, Argument, Arguments, Built, Destructors, Device, DeviceQueue, Filter, Format, Image,
+    ImageKind, Kernel, Layout, Memory, Pipe, Pitches, Program, ProgramKind, Region, Rights, Sampler, Spirv,
+    on_compiler_stack,
 };
 pub use os::topology::AffinityDomain;
 pub use os::{ForkSafeLock, OnceBox, ProcessLocal, lock, now, print_error, with_default_float_environment};

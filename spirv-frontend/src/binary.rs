@@ -13,7 +13,7 @@ const HEADER_WORDS: usize = 5;
 pub type Id = u32;
 
 /// A module of a supported version, whose instructions are whole and have known opcodes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Binary {
     words: Vec<u32>,
 }

@@ -46,6 +46,7 @@ const CAPABILITIES: Table<Capability> = &[
     (&["__opencl_c_read_write_images"], &[ImageReadWrite]),
     (&["__opencl_c_generic_address_space"], &[GenericPointer]),
     (&["__opencl_c_pipes"], &[Pipes]),
+    (&["__opencl_c_device_enqueue"], &[DeviceEnqueue]),
     (&["__opencl_c_subgroups", "__opencl_c_work_group_collective_functions"], &[Groups]),
     (&["__opencl_c_subgroups"], &[SubgroupDispatch, GroupNonUniform]),
     (&["cl_khr_subgroup_non_uniform_vote"], &[GroupNonUniformVote]),

@@ -118,6 +118,6 @@ impl Faults {
         if self.left_out > SHOWN {
             self.warnings.push(format!("{} more are left out", self.left_out - SHOWN));
         }
-        self.first.filter(|_| module.kernels.is_empty()).map_or(Ok(self.warnings), Err)
+        self.first.filter(|_| module.kernels.iter().all(|kernel| kernel.block.is_some())).map_or(Ok(self.warnings), Err)
     }
 }

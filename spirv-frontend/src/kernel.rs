@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use ferrocl_builtins::types::Handle;
 use ferrocl_builtins::{Sign, type_name};
 use ferrocl_ir::{self as ir, ImageKind, Linkage, ParameterKind, Space};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -38,6 +39,9 @@ impl Unit<'_> {
         let (mut seen, mut initialisers) = (FxHashSet::default(), Vec::new());
         for (function, name) in &names {
             ensure!(seen.insert(name), "two entry points have the name {name:?}");
+            if self.is_entry_of_block(*function) {
+                continue;
+            }
             let (modes, kernel) = (modes[function], self.kernel(*function, name, modes[function], &remarks));
             match kernel.map_err(|cause| error!("entry point {name:?}: {cause}")) {
                 Ok(kernel) => {
@@ -49,6 +53,13 @@ impl Unit<'_> {
             }
         }
         Ok(initialisers)
+    }
+
+    /// `llvm-spirv` makes an entry point of each block, which no host could launch.
+    fn is_entry_of_block(&self, id: Id) -> bool {
+        let Ok(Declared::Function(signature)) = self.get(id) else { return false };
+        !self.blocks.is_empty()
+            && signature.parameters.first().is_some_and(|(_, ty)| ty.ir.space() == Some(Space::Generic))
     }
 
     fn kernel(&mut self, id: Id, name: &Rc<str>, modes: Modes, remarks: &Remarks) -> Result<ir::Kernel> {
@@ -95,6 +106,7 @@ impl Unit<'_> {
             required_sub_group_count,
             // The specification has these only for kernels from source.
             attributes: String::new(),
+            block: None,
         })
     }
 
@@ -113,6 +125,7 @@ impl Unit<'_> {
             }
             (&Kind::Image(kind, access), _) => ParameterKind::Image(kind, access),
             (Kind::Sampler, _) => ParameterKind::Sampler,
+            (Kind::Handle(Handle::Queue), _) => ParameterKind::Queue,
             (Kind::Pipe(_), _) => ParameterKind::Pointer(Space::Global),
             _ => bail!("the parameter %{id} has a type that the host cannot give"),
         };
@@ -149,6 +162,7 @@ impl Unit<'_> {
             Kind::Image(ImageKind::Image2dDepth, _) => "image2d_depth_t",
             Kind::Image(ImageKind::Image2dArrayDepth, _) => "image2d_array_depth_t",
             Kind::Sampler => "sampler_t",
+            Kind::Handle(Handle::Queue) => "queue_t",
             Kind::Pointer => "void*",
             _ => "void",
         };

@@ -69,6 +69,8 @@ pub struct Unit<'m> {
     /// The imported functions that are no built-ins.
     pub imports: FxHashSet<FunctionId>,
     pub faults: Faults,
+    /// The number of the kernel that each function is enqueued as, with so many captured bytes.
+    pub blocks: FxHashMap<(Id, u32), u64>,
     declared: FxHashMap<Id, Declared>,
     /// The ids of all results but types and labels, inside functions or not.
     defined: FxHashSet<Id>,
@@ -96,6 +98,7 @@ impl<'m> Unit<'m> {
             zeroed: FxHashSet::default(),
             imports: FxHashSet::default(),
             faults: Faults::default(),
+            blocks: FxHashMap::default(),
             declared: FxHashMap::default(),
             defined: FxHashSet::default(),
             symbols: FxHashSet::default(),

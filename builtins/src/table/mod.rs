@@ -12,6 +12,7 @@ mod clock;
 mod common;
 mod conversion;
 mod dot_product;
+mod enqueue;
 mod geometric;
 mod gnu;
 mod image;
@@ -63,7 +64,7 @@ const TABLE: &[&[Row]] = &[
 ];
 
 /// Programs that do without these features may have functions of the same names.
-const YIELDING: &[&[Row]] = &[pipe::ROWS];
+const YIELDING: &[&[Row]] = &[pipe::ROWS, enqueue::ROWS];
 
 /// Built-ins that share their signatures and their lowering.
 struct Row {

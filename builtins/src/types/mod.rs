@@ -35,12 +35,18 @@ pub enum Type {
     /// The id is that of a private pointer to a packet.
     Pipe(PointerId, Access),
     Handle(Handle),
+    /// It has no objects: a variable of this type is another name for a block literal.
+    Block(PrototypeId),
 }
 
 /// A type whose values are 64 bits that only built-ins can make sense of. Zero stands for none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Handle {
     Reservation,
+    Queue,
+    DeviceEvent,
+    /// The kernel that a block is launched as. Programs cannot name this type.
+    Kernel,
 }
 
 impl Type {
@@ -184,6 +190,7 @@ pub struct Types {
     arrays: Interner<Array>,
     prototypes: Interner<Prototype>,
     records: Vec<Record>,
+    ndrange: Option<RecordId>,
 }
 
 impl Types {
@@ -207,6 +214,15 @@ impl Types {
     pub fn add_record(&mut self, record: Record) -> RecordId {
         self.records.push(record);
         RecordId(self.records.len() as u32 - 1)
+    }
+
+    /// `ndrange_t`, a structure whose members programs cannot name.
+    pub fn ndrange(&mut self) -> Type {
+        let id = self.ndrange.unwrap_or_else(|| {
+            let (name, layout) = ("ndrange_t".into(), Some(Layout { size: ir::enqueue::RANGE_BYTES, alignment: 8 }));
+            self.add_record(Record { name, layout, ..Record::incomplete(RecordKind::Struct, None) })
+        });
+        Type::Record(*self.ndrange.insert(id))
     }
 
     pub fn record_mut(&mut self, id: RecordId) -> &mut Record {
@@ -251,7 +267,7 @@ impl Types {
             (Type::Array(x), Type::Array(y)) => {
                 self[x].length == self[y].length && self.are_alike(self[x].element, self[y].element)
             }
-            (Type::Function(x), Type::Function(y)) => {
+            (Type::Function(x), Type::Function(y)) | (Type::Block(x), Type::Block(y)) => {
                 self.are_alike(self[x].result, self[y].result)
                     && self.are_all_alike(&self[x].parameters, &self[y].parameters)
             }
@@ -309,7 +325,7 @@ impl Types {
     pub fn layout(&self, ty: Type) -> Option<Layout> {
         let natural = |size: u32| Some(Layout { size: size.into(), alignment: size });
         match ty {
-            Type::Void | Type::Function(_) => None,
+            Type::Void | Type::Function(_) | Type::Block(_) => None,
             Type::Scalar(scalar) => natural(scalar.size()),
             Type::Vector(element, lanes) => natural(element.size() * u32::from(lanes).next_power_of_two()),
             Type::Pointer(_) | Type::Image(..) | Type::Event => natural(8),
@@ -327,7 +343,7 @@ impl Types {
     #[inline]
     pub fn ir_type(&self, ty: Type) -> ir::Type {
         match ty {
-            Type::Void | Type::Function(_) => ir::Type::VOID,
+            Type::Void | Type::Function(_) | Type::Block(_) => ir::Type::VOID,
             Type::Scalar(scalar) => scalar.ir().into(),
             Type::Vector(element, lanes) => ir::Type::new(element.ir(), lanes.into()),
             Type::Pointer(id) => ir::Type::pointer(self[id].space()),

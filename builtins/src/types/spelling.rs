@@ -59,6 +59,9 @@ impl Keyword for Handle {
     fn name(self) -> &'static str {
         match self {
             Self::Reservation => "reserve_id_t",
+            Self::Queue => "queue_t",
+            Self::DeviceEvent => "clk_event_t",
+            Self::Kernel => "block",
         }
     }
 }
@@ -86,6 +89,7 @@ impl Types {
                 let parameters = self.spell_list(&self[id].parameters);
                 return self.spell_around(self[id].result.into(), format!("{declarator}({parameters})"));
             }
+            Type::Block(id) => return self.spell_around(Type::Function(id).into(), format!("(^{declarator})")),
             Type::Void => "void".to_owned(),
             Type::Scalar(scalar) => scalar.name().to_owned(),
             Type::Vector(element, lanes) => format!("{}{lanes}", element.name()),

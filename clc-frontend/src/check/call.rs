@@ -14,7 +14,7 @@ use crate::syntax::tree::{ExpressionId, ExpressionKind, Name, TokenId};
 const FITS_PER_OPERATION: usize = 4;
 
 /// Checked arguments, each with its place.
-type Arguments = [(Operand, TokenId)];
+pub(super) type Arguments = [(Operand, TokenId)];
 
 /// How well an argument suits a parameter of an `overloadable` function. Less is better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,6 +33,9 @@ enum Fit {
 impl Checker<'_> {
     pub(super) fn call(&mut self, callee: ExpressionId, arguments: &[ExpressionId]) -> Result<Operand> {
         let at = self.unit.tree[callee].at;
+        if self.is_block(callee) {
+            return self.call_block(callee, arguments);
+        }
         let &ExpressionKind::Identifier(symbol) = self.without_parentheses(callee) else {
             return self.fail_at(at, "only a function can be called");
         };
@@ -53,6 +56,9 @@ impl Checker<'_> {
                 (_, Some(alias)) => self.call_alias(&alias, arguments),
                 _ => Err(self.undeclared(name, "function")),
             };
+        }
+        if !is_declared && let Some(outcome) = self.enqueue_function(text, arguments) {
+            return outcome;
         }
         let arguments = self.arguments(arguments)?;
         match (self.overloads.get(&symbol).map(Vec::as_slice).filter(|_| is_declared), builtin) {
@@ -124,7 +130,7 @@ impl Checker<'_> {
     }
 
     /// Converts arguments to their parameters' types. The callee gets a copy of an aggregate.
-    fn pass(&mut self, arguments: &Arguments, parameters: &[Type]) -> Result<SmallVec<[NodeId; 4]>> {
+    pub(super) fn pass(&mut self, arguments: &Arguments, parameters: &[Type]) -> Result<SmallVec<[NodeId; 4]>> {
         let call = self.nodes.at;
         let pass = |(&(argument, at), &ty): (&(Operand, TokenId), &Type)| {
             self.focus(at);

@@ -4,6 +4,7 @@ use ferrocl_builtins::Limit;
 use ferrocl_builtins::types::{Prototype, Qualified, Space, Type};
 
 use super::attribute::Attributes;
+use super::optional::DEVICE_ENQUEUE;
 use super::specifiers::{Alias, Specified};
 use super::{Checker, Result};
 use crate::syntax::tree::{Declarator, Derivation, ExpressionId, Name, Specifier, SpecifierKind, TokenId, TypeName};
@@ -80,6 +81,7 @@ impl Checker<'_> {
             self.bound(Limit::DERIVATIONS, self.types.derivations(declared.ty.ty) + 1)?;
             match derivation {
                 Derivation::Pointer(modifiers) => self.derive_pointer(&mut declared, modifiers)?,
+                Derivation::Block(modifiers) => self.derive_block(&mut declared, modifiers)?,
                 Derivation::Array(length) => declared.ty.ty = self.derive_array(declared.ty.ty, *length, *at)?,
                 Derivation::Function(parameters) => self.derive_function(&mut declared, parameters, *at)?,
                 _ => return self.fail("OpenCL C has no variadic functions but printf"),
@@ -103,12 +105,25 @@ impl Checker<'_> {
     fn derive_pointer(&mut self, declared: &mut Declared, modifiers: &[Specifier]) -> Result<()> {
         match declared.ty.ty {
             Type::Function(_) => return self.fail("OpenCL C has no pointers to functions"),
-            ty @ (Type::Image(..) | Type::Sampler | Type::Pipe(..)) => {
+            ty @ (Type::Image(..) | Type::Sampler | Type::Pipe(..) | Type::Block(_)) => {
                 return self.fail_with("there can be no pointer to {}", ty);
             }
             _ => {}
         }
         (declared.ty, declared.type_alignment) = (self.declared_pointer_to(declared.ty).into(), None);
+        self.qualify_derived(declared, modifiers)
+    }
+
+    fn derive_block(&mut self, declared: &mut Declared, modifiers: &[Specifier]) -> Result<()> {
+        self.require_since_2_0(DEVICE_ENQUEUE, "a block")?;
+        let Type::Function(prototype) = declared.ty.ty else {
+            return self.fail("the type of a block needs a list of parameters, as in 'int (^name)(void)'");
+        };
+        (declared.ty, declared.type_alignment) = (Type::Block(prototype).into(), None);
+        self.qualify_derived(declared, modifiers)
+    }
+
+    fn qualify_derived(&mut self, declared: &mut Declared, modifiers: &[Specifier]) -> Result<()> {
         for modifier in modifiers {
             self.focus(modifier.at);
             match &modifier.kind {
@@ -126,7 +141,7 @@ impl Checker<'_> {
     }
 
     fn derive_array(&mut self, element: Type, length: Option<ExpressionId>, at: TokenId) -> Result<Type> {
-        if let Type::Image(..) | Type::Sampler | Type::Pipe(..) | Type::Function(_) = element {
+        if let Type::Image(..) | Type::Sampler | Type::Pipe(..) | Type::Function(_) | Type::Block(_) = element {
             return self.fail_with("there can be no array of {}", element);
         }
         self.layout(element)?;
@@ -144,9 +159,9 @@ impl Checker<'_> {
         Ok(self.types.array_of(element, Some(length)))
     }
 
-    fn derive_function(&mut self, declared: &mut Declared, list: &[TypeName], at: TokenId) -> Result<()> {
+    pub(super) fn derive_function(&mut self, declared: &mut Declared, list: &[TypeName], at: TokenId) -> Result<()> {
         let result = declared.ty.ty;
-        if let Type::Array(_) | Type::Function(_) | Type::Image(..) | Type::Pipe(..) = result {
+        if let Type::Array(_) | Type::Function(_) | Type::Image(..) | Type::Pipe(..) | Type::Block(_) = result {
             return self.fail_with("a function cannot return {}", result);
         }
         if declared.ty.space() != Space::Private {
@@ -172,6 +187,7 @@ impl Checker<'_> {
         let ty = match ty.ty {
             Type::Array(id) => self.declared_pointer_to(ty.with_type(self.types[id].element)).into(),
             Type::Function(_) => return self.fail("OpenCL C has no pointers to functions"),
+            Type::Block(_) => return self.fail("a parameter cannot be a block"),
             _ if ty.space() == Space::Private => ty,
             Type::Image(..) | Type::Sampler | Type::Pipe(..) => ty.ty.into(),
             _ => return self.fail_with("a parameter is private and cannot have the type {}; was a '*' meant?", ty),

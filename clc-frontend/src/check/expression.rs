@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::lvalue::Lvalue;
 use super::scope::Binding;
 use super::{Checker, Operand, Reported, Result};
-use crate::absent::Absent;
+use crate::absent;
 use crate::program::{Home, NodeId};
 use crate::syntax::tree::{ExpressionId, ExpressionKind, Name, Query, Range, Suffix, TokenId, TypeName, UnaryOperator};
 
@@ -86,6 +86,7 @@ impl Checker<'_> {
             ExpressionKind::Parenthesized(inner) => return self.term(inner),
             ExpressionKind::Statements(block) => self.statement_expression(block)?,
             ExpressionKind::CompoundLiteral(ref ty, list) => return self.compound_literal(ty, list, at),
+            ExpressionKind::Block(_) => return Err(self.misused_block()),
             ExpressionKind::Postfix(..) => return self.postfix(id, None),
             ExpressionKind::Unary(operator, operand) => return self.prefix(operator, operand, at),
             ExpressionKind::Query(query, operand) => self.query(query, operand, at)?,
@@ -100,8 +101,12 @@ impl Checker<'_> {
         }))
     }
 
-    fn identifier(&mut self, name: Name) -> Result<Term> {
+    pub(super) fn identifier(&mut self, name: Name) -> Result<Term> {
         match self.names.get(name.symbol) {
+            Some(Binding::Variable(Home::Local(_) | Home::Parameter(_), object)) if self.is_outside_block(name) => {
+                self.capture(name, object)
+            }
+            Some(Binding::Block(..)) => Err(self.misused_block()),
             Some(Binding::Variable(home, object)) => Ok(Term::Lvalue(Lvalue::whole(self.address_of(home), object))),
             Some(Binding::Constant(ty, bits)) => Ok(Term::Value(self.constant(ty, bits))),
             Some(Binding::Invalid) => Err(Reported),
@@ -127,8 +132,8 @@ impl Checker<'_> {
         // Each name is reported once.
         if self.skipped_names.insert(name.symbol) {
             let (text, is_early) = (self.name(name.symbol), self.unit.input.options.version < Version::V2_0);
-            let absent = Absent::of(text).filter(|&absent| is_early || absent != Absent::LaterVersion);
-            self.error(format!("use of undeclared {what} '{text}'{}", absent.map_or("", Absent::remark)));
+            let remark = if is_early { absent::remark(text) } else { "" };
+            self.error(format!("use of undeclared {what} '{text}'{remark}"));
         }
         Reported
     }

@@ -14,7 +14,7 @@ use crate::syntax::tree::{Name, StatementId, Storage, TokenId, TypeName};
 use crate::token::Symbol;
 
 /// What the declaration of a function counts as, by the memory that it takes.
-const FUNCTION_OPERATIONS: u64 = 8;
+pub const FUNCTION_OPERATIONS: u64 = 8;
 
 /// What only the checker needs to know of a function.
 pub struct Signature {
@@ -136,11 +136,7 @@ impl Checker<'_> {
         let result = self.types[self.signatures[id.0].prototype].result;
         self.frame = Frame::new(id, result);
         self.in_scope(|checker| {
-            for (index, parameter) in (u32::from(result.is_aggregate())..).zip(&declared.parameters) {
-                if let (Err(Reported), Some(name)) = (checker.bind_parameter(id, index, parameter), parameter.name) {
-                    checker.names.set(name, Binding::Invalid);
-                }
-            }
+            checker.bind_parameters(id, result.is_aggregate().into(), &declared.parameters);
             let first_step = checker.frame.body.steps.len();
             checker.function_body(name, body);
             checker.loop_tail_calls(id, first_step);
@@ -170,6 +166,15 @@ impl Checker<'_> {
             self.describe_parameters(id, &declared.parameters);
         }
         Ok((id, declared))
+    }
+
+    /// `first` is the position of the first among the IR's parameters.
+    pub(super) fn bind_parameters(&mut self, function: FunctionId, first: u32, parameters: &[Parameter]) {
+        for (index, parameter) in (first..).zip(parameters) {
+            if let (Err(Reported), Some(name)) = (self.bind_parameter(function, index, parameter), parameter.name) {
+                self.names.set(name, Binding::Invalid);
+            }
+        }
     }
 
     fn bind_parameter(&mut self, function: FunctionId, index: u32, parameter: &Parameter) -> Result<()> {

@@ -1,7 +1,7 @@
 //! The restrictions on kernels, and the description of them that the host is given.
 
 use ferrocl_builtins::Version;
-use ferrocl_builtins::types::{Keyword, Space, Type};
+use ferrocl_builtins::types::{Handle, Keyword, Space, Type};
 use ferrocl_ir::{self as ir, Linkage, ParameterKind};
 
 use super::declarator::{Declared, Parameter};
@@ -71,6 +71,7 @@ impl Checker<'_> {
         let layout = self.layout(ty)?;
         let Ok(bytes) = u32::try_from(layout.size) else { return self.fail("this parameter is too large") };
         Ok(match ty {
+            Type::Handle(Handle::Queue) => ParameterKind::Queue,
             Type::BOOL | Type::Event | Type::Handle(_) => {
                 return self.fail_with("a kernel's parameter cannot have the type {}", ty);
             }

@@ -5,11 +5,13 @@
 
 mod assembly;
 mod attribute;
+mod block;
 mod call;
 mod conditional;
 mod conversion;
 mod data;
 mod declarator;
+mod enqueue;
 mod expression;
 mod extension;
 mod function;
@@ -81,17 +83,18 @@ fn attempt(
     diagnostics: &mut Diagnostics,
     space_attributes: SpaceAttributes,
 ) -> (Program, SpaceAttributes) {
+    let mut types = Types::default();
     let mut checker = Checker {
         space_attributes,
         local_labels: Scoped::default(),
         unit,
         diagnostics,
         features: optional::Features::of(unit.input),
-        types: Types::default(),
+        names: predeclared.scope(&mut types),
+        types,
         nodes: Nodes::default(),
         functions: Vec::new(),
         globals: Vec::new(),
-        names: predeclared.scope(),
         tags: Scoped::default(),
         signatures: Vec::new(),
         overloads: FxHashMap::default(),
@@ -104,6 +107,7 @@ fn attempt(
         data_bytes: 0,
         other_operations: 0,
         frame: statement::Frame::default(),
+        blocks: block::Blocks::default(),
         depth: 0,
     };
     checker.in_scope(|checker| unit.tree.externals.iter().for_each(|&external| checker.statement(external)));
@@ -159,6 +163,7 @@ struct Checker<'a> {
     /// What has cost about as much as a node, without being one.
     other_operations: u64,
     frame: statement::Frame,
+    blocks: block::Blocks,
     depth: u32,
 }
 

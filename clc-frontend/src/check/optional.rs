@@ -7,6 +7,7 @@ use super::{Checker, Result};
 use crate::preprocess::Input;
 
 pub const GENERIC_ADDRESS_SPACE: &str = "__opencl_c_generic_address_space";
+pub const DEVICE_ENQUEUE: &str = "__opencl_c_device_enqueue";
 pub const PIPES: &str = "__opencl_c_pipes";
 pub const GLOBAL_VARIABLES: &str = "__opencl_c_program_scope_global_variables";
 
@@ -80,6 +81,7 @@ impl Checker<'_> {
             }
             Type::Sampler => self.require("__opencl_c_images", ty),
             Type::Handle(Handle::Reservation) => self.require(PIPES, ty),
+            Type::Handle(_) => self.require(DEVICE_ENQUEUE, ty),
             _ => Ok(()),
         }
     }
@@ -116,6 +118,7 @@ fn implied_features(name: &str, overload: &Overload) -> &'static [&'static str] 
             &["__opencl_c_atomic_order_seq_cst", "__opencl_c_atomic_scope_device"]
         }
         None if name.starts_with("sub_group_") && name.ends_with("_pipe") => &["__opencl_c_subgroups"],
+        None if name.ends_with("_for_ndrange") => &["__opencl_c_subgroups"],
         None if name == "dot" && overload.result.is_integer() => &["cl_khr_integer_dot_product"],
         _ => &[],
     }

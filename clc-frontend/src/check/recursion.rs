@@ -18,7 +18,9 @@ impl Checker<'_> {
     pub(super) fn check_calls(&mut self) {
         let mut visits = vec![Visit::Pending; self.functions.len()];
         for root in 0..self.functions.len() {
-            if visits[root] == Visit::Pending && self.functions[root].linkage != Linkage::Internal {
+            let is_reachable =
+                self.functions[root].linkage != Linkage::Internal || self.functions[root].kernel.is_some();
+            if visits[root] == Visit::Pending && is_reachable {
                 self.walk_calls(FunctionId(root), &mut visits);
             }
         }

@@ -1,11 +1,11 @@
 //! What names stand for, scope by scope.
 
 use ferrocl_builtins::Version;
-use ferrocl_builtins::types::{Access, IMAGE_KINDS, Keyword, Qualified, RecordId, Scalar, Type, VECTOR_LANES};
+use ferrocl_builtins::types::{Access, IMAGE_KINDS, Keyword, Qualified, RecordId, Scalar, Type, Types, VECTOR_LANES};
 
 use super::{Checker, Result};
 use crate::absent::TYPES_SINCE_2_0;
-use crate::program::Home;
+use crate::program::{Home, LocalId};
 use crate::syntax::tree::Name;
 use crate::token::{Symbol, Symbols};
 
@@ -19,6 +19,8 @@ pub enum Binding {
     /// An enumerator, or a sampler at program scope.
     Constant(Type, u64),
     Function,
+    /// A literal by its number, and the variable that holds what it has captured, if anything.
+    Block(usize, Option<LocalId>),
     /// `__auto_type`
     AutoType,
     /// `__label__`
@@ -82,7 +84,13 @@ impl<T: Copy> Scoped<T> {
         self.entries.push(Entry { symbol, meaning, hidden });
     }
 
-    fn find(&self, symbol: Symbol) -> Option<usize> {
+    /// How many declarations are in scope. The next one has this position.
+    pub fn count(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The position of the name's visible declaration.
+    pub fn find(&self, symbol: Symbol) -> Option<usize> {
         Some((*self.visible.get(symbol.index())?)? as usize)
     }
 }
@@ -90,7 +98,11 @@ impl<T: Copy> Scoped<T> {
 /// The built-in types that are no keywords. They are declared in a scope around the program's, so that a header
 /// shared with the host may define `uint` or `float4` again. So are the keywords that stand in the place of a type and
 /// that only some compilers have.
-pub struct Predeclared(Vec<(Symbol, Binding)>);
+pub struct Predeclared {
+    bindings: Vec<(Symbol, Binding)>,
+    /// Its type belongs to a unit.
+    ndrange: Option<Symbol>,
+}
 
 impl Predeclared {
     pub fn intern(symbols: &mut Symbols, version: Version) -> Self {
@@ -118,16 +130,20 @@ impl Predeclared {
         }
         let types = types.into_iter().map(|(name, ty)| (name, Binding::Typedef { ty: ty.into(), alignment: None }));
         let keywords = [("__auto_type", Binding::AutoType), ("__label__", Binding::LabelKeyword)];
-        Self(types.chain(keywords.map(|(name, binding)| (symbols.intern(name), binding))).collect())
+        let bindings = types.chain(keywords.map(|(name, binding)| (symbols.intern(name), binding))).collect();
+        Self { bindings, ndrange: (version >= Version::V2_0).then(|| symbols.intern("ndrange_t")) }
     }
 
     pub fn names(&self) -> impl Iterator<Item = Symbol> {
-        self.0.iter().map(|&(name, _)| name)
+        self.bindings.iter().map(|&(name, _)| name).chain(self.ndrange)
     }
 
-    pub(super) fn scope(&self) -> Scoped<Binding> {
+    pub(super) fn scope(&self, types: &mut Types) -> Scoped<Binding> {
         let mut names = Scoped::default();
-        self.0.iter().for_each(|&(name, binding)| names.set(name, binding));
+        self.bindings.iter().for_each(|&(name, binding)| names.set(name, binding));
+        if let Some(name) = self.ndrange {
+            names.set(name, Binding::Typedef { ty: types.ndrange().into(), alignment: None });
+        }
         names
     }
 }
@@ -141,7 +157,7 @@ impl Checker<'_> {
             (Some(Binding::Typedef { ty: old, alignment: old_alignment }), Binding::Typedef { ty, alignment }) => {
                 (old.qualifiers, old_alignment) == (ty.qualifiers, alignment) && self.types.are_alike(old.ty, ty.ty)
             }
-            (Some(old), _) => old == binding && !matches!(old, Binding::Constant(..)),
+            (Some(old), _) => old == binding && !matches!(old, Binding::Constant(..) | Binding::Block(..)),
         };
         if !is_repeatable {
             return self.fail_at(name.at, format!("redefinition of '{}'", self.name(name.symbol)));

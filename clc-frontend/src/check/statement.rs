@@ -34,7 +34,9 @@ pub struct Frame {
     pub switch: Option<Switch>,
     pub break_target: Option<LabelId>,
     continue_target: Option<LabelId>,
-    result: Option<Type>,
+    pub result: Option<Type>,
+    /// Whether the next `return` decides the result, as the first does in a block that names none.
+    pub infers_result: bool,
     named_labels: FxHashMap<LabelName, NamedLabel>,
     gotos: Vec<(Name, LabelName, usize)>,
     /// For each statement expression, its own number and those of the ones inside it. The function itself is 0.
@@ -260,8 +262,12 @@ impl Checker<'_> {
     }
 
     fn return_statement(&mut self, value: Option<ExpressionId>) -> Result<()> {
+        let value = value.map(|value| self.value(value)).transpose()?;
+        if std::mem::take(&mut self.frame.infers_result) {
+            self.frame.result = Some(value.map_or(Type::Void, |value| value.ty));
+        }
         let ty = self.frame.result.unwrap_or(Type::Void);
-        let result = match value.map(|value| self.value(value)).transpose()? {
+        let result = match value {
             None if ty == Type::Void => None,
             None => return self.fail_with("this function must return {}", ty),
             Some(value) if ty == Type::Void && value.ty != ty => {

@@ -121,7 +121,7 @@ impl Checker<'_> {
         if ty.qualifiers.space.is_some() {
             return self.fail("a member cannot have an address space of its own");
         }
-        if let Type::Image(..) | Type::Sampler | Type::Event | Type::Pipe(..) | Type::Function(_) =
+        if let Type::Image(..) | Type::Sampler | Type::Event | Type::Pipe(..) | Type::Function(_) | Type::Block(_) =
             self.types.innermost(ty.ty)
         {
             return self.fail_with("a structure or union cannot have a member of type {}", ty);

@@ -99,6 +99,10 @@ impl Checker<'_> {
         match (self.types.innermost(ty.ty), ty.space()) {
             (Type::Image(..), _) => self.fail("an image can only be a function's parameter"),
             (Type::Pipe(..), _) => self.fail("a pipe can only be a function's parameter"),
+            (Type::Block(_), _) => match value {
+                Some(Given::Written(value)) if storage != Some(Storage::Extern) => self.name_block(name, ty.ty, value),
+                _ => self.fail("a block variable needs an initializer, and cannot be 'extern'"),
+            },
             (Type::Sampler, Space::Global | Space::Local) => self.fail("a sampler cannot be 'global' or 'local'"),
             (Type::Sampler, space) if is_static || space == Space::Constant => self.constant_sampler(name, ty, value),
             (Type::Event, space) if is_static || space != Space::Private => {
@@ -214,10 +218,13 @@ impl Checker<'_> {
         };
         self.bind(name, Binding::Variable(Home::Global(id), ty))?;
         if let Some(value) = value {
-            let node_count = self.nodes.count();
+            let (node_count, function_count) = (self.nodes.count(), self.functions.len());
             let initializer = self.given_initializer(&mut ty.ty, value)?;
             self.define_data(id, &initializer)?;
-            self.nodes.truncate(node_count);
+            // A block in an operand that is not evaluated still needs its nodes.
+            if self.functions.len() == function_count {
+                self.nodes.truncate(node_count);
+            }
             self.names.set(name.symbol, Binding::Variable(Home::Global(id), ty));
             if ty.qualifiers.is_const && !ty.qualifiers.is_volatile {
                 self.unchanging_variables.insert(id);

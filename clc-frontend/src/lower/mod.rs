@@ -50,6 +50,7 @@ pub fn lower(
                 required_sub_group_size: kernel.required_sub_group_size,
                 required_sub_group_count: None,
                 attributes: kernel.attributes.spell(),
+                block: kernel.block,
             }));
         }
     }

@@ -64,6 +64,8 @@ pub struct Options {
     pub finite_math_only: bool,
     pub fast_relaxed_math: bool,
     pub uniform_work_group_size: bool,
+    /// `-g`, under which a kernel is told why it could not enqueue a command.
+    pub explains_enqueue_failures: bool,
     pub create_library: bool,
     pub enable_link_options: bool,
 }
@@ -146,13 +148,14 @@ impl Options {
             "-cl-opt-disable" => self.opt_disable = true,
             "-cl-mad-enable" => self.mad_enable = true,
             "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
+            "-g" => self.explains_enqueue_failures = true,
             "-w" => self.warnings = Warnings::Ignore,
             "-Werror" if self.warnings != Warnings::Ignore => self.warnings = Warnings::AsErrors,
             "-Wno-error" if self.warnings != Warnings::Ignore => self.warnings = Warnings::Report,
             "-Wno-everything" => self.warning_exceptions.silence_all(),
             _ if let Some(option) = word.strip_prefix("-W") => self.warning_exceptions.add(option),
             // These ask for what always holds, or grant a freedom that is not used.
-            "-cl-kernel-arg-info" | "-g" | "-cl-strict-aliasing" | "-cl-fp32-correctly-rounded-divide-sqrt" => {}
+            "-cl-kernel-arg-info" | "-cl-strict-aliasing" | "-cl-fp32-correctly-rounded-divide-sqrt" => {}
             _ if let Some(name) = word.strip_prefix("-cl-std=") => {
                 self.version = version_named(name).ok_or_else(|| OptionError::UnsupportedVersion(word.to_owned()))?;
             }

@@ -1,6 +1,7 @@
 //! The macros that OpenCL C predefines. Each is looked up when its name is first seen, so the rest cost nothing.
 
 use ferrocl_builtins::Version;
+use ferrocl_ir::enqueue::Failure;
 
 use super::Input;
 use crate::dialect;
@@ -63,6 +64,10 @@ pub(super) fn definition(name: &str, input: &Input) -> Option<String> {
         && let Some(body) = since_version_2(name, input)
     {
         body.into()
+    } else if input.options.version >= Version::V2_0
+        && let Some(value) = of_device_enqueue(name).filter(|_| input.device.has("__opencl_c_device_enqueue"))
+    {
+        format!("({value})")
     } else {
         fixed(name).or_else(|| of_the_compiler(name.strip_prefix("__")?))?.into()
     };
@@ -184,6 +189,26 @@ fn since_version_2(name: &str, input: &Input) -> Option<&'static str> {
         "memory_order_seq_cst" if has("__opencl_c_atomic_order_seq_cst") => "5",
         "generic" => "__generic",
         "CLK_NULL_RESERVE_ID" => "((reserve_id_t)0)",
+        "CLK_NULL_QUEUE" => "((queue_t)0)",
+        "CLK_NULL_EVENT" => "((clk_event_t)0)",
+        _ => return None,
+    })
+}
+
+fn of_device_enqueue(name: &str) -> Option<i32> {
+    Some(match name {
+        "CLK_SUCCESS" | "CLK_ENQUEUE_FLAGS_NO_WAIT" | "CL_COMPLETE" => 0,
+        "CLK_ENQUEUE_FLAGS_WAIT_KERNEL" | "CLK_PROFILING_COMMAND_EXEC_TIME" | "CL_RUNNING" => 1,
+        "CLK_ENQUEUE_FLAGS_WAIT_WORK_GROUP" | "CL_SUBMITTED" => 2,
+        "CL_QUEUED" => 3,
+        "CLK_OUT_OF_RESOURCES" => Failure::OutOfResources as i32,
+        "CLK_INVALID_ARG_SIZE" => Failure::InvalidArgSize as i32,
+        "CLK_INVALID_EVENT_WAIT_LIST" => Failure::InvalidEventWaitList as i32,
+        "CLK_EVENT_ALLOCATION_FAILURE" => Failure::EventAllocation as i32,
+        "CLK_ENQUEUE_FAILURE" => Failure::Unspecified as i32,
+        "CLK_INVALID_QUEUE" => Failure::InvalidQueue as i32,
+        "CLK_INVALID_NDRANGE" => Failure::InvalidRange as i32,
+        "CLK_DEVICE_QUEUE_FULL" => Failure::QueueFull as i32,
         _ => return None,
     })
 }

@@ -55,6 +55,8 @@ pub struct Kernel {
     pub required_local_size: Option<[u64; 3]>,
     pub required_sub_group_size: Option<u16>,
     pub attributes: KernelAttributes,
+    /// See [`ir::Kernel::block`].
+    pub block: Option<u64>,
 }
 
 /// The attributes that only a kernel can have, each with its arguments, in the order in which they were written.

@@ -6,7 +6,7 @@ use super::Keywords;
 use super::terminal::Terminal;
 use super::tree::*;
 use super::typedefs::Typedefs;
-use crate::absent::Absent;
+use crate::absent::{self, needs_later_version};
 use crate::diagnostics::Diagnostics;
 use crate::dialect;
 use crate::token::{Symbols, Token, TokenKind};
@@ -99,6 +99,14 @@ impl<'a> Builder<'a> {
     pub fn statement(&mut self, at: TokenId, kind: StatementKind) -> StatementId {
         self.tree.statements.push(Statement { at, kind });
         StatementId(self.tree.statements.len() as u32 - 1)
+    }
+
+    pub fn block_literal(&mut self, at: TokenId, head: Option<Box<TypeName>>, body: StatementId) -> ExpressionId {
+        let bare = || TypeName { specifiers: Vec::new(), declarator: Declarator::unnamed(at) };
+        let mut head = head.map_or_else(bare, |head| *head);
+        let infers_result = head.specifiers.is_empty();
+        head.specifiers.extend(infers_result.then_some(Specifier { at, kind: SpecifierKind::Word(TypeWord::Void) }));
+        self.expression(at, ExpressionKind::Block(Box::new(BlockLiteral { head, infers_result, body })))
     }
 
     pub fn prefixed(&mut self, at: TokenId, prefix: Prefix, body: StatementId) -> StatementId {
@@ -200,19 +208,16 @@ impl<'a> Builder<'a> {
         let follows_name = matches!(self.tokens[previous.0 as usize].kind,
             TokenKind::Identifier(symbol) if symbol.index() >= self.keywords.0.len());
         let unknown_type = |at: TokenId| {
-            let remark = Absent::of(&spell(at)).map_or("", Absent::remark);
+            let remark = absent::remark(&spell(at));
             (at, format!("unknown type name '{}'{remark}", spell(at)))
         };
         // In a cast, such a name has been read as a variable, and a star after it as a multiplication.
         let cast = TokenId(previous.0.saturating_sub(1));
-        if matches!(found, Terminal::RightParen) && spell(previous) == "*" && Absent::of(&spell(cast)).is_some() {
+        if matches!(found, Terminal::RightParen) && spell(previous) == "*" && needs_later_version(&spell(cast)) {
             return unknown_type(cast);
         }
-        if matches!(found, Terminal::TypeWord(_) | Terminal::TypeName(_)) && Absent::of(&spell(previous)).is_some() {
+        if matches!(found, Terminal::TypeWord(_) | Terminal::TypeName(_)) && needs_later_version(&spell(previous)) {
             return unknown_type(previous);
-        }
-        if spell(at) == "^" {
-            return (at, "unexpected '^': the device does not have blocks".into());
         }
         if let Terminal::Identifier(_) = found {
             if expects("type name") && !expects("identifier") {

@@ -61,6 +61,7 @@ pub enum ExpressionKind {
     /// A GNU statement expression.
     Statements(StatementId),
     CompoundLiteral(Box<TypeName>, ExpressionId),
+    Block(Box<BlockLiteral>),
     Postfix(ExpressionId, Suffix),
     Unary(UnaryOperator, ExpressionId),
     Query(Query, ExpressionId),
@@ -77,6 +78,13 @@ pub enum ExpressionKind {
     Type(Box<TypeName>),
     /// An initializer list.
     Braces(Box<[Item]>),
+}
+
+pub struct BlockLiteral {
+    /// Its result is `void` if that is inferred.
+    pub head: TypeName,
+    pub infers_result: bool,
+    pub body: StatementId,
 }
 
 pub struct Association {
@@ -290,6 +298,7 @@ impl Declarator {
 
 pub enum Derivation {
     Pointer(Vec<Specifier>),
+    Block(Vec<Specifier>),
     Array(Option<ExpressionId>),
     Function(Vec<TypeName>),
     /// A function with `...`.

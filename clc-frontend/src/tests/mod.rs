@@ -36,6 +36,7 @@ const DEVICE: Device = Device {
         "__opencl_c_atomic_order_seq_cst",
         "__opencl_c_atomic_scope_all_devices",
         "__opencl_c_atomic_scope_device",
+        "__opencl_c_device_enqueue",
         "__opencl_c_fp64",
         "__opencl_c_generic_address_space",
         "__opencl_c_images",

@@ -13,3 +13,5 @@ kernel void test(global atomic_int *counter, char4 bytes)
 
 kernel void consume(read_only pipe int in) {}
 //                            ^ error: a pipe needs '__opencl_c_pipes', which the device does not have
+kernel void produce(global int *out) { ^{ *out = 1; }(); }
+//                                     ^ error: a block needs '__opencl_c_device_enqueue', which the device does not have

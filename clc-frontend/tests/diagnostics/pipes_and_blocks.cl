@@ -1,8 +1,6 @@
 // options: -cl-std=CL2.0
-kernel void test(global int *out)
+kernel void test(global int *out, pipe int in)
 {
-    queue_t queue;
-    //< error: unknown type name 'queue_t': the device does not have device-side enqueue
-    int (^later)(void);
-    //   ^ error: unexpected '^': the device does not have blocks
+    void (^put)(void) = ^{ *out = write_pipe(in, out); };
+    //                            ^ error: `write_pipe` takes a `write_only` pipe, not a `read_only` one
 }

@@ -17,6 +17,8 @@ pub struct Footprint {
     pub uses_sub_groups: bool,
     pub asks_global_size: bool,
     pub calls_host: bool,
+    /// It uses queues on the device, their events or the kernels of blocks.
+    pub enqueues: bool,
     /// It has atomic or volatile accesses, through which it may wait for others.
     pub synchronises: bool,
     /// Its result may depend on how the range is cut into work-groups.

@@ -64,7 +64,9 @@ impl Variables {
     pub fn of_program(module: &Module) -> Result<Option<Self>, Error> {
         let shared = module.globals.keys().filter(|&id| module.globals[id].space != Space::Local);
         let has_variables = module.globals.values().any(|global| global.space == Space::Global);
-        has_variables.then(|| Self::lay_out(module, shared, Self::GAP, "global")).transpose()
+        // A block may be handed a pointer to a constant.
+        let has_blocks = module.kernels.iter().any(|kernel| kernel.block.is_some());
+        (has_variables || has_blocks).then(|| Self::lay_out(module, shared, Self::GAP, "global")).transpose()
     }
 
     fn lay_out(

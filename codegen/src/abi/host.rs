@@ -7,7 +7,7 @@ pub trait Host: Sync {
     fn call(&self, call: HostCall, args: [u64; 3]) -> u64;
 }
 
-const HOST_CALLS: [HostCall; 2] = [HostCall::Printf, HostCall::Clock];
+const HOST_CALLS: [HostCall; 3] = [HostCall::Printf, HostCall::Clock, HostCall::Enqueue];
 
 /// How native code names a service.
 pub fn host_call_code(call: HostCall) -> u64 {

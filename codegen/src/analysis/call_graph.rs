@@ -113,6 +113,7 @@ impl CallGraph {
                 this.observes_groups |= observes_groups(module, function.op(instruction));
                 match *function.op(instruction) {
                     Op::Barrier => this.has_barriers = true,
+                    Op::Host(ferrocl_ir::HostCall::Enqueue) => (this.calls_host, this.enqueues) = (true, true),
                     Op::Host(_) => this.calls_host = true,
                     Op::Atomic(_) | Op::CompareExchange => this.synchronises = true,
                     Op::Load { volatile: true } => {
@@ -159,6 +160,7 @@ impl Footprint {
         self.uses_sub_groups |= callee.uses_sub_groups;
         self.asks_global_size |= callee.asks_global_size;
         self.calls_host |= callee.calls_host;
+        self.enqueues |= callee.enqueues;
         self.synchronises |= callee.synchronises;
         self.loads_volatile_local |= callee.loads_volatile_local;
         self.stores_volatile_local |= callee.stores_volatile_local;

@@ -73,6 +73,8 @@ pub trait Monitor {
     fn texel(&mut self, state: &State, site: usize, descriptor: usize, sampler: u32, coordinates: usize);
     /// The fuel has run out.
     fn poll(&mut self, state: &mut State, site: usize);
+    /// A request of [`ferrocl_ir::enqueue`], with the kernel's own pointers and the address of the work-item's frame.
+    fn serve(&mut self, state: &State, site: usize, request: u64, first: u64, second: u64, frame: usize) -> i64;
     /// `printf`, with the kernel's own pointers and the address of the work-item's frame.
     fn print(&mut self, state: &State, site: usize, format: u64, arguments: u64, bytes: u64, frame: usize) -> i32;
 }
@@ -91,6 +93,7 @@ pub(super) enum Hook {
     Fault,
     Texel,
     Poll,
+    Serve,
     Print,
 }
 
@@ -129,6 +132,7 @@ impl<M: Monitor> Watch<M> {
             Fault: fault(operand: u64),
             Texel: texel(descriptor: usize, sampler: u32, coordinates: usize),
             Poll: poll(),
+            Serve: serve(request: u64, first: u64, second: u64, frame: usize) -> i64,
             Print: print(format: u64, arguments: u64, bytes: u64, frame: usize) -> i32,
         }
         Self { state: State { local_id: 0, fuel: 0, is_stopped: 0 }, hooks, monitor }

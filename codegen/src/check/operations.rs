@@ -125,6 +125,13 @@ impl Translator<'_> {
         self.clean(value)
     }
 
+    pub fn serve(&mut self, args: &[Value]) -> Tracked {
+        let [request, first, second] = std::array::from_fn(|index| self.require(args[index], Purpose::Address));
+        let site = self.probe.site(SiteKind::Use { purpose: Purpose::Address, suspect: None });
+        let answer = self.probe.ask(Hook::Serve, &[site, request, first, second, self.probe.frame], Type::I64);
+        self.clean(answer)
+    }
+
     pub fn print(&mut self, args: &[Value]) -> Tracked {
         let site = self.probe.site(SiteKind::Use { purpose: Purpose::Printed, suspect: None });
         let [format, packed, bytes] = std::array::from_fn(|index| self.get(args[index]).value);

@@ -182,6 +182,7 @@ impl Translator<'_> {
                 Some(self.clean(verdict))
             }
             Op::Host(ferrocl_ir::HostCall::Printf) => Some(self.print(args)),
+            Op::Host(ferrocl_ir::HostCall::Enqueue) => Some(self.serve(args)),
             Op::Call(callee) if let Some(&copy) = self.probe.plan.copies.get(&callee) => {
                 let arguments: Vec<Tracked> = args.iter().map(|&arg| self.get(arg)).collect();
                 Some(self.call(instruction, Op::Call(copy), &arguments, ty))

@@ -98,6 +98,11 @@ impl CommandBuffer {
     #[allow(unsafe_code)]
     pub(super) fn launch_step(&self, kernel: &Kernel, arguments: Arguments, range: NdRange) -> Result<Step> {
         let device = &self.queue.device;
+        ensure!(
+            !kernel.on(device)?.enqueues(),
+            InvalidOperation,
+            "a command buffer cannot hold a kernel that enqueues"
+        );
         // SAFETY: what a kernel does with its arguments is the application's responsibility.
         Ok(Step::Launch(Box::new(unsafe { Dispatch::new(kernel.on(device)?, &device.inner, arguments, range) }?)))
     }

@@ -1,10 +1,12 @@
 //! Contexts. All devices share one memory, so a context only says which objects may be used together.
 
 mod allocations;
+mod default_queues;
 
 use std::sync::atomic::AtomicBool;
 
 pub(crate) use allocations::{Allocation, Allocations, Unified};
+use default_queues::DefaultQueues;
 
 use crate::abi::{ErrorCallback, ObjectCallback};
 use crate::device::{self, Devices};
@@ -18,6 +20,7 @@ pub(crate) struct Context {
     pub backlog: runtime::Backlog,
     /// Whether a kernel has been allowed to reach unified shared memory that its launches do not hold.
     pub has_indirect_access: AtomicBool,
+    pub default_queues: DefaultQueues,
     properties: Vec<cl_context_properties>,
     on_error: Option<ErrorCallback>,
     destructors: runtime::Destructors,
@@ -102,6 +105,7 @@ fn new(
         svm: Default::default(),
         backlog: Default::default(),
         has_indirect_access: false.into(),
+        default_queues: Default::default(),
         properties: properties.to_vec(),
         on_error,
         destructors: Default::default(),

@@ -18,8 +18,8 @@ use crate::memory::{buffer, map, pipe, transfer};
 use crate::prelude::*;
 use crate::request::{self, Request};
 use crate::{
-    absent, context, device, device_info, event, image, kernel, launch, memory, partition, platform, program, queue,
-    sampler, sub_group, svm,
+    absent, context, device, device_info, device_queue, event, image, kernel, launch, memory, partition, platform,
+    program, queue, sampler, sub_group, svm,
 };
 
 macro_rules! function {
@@ -154,13 +154,13 @@ entry_points! {
         clSetContextDestructorCallback(context: cl_context, notify: Option<ObjectFunction>, data: *mut c_void)
             => context::on_destroy(context, callback::required(notify, data));
 
-        clRetainCommandQueue(queue: cl_command_queue) => retain::<queue::Queue>(queue);
+        clRetainCommandQueue(queue: cl_command_queue) => queue::retain(queue);
         clReleaseCommandQueue(queue: cl_command_queue) => queue::release(queue);
         clSetCommandQueueProperty(queue: cl_command_queue, properties: cl_command_queue_properties, enable: cl_bool,
             old: *mut cl_command_queue_properties)
             => queue::set_property(queue, properties, enable != 0, out(old));
         clSetDefaultDeviceCommandQueue(context: cl_context, device: cl_device_id, queue: cl_command_queue)
-            => absent::default_device_queue(context, device);
+            => device_queue::set_default(context, device, queue);
         clFlush(queue: cl_command_queue) => queue::flush(queue);
         clFinish(queue: cl_command_queue) => queue::finish(queue);
         clEnqueueMarker(queue: cl_command_queue, event: *mut cl_event)

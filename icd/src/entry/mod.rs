@@ -16,6 +16,7 @@ use ferrocl_runtime::{Error, Log};
 
 use crate::command_buffer::CommandBuffer;
 use crate::context::Context;
+use crate::device_queue::DeviceQueue;
 use crate::event::Event;
 use crate::handle::{Dispatch, Header, Object};
 use crate::kernel::Kernel;
@@ -92,6 +93,7 @@ fn report(function: &str, subject: usize, error: &Error) -> cl_int {
 fn context_of(address: usize) -> Option<Handle<Context>> {
     Handle::find(address)
         .or_else(|| Some(Handle::<Queue>::find(address)?.context.clone()))
+        .or_else(|| Some(Handle::<DeviceQueue>::find(address)?.context.clone()))
         .or_else(|| Some(Handle::<MemoryObject>::find(address)?.context.clone()))
         .or_else(|| Some(Handle::<Sampler>::find(address)?.context.clone()))
         .or_else(|| Some(Handle::<Program>::find(address)?.context.clone()))

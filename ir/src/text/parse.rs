@@ -155,6 +155,7 @@ fn describe_kernel(id: FunctionId, function: &Function) -> Kernel {
         required_sub_group_size: None,
         required_sub_group_count: None,
         attributes: String::new(),
+        block: None,
     }
 }
 

@@ -93,6 +93,7 @@ fn check_kernel(kernel: &Kernel, module: &Module) -> Verdict {
             ParameterKind::Pointer(space) => ty == Type::pointer(space),
             ParameterKind::Image(..) => ty == Type::pointer(Space::Constant),
             ParameterKind::Sampler => ty == Type::I32,
+            ParameterKind::Queue => ty == Type::I64,
         };
         require!(fits, "parameter `{}` is {:?}, but has type {ty}", parameter.name, parameter.kind);
     }

@@ -161,6 +161,10 @@ fn fits_service(op: &Op, args: &[Type], result: Type) -> bool {
             is_address(format) && is_address(packed) && result == Type::I32
         }
         (Op::Host(HostCall::Clock), []) => result == Type::I64,
+        (Op::Host(HostCall::Enqueue), &[Type::I64, first, second]) => {
+            [first, second].into_iter().all(|operand| operand == Type::I64 || is_address(operand))
+                && result == Type::I64
+        }
         (Op::CallAddress, [_, rest @ ..]) => {
             rest.len() <= 6 && args.iter().all(|&arg| is_word(arg)) && (result == Type::VOID || is_word(result))
         }

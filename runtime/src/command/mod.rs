@@ -8,7 +8,7 @@ mod recording;
 mod sequence;
 mod transfer;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use backlog::Backlog;
 pub use launch::{Dispatch, NdRange};
@@ -57,6 +57,11 @@ impl Command {
     /// Says what a trace is to call the command, which may be a read to its caller and only a copy here.
     pub fn named(self, name: Option<&'static str>) -> Self {
         Self { name, ..self }
+    }
+
+    /// Will hold the time at which a launch's own kernel ended, if that may have enqueued others.
+    pub fn kernel_end(&self) -> Option<Arc<OnceLock<u64>>> {
+        self.operation.as_ref()?.kernel_end()
     }
 
     /// The regions must hold the same number of bytes, which are matched in order.

@@ -96,6 +96,8 @@ pub struct Limits {
 
     pub max_pipe_args: usize,
     pub pipe_max_packet_size: usize,
+    pub queue_on_device_max_size: usize,
+    pub max_on_device_events: usize,
 
     pub extensions: Vec<String>,
     pub features: Vec<String>,
@@ -147,6 +149,8 @@ impl Default for Limits {
             max_samplers: 128,
             max_pipe_args: 64,
             pipe_max_packet_size: 1 << 20,
+            queue_on_device_max_size: 64 << 20,
+            max_on_device_events: 1 << 20,
             extensions: owned(EXTENSIONS),
             features: owned(FEATURES),
         }
@@ -170,6 +174,20 @@ impl Limits {
     /// That of the device, and of the newest OpenCL C that it takes.
     pub fn version(&self) -> Version {
         if REQUIRED_BY_3_1.iter().all(|name| self.has(name)) { Version::V3_1 } else { Version::V3_0 }
+    }
+
+    /// Whether the device has all that OpenCL C 2.0 has, and 3.0 made optional.
+    pub fn has_opencl_c_2_0(&self) -> bool {
+        const ALWAYS: [&str; 5] = [
+            "__opencl_c_atomic_order_seq_cst",
+            "__opencl_c_atomic_scope_all_devices",
+            "__opencl_c_device_enqueue",
+            "__opencl_c_pipes",
+            "__opencl_c_work_group_collective_functions",
+        ];
+        const OF_IMAGES: [&str; 3] =
+            ["__opencl_c_3d_image_writes", "__opencl_c_read_write_images", "cl_khr_depth_images"];
+        ALWAYS.iter().chain(OF_IMAGES.iter().filter(|_| self.image_support)).all(|name| self.has(name))
     }
 
     /// The sizes that a kernel may require, from the smallest. There are none without sub-groups.
@@ -257,6 +275,7 @@ const FEATURES: &[&str] = &[
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_atomic_scope_device",
+    "__opencl_c_device_enqueue",
     "__opencl_c_ext_fp32_global_atomic_add",
     "__opencl_c_ext_fp32_global_atomic_min_max",
     "__opencl_c_ext_fp32_local_atomic_add",

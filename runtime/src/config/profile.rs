@@ -67,7 +67,7 @@ fn check_numbers(limits: &Limits) -> Result<()> {
     let capped = at_most_the_default! {
         max_work_group_size local_mem_size max_constant_args image2d_max_size image3d_max_size image_max_array_size
         image_max_buffer_size max_read_image_args max_write_image_args max_samplers
-        max_pipe_args pipe_max_packet_size
+        max_pipe_args pipe_max_packet_size queue_on_device_max_size max_on_device_events
     };
     let unbounded = positive!(global_mem_size max_mem_alloc_size max_constant_buffer_size max_parameter_size);
     let sizes = limits.max_work_item_sizes.iter();
@@ -168,6 +168,9 @@ fn prerequisites(name: &str) -> &'static [&'static str] {
         "cl_intel_spirv_subgroups" => &["cl_intel_subgroups", "__opencl_c_subgroups", "cl_khr_il_program"],
         _ if name.starts_with("cl_intel_subgroups_") => &["cl_intel_subgroups", "__opencl_c_subgroups"],
         "__opencl_c_pipes" => &["__opencl_c_generic_address_space"],
+        "__opencl_c_device_enqueue" => {
+            &["__opencl_c_generic_address_space", "__opencl_c_program_scope_global_variables"]
+        }
         _ if name == "cl_ext_float_atomics" || name.starts_with("__opencl_c_ext_fp32") => &FLOAT_ATOMICS[..5],
         _ if name.starts_with("__opencl_c_ext_fp64") => &FLOAT_ATOMICS,
         "__opencl_c_kernel_clock_scope_sub_group" => &KERNEL_CLOCK,

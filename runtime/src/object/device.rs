@@ -224,7 +224,9 @@ impl Device {
 
     /// For a command that is being enqueued.
     pub(crate) fn observer(&self, operation: Option<&Arc<dyn Operation>>) -> Option<Arc<dyn Observer>> {
-        self.hooks().sanitizer.clone()?.observe(operation.cloned())
+        let observer = self.hooks().sanitizer.clone()?.observe(operation.cloned())?;
+        operation.inspect(|operation| operation.observed_by(&observer));
+        Some(observer)
     }
 
     pub fn user_event(&self) -> UserEvent {

@@ -3,7 +3,7 @@
 
 use std::any::Any;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ferrocl_codegen::{self as codegen, Executable};
 
@@ -35,6 +35,14 @@ pub(crate) trait Operation: Work {
     fn is_reusable(&self) -> bool {
         false
     }
+
+    /// Is told what observes the command.
+    fn observed_by(&self, _observer: &Arc<dyn Observer>) {}
+
+    /// When its own kernel ended, if the command goes on after that.
+    fn kernel_end(&self) -> Option<Arc<OnceLock<u64>>> {
+        None
+    }
 }
 
 /// What a slice of a trace shows.
@@ -61,6 +69,13 @@ pub(crate) trait Sanitizer: Send + Sync {
 
     /// For a command that is being enqueued, if its order with others matters.
     fn observe(self: Arc<Self>, operation: Option<Arc<dyn Operation>>) -> Option<Arc<dyn Observer>>;
+
+    /// For a launch within a command. It follows only what it is told to, and all that `whole` follows so far.
+    fn observe_part(
+        self: Arc<Self>,
+        operation: Option<Arc<dyn Operation>>,
+        whole: Option<&Arc<dyn Observer>>,
+    ) -> Arc<dyn Observer>;
 
     /// `bound` are the arguments as an unchecked launch takes them. The caller holds their memory.
     fn check_launch(

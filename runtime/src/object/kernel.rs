@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::config::{Limits, MAX_PRIVATE_MEMORY_PER_GROUP};
 use crate::error::{Result, ensure, error};
-use crate::object::{Device, Program, Sampler, Variants, WeakImage, WeakMemory};
+use crate::object::{Device, DeviceQueue, Program, Sampler, Variants, WeakImage, WeakMemory};
 use crate::os::OnceBox;
 
 /// The smallest sub-group of Intel's GPUs.
@@ -114,6 +114,11 @@ impl Kernel {
         self.program.device().limits()
     }
 
+    /// Whether it uses device-side enqueue.
+    pub fn enqueues(&self) -> bool {
+        self.entry().footprint.enqueues
+    }
+
     pub fn required_local_size(&self) -> Option<[usize; 3]> {
         self.signature().required_local_size.map(|size| size.map(|length| length as usize))
     }
@@ -178,6 +183,7 @@ pub enum Argument {
     Local(usize),
     Image(WeakImage),
     Sampler(Sampler),
+    Queue(DeviceQueue),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -196,11 +202,13 @@ pub struct Arguments {
     pub(crate) values: Vec<Option<Argument>>,
     /// Pointers into the allocations that the kernel reaches in other ways. A launch keeps those alive too.
     pub(crate) indirect: Vec<(usize, AddressKind)>,
+    /// What `get_default_queue` gives.
+    pub default_queue: Option<DeviceQueue>,
 }
 
 impl Arguments {
     pub fn new(kernel: &Kernel) -> Self {
-        Self { values: vec![None; kernel.signature().parameters.len()], indirect: Vec::new() }
+        Self { values: vec![None; kernel.signature().parameters.len()], indirect: Vec::new(), default_queue: None }
     }
 
     pub fn are_complete(&self) -> bool {
@@ -241,7 +249,7 @@ impl Arguments {
                 let fits = image.kind == wanted || image.kind.of_colors() == wanted;
                 ensure!(fits, InvalidMemObject, "`{type_name} {name}` takes another type of image");
             }
-            (ParameterKind::Sampler, Argument::Sampler(_)) => {}
+            (ParameterKind::Sampler, Argument::Sampler(_)) | (ParameterKind::Queue, Argument::Queue(_)) => {}
             _ => return Err(error!(InvalidArgValue, "`{type_name} {name}` takes {}", expected(*kind))),
         }
         self.values[index] = Some(argument);
@@ -256,5 +264,6 @@ fn expected(kind: ParameterKind) -> &'static str {
         ParameterKind::Pointer(_) => "a buffer",
         ParameterKind::Image(..) => "an image",
         ParameterKind::Sampler => "a sampler",
+        ParameterKind::Queue => "a queue on the device",
     }
 }

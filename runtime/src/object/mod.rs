@@ -4,6 +4,7 @@ mod addresses;
 mod code_cache;
 mod compiler_thread;
 mod device;
+mod device_queue;
 mod duel;
 mod hooks;
 mod image;
@@ -25,6 +26,8 @@ pub use compiler_thread::on_compiler_stack;
 pub(crate) use compiler_thread::spawn_compiler;
 pub use device::Device;
 pub(crate) use device::Reservation;
+pub use device_queue::DeviceQueue;
+pub(crate) use device_queue::{Enqueuer, KernelMemory, QueueRoom};
 pub(crate) use hooks::{
     Announcer, CheckedLaunch, Contents, Effect, GroupRunner, Hooks, Label, Operation, RandomKey, Sanitizer, Shadow,
     Shuffler, Timeline, Tracer,

@@ -54,6 +54,8 @@ impl Unit<'_> {
             Op::TypeSampledImage => plain(Kind::SampledImage, ir::Type::VOID),
             Op::TypeEvent => plain(Kind::Event, ir::Type::I64),
             Op::TypePipe => plain(self.pipe_type(operands)?, ir::Type::pointer(Space::Global)),
+            Op::TypeQueue => plain(Kind::Handle(Handle::Queue), ir::Type::I64),
+            Op::TypeDeviceEvent => plain(Kind::Handle(Handle::DeviceEvent), ir::Type::I64),
             Op::TypeReserveId => plain(Kind::Handle(Handle::Reservation), ir::Type::I64),
             _ => bail!("the device does not support this instruction outside a function"),
         };

@@ -11,6 +11,7 @@ mod call;
 mod composite;
 mod control;
 mod conversion;
+mod enqueue;
 mod extended;
 mod group;
 mod image;

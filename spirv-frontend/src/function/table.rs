@@ -21,7 +21,7 @@ pub(super) fn gives_indirect_values(op: Op) -> bool {
     use Op::*;
     matches!(op, Undef | Phi | Select | CopyObject | CopyLogical | FunctionCall | Load | Image)
         || matches!(op, CompositeConstruct | CompositeExtract | CompositeInsert)
-        || matches!(op, IAddCarry | ISubBorrow | SMulExtended | UMulExtended)
+        || matches!(op, IAddCarry | ISubBorrow | SMulExtended | UMulExtended | BuildNDRange)
 }
 
 pub(super) fn translation(op: Op) -> Option<Translation> {
@@ -208,6 +208,29 @@ pub(super) fn translation(op: Op) -> Option<Translation> {
         Op::GetNumPipePackets => Value(|body, _| body.on_pipe("get_pipe_num_packets", &[])),
         Op::GetMaxPipePackets => Value(|body, _| body.on_pipe("get_pipe_max_packets", &[])),
         Op::IsValidReserveId => Value(|body, _| body.on_operands("is_valid_reserve_id", Unsigned)),
+
+        Op::EnqueueKernel => Value(|body, _| body.enqueue_kernel()),
+        Op::EnqueueMarker => Value(|body, _| body.enqueue_marker()),
+        Op::BuildNDRange => Value(|body, target| body.build_range(target)),
+        Op::GetDefaultQueue => Value(|body, _| body.on_operands("get_default_queue", Unsigned)),
+        Op::CreateUserEvent => Value(|body, _| body.on_operands("create_user_event", Unsigned)),
+        Op::IsValidEvent => Value(|body, _| body.on_operands("is_valid_event", Unsigned)),
+        Op::RetainEvent => Effect(|body| body.on_operands("retain_event", Unsigned).map(drop)),
+        Op::ReleaseEvent => Effect(|body| body.on_operands("release_event", Unsigned).map(drop)),
+        Op::SetUserEventStatus => Effect(|body| body.on_operands("set_user_event_status", Signed).map(drop)),
+        Op::CaptureEventProfilingInfo => Effect(|body| body.capture_profiling_info()),
+        Op::GetKernelWorkGroupSize => Value(|body, _| body.about_block("get_kernel_work_group_size", None)),
+        Op::GetKernelPreferredWorkGroupSizeMultiple => {
+            Value(|body, _| body.about_block("get_kernel_preferred_work_group_size_multiple", None))
+        }
+        Op::GetKernelMaxNumSubgroups => Value(|body, _| body.about_block("__get_kernel_max_num_sub_groups", None)),
+        Op::GetKernelLocalSizeForSubgroupCount => Value(|body, _| body.local_size_for_sub_group_count()),
+        Op::GetKernelNDrangeSubGroupCount => {
+            Value(|body, _| body.about_launch("get_kernel_sub_group_count_for_ndrange"))
+        }
+        Op::GetKernelNDrangeMaxSubGroupSize => {
+            Value(|body, _| body.about_launch("get_kernel_max_sub_group_size_for_ndrange"))
+        }
 
         Op::GroupAsyncCopy => Value(|body, target| body.copy_asynchronously(target)),
         Op::GroupWaitEvents => Effect(|body| body.wait_for_copies()),

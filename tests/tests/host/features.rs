@@ -10,6 +10,16 @@ fn versions_of(client: &Client, query: cl_device_info, name: &str) -> Vec<cl_ver
 }
 
 #[test]
+fn opencl_c_2_0_is_listed_only_with_all_its_features() {
+    for (profile, is_listed) in [("tests/host/profiles/no_images.toml", true), ("minimal", false)] {
+        in_own_process(&[("FERROCL_PROFILE", profile)], || {
+            let versions = versions_of(&Client::new(), CL_DEVICE_OPENCL_C_ALL_VERSIONS, "OpenCL C");
+            assert_eq!(versions.contains(&make_version(2, 0, 0)), is_listed);
+        });
+    }
+}
+
+#[test]
 fn the_version_is_3_1_only_with_all_that_it_requires() {
     for profile in ["cpu", "gpu", "minimal", "tests/host/profiles/accelerator.toml"] {
         in_own_process(&[("FERROCL_PROFILE", profile)], || {

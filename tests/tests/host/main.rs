@@ -6,6 +6,7 @@ mod callbacks;
 mod clocks;
 mod command_buffers;
 mod device_addresses;
+mod device_enqueue;
 mod events;
 mod features;
 mod forks;

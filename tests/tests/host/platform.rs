@@ -101,7 +101,6 @@ fn properties_are_checked_and_reported() {
     };
     let profiling = Owned::queue(queue(CL_QUEUE_PROFILING_ENABLE).unwrap());
     assert_eq!(info!(u64, clGetCommandQueueInfo(*profiling, CL_QUEUE_PROPERTIES)), CL_QUEUE_PROFILING_ENABLE);
-    assert_eq!(queue(CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE), Err(CL_INVALID_QUEUE_PROPERTIES));
     assert_eq!(queue(1 << 20), Err(CL_INVALID_VALUE));
 }
 

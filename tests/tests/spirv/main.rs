@@ -5,6 +5,7 @@ mod api;
 mod assembly;
 mod benchmarks;
 mod compiled;
+mod device_enqueue;
 mod images;
 mod mutation;
 mod pipes;

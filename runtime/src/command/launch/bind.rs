@@ -40,6 +40,7 @@ impl Kernel {
                     let extent = hold(&image.memory)?;
                     codegen::Argument::Image { descriptor: image.descriptor, format: image.format, extent }
                 }
+                Some(Argument::Queue(queue)) => codegen::Argument::Bytes(queue.as_argument()),
                 Some(Argument::Sampler(sampler)) => codegen::Argument::Sampler(sampler.bits()),
                 Some(Argument::NullPointer | Argument::Address(0, _)) => {
                     codegen::Argument::Buffer { address: 0, extent: None }

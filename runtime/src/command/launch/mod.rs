@@ -5,6 +5,7 @@ mod arena;
 mod bind;
 mod dispatch;
 mod explain;
+mod family;
 mod forecast;
 mod range;
 mod resources;
@@ -21,6 +22,7 @@ use crate::jit::{Selection, Share};
 use crate::object::{Arguments, Device, Kernel, Output, Plans};
 use crate::sched::{Demand, WORKER_STACK_SIZE};
 use bind::Buffers;
+use family::Member;
 use forecast::Outlook;
 use run::Launch;
 
@@ -34,6 +36,25 @@ impl Kernel {
     ///
     /// When the command runs, the kernel must stay within its memory, and nothing may race with its accesses.
     pub unsafe fn launch(&self, device: &Device, arguments: &Arguments, range: &NdRange) -> Result<Command> {
+        // SAFETY: it is the same launch.
+        unsafe {
+            match self.enqueues() {
+                true => self.launch_family(device, arguments, range),
+                false => self.launch_as(None, device, arguments, range),
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::launch`].
+    unsafe fn launch_as(
+        &self,
+        member: Option<Member>,
+        device: &Device,
+        arguments: &Arguments,
+        range: &NdRange,
+    ) -> Result<Command> {
         let mut buffers = Buffers::new();
         let bound = self.bind(arguments, &mut buffers)?;
         let work_items = range.work_items()? as u64;
@@ -43,7 +64,8 @@ impl Kernel {
             return Ok(Command::NOTHING);
         }
         self.check_resources(arguments)?;
-        let (footprint, key) = (&self.entry().footprint, device.next_key());
+        let (footprint, key) =
+            (&self.entry().footprint, member.as_ref().map_or_else(|| device.next_key(), Member::key));
         let (asked, dimension) = (range, self.lane_dimension());
         let local = self.running_local_size(device, range.global, given);
         self.check_private_memory(local)?;
@@ -52,7 +74,9 @@ impl Kernel {
         let groups = range.group_count() as usize;
         let sanitizer = device.hooks().sanitizer.clone();
         let check = sanitizer.map(|sanitizer| sanitizer.check_launch(self, arguments, &bound, range)).transpose()?;
-        let is_sequential = check.as_ref().is_some_and(|check| check.is_sequential());
+        // No policy keeps a member of a shuffled family to one thread.
+        let is_sequential =
+            check.as_ref().is_some_and(|check| check.is_sequential()) || member.is_some() && key.is_some();
         let threads = if is_sequential { 1 } else { device.compute_units().min(groups) };
         let buffer_bytes = bound.iter().filter_map(Argument::extent).map(|extent| extent.bytes as u64).sum();
         let [work_items, groups_each, buffer_bytes] =
@@ -69,7 +93,7 @@ impl Kernel {
         if self.lane_dimension() != dimension {
             // The new code is faster on groups of another shape.
             // SAFETY: it is the same launch.
-            return unsafe { self.launch(device, arguments, asked) };
+            return unsafe { self.launch_as(member, device, arguments, asked) };
         }
         let (first_plan, code) = plans.numbered_best();
         let outlook = outlook_on(code);
@@ -92,7 +116,7 @@ impl Kernel {
             threads,
             compute_units: device.compute_units(),
             demand,
-            output: Output::default(),
+            output: Output::new(member.map(|member| Box::new(member) as _)),
             check,
             _buffers: buffers,
         }))

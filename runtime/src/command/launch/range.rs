@@ -146,7 +146,7 @@ impl Kernel {
         is_worth_a_look && !self.entry().footprint.has_barriers && !self.depends_on_groups()
     }
 
-    fn visible_local_size(&self, device: &Device, global: [usize; 3]) -> [usize; 3] {
+    pub(super) fn visible_local_size(&self, device: &Device, global: [usize; 3]) -> [usize; 3] {
         let limits = (self.max_work_group_size(), self.limits().max_work_item_sizes);
         // A seed is to give the same order on every machine.
         let units = if device.is_shuffled() { SHUFFLED_UNITS } else { device.compute_units() };

@@ -349,13 +349,18 @@ impl Program {
         self.0.subnormals
     }
 
+    /// Those that the host can launch.
     pub fn kernels(&self) -> impl Iterator<Item = Kernel> {
+        self.kernels_and_blocks().filter(|kernel| kernel.signature().block.is_none())
+    }
+
+    pub(crate) fn kernels_and_blocks(&self) -> impl Iterator<Item = Kernel> {
         (0..self.0.entries.len()).map(|index| Kernel::new(self.clone(), index))
     }
 
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         ensure!(self.kind() == ProgramKind::Executable, InvalidProgramExecutable, "the program has not been linked");
-        let index = self.module().kernels.iter().position(|kernel| kernel.name == name);
+        let index = self.module().kernels.iter().position(|kernel| kernel.name == name && kernel.block.is_none());
         let index = index.ok_or_else(|| error!(InvalidKernelName, "the program has no kernel named `{name}`"))?;
         Ok(Kernel::new(self.clone(), index))
     }

@@ -54,6 +54,14 @@ impl Sanitizer for Checker {
         self.checks.race.then(|| Arc::new(Moment::new(self, operation)) as _)
     }
 
+    fn observe_part(
+        self: Arc<Self>,
+        operation: Option<Arc<dyn Operation>>,
+        whole: Option<&Arc<dyn Observer>>,
+    ) -> Arc<dyn Observer> {
+        Arc::new(Moment::of_part(self, operation, whole))
+    }
+
     fn check_launch(
         self: Arc<Self>,
         kernel: &Kernel,

@@ -83,6 +83,17 @@ impl Moment {
         let (position, is_known_to_host) = Default::default();
         Self { checker, operation: Mutex::new(operation), causes, position, is_known_to_host }
     }
+
+    /// For a launch within a command. What the host has learnt since it enqueued that does not come before it.
+    pub fn of_part(
+        checker: Arc<Checker>,
+        operation: Option<Arc<dyn Operation>>,
+        whole: Option<&Arc<dyn Observer>>,
+    ) -> Self {
+        let whole = whole.and_then(|whole| (&**whole as &dyn Any).downcast_ref::<Self>());
+        let causes = Mutex::new(whole.map(|whole| lock(&whole.causes).clone()).unwrap_or_default());
+        Self { causes, ..Self::new(checker, operation) }
+    }
 }
 
 impl Observer for Moment {

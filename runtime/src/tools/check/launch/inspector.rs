@@ -244,6 +244,11 @@ impl Monitor for Inspector<'_> {
         }
     }
 
+    fn serve(&mut self, _: &State, _: usize, request: u64, first: u64, second: u64, frame: usize) -> i64 {
+        // SAFETY: the code passes its own frame, and waits while the table's objects are read.
+        unsafe { Printing::new(self.inspection, &self.table, frame) }.serve(self.output, [request, first, second])
+    }
+
     fn print(&mut self, state: &State, site: usize, format: u64, arguments: u64, bytes: u64, frame: usize) -> i32 {
         // SAFETY: the code passes its own frame, and waits while the table's objects are read.
         let printing = unsafe { Printing::new(self.inspection, &self.table, frame) };

@@ -1,4 +1,4 @@
-//! `printf` in a rewritten kernel, whose pointers are not addresses.
+//! `printf` and other calls to the host in a rewritten kernel, whose pointers are not addresses.
 #![allow(unsafe_code)]
 
 use std::cell::RefCell;
@@ -36,6 +36,12 @@ impl<'a> Printing<'a> {
                 self.read(pointer.wrapping_add(index as u64), 1, self.frame).iter().any(|&byte| byte != 0)
             };
             self.read(pointer, (0..longest).take_while(is_text).count(), self.frame)
+        })
+    }
+
+    pub fn serve(&self, output: &Output, request: [u64; 3]) -> i64 {
+        output.serve(request, &|pointer, bytes| {
+            Some(self.read(pointer, bytes, self.frame)).filter(|it| it.len() == bytes)
         })
     }
 
