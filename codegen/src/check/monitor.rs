@@ -63,7 +63,8 @@ pub trait Monitor {
     /// An access to a watched object is about to be made. `stored` is the address of what a plain store writes.
     fn access(&mut self, state: &State, site: usize, object: usize, offset: u64, stored: usize);
     /// An access does not fit its object, and is skipped. If the object is known by an address, an answer other than
-    /// zero lets the access through all the same: the host's memory has no size to compare with.
+    /// zero lets the access through all the same: the host's memory has no size to compare with, and a buffer's flags
+    /// are only reported.
     fn stray(&mut self, state: &State, site: usize, object: usize, offset: i64) -> u64;
     /// A read found bits that were never written. That is no fault until they are used.
     fn read_unwritten(&mut self, state: &State, site: usize, object: usize, offset: u64);

@@ -10,7 +10,7 @@ use crate::error::{Error, Result, error};
 #[deny(missing_docs)]
 #[non_exhaustive]
 pub struct Checks {
-    /// Accesses that are outside their object, null or misaligned, or that the object forbids. They are skipped.
+    /// Accesses that are outside their object, null or misaligned, which are skipped, or that its flags forbid.
     pub bounds: bool,
     /// Conflicting accesses by work-items or commands that nothing orders.
     pub race: bool,

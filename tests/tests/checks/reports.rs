@@ -3,6 +3,7 @@
 use std::fs;
 use std::ptr::{null, null_mut};
 
+use ferrocl_tests::opencl_sys::{CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY};
 use ferrocl_tests::{Client, Owned, cl, in_own_process, made};
 use serde_json::{Value, json};
 
@@ -118,5 +119,25 @@ fn a_bad_setting_is_named() {
             let error = ferrocl::Config::from_env().unwrap_err().to_string();
             assert!(error.starts_with(name) && error.contains(cause), "{error}");
         });
+    }
+}
+
+#[test]
+fn an_access_that_breaks_only_flags_is_reported_and_made() {
+    let copy = || {
+        let client = Client::new();
+        let [to, from] = [(CL_MEM_READ_ONLY, [0, 0]), (CL_MEM_WRITE_ONLY, [7, 8])]
+            .map(|(flags, mut values)| client.buffer_with::<i32>(flags | CL_MEM_COPY_HOST_PTR, 2, values.as_mut_ptr()));
+        let source =
+            "kernel void copy(global int *to, global int *from) { int i = get_global_id(0); to[i] = from[i]; }";
+        client.launch(&client.kernel(source), &[&to, &from], &[3], None);
+        assert_eq!(client.read(&to), [7, 8]);
+    };
+    if let Some(output) = in_own_process(&[("FERROCL_CHECK", "all")], copy) {
+        let errors = text(output.stderr);
+        assert!(
+            errors.contains("`to`, which is read-only") && errors.contains("`from`, which is write-only"),
+            "{errors}"
+        );
     }
 }

@@ -110,6 +110,20 @@ impl<'a> Inspector<'a> {
         address.is_multiple_of(alignment.into()) && self.host_pages.allow(address, bytes, mode.writes())
     }
 
+    /// Devices do not enforce a buffer's flags, and programs count on that. So such an access is made all the same.
+    fn breaks_only_flags(&mut self, site: usize, object: usize, offset: i64) -> bool {
+        let (Some(memory), Ok(offset)) = (self.inspection.bindings.objects[object].memory(), u64::try_from(offset))
+        else {
+            return false;
+        };
+        let Access { mode, bytes, alignment, .. } = self.inspection.access_at(site);
+        let fits =
+            offset.is_multiple_of(alignment.into()) && offset + bytes.max(alignment.into()) <= memory.size() as u64;
+        // The application may have lent pages that really are read-only.
+        let address = memory.addresses().start as u64 + offset;
+        fits && (memory.allocation().is_some() || self.host_pages.allow(address, bytes, mode.writes()))
+    }
+
     #[cold]
     fn note(&mut self, visit: Visit, fault: Fault) {
         self.inspection.unreported.get_or_init(|| self.inspection.checker.reporter.announce_fault());
@@ -202,7 +216,7 @@ impl Monitor for Inspector<'_> {
         if !is_let_through && self.inspection.checker.checks.bounds {
             self.note(self.visit(state, site), Fault::Stray(Target { object, offset }));
         }
-        is_let_through.into()
+        (is_let_through || self.breaks_only_flags(site, object, offset)).into()
     }
 
     fn read_unwritten(&mut self, state: &State, site: usize, object: usize, offset: u64) {
