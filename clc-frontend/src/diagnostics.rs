@@ -118,7 +118,7 @@ impl Diagnostics {
         let mut log = String::new();
         for entry in &self.entries {
             log += &render_one(sources, entry.level.clone(), entry.location, &entry.message);
-            if let Some(origin) = entry.location.macro_origin() {
+            if let Some(origin) = sources.macro_origin(entry.location) {
                 log += &render_one(sources, Level::NOTE, origin, "expanded from this macro");
             }
         }

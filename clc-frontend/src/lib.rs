@@ -125,6 +125,6 @@ fn translate(
     if diagnostics.has_errors() || !diagnostics.affords(0) {
         return None;
     }
-    let module = lower::lower(&program, tokens, sources, symbols, input.options.stage == Stage::Build, diagnostics);
+    let module = lower::lower(&program, tokens, sources, symbols, input.options, diagnostics);
     module.filter(|_| !diagnostics.has_errors())
 }

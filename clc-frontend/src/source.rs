@@ -1,5 +1,6 @@
 //! The text of every file in a build, and the way from a token back to its file, line and column.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -13,7 +14,7 @@ use rustc_hash::FxHashMap;
 pub struct Location {
     /// Where the token stands in the program: for a token from a macro's body, the outermost macro's name.
     used: u32,
-    /// Where the token is spelt.
+    /// Where the token is spelt, or [`TRACED`] plus an index into the map's expansions.
     spelt: u32,
 }
 
@@ -26,11 +27,17 @@ impl Location {
     pub(crate) fn expanded_at(self, invocation: Self) -> Self {
         Self { used: invocation.used, spelt: self.spelt }
     }
+}
 
-    /// The place in a macro's body, if the token came from one.
-    pub(crate) fn macro_origin(self) -> Option<Self> {
-        (self.spelt != self.used && self.spelt != 0).then(|| Self::at(self.spelt))
-    }
+const TRACED: u32 = 1 << 31;
+/// Past this many, a token knows only its innermost macro's place, as it does when none are traced.
+const MAX_EXPANSIONS: usize = 1 << 23;
+
+/// How one token has come out of a macro.
+struct Expansion {
+    spelt: u32,
+    /// The `spelt` of the macro's name, where it was used.
+    invocation: u32,
 }
 
 /// A location as a user reads it, after `#line` directives. Lines and columns count from 1.
@@ -89,6 +96,9 @@ pub struct SourceMap {
     files: Vec<File>,
     names: Vec<String>,
     numbers: FxHashMap<String, u32>,
+    /// If macros are traced, the name of each by where its definition starts.
+    macro_names: BTreeMap<u32, Box<str>>,
+    expansions: Vec<Expansion>,
 }
 
 impl SourceMap {
@@ -105,6 +115,50 @@ impl SourceMap {
             markers: Vec::new(),
         });
         start
+    }
+
+    pub(crate) fn name_macro(&mut self, definition: Location, name: &str) {
+        self.macro_names.insert(definition.spelt, name.into());
+    }
+
+    /// As [`Location::expanded_at`], but the result remembers all the macros that it has come through.
+    pub(crate) fn trace_expansion(&mut self, in_body: Location, invocation: Location) -> Location {
+        if in_body == Location::default() || self.expansions.len() == MAX_EXPANSIONS {
+            return in_body.expanded_at(invocation);
+        }
+        self.expansions.push(Expansion { spelt: in_body.spelt, invocation: invocation.spelt });
+        Location { used: invocation.used, spelt: TRACED + self.expansions.len() as u32 - 1 }
+    }
+
+    fn expansion(&self, spelt: u32) -> Option<&Expansion> {
+        self.expansions.get(spelt.checked_sub(TRACED)? as usize)
+    }
+
+    /// The place in a macro's body, if the token came from one.
+    pub(crate) fn macro_origin(&self, location: Location) -> Option<Location> {
+        let spelt = self.expansion(location.spelt).map_or(location.spelt, |expansion| expansion.spelt);
+        (spelt != location.used && spelt != 0).then(|| Location::at(spelt))
+    }
+
+    /// The places in the bodies of all traced macros that the token has come through, the innermost first.
+    pub(crate) fn macro_origins(&self, location: Location) -> impl Iterator<Item = Location> {
+        let expansions =
+            std::iter::successors(self.expansion(location.spelt), |inner| self.expansion(inner.invocation));
+        expansions.map(|expansion| Location::at(expansion.spelt))
+    }
+
+    /// The name of the traced macro in whose body this place is.
+    pub(crate) fn macro_around(&self, in_body: Location) -> &str {
+        self.macro_names.range(..=in_body.spelt).next_back().map_or("", |(_, name)| name)
+    }
+
+    /// The line that holds `location`, as far as it is within `reach` bytes.
+    pub(crate) fn text_near(&self, location: Location, reach: usize) -> &[u8] {
+        let Some((index, offset)) = self.find(location) else { return &[] };
+        let (file, offset) = (&self.files[index], offset as usize);
+        let start = offset.saturating_sub(reach).max(file.line_at(offset as u32).1 as usize);
+        let near = &file.text[start..file.text.len().min(offset + reach)];
+        near.split(|byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default()
     }
 
     /// The size of all files so far.

@@ -246,7 +246,9 @@ impl Function {
 
     pub(crate) fn map_spans(&mut self, map: impl Fn(Span) -> Span) {
         let loops = self.notes.loops.iter_mut().map(|(_, span)| span);
-        for span in self.values.values_mut().map(|data| &mut data.span).chain(loops).chain([&mut self.span]) {
+        let macros = self.notes.description.iter_mut().flat_map(|it| &mut it.macro_steps).map(|step| &mut step.span);
+        let noted = loops.chain(macros).chain([&mut self.span]);
+        for span in self.values.values_mut().map(|data| &mut data.span).chain(noted) {
             *span = map(*span);
         }
     }

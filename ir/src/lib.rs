@@ -6,6 +6,7 @@
 
 mod archive;
 mod builder;
+mod description;
 mod dominators;
 pub mod enqueue;
 mod entities;
@@ -26,6 +27,7 @@ mod verify;
 
 pub use archive::{Archive, DecodeError};
 pub use builder::Builder;
+pub use description::{Description, Detail, MacroStep, Runs};
 pub use dominators::Dominators;
 pub use entities::{Block, FunctionId, GlobalId, Slot, Span, Value};
 pub use flow::Flow;

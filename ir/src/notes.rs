@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Block, ImageKind, Slot, Span, Value};
+use crate::{Block, Description, ImageKind, Slot, Span, Value};
 
 /// They describe a function as its front end left it: no pass keeps them up to date.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -11,6 +11,7 @@ pub struct Notes {
     pub variables: Vec<(Slot, Box<str>)>,
     /// The header of each loop statement.
     pub loops: Vec<(Block, Span)>,
+    pub description: Option<Box<Description>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

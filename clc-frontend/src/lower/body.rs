@@ -4,6 +4,7 @@ use ferrocl_builtins::{Emitter, Limit};
 use ferrocl_ir::{self as ir, Block, Edge, Flow, Op, Space, Type, Value};
 use smallvec::SmallVec;
 
+use super::describe::Describer;
 use super::{Exceeded, Result, Unit, size, trap};
 use crate::program::{Action, Body, Home, LabelId, LocalId, Node, NodeId, Nodes, Step};
 use crate::syntax::tree::TokenId;
@@ -12,6 +13,7 @@ use crate::warning::Warning;
 pub(super) fn lower(unit: &mut Unit, emitter: Emitter, body: &Body) -> Result<()> {
     let mut lowering = Lowering {
         nodes: &unit.program.nodes,
+        describer: Describer::new(unit.detail),
         unit,
         emitter,
         body,
@@ -23,6 +25,9 @@ pub(super) fn lower(unit: &mut Unit, emitter: Emitter, body: &Body) -> Result<()
     };
     lowering.steps(&body.steps)?;
     lowering.warn_of_mistakes();
+    if let Some(describer) = lowering.describer {
+        describer.finish(lowering.emitter.builder.function);
+    }
     Ok(())
 }
 
@@ -31,6 +36,7 @@ struct Lowering<'a, 'u, 'e> {
     emitter: Emitter<'e>,
     nodes: &'u Nodes,
     body: &'a Body,
+    describer: Option<Describer>,
     slots: Vec<Option<ir::Slot>>,
     labels: Vec<Option<Block>>,
     /// Nodes being evaluated, each with the number of its operands that have been.
@@ -44,6 +50,14 @@ impl Lowering<'_, '_, '_> {
     fn bound(&mut self, limit: Limit, amount: usize, at: TokenId) -> Result<()> {
         let location = self.unit.location(at);
         self.unit.diagnostics.admits(location, limit, amount).then_some(()).ok_or(Exceeded)
+    }
+
+    /// Gives the instructions that follow their place in the source.
+    fn move_to(&mut self, at: TokenId) {
+        self.emitter.builder.span = self.unit.span(at);
+        if let Some(describer) = &mut self.describer {
+            describer.move_to(self.emitter.builder.function, self.unit.sources, self.unit.location(at));
+        }
     }
 
     fn note_mistake(&mut self, at: TokenId, kind: Warning, message: &'static str) {
@@ -80,7 +94,7 @@ impl Lowering<'_, '_, '_> {
         match *step {
             Step::Evaluate(node) => drop(self.value(node)?),
             Step::Initialize(local, at) => {
-                self.emitter.builder.span = self.unit.span(at);
+                self.move_to(at);
                 self.initialize(local);
             }
             Step::Label(label) => self.enter(label),
@@ -240,7 +254,7 @@ impl Lowering<'_, '_, '_> {
         let mut operands: ir::Args =
             node.operands.iter().filter_map(|operand| self.unit.values[operand.index()]).collect();
         if !matches!(node.action, Action::Op(Op::Const(_)) | Action::Sequence) {
-            self.emitter.builder.span = self.unit.span(node.at);
+            self.move_to(node.at);
         }
         if matches!(&node.action, Action::Op(op) if self.nodes.divides_by_zero(op, &node.operands)) {
             self.note_mistake(node.at, Warning::DivisionByZero, "this divides by zero");

@@ -1,6 +1,7 @@
 //! From the checked program to IR. Only what another module or the host can reach is lowered.
 
 mod body;
+mod describe;
 mod trap;
 
 use std::collections::VecDeque;
@@ -9,19 +10,20 @@ use ferrocl_builtins::{Emitter, Linker};
 use ferrocl_ir::{self as ir, Builder, Linkage};
 
 use crate::diagnostics::Diagnostics;
+use crate::options::{Options, Stage};
 use crate::program::{Function, FunctionId, GlobalId, Program};
 use crate::source::{Location, SourceMap};
 use crate::syntax::tree::TokenId;
 use crate::token::{Symbols, Token};
 
-/// Lowers the kernels and all that they use. Unless the unit is the `whole_program`, whatever has external linkage is
+/// Lowers the kernels and all that they use. Unless the unit is the whole program, whatever has external linkage is
 /// lowered too.
 pub fn lower(
     program: &Program,
     tokens: &[Token],
     sources: &SourceMap,
     symbols: &Symbols,
-    whole_program: bool,
+    options: &Options,
     diagnostics: &mut Diagnostics,
 ) -> Option<ir::Module> {
     let mut linker = Linker::default();
@@ -31,6 +33,7 @@ pub fn lower(
         sources,
         symbols,
         diagnostics,
+        detail: options.detail,
         functions: vec![None; program.functions.len()],
         globals: vec![None; program.globals.len()],
         waiting_functions: VecDeque::new(),
@@ -38,7 +41,7 @@ pub fn lower(
         values: vec![None; program.nodes.count()],
         size: 0,
     };
-    let is_exported = |linkage| !whole_program && linkage != Linkage::Internal;
+    let is_exported = |linkage| options.stage != Stage::Build && linkage != Linkage::Internal;
     for (index, function) in program.functions.iter().enumerate().filter(|(_, function)| function.body.is_some()) {
         if function.kernel.is_some() || is_exported(function.linkage) {
             let id = unit.entry(FunctionId(index), &mut linker);
@@ -89,6 +92,7 @@ struct Unit<'a> {
     sources: &'a SourceMap,
     symbols: &'a Symbols,
     diagnostics: &'a mut Diagnostics,
+    detail: ir::Detail,
     /// What each function and global has become in the module.
     functions: Vec<Option<ir::FunctionId>>,
     globals: Vec<Option<ir::GlobalId>>,

@@ -68,6 +68,8 @@ pub struct Options {
     pub explains_enqueue_failures: bool,
     pub create_library: bool,
     pub enable_link_options: bool,
+    /// No option sets it: the runtime does, for its tools.
+    pub detail: ferrocl_ir::Detail,
 }
 
 impl Options {

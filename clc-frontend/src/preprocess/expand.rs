@@ -238,6 +238,9 @@ impl Preprocessor<'_> {
         while let Some(part) = body.split_off_first() {
             let optional;
             let mut own = Token { location: part.token.location.expanded_at(location), ..part.token };
+            if self.traces_macros {
+                own.location = self.sources.trace_expansion(part.token.location, location);
+            }
             let tokens = match part.role {
                 Role::Itself => std::slice::from_ref(&own),
                 Role::Stringified(parameter) => {

@@ -154,6 +154,9 @@ impl Preprocessor<'_> {
             Ok(definition) => definition,
             Err((location, message)) => return self.error(location, message),
         };
+        if self.traces_macros {
+            self.sources.name_macro(definition.location, self.symbols.name(name));
+        }
         let slot = self.macros.slot(name);
         // Programs define `M_PI` and the like for themselves, and that is no mistake.
         if let Meaning::Macro(earlier) = &slot.meaning

@@ -55,6 +55,7 @@ pub fn preprocess(
         symbols,
         diagnostics,
         already_preprocessed: input.source.starts_with(PREPROCESSED_MARK.as_bytes()),
+        traces_macros: input.options.detail > ferrocl_ir::Detail::None,
         files: Vec::new(),
         headers: include::Headers::new(input.headers),
         macros: macros::Table::default(),
@@ -76,6 +77,7 @@ struct Preprocessor<'a> {
     symbols: &'a mut Symbols,
     diagnostics: &'a mut Diagnostics,
     already_preprocessed: bool,
+    traces_macros: bool,
     /// The files being read, innermost last.
     files: Vec<include::OpenFile>,
     headers: include::Headers,

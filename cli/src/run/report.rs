@@ -4,7 +4,9 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitStatus;
 
-use ferrocl_runtime::{Alarm, Finding, Folder, Kind, Record, Remains, SourceLocation, append_finding, print_error};
+use ferrocl_runtime::{
+    Alarm, Finding, Folder, Kind, Record, Remains, SourceLocation, append_finding, create_report, print_error,
+};
 
 use super::child::{self, End};
 
@@ -63,6 +65,7 @@ impl Report {
 
     /// Does for these findings what the driver has done for the others.
     pub fn add_leaks(&mut self, folder: &Folder, report_file: Option<&Path>) {
+        self.losses.extend(report_file.and_then(|path| create_report(path).err()));
         let suppressions = folder.suppressions();
         for leak in merge(self.leaks().map(|leak| Record::new(leak, &suppressions))) {
             if !leak.is_accepted {
@@ -103,7 +106,7 @@ impl Report {
         } else {
             None
         };
-        summary.extend(counted.iter().map(|record| format!("\n\n{}", record.finding)));
+        summary.extend(counted.iter().map(|record| format!("\n\n{:#}", record.finding)));
         print_error(&summary);
         if counted.is_empty() { gap } else { Some(Objection::Findings) }
     }

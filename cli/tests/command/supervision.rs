@@ -97,11 +97,14 @@ fn the_summary_has_the_findings_of_every_process() {
 bounds: write of 4 bytes at offset 4 of `x`, which has 4 bytes (2 times)
    at <source>:1:48 in kernel `poke`, work-item (0, 0, 0)
       | kernel void poke(global int *x, long i) {{ x[i] = 1; }}
+  launch: global size 1, i = 1
 
 leak: memory object still held when `{program}` ended (2 times)
 "
     );
-    assert!(errors.ends_with(&summary), "{errors}");
+    let process = errors.split_inclusive('\n').find(|line| line.starts_with("  process ")).unwrap();
+    assert!(process.contains(&program), "{process}");
+    assert!(errors.replace(process, "").ends_with(&summary), "{errors}");
     assert_eq!(output.status.code(), Some(3));
 }
 

@@ -7,6 +7,7 @@ use ferrocl_ir::{
     Type, Value,
 };
 
+use super::calls::Origin;
 use super::monitor::{Extent, Hook, SITE_BITS, pointer_to};
 use super::plan::{Home, Plan};
 use super::poison::poison_type;
@@ -23,7 +24,8 @@ pub fn build(module: &Module, kernel: &Kernel, plan: &Plan, sites: &mut Sites) -
     let frame = builder.function.add_slot(plan.frame_bytes << u8::from(plan.probes.unwritten), LOCAL_ALIGNMENT as u32);
     let (watch, table, frame) = (builder.param(count), builder.param(count + 1), builder.slot_address(frame));
     let caller = caller(&mut builder);
-    let mut probe = Probe { builder, plan, sites, watch, table, frame, caller };
+    let origin = Origin { function: kernel.function, instruction: None };
+    let mut probe = Probe { builder, plan, sites, watch, table, frame, caller, origin };
 
     probe.poll(SiteKind::Start);
     if plan.probes.turns {

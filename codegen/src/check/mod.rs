@@ -5,6 +5,7 @@
 //! fits. What is rare or needs a history goes to a [`Monitor`], which the runtime supplies.
 
 mod access;
+mod calls;
 mod entry;
 mod lookup;
 mod monitor;
@@ -17,6 +18,7 @@ mod translate;
 
 use ferrocl_ir::{Kernel, Module, Space};
 
+pub use calls::CallFrame;
 pub use monitor::{Extent, Monitor, State, Watch, named_object, pointer_to};
 pub use plan::{Home, Object, Usage};
 pub use site::{Access, Mode, Purpose, Site, SiteKind, Texel};
@@ -25,6 +27,7 @@ use crate::abi::Variant;
 use crate::error::Error;
 use crate::jit::{self, Executable};
 use crate::target::Cpu;
+use calls::Contexts;
 use plan::Plan;
 use site::Sites;
 
@@ -49,6 +52,7 @@ pub struct Probes {
 pub struct Instrumented {
     module: Module,
     kernel: Kernel,
+    contexts: Contexts,
     /// What the monitor's calls name by index. Loops come after the loops around them.
     pub sites: Vec<Site>,
     pub objects: Vec<Object>,
@@ -72,11 +76,17 @@ impl Instrumented {
             module.functions[body.copy] = translate::function(body, &module, &original, &plan, &mut sites);
         }
         let kernel = entry::declare(original, module.functions.push(entry));
-        let Plan { mut objects, frame_bytes, .. } = plan;
+        let Plan { mut objects, frame_bytes, contexts, .. } = plan;
         sites.add_usage_to(&mut objects);
         let foreign = [Space::Global, Space::Constant].into_iter().filter_map(|space| sites.indirect_usage(space));
         let (foreign_usage, largest_access) = (foreign.reduce(Usage::and), sites.largest_access);
-        Ok(Self { module, kernel, objects, foreign_usage, frame_bytes, largest_access, sites: sites.list })
+        Ok(Self { module, kernel, contexts, objects, foreign_usage, frame_bytes, largest_access, sites: sites.list })
+    }
+
+    /// The calls that have led to a site, from its own function out to the kernel. `context` is that of the [`State`].
+    pub fn calls_to(&self, site: usize, context: Option<u32>) -> Vec<CallFrame<'_>> {
+        let Site { origin, span, .. } = self.sites[site];
+        self.contexts.chain(&self.module, (origin, span), context)
     }
 
     /// The code runs one work-item at a time, or one sub-group if it has to do with those, in the order of their linear

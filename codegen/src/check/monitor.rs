@@ -1,5 +1,7 @@
 //! What a rewritten kernel shares with the runtime: the form of its pointers, its table of objects, and its calls.
 
+use ferrocl_ir::MAX_WORK_GROUP_SIZE;
+
 /// A pointer holds a signed offset of this many bits, added to a tag above them that names its object.
 pub(super) const OFFSET_BITS: u32 = 44;
 /// An object's tag is its number plus this. Lower tags are those of the process's own addresses, which stand for
@@ -42,6 +44,8 @@ pub struct Extent {
 pub struct State {
     /// The linear local id of the work-item that calls.
     pub local_id: u64,
+    /// Which chain of calls has led it to the site's function.
+    pub context: u32,
     /// How many more loop headers are passed before the next [`Monitor::poll`].
     pub fuel: i64,
     /// Once this is not zero, each work-item returns as soon as it can.
@@ -100,6 +104,8 @@ pub(super) enum Hook {
 
 /// A call's first argument has the site in this many bits, and the work-item above them: a sub-group's take turns.
 pub(super) const SITE_BITS: u32 = 32;
+/// Its context is in the bits from here on.
+pub(super) const CONTEXT_SHIFT: u32 = SITE_BITS + MAX_WORK_GROUP_SIZE.ilog2();
 
 /// One thread's monitor, behind what the code needs to reach it.
 #[repr(C)]
@@ -115,7 +121,8 @@ impl<M: Monitor> Watch<M> {
         macro_rules! hooks {
             ($($hook:ident: $method:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?,)*) => {$(
                 extern "C" fn $method<M: Monitor>(watch: &mut Watch<M>, visit: u64, $($argument: $type),*) $(-> $result)? {
-                    watch.state.local_id = visit >> SITE_BITS;
+                    watch.state.local_id = (visit >> SITE_BITS) % MAX_WORK_GROUP_SIZE as u64;
+                    watch.state.context = (visit >> CONTEXT_SHIFT) as u32;
                     watch.monitor.$method(&mut watch.state, visit as u32 as usize, $($argument),*)
                 }
                 hooks[Hook::$hook as usize] = $method::<M> as *const () as usize;
@@ -136,6 +143,6 @@ impl<M: Monitor> Watch<M> {
             Serve: serve(request: u64, first: u64, second: u64, frame: usize) -> i64,
             Print: print(format: u64, arguments: u64, bytes: u64, frame: usize) -> i32,
         }
-        Self { state: State { local_id: 0, fuel: 0, is_stopped: 0 }, hooks, monitor }
+        Self { state: State { local_id: 0, context: 0, fuel: 0, is_stopped: 0 }, hooks, monitor }
     }
 }

@@ -13,6 +13,7 @@ use ferrocl_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Probes;
+use super::calls::Contexts;
 use super::monitor::{FIRST_TAG, OFFSET_BITS, pointer_to};
 use crate::abi::LOCAL_ALIGNMENT;
 use crate::abi::Layout;
@@ -104,6 +105,7 @@ pub(super) struct Plan {
     /// Callers before their callees.
     pub bodies: Vec<Body>,
     pub copies: FxHashMap<FunctionId, FunctionId>,
+    pub contexts: Contexts,
 }
 
 impl Plan {
@@ -117,6 +119,7 @@ impl Plan {
             frame_bytes: 0,
             bodies: Vec::new(),
             copies: FxHashMap::default(),
+            contexts: Contexts::default(),
         };
         plan.add_shared_objects(module, kernel)?;
         let mut whole = plan.add_aggregates(kernel);
@@ -131,6 +134,7 @@ impl Plan {
             }
             whole.bytes = whole.bytes.max(layout.bytes);
             plan.copies.insert(id, body.copy);
+            plan.contexts.add_calls_of(id, &body.source);
             plan.bodies.push(body);
         }
         plan.frame_bytes = whole.check("private")? as u64;

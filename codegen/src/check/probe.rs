@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use ferrocl_ir::{Args, BinaryOp, Builder, Condition, Op, Scalar, Space, Type, Value};
 
+use super::calls::Origin;
 use super::monitor::{Hook, State, Watch};
 use super::plan::{Plan, STAGE};
 use super::site::{Site, SiteKind, Sites};
@@ -26,8 +27,10 @@ pub struct Probe<'a> {
     pub watch: Value,
     pub table: Value,
     pub frame: Value,
-    /// The work-item, as it is added to a site.
+    /// The work-item and its context, as they are added to a site.
     pub caller: Value,
+    /// What new sites belong to.
+    pub origin: Origin,
 }
 
 impl<'a> Deref for Probe<'a> {
@@ -51,7 +54,7 @@ impl Probe<'_> {
 
     /// The number of a new site, at the builder's place in the source.
     pub fn site(&mut self, kind: SiteKind) -> Value {
-        self.sites.list.push(Site { span: self.builder.span, kind });
+        self.sites.list.push(Site { span: self.builder.span, kind, origin: self.origin });
         self.word(self.sites.list.len() as u64 - 1)
     }
 

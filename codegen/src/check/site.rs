@@ -3,12 +3,14 @@
 use ferrocl_ir::{Fences, ImageKind, Space, Span, TexelAccess};
 use rustc_hash::FxHashMap;
 
+use super::calls::Origin;
 use super::plan::{Object, Usage};
 
 #[derive(Clone, Debug)]
 pub struct Site {
     pub span: Span,
     pub kind: SiteKind,
+    pub(super) origin: Origin,
 }
 
 #[derive(Clone, Debug)]

@@ -7,6 +7,7 @@ use ferrocl_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use super::calls::Origin;
 use super::lookup::may_be_address;
 use super::plan::{Body, Plan};
 use super::poison::{Suspects, find_suspects, poison_type};
@@ -62,8 +63,9 @@ pub fn function(body: &Body, module: &Module, kernel: &Kernel, plan: &Plan, site
     let [watch, table, frame, caller, path] = std::array::from_fn(|index| builder.param(first_hidden + index));
     let anchors = (first_hidden - anchored.len()..first_hidden).map(|index| builder.param(index));
     let anchors = anchored.into_iter().zip(anchors).collect();
+    let origin = Origin { function: body.original, instruction: None };
     let mut translator = Translator {
-        probe: Probe { builder, plan, sites, watch, table, frame, caller },
+        probe: Probe { builder, plan, sites, watch, table, frame, caller, origin },
         body,
         source,
         path,
@@ -86,6 +88,7 @@ pub fn function(body: &Body, module: &Module, kernel: &Kernel, plan: &Plan, site
         if flow.predecessors(block).iter().any(|&from| flow.position(from) >= flow.position(block)) {
             let first = data.instructions.iter().map(|&value| source.values[value].span).find(|span| span.line > 0);
             translator.probe.span = loops.get(&block).copied().or(first).unwrap_or(source.span);
+            translator.probe.origin.instruction = None;
             translator.probe.poll(SiteKind::Loop);
         }
         data.instructions.iter().for_each(|&instruction| translator.instruction(instruction));
@@ -157,12 +160,19 @@ impl Translator<'_> {
         values.iter().map(|tracked| tracked.value).chain(poisons).collect()
     }
 
-    fn instruction(&mut self, instruction: Value) {
-        let source = self.source;
-        let ValueData { ref op, ref args, ty, span } = source.values[instruction];
+    /// Gives what follows the place of one of the source's values, if that has one.
+    fn move_to(&mut self, original: Value) {
+        let span = self.source.values[original].span;
         if span.line > 0 {
             self.probe.span = span;
+            self.probe.origin.instruction = Some(original);
         }
+    }
+
+    fn instruction(&mut self, instruction: Value) {
+        let source = self.source;
+        let ValueData { ref op, ref args, ty, .. } = source.values[instruction];
+        self.move_to(instruction);
         self.values[instruction] = match *op {
             Op::SlotAddress(_) | Op::GlobalAddress(_) => {
                 let object = self.fixed_object(instruction).expect("each variable is an object");
@@ -223,7 +233,9 @@ impl Translator<'_> {
         operands.extend(pointers.map(|&pointer| self.anchor(pointer)));
         let path = self.probe.binary_with(BinaryOp::Mul, self.path, PATH_FACTOR);
         let path = self.probe.binary_with(BinaryOp::Add, path, i64::from(instruction.as_u32()) + 1);
-        operands.extend([self.probe.watch, self.probe.table, self.probe.frame, self.probe.caller, path]);
+        let increment = self.probe.plan.contexts.increment(self.body.original, instruction);
+        let caller = self.probe.builder.binary_with(BinaryOp::Add, self.probe.caller, increment as i64);
+        operands.extend([self.probe.watch, self.probe.table, self.probe.frame, caller, path]);
         let value = self.probe.emit(op, &operands, ty);
         self.probe.return_if_stopped();
         if ty == Type::VOID || !self.tracks_poison() {
@@ -245,10 +257,7 @@ impl Translator<'_> {
             Terminator::Open => Terminator::Open,
             Terminator::Jump(edge) => Terminator::Jump(self.edge(edge)),
             Terminator::Branch(condition, edges) => {
-                let span = self.source.values[*condition].span;
-                if span.line > 0 {
-                    self.probe.span = span;
-                }
+                self.move_to(*condition);
                 let condition = self.require(*condition, Purpose::Condition);
                 Terminator::Branch(condition, edges.each_ref().map(|edge| self.edge(edge)))
             }

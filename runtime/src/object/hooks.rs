@@ -83,8 +83,16 @@ pub(crate) trait Sanitizer: Send + Sync {
         kernel: &Kernel,
         arguments: &Arguments,
         bound: &[codegen::Argument],
-        range: codegen::NdRange,
+        shape: Shape,
     ) -> Result<Box<dyn CheckedLaunch>>;
+}
+
+/// A launch's range as it runs, and the local size that its results may depend on.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    pub range: codegen::NdRange,
+    /// The application's, or else the runtime's choice if the kernel can tell that.
+    pub visible_local_size: Option<[usize; 3]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -30,7 +30,7 @@ pub use device_queue::DeviceQueue;
 pub(crate) use device_queue::{Enqueuer, KernelMemory, QueueRoom};
 pub(crate) use hooks::{
     Announcer, CheckedLaunch, Contents, Effect, GroupRunner, Hooks, Label, Operation, RandomKey, Sanitizer, Shadow,
-    Shuffler, Timeline, Tracer,
+    Shape, Shuffler, Timeline, Tracer,
 };
 pub use image::{Addressing, Filter, Format, Image, ImageKind, Layout, Sampler, WeakImage};
 pub(crate) use kernel::Entry;

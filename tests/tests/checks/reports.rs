@@ -37,16 +37,21 @@ fn a_finding_is_told_once_with_its_count() {
         "ferrocl: bounds: {message} (100000 times)
    at <source>:2:30 in kernel `scale`, work-item (10, 0, 0)
       | values[get_global_id(0)] = 2;
+  launch: global size 100010
 "
     );
     assert_eq!(text(output.stderr), expected);
     let finding = json!({
         "kind": "bounds", "kernel": "scale", "file": "<source>", "line": 2, "column": 30,
         "excerpt": "values[get_global_id(0)] = 2;", "work_item": [10, 0, 0], "message": message, "count": 100_000,
-        "object": "values", "offset": 40, "size": 4,
+        "object": "values", "offset": 40, "size": 4, "text": expected["ferrocl: ".len()..].trim_end(),
+        "launch": { "global_size": [100_010], "global_offset": [0], "local_size": null, "arguments": [], "options": "" },
     });
     let lines = fs::read_to_string(report).unwrap();
-    assert_eq!(Vec::from_iter(lines.lines().map(|line| line.parse::<Value>().unwrap())), [json!("earlier"), finding]);
+    let mut lines = Vec::from_iter(lines.lines().map(|line| line.parse::<Value>().unwrap()));
+    let process = lines[1].as_object_mut().unwrap().remove("process").unwrap();
+    assert_eq!(process["command"][1], "reports::a_finding_is_told_once_with_its_count");
+    assert_eq!(lines, [json!("earlier"), finding]);
 }
 
 #[test]
@@ -70,6 +75,7 @@ fn a_race_shows_both_sides() {
       | if (i == 13) *x = 2; // \u{1b}[2J
   and <source>:3:18 in kernel `turn`, work-item (2, 1, 0)
       | if (i == 6) *x = 1;
+  launch: global size 4 x 4, local size 2 x 2
 ";
     if let Some(output) = in_own_process(&[("FERROCL_CHECK", "race")], race) {
         assert_eq!(text(output.stderr), expected);
@@ -99,7 +105,10 @@ fn a_line_is_quoted_from_its_own_unit_of_a_linked_binary() {
     };
     if let Some(output) = in_own_process(&[("FERROCL_CHECK", "bounds")], overrun) {
         let errors = text(output.stderr);
-        assert!(errors.ends_with("| void set ( global int * p ) { p [ 1 ] = 0 ; }\n"), "{errors}");
+        assert!(
+            errors.contains("| void set ( global int * p ) { p [ 1 ] = 0 ; }\n      in `set`, called at"),
+            "{errors}"
+        );
     }
 }
 
@@ -139,5 +148,57 @@ fn an_access_that_breaks_only_flags_is_reported_and_made() {
             errors.contains("`to`, which is read-only") && errors.contains("`from`, which is write-only"),
             "{errors}"
         );
+    }
+}
+
+#[test]
+fn a_finding_leads_through_macros_and_calls_to_the_kernel() {
+    let overrun = || {
+        let source = "#define AT(p, i) p[i]
+#define CLEAR(p, i) AT(p, i) = 0
+void clear(global int *p, int i) { CLEAR(p, i); }
+void both(global int *p, int i) {
+    clear(p, 0);
+    clear(p, i);
+}
+#define BOTH(i) both(x, i)
+kernel void run(global int *x, int last, uchar2 pair, float scale) {
+    both(x, 0);
+    BOTH(last + STEP);
+    both(x, 1);
+}";
+        let client = Client::new();
+        let kernel = client.kernel_named(&client.build(source, "-D STEP=5"), "run");
+        client.launch(&kernel, &[&client.zeroed::<i32>(2), &-3i32, &0xff01u16, &0.5f32], &[1], None);
+        client.finish();
+    };
+    let expected = "ferrocl: bounds: write of 4 bytes at offset 8 of `x`, which has 8 bytes
+   at <source>:3:36 in kernel `run`, work-item (0, 0, 0)
+      | void clear(global int *p, int i) { CLEAR(p, i); }
+      expanded from `CLEAR` at <source>:2:30
+      | #define CLEAR(p, i) AT(p, i) = 0
+      in `clear`, called at <source>:6:5
+      | clear(p, i);
+      in `both`, called at <source>:11:5
+      | BOTH(last + STEP);
+      expanded from `BOTH` at <source>:8:17
+      | #define BOTH(i) both(x, i)
+  launch: global size 1, last = -3, pair = (1, 255), scale = 0.5
+  options: -D STEP=5
+  test: first\\nsecond
+";
+    if let Some(output) = in_own_process(&[("FERROCL_CHECK", "all"), ("FERROCL_TEST", "first\nsecond")], overrun) {
+        assert_eq!(text(output.stderr), expected);
+    }
+}
+
+#[test]
+fn a_clean_run_leaves_an_empty_report() {
+    let report = format!("{}/clean.jsonl", env!("CARGO_TARGET_TMPDIR"));
+    if std::env::var_os("FERROCL_CHECK").is_none() {
+        _ = fs::remove_file(&report);
+    }
+    if in_own_process(&[("FERROCL_CHECK", "arith"), ("FERROCL_CHECK_REPORT", &report)], || overrun(SCALE)).is_some() {
+        assert_eq!(fs::read_to_string(report).unwrap(), "");
     }
 }

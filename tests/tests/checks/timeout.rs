@@ -50,7 +50,7 @@ fn an_endless_loop_is_stopped_and_named() {
         });
         let Some(errors) = output.map(|output| String::from_utf8(output.stderr).unwrap()) else { continue };
         let start = "ferrocl: timeout: the kernel was stopped after 0.1 s, in this loop\n   at <source>:3:";
-        assert!(errors.starts_with(start) && errors.lines().count() == 3, "{source}\n{errors}");
+        assert!(errors.starts_with(start) && errors.matches("ferrocl: ").count() == 1, "{source}\n{errors}");
     }
 }
 

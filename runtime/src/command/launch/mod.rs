@@ -19,7 +19,7 @@ pub use range::NdRange;
 use super::Command;
 use crate::error::{Result, error};
 use crate::jit::{Selection, Share};
-use crate::object::{Arguments, Device, Kernel, Output, Plans};
+use crate::object::{Arguments, Device, Kernel, Output, Plans, Shape};
 use crate::sched::{Demand, WORKER_STACK_SIZE};
 use bind::Buffers;
 use family::Member;
@@ -72,8 +72,9 @@ impl Kernel {
 
         let range = range.in_groups_of(local, self.sub_group_size());
         let groups = range.group_count() as usize;
+        let shape = Shape { range, visible_local_size: given.or(footprint.observes_groups.then_some(local)) };
         let sanitizer = device.hooks().sanitizer.clone();
-        let check = sanitizer.map(|sanitizer| sanitizer.check_launch(self, arguments, &bound, range)).transpose()?;
+        let check = sanitizer.map(|sanitizer| sanitizer.check_launch(self, arguments, &bound, shape)).transpose()?;
         // No policy keeps a member of a shuffled family to one thread.
         let is_sequential =
             check.as_ref().is_some_and(|check| check.is_sequential()) || member.is_some() && key.is_some();

@@ -123,8 +123,11 @@ impl Program {
         let units = container.units.iter().map(Unit::load).collect::<Result<Vec<_>>>()?;
         let mut session = Session::new(device, ErrorCode::InvalidBinary);
         on_compiler_stack(|| {
-            if container.build == build_fingerprint() && dialect.is_some() {
-                let module = Module::from_bytes(container.ir).map_err(malformed)?;
+            if container.build == build_fingerprint()
+                && dialect.is_some()
+                && let module = Module::from_bytes(container.ir).map_err(malformed)?
+                && module.detail() >= session.detail()
+            {
                 ferrocl_ir::verify(&module).map_err(malformed)?;
                 let program = session.finish(kind, module, units)?;
                 program.0.binary.get_or_init(|| binary.into());

@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 use ferrocl_clc::{OptionError, Options, PreprocessedSource, Stage, Version};
 use ferrocl_codegen::{Footprint, Variables};
-use ferrocl_ir::{Headroom, Module, OutOfMemory};
+use ferrocl_ir::{Detail, Headroom, Module, OutOfMemory};
 use serde_json::json;
 
 use crate::config::Limits;
@@ -168,7 +168,13 @@ impl<'a> Session<'a> {
         Error::new(self.failure, cause)
     }
 
+    /// How much the device's tools need to be told of the source.
+    fn detail(&self) -> Detail {
+        if self.device.hooks().sanitizer.is_some() { Detail::Checking } else { Detail::None }
+    }
+
     fn compile(&mut self, source: &[u8], headers: &[(&str, &[u8])], options: &Options) -> Result<(Module, UnitSource)> {
+        let options = &Options { detail: self.detail(), ..options.clone() };
         let compilation = as_front_ends_see(self.device.limits(), |device| {
             ferrocl_clc::compile(&ferrocl_clc::Input { source, headers, options, device })
         });
@@ -330,6 +336,11 @@ impl Program {
 
     pub fn kind(&self) -> ProgramKind {
         self.0.kind
+    }
+
+    /// Those of each unit that has any.
+    pub(crate) fn options(&self) -> impl Iterator<Item = &str> {
+        self.0.units.iter().map(|unit| unit.options.trim()).filter(|options| !options.is_empty())
     }
 
     /// Whether a local size need not divide the global size.

@@ -1,11 +1,13 @@
 //! A fault as the user gets it: as text, and as the JSON whose keys are promised.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::circumstances::{LaunchFacts, Process};
+use super::printable::Printable;
 use crate::object::Expansion;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -46,6 +48,13 @@ pub struct Finding {
     /// The second place that the message speaks of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other: Option<SourceLocation>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub launch: Option<LaunchFacts>,
+    /// The test that enqueued the command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub process: Option<Process>,
 }
 
 /// What the host does has no place, and leaves all of this empty.
@@ -63,6 +72,29 @@ pub struct SourceLocation {
     /// Its global id.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub work_item: Option<[u64; 3]>,
+    /// The macros that this place uses, then the call of its function with that one's macros, and so on to the kernel.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub trace: Vec<Step>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Step {
+    #[serde(flatten)]
+    pub via: Via,
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Via {
+    /// The step is in the body of this macro.
+    Macro(String),
+    /// The step is a call of this function.
+    Call(String),
 }
 
 /// What tells one fault from another.
@@ -86,7 +118,8 @@ impl Identity {
 
 impl Finding {
     pub fn new(kind: Kind, place: SourceLocation, message: String) -> Self {
-        Self { kind, place, message, count: 1, object: None, offset: None, size: None, other: None }
+        let (object, offset, size, other, launch, test, process) = Default::default();
+        Self { kind, place, message, count: 1, object, offset, size, other, launch, test, process }
     }
 
     pub fn identity(&self) -> Identity {
@@ -109,6 +142,7 @@ fn hash(value: impl std::hash::Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
+/// The alternate form is for readers outside the process, and names that unless there is a test to name.
 impl fmt::Display for Finding {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}: {}", self.kind, Printable(&self.message))?;
@@ -116,7 +150,13 @@ impl fmt::Display for Finding {
             write!(formatter, " ({} times)", self.count)?;
         }
         self.place.write(formatter, " at")?;
-        self.other.iter().try_for_each(|other| other.write(formatter, "and"))
+        self.other.iter().try_for_each(|other| other.write(formatter, "and"))?;
+        self.launch.iter().try_for_each(|launch| write!(formatter, "\n{launch}"))?;
+        match (&self.test, &self.process) {
+            (Some(test), _) => write!(formatter, "\n  test: {}", Printable(test)),
+            (None, Some(process)) if formatter.alternate() => write!(formatter, "\n  {process}"),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -131,19 +171,23 @@ impl SourceLocation {
         column.iter().try_for_each(|column| write!(formatter, ":{column}"))?;
         write!(formatter, " in kernel `{}`", Printable(kernel))?;
         self.work_item.iter().try_for_each(|[x, y, z]| write!(formatter, ", work-item ({x}, {y}, {z})"))?;
+        self.excerpt.iter().try_for_each(|excerpt| write!(formatter, "\n      | {}", Printable(excerpt)))?;
+        self.trace.iter().try_for_each(|step| write!(formatter, "\n      {step}"))
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} at {}:{}:{}", self.via, Printable(&self.file), self.line, self.column)?;
         self.excerpt.iter().try_for_each(|excerpt| write!(formatter, "\n      | {}", Printable(excerpt)))
     }
 }
 
-/// The user's text, which must not steer a terminal or start a line of a log.
-struct Printable<'a>(&'a str);
-
-impl fmt::Display for Printable<'_> {
+impl fmt::Display for Via {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|character| match character {
-            '\t' => formatter.write_char(' '),
-            _ if character.is_control() => write!(formatter, "{}", character.escape_default()),
-            _ => formatter.write_char(character),
-        })
+        match self {
+            Self::Macro(name) => write!(formatter, "expanded from `{}`", Printable(name)),
+            Self::Call(name) => write!(formatter, "in `{}`, called", Printable(name)),
+        }
     }
 }

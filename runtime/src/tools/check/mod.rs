@@ -3,11 +3,13 @@
 //! [`launch`] watches one launch from the inside, and [`commands`] compares what whole commands have touched. What
 //! outlives a command is in its memory's [`Ledger`]. A device that checks nothing has no [`Checker`] and no ledgers.
 
+mod circumstances;
 mod commands;
 mod finding;
 mod launch;
 mod ledger;
 mod paged;
+mod printable;
 mod quotation;
 mod report;
 mod suppressions;
@@ -18,16 +20,16 @@ use std::time::Duration;
 
 use commands::{Moment, Touch};
 use ferrocl_codegen as codegen;
-pub use finding::{Finding, Kind, SourceLocation};
+pub use finding::{Finding, Kind, SourceLocation, Step, Via};
 use launch::Inspection;
 use ledger::Ledger;
 use report::Reporter;
-pub use report::{Record, append_finding};
+pub use report::{Record, append_finding, create_report};
 pub use suppressions::Suppressions;
 
 use crate::config::{Checks, Config};
 use crate::error::Result;
-use crate::object::{Arguments, CheckedLaunch, Contents, Kernel, Operation, Sanitizer, Shadow};
+use crate::object::{Arguments, CheckedLaunch, Contents, Kernel, Operation, Sanitizer, Shadow, Shape};
 use crate::sched::Observer;
 
 pub(crate) struct Checker {
@@ -67,8 +69,9 @@ impl Sanitizer for Checker {
         kernel: &Kernel,
         arguments: &Arguments,
         bound: &[codegen::Argument],
-        range: codegen::NdRange,
+        shape: Shape,
     ) -> Result<Box<dyn CheckedLaunch>> {
-        Ok(Box::new(Inspection::new(self, kernel, arguments, bound, range)?))
+        self.reporter.open_report();
+        Ok(Box::new(Inspection::new(self, kernel, arguments, bound, shape)?))
     }
 }

@@ -1,12 +1,15 @@
 //! Where findings go: standard error, the report file and `ferrocl run`.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
+use super::circumstances::Process;
 use super::finding::Identity;
 use super::{Finding, Suppressions};
 use crate::config::Config;
@@ -55,7 +58,19 @@ pub(super) struct Reporter {
     report: Option<PathBuf>,
     supervisor: Option<Supervisor>,
     suppressions: OnceBox<Suppressions>,
-    reported: ProcessLocal<Mutex<Vec<Identity>>>,
+    has_opened_report: AtomicBool,
+    reported: ProcessLocal<Mutex<Reported>>,
+}
+
+/// The faults of each test.
+type Reported = HashMap<Option<String>, Vec<Identity>>;
+
+/// A finding as a report has it.
+#[derive(Serialize)]
+struct Line<'a> {
+    #[serde(flatten)]
+    finding: &'a Finding,
+    text: &'a str,
 }
 
 impl Reporter {
@@ -66,6 +81,7 @@ impl Reporter {
             report: config.check_report.as_ref().map(absolute),
             supervisor: Supervisor::of(config),
             suppressions: OnceBox::new(),
+            has_opened_report: AtomicBool::new(false),
             reported: ProcessLocal::new(),
         }
     }
@@ -75,20 +91,32 @@ impl Reporter {
         self.supervisor.as_ref().map(Supervisor::announce_fault)
     }
 
-    /// Does nothing if the same fault has been reported before.
-    pub fn report(&self, finding: &Finding) {
-        if !self.is_new(finding.identity()) {
+    /// An empty report tells a run without findings from one in which nothing was checked.
+    pub fn open_report(&self) {
+        if let Some(path) = &self.report
+            && !self.has_opened_report.swap(true, Ordering::Relaxed)
+            && let Err(cause) = create_report(path)
+        {
+            os::print_error(&cause);
+        }
+    }
+
+    /// Does nothing if the same fault has been reported before, for the same test.
+    pub fn report(&self, mut finding: Finding) {
+        if !self.is_new(&finding) {
             return;
         }
+        finding.process = Some(Process::this());
+        let (text, finding) = (&finding.to_string(), &finding);
         let folder = self.supervisor.as_ref().map(Supervisor::folder);
         let suppressions =
             self.suppressions.get_or_init(|| Box::new(folder.map(Folder::suppressions).unwrap_or_default()));
         let record = Record::new(finding.clone(), suppressions);
         if !record.is_accepted {
-            os::print_error(&finding.to_string());
+            os::print_error(text);
         }
         let outcomes = [
-            self.report.as_ref().map(|path| append_finding(path, finding)),
+            self.report.as_ref().map(|path| append_finding(path, &Line { finding, text })),
             folder.map(|folder| append_finding(&folder.records_file(), &record)),
         ];
         for cause in outcomes.into_iter().flatten().filter_map(Result::err) {
@@ -97,12 +125,19 @@ impl Reporter {
         }
     }
 
-    fn is_new(&self, identity: Identity) -> bool {
-        let mut reported = lock(self.reported.get());
+    fn is_new(&self, finding: &Finding) -> bool {
+        let (mut by_test, identity) = (lock(self.reported.get()), finding.identity());
+        let reported = by_test.entry(finding.test.clone()).or_default();
         let is_new = !reported.iter().any(|known| known.is_same_fault(&identity));
         reported.extend(is_new.then_some(identity));
         is_new
     }
+}
+
+/// Leaves a report that exists as it is.
+pub fn create_report(path: &Path) -> Result<(), String> {
+    let file = File::options().append(true).create(true).open(path);
+    file.map(drop).map_err(|cause| format!("cannot write {path:?}: {cause}"))
 }
 
 /// Adds a line in one write, so that processes can share the file.

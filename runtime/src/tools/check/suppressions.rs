@@ -10,7 +10,20 @@ use super::quotation::quotes;
 use super::{Finding, Kind, SourceLocation};
 
 /// The keys of a report that differ from run to run or from release to release, and so are not compared.
-const IGNORED_KEYS: [&str; 7] = ["column", "work_item", "message", "count", "offset", "size", "other"];
+const IGNORED_KEYS: &[&str] = &[
+    "column",
+    "work_item",
+    "message",
+    "count",
+    "offset",
+    "size",
+    "other",
+    "trace",
+    "launch",
+    "test",
+    "process",
+    "text",
+];
 
 #[derive(Debug, Default)]
 pub struct Suppressions(Vec<Pattern>);

@@ -13,6 +13,8 @@ use crate::tools::check::Kind;
 pub(super) struct Visit {
     pub site: usize,
     pub work_item: [u64; 3],
+    /// The chain of calls, which is not kept for the earlier side of a race.
+    pub context: Option<u32>,
 }
 
 /// Where an access goes.

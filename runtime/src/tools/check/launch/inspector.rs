@@ -73,7 +73,7 @@ impl<'a> Inspector<'a> {
     }
 
     fn visit(&self, state: &State, site: usize) -> Visit {
-        Visit { site, work_item: self.group.global_id(state.local_id) }
+        Visit { site, work_item: self.group.global_id(state.local_id), context: Some(state.context) }
     }
 
     pub fn start_group(&mut self, group: u64) {

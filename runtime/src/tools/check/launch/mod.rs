@@ -22,10 +22,11 @@ use ferrocl_codegen::{self as codegen, NdRange};
 use ferrocl_ir::Span;
 use watcher::Watcher;
 
+use super::circumstances::running_test;
 use super::{Checker, SourceLocation, Touch};
 use crate::config::Checks;
 use crate::error::{Error, ErrorCode, Result, error};
-use crate::object::{Arguments, CheckedLaunch, GroupRunner, Kernel, Output, on_compiler_stack};
+use crate::object::{Arguments, CheckedLaunch, GroupRunner, Kernel, Output, Shape, on_compiler_stack};
 use crate::os::lock;
 use crate::tools::supervision::Unreported;
 use bindings::Bindings;
@@ -63,6 +64,7 @@ impl Kernel {
             expansion: excerpt.as_ref().map(|excerpt| excerpt.expansion.clone()),
             excerpt: excerpt.map(|excerpt| excerpt.text),
             work_item,
+            trace: Vec::new(),
         }
     }
 }
@@ -73,6 +75,8 @@ pub(crate) struct Inspection {
     kernel: Kernel,
     code: Arc<Instrumented>,
     range: NdRange,
+    visible_local_size: Option<[usize; 3]>,
+    test: Option<String>,
     bindings: Bindings,
     /// When the first thread began.
     start: OnceLock<u64>,
@@ -90,7 +94,7 @@ impl Inspection {
         kernel: &Kernel,
         arguments: &Arguments,
         bound: &[codegen::Argument],
-        range: NdRange,
+        Shape { range, visible_local_size }: Shape,
     ) -> Result<Self> {
         let code = kernel.instrumented(&checker)?.clone();
         Ok(Self {
@@ -99,6 +103,8 @@ impl Inspection {
             kernel: kernel.clone(),
             code,
             range,
+            visible_local_size,
+            test: running_test(),
             start: OnceLock::new(),
             failure: OnceLock::new(),
             tally: Mutex::default(),
@@ -129,7 +135,7 @@ impl Inspection {
     }
 
     fn report(&self, sighting: &Sighting) {
-        self.checker.reporter.report(&sighting.word(self));
+        self.checker.reporter.report(sighting.word(self));
     }
 }
 

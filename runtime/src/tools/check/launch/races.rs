@@ -315,7 +315,10 @@ impl<'a> Races<'a> {
     fn identify(&self, stamp: Stamp) -> Rival {
         let (number, size) = (u64::from(stamp.work_item), self.inspection.group_size());
         let work_item = self.inspection.range.group(number / size).global_id(number % size);
-        Rival { visit: Visit { site: stamp.site as usize, work_item }, is_of_group: self.clock.is_of_group(stamp) }
+        Rival {
+            visit: Visit { site: stamp.site as usize, work_item, context: None },
+            is_of_group: self.clock.is_of_group(stamp),
+        }
     }
 }
 

@@ -1,13 +1,16 @@
 //! Turns a kernel's fault into a finding.
 
 use ferrocl_codegen::check::{Access, Purpose, SiteKind};
+use ferrocl_ir::Span;
 
 use super::Inspection;
 use super::bindings::Storage;
 use super::faults::{Fault, Sighting, Target, Visit};
+use crate::object::Shape;
 use crate::os;
+use crate::tools::check::circumstances::LaunchFacts;
 use crate::tools::check::commands::Use;
-use crate::tools::check::{Finding, SourceLocation};
+use crate::tools::check::{Finding, SourceLocation, Step, Via};
 
 impl Sighting {
     pub fn word(&self, inspection: &Inspection) -> Finding {
@@ -30,6 +33,9 @@ impl Sighting {
             (finding.offset, finding.size) = (Some(target.offset), Some(inspection.access_at(visit.site).bytes));
         }
         finding.other = other.map(|visit| inspection.place_of(visit));
+        let shape = Shape { range: inspection.range, visible_local_size: inspection.visible_local_size };
+        finding.launch = Some(LaunchFacts::new(&inspection.kernel, shape, &inspection.bindings.arguments));
+        finding.test.clone_from(&inspection.test);
         finding
     }
 
@@ -82,7 +88,26 @@ impl Sighting {
 
 impl Inspection {
     fn place_of(&self, visit: Visit) -> SourceLocation {
-        self.kernel.place(self.span_of(visit), Some(visit.work_item))
+        SourceLocation { trace: self.trace_of(visit), ..self.kernel.place(self.span_of(visit), Some(visit.work_item)) }
+    }
+
+    fn trace_of(&self, visit: Visit) -> Vec<Step> {
+        let program = &self.kernel.program;
+        let step = |via, Span { file, line, column }, excerpt| {
+            let file = program.module().files.get(file as usize).cloned().unwrap_or_default();
+            Step { via, file, line, column, excerpt }
+        };
+        let (mut trace, mut callee) = (Vec::new(), None);
+        // The built-in library has no place in the source.
+        for frame in self.code.calls_to(visit.site, visit.context).iter().filter(|frame| frame.span.line > 0) {
+            if let Some(callee) = callee.replace(frame.function) {
+                let excerpt = program.excerpt(frame.span).map(|excerpt| excerpt.text);
+                trace.push(step(Via::Call(callee.into()), frame.span, excerpt));
+            }
+            let macros = frame.macros.iter();
+            trace.extend(macros.map(|it| step(Via::Macro(it.name.to_string()), it.span, Some(it.excerpt.to_string()))));
+        }
+        trace
     }
 
     fn name_of(&self, object: usize) -> Option<&str> {
