@@ -69,6 +69,11 @@ impl PreprocessedSource {
         self.sources.file_names()
     }
 
+    /// The text of one of those files, put together from its lines if `#line` has named it.
+    pub fn file_text(&self, file: &str) -> Vec<u8> {
+        self.sources.text_of(file)
+    }
+
     /// The text of a line that holds code, as it was before macros were expanded.
     pub fn line(&self, file: &str, line: u32) -> Option<Vec<u8>> {
         let (before, after) = self.sources.line_around(self.tokens_on(file, line).next()?.location)?;

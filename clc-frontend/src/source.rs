@@ -193,6 +193,33 @@ impl SourceMap {
         &self.names
     }
 
+    /// A text whose lines have the numbers that positions in the file of this name have.
+    pub(crate) fn text_of(&self, name: &str) -> Vec<u8> {
+        /// A `#line` beyond this would only make an absurd file.
+        const MAX_LINES: usize = 1 << 22;
+        let Some(&number) = self.numbers.get(name) else { return Vec::new() };
+        if let Some(file) = self.files.iter().find(|file| file.name == number && file.markers.is_empty()) {
+            return file.text.to_vec();
+        }
+        let mut lines = Vec::<&[u8]>::new();
+        for file in &self.files {
+            let starts = (0..file.text.len()).filter(|&index| index == 0 || ends_line(&file.text, index - 1));
+            for (physical, start) in starts.enumerate() {
+                let location = Location::at(file.start + start as u32);
+                let (Some(span), Some((_, text))) = (self.locate(location), self.line_around(location)) else {
+                    continue;
+                };
+                let is_marker = file.markers.binary_search_by_key(&(physical + 1), |marker| marker.from).is_ok();
+                let line = span.line as usize;
+                if span.file == number && !is_marker && !text.is_empty() && (1..MAX_LINES).contains(&line) {
+                    lines.resize(lines.len().max(line), &[]);
+                    lines[line - 1] = text;
+                }
+            }
+        }
+        lines.into_iter().flat_map(|line| [line, b"\n"]).flatten().copied().collect()
+    }
+
     fn locate(&self, location: Location) -> Option<Span> {
         let (index, offset) = self.find(location)?;
         let file = &self.files[index];

@@ -74,6 +74,7 @@ fn settings(device: &Device) -> Vec<Row> {
         ("FERROCL_CHECK", or_none(given("FERROCL_CHECK"))),
         ("FERROCL_CHECK_REPORT", path(&config.check_report)),
         ("FERROCL_TIMEOUT", or_none(config.timeout.map(|limit| limit.as_secs_f64()))),
+        ("FERROCL_DUMP", path(&config.dump)),
         ("FERROCL_PERF_MAP", u8::from(config.perf_map).to_string()),
     ]
 }

@@ -2,6 +2,8 @@
 
 mod build;
 mod doctor;
+mod dump;
+mod faulty;
 mod info;
 mod install;
 mod spirv;

@@ -55,6 +55,8 @@ pub struct Config {
     /// How long a launch may run before it is stopped and fails. With a limit, kernels run one work-item or sub-group
     /// at a time.
     pub timeout: Option<Duration>,
+    /// A folder to write each distinct program's source and options to. Findings then name those files.
+    pub dump: Option<PathBuf>,
     /// The folder of the `ferrocl run` above the process.
     pub(crate) supervisor: Option<PathBuf>,
 }
@@ -164,6 +166,7 @@ impl Config {
             checks: setting("FERROCL_CHECK", str::parse)?.unwrap_or_default(),
             check_report: raw_setting("FERROCL_CHECK_REPORT", |path| Ok(path.into()))?,
             timeout: setting("FERROCL_TIMEOUT", parse_seconds)?,
+            dump: raw_setting("FERROCL_DUMP", |path| Ok(std::path::absolute(path).unwrap_or_else(|_| path.into())))?,
             supervisor: raw_setting(SUPERVISOR_VARIABLE, |path| Ok(path.into()))?,
         })
     }

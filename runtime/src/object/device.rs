@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use ferrocl_codegen::{self as codegen, CpuLevel};
 
 use super::partition::ComputeUnits;
-use super::program::build_fingerprint;
+use super::program::{Dump, build_fingerprint};
 use crate::config::{Config, Cpu, Limits, MAX_DEVICES, MAX_THREADS};
 use crate::error::{Result, ensure, error};
 use crate::object::{AddressBook, CodeCache, Hooks, Label, Operation, RandomKey};
@@ -186,6 +186,10 @@ impl Device {
 
     pub(crate) fn code_cache(&self) -> &CodeCache {
         &self.root.code_cache
+    }
+
+    pub(crate) fn dump(&self) -> Option<Dump<'_>> {
+        self.config().dump.as_deref().map(Dump)
     }
 
     pub(crate) fn hooks(&self) -> &Hooks {

@@ -18,7 +18,7 @@ use ferrocl_clc::Options;
 use ferrocl_ir::Module;
 use serde::{Deserialize, Serialize};
 
-use super::{Program, ProgramKind, Session, Spirv, Unit, UnitSource};
+use super::{Dump, Program, ProgramKind, Session, Spirv, Unit, UnitSource};
 use crate::error::{ErrorCode, Result, ensure, error};
 use crate::object::{Device, on_compiler_stack};
 
@@ -83,6 +83,14 @@ impl Unit {
         StoredUnit::OpenClC { source, options }
     }
 
+    fn copy_to(&self, dump: Dump) {
+        match &self.source {
+            UnitSource::Tokens(_) => unreachable!("a binary holds text"),
+            UnitSource::Text(text) => dump.add_unit(text, ".cl", &self.options),
+            UnitSource::Spirv(spirv) => dump.add_unit(spirv.bytes(), ".spv", &self.options),
+        }
+    }
+
     fn load(stored: &StoredUnit) -> Result<Arc<Self>> {
         let (source, options) = match *stored {
             StoredUnit::OpenClC { ref source, ref options } => (UnitSource::Text(source.to_vec()), options),
@@ -121,6 +129,7 @@ impl Program {
         dialect.iter().flatten().try_for_each(|&(name, was_present)| require_same(device, name, was_present))?;
         let kind = *KINDS.get(usize::from(container.kind)).ok_or_else(|| malformed("its kind is unknown"))?;
         let units = container.units.iter().map(Unit::load).collect::<Result<Vec<_>>>()?;
+        device.dump().inspect(|&dump| units.iter().for_each(|unit| unit.copy_to(dump)));
         let mut session = Session::new(device, ErrorCode::InvalidBinary);
         on_compiler_stack(|| {
             if container.build == build_fingerprint()

@@ -38,12 +38,23 @@ impl Program {
     }
 
     fn quote(&self, span: Span) -> Option<Excerpt> {
-        let files = self.module().files.get(..=span.file as usize)?;
-        // Each unit's files follow those of the last, and begin with the same name.
-        let unit = self.0.units.get(files.iter().filter(|&name| *name == files[0]).count() - 1)?;
-        let file = &files[span.file as usize];
+        let file = self.module().files.get(span.file as usize)?;
+        self.with_source(self.unit_of(span.file as usize), |source, is_from_binary| {
+            Excerpt::new(source, file, span, is_from_binary.then(|| source.identifiers()))
+        })?
+    }
+
+    /// Each unit's files follow those of the last, and begin with the same name.
+    pub(super) fn unit_of(&self, file: usize) -> usize {
+        let files = &self.module().files[..=file];
+        files.iter().filter(|&name| *name == files[0]).count() - 1
+    }
+
+    /// Also tells `look` whether the unit is from a binary. SPIR-V has no source.
+    pub(super) fn with_source<T>(&self, unit: usize, look: impl FnOnce(&PreprocessedSource, bool) -> T) -> Option<T> {
+        let unit = self.0.units.get(unit)?;
         let text = match &unit.source {
-            UnitSource::Tokens(source) => return Excerpt::new(source, file, span, None),
+            UnitSource::Tokens(source) => return Some(look(source, false)),
             UnitSource::Spirv(_) => return None,
             UnitSource::Text(text) => text,
         };
@@ -51,7 +62,7 @@ impl Program {
         let mut session = Session::new(self.device(), ErrorCode::InvalidBinary);
         let (_, source) = on_compiler_stack(|| session.compile(text, &[], &options)).ok()?;
         let UnitSource::Tokens(source) = source else { return None };
-        Excerpt::new(&source, file, span, Some(source.identifiers()))
+        Some(look(&source, true))
     }
 }
 

@@ -3,7 +3,9 @@
 //! A build goes as far as linked IR, and so finds every error. Native code waits for a kernel's first launch.
 
 mod binary;
+mod dump;
 mod excerpt;
+mod listing;
 mod spirv;
 mod variables;
 
@@ -19,8 +21,10 @@ use crate::error::{Error, ErrorCode, Result, ensure, error};
 use crate::object::{Device, Entry, Kernel, Label, Memory, ProgramCode, on_compiler_stack};
 use crate::os::Subnormals;
 pub(super) use binary::build_fingerprint;
+pub(crate) use dump::Dump;
 use excerpt::Excerpts;
 pub(crate) use excerpt::{Expansion, REACH};
+use listing::Listing;
 pub use spirv::Spirv;
 
 /// The most memory that a module takes: for each value that is linked, and for each byte of SPIR-V or of a binary.
@@ -47,6 +51,7 @@ struct Contents {
     code: Arc<ProgramCode>,
     binary: OnceLock<Arc<[u8]>>,
     excerpts: Excerpts,
+    listing: Listing,
     allows_non_uniform_groups: bool,
     requires_uniform_groups: bool,
     subnormals: Subnormals,
@@ -215,7 +220,7 @@ impl<'a> Session<'a> {
         let is_shareable = kind == ProgramKind::Executable && variables.is_none() && device.hooks().sanitizer.is_none();
         let code = if is_shareable { device.code_cache().code_of(&module) } else { ProgramCode::new(&module).into() };
         let may_flush = units.iter().all(|unit| unit.options().is_ok_and(|options| options.denorms_are_zero));
-        let (binary, excerpts) = Default::default();
+        let (binary, excerpts, listing) = Default::default();
         Ok(Program(Arc::new(Contents {
             device,
             kind,
@@ -225,6 +230,7 @@ impl<'a> Session<'a> {
             code,
             binary,
             excerpts,
+            listing,
             allows_non_uniform_groups,
             requires_uniform_groups: self.requires_uniform_groups,
             subnormals: if may_flush { Subnormals::Flushed } else { Subnormals::Kept },
@@ -292,6 +298,7 @@ fn first_error(log: &str) -> String {
 
 impl Program {
     pub fn build(device: &Device, source: &[u8], options: &str) -> Built {
+        device.dump().inspect(|dump| dump.add_unit(source, ".cl", options));
         Session::run(device, (Stage::Build, Input::Source), options, |session, parsed| {
             let (module, source) = session.compile(source, &[], &parsed)?;
             session.link(ProgramKind::Executable, &[&module], vec![Arc::new(Unit { source, options: options.into() })])
@@ -300,6 +307,7 @@ impl Program {
 
     /// `headers` are names that `#include` can use, with their text.
     pub fn compile(device: &Device, source: &[u8], headers: &[(&str, &[u8])], options: &str) -> Built {
+        device.dump().inspect(|dump| dump.add_unit(source, ".cl", options));
         Session::run(device, (Stage::Compile, Input::Source), options, |session, parsed| {
             let (module, source) = session.compile(source, headers, &parsed)?;
             session.finish(ProgramKind::Object, module, vec![Arc::new(Unit { source, options: options.into() })])

@@ -97,6 +97,7 @@ impl Session<'_> {
 
 impl Program {
     pub fn build_spirv(device: &Device, spirv: &Spirv, options: &str) -> Built {
+        device.dump().inspect(|dump| dump.add_unit(spirv.bytes(), ".spv", options));
         Session::run(device, (Stage::Build, Input::Compiled), options, |session, parsed| {
             let module = session.translate(spirv, &parsed, true)?;
             session.link(ProgramKind::Executable, &[&module], spirv.unit(options))
@@ -104,6 +105,7 @@ impl Program {
     }
 
     pub fn compile_spirv(device: &Device, spirv: &Spirv, options: &str) -> Built {
+        device.dump().inspect(|dump| dump.add_unit(spirv.bytes(), ".spv", options));
         Session::run(device, (Stage::Compile, Input::Compiled), options, |session, parsed| {
             let module = session.translate(spirv, &parsed, false)?;
             session.finish(ProgramKind::Object, module, spirv.unit(options))

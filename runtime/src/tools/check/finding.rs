@@ -62,6 +62,9 @@ pub struct Finding {
 pub struct SourceLocation {
     pub kernel: Option<String>,
     pub file: Option<String>,
+    /// A real file with its text, if sources are dumped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
     pub line: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub column: Option<u32>,
@@ -82,6 +85,8 @@ pub struct Step {
     #[serde(flatten)]
     pub via: Via,
     pub file: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
     pub line: u32,
     pub column: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -167,7 +172,7 @@ impl SourceLocation {
 
     fn write(&self, formatter: &mut fmt::Formatter<'_>, preposition: &str) -> fmt::Result {
         let Self { kernel: Some(kernel), file: Some(file), line: Some(line), column, .. } = self else { return Ok(()) };
-        write!(formatter, "\n  {preposition} {}:{line}", Printable(file))?;
+        write!(formatter, "\n  {preposition} {}:{line}", Printable(self.path.as_ref().unwrap_or(file)))?;
         column.iter().try_for_each(|column| write!(formatter, ":{column}"))?;
         write!(formatter, " in kernel `{}`", Printable(kernel))?;
         self.work_item.iter().try_for_each(|[x, y, z]| write!(formatter, ", work-item ({x}, {y}, {z})"))?;
@@ -178,7 +183,8 @@ impl SourceLocation {
 
 impl fmt::Display for Step {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} at {}:{}:{}", self.via, Printable(&self.file), self.line, self.column)?;
+        let file = self.path.as_ref().unwrap_or(&self.file);
+        write!(formatter, "{} at {}:{}:{}", self.via, Printable(file), self.line, self.column)?;
         self.excerpt.iter().try_for_each(|excerpt| write!(formatter, "\n      | {}", Printable(excerpt)))
     }
 }

@@ -23,6 +23,7 @@ const IGNORED_KEYS: &[&str] = &[
     "test",
     "process",
     "text",
+    "path",
 ];
 
 #[derive(Debug, Default)]

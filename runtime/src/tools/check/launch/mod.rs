@@ -59,6 +59,7 @@ impl Kernel {
         SourceLocation {
             kernel: Some(self.name().into()),
             file: self.program.module().files.get(span.file as usize).cloned(),
+            path: self.program.dumped_path(span.file),
             line: Some(span.line),
             column: Some(span.column),
             expansion: excerpt.as_ref().map(|excerpt| excerpt.expansion.clone()),

@@ -94,8 +94,9 @@ impl Inspection {
     fn trace_of(&self, visit: Visit) -> Vec<Step> {
         let program = &self.kernel.program;
         let step = |via, Span { file, line, column }, excerpt| {
+            let path = program.dumped_path(file);
             let file = program.module().files.get(file as usize).cloned().unwrap_or_default();
-            Step { via, file, line, column, excerpt }
+            Step { via, file, path, line, column, excerpt }
         };
         let (mut trace, mut callee) = (Vec::new(), None);
         // The built-in library has no place in the source.

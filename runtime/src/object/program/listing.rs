@@ -1,0 +1,71 @@
+//! The text of a program's files, and real files that have it.
+
+use std::path::{self, Path, PathBuf};
+use std::sync::OnceLock;
+
+use ferrocl_ir::MAIN_FILE;
+use serde::{Deserialize, Serialize};
+
+use super::{Dump, Program};
+
+/// The most characters of a file's own name that its copy has.
+const LONGEST_NAME: usize = 100;
+
+#[derive(Default)]
+pub(super) struct Listing {
+    /// One for each of the module's files.
+    paths: OnceLock<Vec<Option<PathBuf>>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct SourceFile {
+    pub unit: usize,
+    pub name: String,
+    /// Empty if it is not known.
+    pub text: Vec<u8>,
+}
+
+impl SourceFile {
+    pub fn copy_to(&self, dump: Dump) -> Option<PathBuf> {
+        let own_name = Path::new(&self.name).file_name().unwrap_or_default().display();
+        let ending = if self.name == MAIN_FILE { ".cl".into() } else { format!("-{own_name}") };
+        let ending = String::from_iter(ending.chars().take(LONGEST_NAME));
+        (!self.text.is_empty()).then(|| dump.add(&self.text, &ending))?
+    }
+
+    /// A header, or the file that a `#line` names, is best shown where it is.
+    fn original(&self) -> Option<PathBuf> {
+        let exists = !self.name.contains(char::is_control) && Path::new(&self.name).is_file();
+        path::absolute(&self.name).ok().filter(|_| exists)
+    }
+}
+
+impl Program {
+    /// One for each of the module's files. A program from a binary has them only as they were after preprocessing.
+    pub(crate) fn source_files(&self) -> Vec<SourceFile> {
+        let file = |(index, name): (usize, &String)| SourceFile {
+            unit: self.unit_of(index),
+            name: name.clone(),
+            text: Vec::new(),
+        };
+        let mut files = Vec::from_iter(self.module().files.iter().enumerate().map(file));
+        for of_unit in files.chunk_by_mut(|a, b| a.unit == b.unit) {
+            self.with_source(of_unit[0].unit, |source, _| {
+                of_unit.iter_mut().for_each(|file| file.text = source.file_text(&file.name));
+            });
+        }
+        files
+    }
+
+    /// A real file for each of the module's, where there is one or `dump` can hold one.
+    pub(crate) fn source_paths(&self, dump: Dump) -> &[Option<PathBuf>] {
+        let path_of = |file: &SourceFile| file.original().or_else(|| file.copy_to(dump));
+        self.0.listing.paths.get_or_init(|| self.source_files().iter().map(path_of).collect())
+    }
+
+    /// What a finding shows in place of a file's name.
+    pub(crate) fn dumped_path(&self, file: u32) -> Option<String> {
+        let paths = self.source_paths(self.device().dump()?);
+        Some(paths.get(file as usize)?.as_ref()?.display().to_string())
+    }
+}
