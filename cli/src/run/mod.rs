@@ -1,8 +1,11 @@
 //! `ferrocl run`: points the ICD loader at the driver, runs the program, and says what its kernels did wrong.
 
 mod child;
+mod junit;
 mod loader;
+mod output;
 mod report;
+mod sarif;
 mod witness;
 
 use std::ffi::OsString;
@@ -13,12 +16,13 @@ use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use ferrocl::{Checks, Config};
-use ferrocl_runtime::{Alarm, Folder, Suppressions, built_in_profile};
+use ferrocl_runtime::{Alarm, Folder, Suppressions, built_in_profile, print_error};
 use tempfile::TempDir;
 
 use crate::Failure;
 use crate::layout::find_driver;
-use report::Report;
+use output::Output;
+use report::{Objection, Report};
 pub use witness::testify;
 
 /// The statuses that a shell gives.
@@ -36,6 +40,12 @@ pub struct Options {
     /// Accepts the findings that this file lists, one JSON object on each line
     #[arg(long, value_name = "FILE", requires = "check")]
     suppress: Vec<PathBuf>,
+    /// Also writes the findings to this file, as SARIF
+    #[arg(long, value_name = "FILE", requires = "check")]
+    sarif: Option<PathBuf>,
+    /// Also writes the findings to this file, as JUnit XML
+    #[arg(long, value_name = "FILE", requires = "check")]
+    junit: Option<PathBuf>,
     /// The program and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -56,6 +66,7 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
     // A bad setting is better reported here than as a program's failure to find a platform.
     let config = Config::from_env()?;
     let suppressions = options.suppress.iter().map(|path| read_suppressions(path)).collect::<Result<Vec<_>, _>>()?;
+    let (sarif, junit) = (Output::open(options.sarif.as_deref())?, Output::open(options.junit.as_deref())?);
     let mut command = command(options, &config);
     let vendors = loader::point_at(&find_driver()?, &mut command)?;
     let cannot_run = |error: io::Error| Failure {
@@ -72,6 +83,11 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
     let end = child::run(command.env(Folder::VARIABLE, &folder.0)).map_err(cannot_run)?;
     let mut report = Report::read(&folder, &alarm, &end);
     report.add_leaks(&folder, config.check_report.as_deref());
+    let gap = report.gap().map(|(_, cause)| cause);
+    let outcomes = [
+        sarif.map(|file| file.write(&sarif::write(&report.findings(), gap.as_deref()))),
+        junit.map(|file| file.write(&junit::write(&report.findings(), gap.as_deref()))),
+    ];
     drop(temporary);
     if let Some(mut vendors) = vendors {
         // A process in the background may have yet to look for platforms.
@@ -79,6 +95,9 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
     }
 
     let objection = options.check.as_ref().and_then(|_| report.summarise());
+    let failures = Vec::from_iter(outcomes.into_iter().flatten().filter_map(Result::err));
+    failures.iter().for_each(|cause| print_error(cause));
+    let objection = objection.or(failures.first().map(|_| Objection::LostFindings));
     report.explain_deaths(options.check.is_some() || config.checks != Checks::NONE);
     Ok(match (end.status.signal(), objection) {
         (Some(signal), _) => child::die_of(signal),

@@ -13,6 +13,8 @@ use super::child::{self, End};
 /// The signals with which a stray access ends a program, at once or when the allocator notices.
 const CRASHES: [i32; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
 
+const NO_KERNEL: &str = "no kernel ran on FerroCL";
+
 /// Why a checked run fails though its program has succeeded. Each is an exit status.
 #[derive(Clone, Copy)]
 pub enum Objection {
@@ -85,9 +87,27 @@ impl Report {
             && !self.remains.iter().any(|remains| remains.has_used_program)
     }
 
+    /// Each fault once, whichever processes and tests have met it.
+    pub fn findings(&self) -> Vec<Record> {
+        merge(self.records.iter().cloned())
+    }
+
+    fn has_launched(&self) -> bool {
+        self.remains.iter().any(|remains| remains.has_launched)
+    }
+
+    /// Why the run cannot vouch for having found all.
+    pub fn gap(&self) -> Option<(Objection, String)> {
+        match self.losses.first() {
+            Some(cause) => Some((Objection::LostFindings, format!("findings may have been lost: {cause}"))),
+            None if self.has_launched() || self.is_host_only() => None,
+            None => Some((Objection::NoKernel, NO_KERNEL.into())),
+        }
+    }
+
     /// Repeats the findings, since test runners hide what passing tests print.
     pub fn summarise(&self) -> Option<Objection> {
-        let all = merge(self.records.iter().cloned());
+        let all = self.findings();
         let (accepted, counted): (Vec<_>, Vec<_>) = all.iter().partition(|record| record.is_accepted);
         let mut summary = match counted.len() {
             0 => "no findings".into(),
@@ -97,15 +117,9 @@ impl Report {
         if !accepted.is_empty() {
             summary += &format!(", {} suppressed", accepted.len());
         }
-        let gap = if let Some(cause) = self.losses.first() {
-            summary += &format!("; findings may have been lost: {cause}");
-            Some(Objection::LostFindings)
-        } else if !self.remains.iter().any(|remains| remains.has_launched) {
-            summary += "; no kernel ran on FerroCL";
-            (!self.is_host_only()).then_some(Objection::NoKernel)
-        } else {
-            None
-        };
+        let (gap, remark) = self.gap().unzip();
+        let remark = remark.or_else(|| (!self.has_launched()).then(|| NO_KERNEL.into()));
+        summary.extend(remark.map(|remark| format!("; {remark}")));
         summary.extend(counted.iter().map(|record| format!("\n\n{:#}", record.finding)));
         print_error(&summary);
         if counted.is_empty() { gap } else { Some(Objection::Findings) }

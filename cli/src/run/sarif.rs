@@ -1,0 +1,97 @@
+//! Findings in SARIF 2.1.0, which code hosts show beside the source.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::path::Path;
+
+use ferrocl_runtime::{Record, SourceLocation, Step};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use serde_json::{Value, json};
+
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+/// `gap` is why the findings may not be all.
+pub fn write(records: &[Record], gap: Option<&str>) -> Vec<u8> {
+    let kinds = BTreeSet::from_iter(records.iter().map(|record| record.finding.kind));
+    let rules = Vec::from_iter(kinds.iter().map(|kind| json!({ "id": kind })));
+    let notifications = Vec::from_iter(gap.map(|gap| json!({ "level": "error", "message": message(gap) })));
+    let run = json!({
+        "tool": { "driver": { "name": "FerroCL", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
+        "invocations": [{ "executionSuccessful": gap.is_none(), "toolExecutionNotifications": notifications }],
+        "results": Vec::from_iter(records.iter().map(result)),
+    });
+    format!("{:#}\n", json!({ "version": "2.1.0", "runs": [run] })).into()
+}
+
+fn result(Record { finding, is_accepted, .. }: &Record) -> Value {
+    let places = || std::iter::once(&finding.place).chain(&finding.other).filter(|place| place.file.is_some());
+    json!({
+        "ruleId": finding.kind,
+        "level": "error",
+        "message": message(&finding.message),
+        "locations": Vec::from_iter(place(&finding.place)),
+        "relatedLocations": Vec::from_iter(finding.other.as_ref().and_then(place)),
+        "stacks": Vec::from_iter(places().filter(|place| !place.trace.is_empty()).enumerate().map(stack)),
+        "occurrenceCount": finding.count,
+        "suppressions": Vec::from_iter(is_accepted.then(|| json!({ "kind": "external" }))),
+        "properties": {
+            "workItem": finding.place.work_item,
+            "launch": finding.launch,
+            "test": finding.test,
+            "process": finding.process,
+        },
+    })
+}
+
+fn place(place: &SourceLocation) -> Option<Value> {
+    let file = place.path.as_ref().or(place.file.as_ref())?;
+    let mut location = location(file, [place.line?, place.column.unwrap_or(0)], place.excerpt.as_deref());
+    location["logicalLocations"] = json!([{ "name": place.kernel.as_ref()?, "kind": "function" }]);
+    Some(location)
+}
+
+fn stack((number, start): (usize, &SourceLocation)) -> Value {
+    let step = |Step { via, file, path, line, column, excerpt }: &Step| {
+        let mut location = location(path.as_ref().unwrap_or(file), [*line, *column], excerpt.as_deref());
+        location["message"] = message(&via.to_string());
+        location
+    };
+    let frames = place(start).into_iter().chain(start.trace.iter().map(step)).map(|it| json!({ "location": it }));
+    json!({ "message": message(&format!("the way to place {}", number + 1)), "frames": Vec::from_iter(frames) })
+}
+
+fn location(file: &str, [line, column]: [u32; 2], excerpt: Option<&str>) -> Value {
+    let mut physical = json!({ "artifactLocation": { "uri": uri(Path::new(file)) } });
+    // SPIR-V need not have lines.
+    if line > 0 {
+        physical["region"] = json!({ "startLine": line, "startColumn": column.max(1) });
+        if let Some(excerpt) = excerpt {
+            physical["contextRegion"] = json!({ "startLine": line, "snippet": { "text": excerpt } });
+        }
+    }
+    json!({ "physicalLocation": physical })
+}
+
+/// Code hosts take a relative one to start from the checkout.
+fn uri(path: &Path) -> String {
+    let path = env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path);
+    let scheme = if path.is_absolute() { "file://" } else { "" };
+    format!("{scheme}{}", percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED_IN_PATHS))
+}
+
+/// Braces would make a placeholder, and brackets a link.
+fn message(text: &str) -> Value {
+    let escapes = [("\\", r"\\"), ("[", r"\["), ("]", r"\]"), ("{", "{{"), ("}", "}}")];
+    json!({ "text": escapes.iter().fold(text.to_owned(), |text, (special, escaped)| text.replace(special, escaped)) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_become_neither_links_nor_other_addresses() {
+        assert_eq!(message(r"\[a](http://b) {0}")["text"], r"\\\[a\](http://b) {{0}}");
+        assert_eq!(uri(Path::new("http://a b#c.cl")), "http%3A//a%20b%23c.cl");
+    }
+}
