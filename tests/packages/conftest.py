@@ -28,7 +28,8 @@ def environment(target: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
     folder = tmp_path_factory.mktemp("environment")
     (wheel,) = target.glob("packages/*.whl")
     run("python3", "-m", "venv", folder)
-    run(folder / "bin/pip", "install", wheel, "pyopencl==2026.1.5", "mpi4py==4.1.2")
+    clients = ["pyopencl==2026.1.5", "mpi4py==4.1.2", "pytest==9.2.0", "pytest-xdist==3.9.0"]
+    run(folder / "bin/pip", "install", wheel, *clients)
     return folder
 
 

@@ -12,9 +12,19 @@ use crate::object::{Kernel, Shape};
 /// How many characters of options or of a command line are printed. A report's own keys have all.
 const LONGEST_SHOWN: usize = 300;
 
-/// A test runner changes the variable from test to test, so it is read as each command is enqueued.
-pub(super) fn running_test() -> Option<String> {
-    env::var_os("FERROCL_TEST").filter(|name| !name.is_empty()).map(|name| name.display().to_string())
+pub(super) struct Test {
+    pub name: String,
+    /// The findings that it expects, as a file of suppressions has them.
+    pub accepted: String,
+}
+
+impl Test {
+    /// A test runner changes the variables from test to test, so they are read as each command is enqueued.
+    pub fn running() -> Option<Self> {
+        let read = |variable| env::var_os(variable).map(|text| text.display().to_string());
+        let name = read("FERROCL_TEST").filter(|name| !name.is_empty())?;
+        Some(Self { name, accepted: read("FERROCL_TEST_ACCEPTS").unwrap_or_default() })
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

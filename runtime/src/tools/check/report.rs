@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use super::circumstances::Process;
+use super::circumstances::{Process, Test};
 use super::finding::Identity;
 use super::{Finding, Suppressions};
 use crate::config::Config;
@@ -71,6 +71,8 @@ struct Line<'a> {
     #[serde(flatten)]
     finding: &'a Finding,
     text: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    accepted: bool,
 }
 
 impl Reporter {
@@ -102,7 +104,8 @@ impl Reporter {
     }
 
     /// Does nothing if the same fault has been reported before, for the same test.
-    pub fn report(&self, mut finding: Finding) {
+    pub fn report(&self, mut finding: Finding, test: Option<&Test>) {
+        finding.test = test.map(|test| test.name.clone());
         if !self.is_new(&finding) {
             return;
         }
@@ -111,12 +114,15 @@ impl Reporter {
         let folder = self.supervisor.as_ref().map(Supervisor::folder);
         let suppressions =
             self.suppressions.get_or_init(|| Box::new(folder.map(Folder::suppressions).unwrap_or_default()));
-        let record = Record::new(finding.clone(), suppressions);
+        let mut record = Record::new(finding.clone(), suppressions);
+        record.is_accepted |= test.is_some_and(|test| is_expected(finding, test));
         if !record.is_accepted {
             os::print_error(text);
         }
         let outcomes = [
-            self.report.as_ref().map(|path| append_finding(path, &Line { finding, text })),
+            self.report
+                .as_ref()
+                .map(|path| append_finding(path, &Line { finding, text, accepted: record.is_accepted })),
             folder.map(|folder| append_finding(&folder.records_file(), &record)),
         ];
         for cause in outcomes.into_iter().flatten().filter_map(Result::err) {
@@ -132,6 +138,13 @@ impl Reporter {
         reported.extend(is_new.then_some(identity));
         is_new
     }
+}
+
+fn is_expected(finding: &Finding, test: &Test) -> bool {
+    let accepted = test.accepted.parse::<Suppressions>();
+    accepted
+        .inspect_err(|cause| os::print_error(&format!("FERROCL_TEST_ACCEPTS, {cause}")))
+        .is_ok_and(|it| it.accept(finding))
 }
 
 /// Leaves a report that exists as it is.

@@ -24,6 +24,7 @@ const IGNORED_KEYS: &[&str] = &[
     "process",
     "text",
     "path",
+    "accepted",
 ];
 
 #[derive(Debug, Default)]

@@ -12,8 +12,8 @@ use super::clock::Clock;
 use crate::object::Operation;
 use crate::os::{ProcessLocal, lock};
 use crate::sched::Observer;
-use crate::tools::check::circumstances::running_test;
-use crate::tools::check::{Checker, Finding};
+use crate::tools::check::Checker;
+use crate::tools::check::circumstances::Test;
 
 impl Clock {
     fn pass(&mut self, position: &Position) {
@@ -69,7 +69,7 @@ impl Position {
 /// What an event adds to the graph when races are looked for.
 pub(crate) struct Moment {
     checker: Arc<Checker>,
-    test: Option<String>,
+    test: Option<Test>,
     /// Until the command ends.
     operation: Mutex<Option<Arc<dyn Operation>>>,
     /// Until the command ends: what the host knew of, and the commands that it waits for.
@@ -83,7 +83,7 @@ impl Moment {
     pub fn new(checker: Arc<Checker>, operation: Option<Arc<dyn Operation>>) -> Self {
         let causes = Mutex::new((timeline().known_to_host.clone(), Vec::new()));
         let (position, is_known_to_host) = Default::default();
-        Self { checker, test: running_test(), operation: Mutex::new(operation), causes, position, is_known_to_host }
+        Self { checker, test: Test::running(), operation: Mutex::new(operation), causes, position, is_known_to_host }
     }
 
     /// For a launch within a command. What the host has learnt since it enqueued that does not come before it.
@@ -112,7 +112,7 @@ impl Observer for Moment {
         earlier.iter().filter_map(|earlier| earlier.position.get()).for_each(|position| past.pass(position));
         let position = self.position.get_or_init(|| Arc::new(Position::after(past)));
         let races = touches.into_iter().flat_map(|touch| touch.record(position));
-        races.for_each(|race| self.checker.reporter.report(Finding { test: self.test.clone(), ..race }));
+        races.for_each(|race| self.checker.reporter.report(race, self.test.as_ref()));
     }
 
     fn end_by_host(&self) {

@@ -22,7 +22,7 @@ use ferrocl_codegen::{self as codegen, NdRange};
 use ferrocl_ir::Span;
 use watcher::Watcher;
 
-use super::circumstances::running_test;
+use super::circumstances::Test;
 use super::{Checker, SourceLocation, Touch};
 use crate::config::Checks;
 use crate::error::{Error, ErrorCode, Result, error};
@@ -77,7 +77,7 @@ pub(crate) struct Inspection {
     code: Arc<Instrumented>,
     range: NdRange,
     visible_local_size: Option<[usize; 3]>,
-    test: Option<String>,
+    test: Option<Test>,
     bindings: Bindings,
     /// When the first thread began.
     start: OnceLock<u64>,
@@ -105,7 +105,7 @@ impl Inspection {
             code,
             range,
             visible_local_size,
-            test: running_test(),
+            test: Test::running(),
             start: OnceLock::new(),
             failure: OnceLock::new(),
             tally: Mutex::default(),
@@ -136,7 +136,7 @@ impl Inspection {
     }
 
     fn report(&self, sighting: &Sighting) {
-        self.checker.reporter.report(sighting.word(self));
+        self.checker.reporter.report(sighting.word(self), self.test.as_ref());
     }
 }
 

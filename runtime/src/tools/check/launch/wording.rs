@@ -35,7 +35,6 @@ impl Sighting {
         finding.other = other.map(|visit| inspection.place_of(visit));
         let shape = Shape { range: inspection.range, visible_local_size: inspection.visible_local_size };
         finding.launch = Some(LaunchFacts::new(&inspection.kernel, shape, &inspection.bindings.arguments));
-        finding.test.clone_from(&inspection.test);
         finding
     }
 
