@@ -8,6 +8,7 @@ mod info;
 mod install;
 mod layout;
 mod probe;
+mod replay;
 mod run;
 mod source;
 mod terminal;
@@ -30,6 +31,8 @@ enum Command {
     Doctor,
     /// Runs a program with FerroCL as its only OpenCL platform, without installing anything
     Run(run::Options),
+    /// Runs a captured launch again, without its application
+    Replay(replay::Options),
     /// Checks a file of kernels, and can write it as a program binary
     Build(build::Options),
     /// Shows how each kernel of a file is vectorised, line by line
@@ -69,6 +72,7 @@ fn execute(command: Command) -> Result<ExitCode, Failure> {
         Command::Info => info::info()?,
         Command::Doctor => doctor::doctor()?,
         Command::Run(options) => return run::run(&options),
+        Command::Replay(options) => return replay::replay(&options),
         Command::Build(options) => build::build(&options)?,
         Command::Explain(options) => explain::explain(&options)?,
         Command::Demo(options) => demo::demo(&options)?,

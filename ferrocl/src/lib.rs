@@ -43,7 +43,7 @@ mod scope;
 
 pub use buffer::{Buffer, Element};
 pub use device::Device;
-pub use ferrocl_runtime::{Checks, Config, Cpu, Error, ErrorCode, Log, Planning, Profile, Result, Tier};
+pub use ferrocl_runtime::{Captures, Checks, Config, Cpu, Error, ErrorCode, Log, Planning, Profile, Result, Tier};
 pub use launch::{Argument, Launch, Local};
 pub use program::{Kernel, Program};
 pub use queue::{Event, Queue};

@@ -13,7 +13,7 @@
 //! | `object` | Devices, memory, images, programs and kernels, and the hooks that tools implement |
 //! | `jit` | The choice and the making of a kernel's native code |
 //! | `command` | Launches, transfers and queues |
-//! | `tools` | Checking, shuffling, tracing and supervision |
+//! | `tools` | Checking, capturing, shuffling, tracing and supervision |
 
 mod command;
 mod config;
@@ -26,7 +26,7 @@ mod tools;
 
 pub use command::{Backlog, Command, Dispatch, NdRange, Queue, QueueMode, Recording, Step, copy_to_device};
 pub use config::{
-    Checks, Config, Cpu, DeviceType, Limits, Log, MEMORY_ALIGNMENT, Planning, Profile, SvmCapability, Tier,
+    Captures, Checks, Config, Cpu, DeviceType, Limits, Log, MEMORY_ALIGNMENT, Planning, Profile, SvmCapability, Tier,
     built_in_profile, limits_of, reported_extensions,
 };
 pub use error::{Error, ErrorCode, Result, ensure, error};
@@ -41,5 +41,6 @@ pub use object::{
 pub use os::topology::AffinityDomain;
 pub use os::{ForkSafeLock, OnceBox, ProcessLocal, lock, now, print_error, with_default_float_environment};
 pub use sched::{Event, Status, UserEvent, await_callbacks, awaiting_own_callbacks, contain_panic, post_callback};
+pub use tools::capture::{Capture, Replay};
 pub use tools::check::{Finding, Kind, Record, SourceLocation, Step, Suppressions, Via, append_finding, create_report};
 pub use tools::supervision::{Alarm, Folder, Remains, Supervisor};

@@ -2,7 +2,7 @@
 
 mod assembly;
 mod passes;
-mod report;
+pub mod report;
 
 use ferrocl_runtime::{Kernel, NdRange, on_compiler_stack};
 

@@ -22,7 +22,8 @@ use tempfile::TempDir;
 use crate::Failure;
 use crate::layout::find_driver;
 use output::Output;
-use report::{Objection, Report};
+pub use report::Objection;
+use report::Report;
 pub use witness::testify;
 
 /// The statuses that a shell gives.

@@ -6,6 +6,7 @@ mod dump;
 mod faulty;
 mod info;
 mod install;
+mod replay;
 mod reports;
 mod spirv;
 mod supervision;

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use ferrocl_clc::Version;
 pub(crate) use ferrocl_ir::MAX_WORK_GROUP_SIZE;
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::os::Allocation;
 
@@ -15,7 +15,7 @@ pub(crate) const MAX_PRIVATE_MEMORY_PER_GROUP: usize = 1 << 30;
 /// The alignment in bytes of buffers.
 pub const MEMORY_ALIGNMENT: usize = Allocation::ALIGNMENT;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DeviceType {
     Cpu,
@@ -24,7 +24,7 @@ pub enum DeviceType {
 }
 
 /// What a device can do with shared virtual memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SvmCapability {
     CoarseGrainBuffer,
@@ -49,7 +49,7 @@ impl SvmCapability {
 /// All that a [`Profile`](super::Profile) decides. The fields are the keys of users' files, so none may be renamed.
 ///
 /// Most are named after their query, and have its unit. A size of `None` is limited only by the machine.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
     pub r#type: DeviceType,

@@ -1,5 +1,6 @@
 //! Settings, built in code or read from `FERROCL_*` variables, and the limits that follow from them.
 
+mod captures;
 mod checks;
 mod limits;
 mod planning;
@@ -10,6 +11,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use captures::Captures;
 pub use checks::Checks;
 pub use limits::{DeviceType, Limits, MEMORY_ALIGNMENT, SvmCapability, reported_extensions};
 pub(crate) use limits::{FULL_ROW, MAX_PRIVATE_MEMORY_PER_GROUP, MAX_WORK_GROUP_SIZE};
@@ -57,6 +59,8 @@ pub struct Config {
     pub timeout: Option<Duration>,
     /// A folder to write each distinct program's source and options to. Findings then name those files.
     pub dump: Option<PathBuf>,
+    /// The launches to write to that folder too, with their memory. Without the folder, none are.
+    pub capture: Captures,
     /// The folder of the `ferrocl run` above the process.
     pub(crate) supervisor: Option<PathBuf>,
 }
@@ -167,6 +171,7 @@ impl Config {
             check_report: raw_setting("FERROCL_CHECK_REPORT", |path| Ok(path.into()))?,
             timeout: setting("FERROCL_TIMEOUT", parse_seconds)?,
             dump: raw_setting("FERROCL_DUMP", |path| Ok(std::path::absolute(path).unwrap_or_else(|_| path.into())))?,
+            capture: setting("FERROCL_CAPTURE", parse_captures)?.unwrap_or_default(),
             supervisor: raw_setting(SUPERVISOR_VARIABLE, |path| Ok(path.into()))?,
         })
     }
@@ -189,6 +194,12 @@ pub(crate) const MAX_DEVICES: usize = 64;
 fn parse_count(text: &str, most: usize) -> Result<NonZeroUsize> {
     let count = text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= most);
     count.ok_or_else(|| error!(InvalidValue, "expected a whole number from 1 to {most}"))
+}
+
+fn parse_captures(text: &str) -> Result<Captures> {
+    raw_setting("FERROCL_DUMP", |_| Ok(()))?
+        .ok_or_else(|| error!(InvalidValue, "FERROCL_DUMP must name its folder"))?;
+    text.parse()
 }
 
 fn parse_switch(text: &str) -> Result<bool> {

@@ -29,6 +29,10 @@ impl Profile {
     pub fn from_toml(text: &str) -> Result<Self> {
         let limits: Limits =
             toml::from_str(text).map_err(|cause| error!(InvalidValue, "{}", cause.to_string().trim_end()))?;
+        Self::from_limits(limits)
+    }
+
+    pub(crate) fn from_limits(limits: Limits) -> Result<Self> {
         check_numbers(&limits)?;
         check_names(&limits)?;
         Ok(Self(without_orphans(limits)))

@@ -15,6 +15,7 @@ pub(crate) struct Hooks {
     pub sanitizer: Option<Arc<dyn Sanitizer>>,
     pub shuffler: Option<Arc<dyn Shuffler>>,
     pub tracer: Option<Arc<dyn Tracer>>,
+    pub recorder: Option<Box<dyn Recorder>>,
     pub announcer: Option<Box<dyn Announcer>>,
 }
 
@@ -77,6 +78,9 @@ pub(crate) trait Sanitizer: Send + Sync {
         whole: Option<&Arc<dyn Observer>>,
     ) -> Arc<dyn Observer>;
 
+    /// Whether it has reported a fault that nothing accepts.
+    fn has_findings(&self) -> bool;
+
     /// `bound` are the arguments as an unchecked launch takes them. The caller holds their memory.
     fn check_launch(
         self: Arc<Self>,
@@ -107,6 +111,9 @@ pub(crate) trait Shadow: Any + Send + Sync {
 
     /// Makes these bytes as written as those that were copied to them, which are at `from` in the `source`.
     fn mark_copied(&self, addresses: Range<usize>, source: Option<&dyn Shadow>, from: usize);
+
+    /// A byte for each of these, with the bits set that have been written, unless all count as that.
+    fn written_marks(&self, addresses: Range<usize>) -> Option<*mut u8>;
 
     /// The host and all commands may use the allocation at once.
     fn share_finely(&self, has_atomics: bool);
@@ -170,6 +177,12 @@ pub(crate) trait Tracer: Send + Sync {
 pub(crate) trait Timeline: Send + Sync {
     /// The same work, which leaves a slice here if it runs. `name` replaces its own.
     fn record(self: Arc<Self>, operation: Arc<dyn Operation>, name: Option<&'static str>) -> Arc<dyn Work>;
+}
+
+/// Saves launches, to be run again without the application.
+pub(crate) trait Recorder: Send + Sync {
+    /// Counts a launch. If it is to be saved, each of its threads calls the result before it runs a work-group.
+    fn choose(&self, kernel: &Kernel, arguments: &Arguments, shape: Shape) -> Option<Box<dyn Fn() + Send + Sync>>;
 }
 
 /// Lets another process see what this one is doing.

@@ -29,8 +29,8 @@ pub(crate) use device::Reservation;
 pub use device_queue::DeviceQueue;
 pub(crate) use device_queue::{Enqueuer, KernelMemory, QueueRoom};
 pub(crate) use hooks::{
-    Announcer, CheckedLaunch, Contents, Effect, GroupRunner, Hooks, Label, Operation, RandomKey, Sanitizer, Shadow,
-    Shape, Shuffler, Timeline, Tracer,
+    Announcer, CheckedLaunch, Contents, Effect, GroupRunner, Hooks, Label, Operation, RandomKey, Recorder, Sanitizer,
+    Shadow, Shape, Shuffler, Timeline, Tracer,
 };
 pub use image::{Addressing, Filter, Format, Image, ImageKind, Layout, Sampler, WeakImage};
 pub(crate) use kernel::Entry;
@@ -41,6 +41,6 @@ pub(crate) use pace::Pace;
 pub use pipe::Pipe;
 pub(crate) use plans::Plans;
 pub use program::{Built, Program, ProgramKind, Spirv};
-pub(crate) use program::{Expansion, REACH};
+pub(crate) use program::{Expansion, REACH, SourceFile};
 pub use region::{Pitches, Region};
 pub(crate) use variants::{Compiled, Variants, Wish};

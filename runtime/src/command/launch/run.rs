@@ -45,6 +45,7 @@ pub(super) struct Launch {
     pub demand: Demand,
     pub output: Output,
     pub check: Option<Box<dyn CheckedLaunch>>,
+    pub capture: Option<Box<dyn Fn() + Send + Sync>>,
     pub _buffers: Buffers,
 }
 
@@ -169,6 +170,7 @@ impl Work for Launch {
     }
 
     fn run(&self, runner: &mut Runner) -> Result<()> {
+        self.capture.iter().for_each(|capture| capture());
         let announcer = self.kernel.device().hooks().announcer.as_ref();
         let _running = announcer.map(|announcer| announcer.announce(self.kernel.name()));
         let checker = self.check.as_ref().map(|check| check.runner(&self.output));

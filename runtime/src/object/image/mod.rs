@@ -128,7 +128,7 @@ pub struct Image {
 #[derive(Clone)]
 pub struct WeakImage {
     pub(crate) kind: ImageKind,
-    pub(crate) extent: [usize; 3],
+    pub(crate) layout: Layout,
     pub(crate) memory: WeakMemory,
     /// The descriptor's address, which is valid for as long as the memory is.
     pub(crate) descriptor: usize,
@@ -157,7 +157,7 @@ impl Image {
         let Layout { kind, format, .. } = self.layout;
         WeakImage {
             kind: kind.of_depths().filter(|_| format.is_depth()).unwrap_or(kind),
-            extent: self.layout.extent,
+            layout: self.layout,
             memory: self.memory.downgrade(),
             descriptor: Arc::as_ptr(&self.descriptor).expose_provenance(),
             format: self.descriptor.format,

@@ -39,8 +39,13 @@ impl Program {
 
     fn quote(&self, span: Span) -> Option<Excerpt> {
         let file = self.module().files.get(span.file as usize)?;
-        self.with_source(self.unit_of(span.file as usize), |source, is_from_binary| {
-            Excerpt::new(source, file, span, is_from_binary.then(|| source.identifiers()))
+        let unit = self.unit_of(span.file as usize);
+        let written = self.written_text(unit, file);
+        let written =
+            written.and_then(|text| text.split(|&byte| byte == b'\n').nth(span.line.checked_sub(1)? as usize));
+        self.with_source(unit, |source, is_from_binary| {
+            let line = written.map(Vec::from).or_else(|| source.line(file, span.line))?;
+            Some(Excerpt::new(&line, source, file, span, is_from_binary.then(|| source.identifiers())))
         })?
     }
 
@@ -67,13 +72,12 @@ impl Program {
 }
 
 impl Excerpt {
-    fn new(source: &PreprocessedSource, file: &str, span: Span, names: Option<BTreeSet<String>>) -> Option<Self> {
-        let line = source.line(file, span.line)?;
+    fn new(line: &[u8], source: &PreprocessedSource, file: &str, span: Span, names: Option<BTreeSet<String>>) -> Self {
         let start = (span.column as usize).min(line.len()).saturating_sub(REACH);
         let shown = &line[start..line.len().min(start + 2 * REACH)];
-        Some(Self {
+        Self {
             text: String::from_utf8_lossy(shown).trim().trim_start_matches('\u{feff}').into(),
             expansion: Arc::new(Expansion { line: source.expanded_line(file, span.line), names_in_binary: names }),
-        })
+        }
     }
 }

@@ -13,10 +13,13 @@ const LONGEST_NAME: usize = 100;
 
 #[derive(Default)]
 pub(super) struct Listing {
+    /// The files as they were written, if a program from a binary has been told.
+    written: OnceLock<Vec<SourceFile>>,
     /// One for each of the module's files.
     paths: OnceLock<Vec<Option<PathBuf>>>,
 }
 
+/// Captures hold these, so the fields are frozen.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct SourceFile {
     pub unit: usize,
@@ -51,15 +54,29 @@ impl Program {
         let mut files = Vec::from_iter(self.module().files.iter().enumerate().map(file));
         for of_unit in files.chunk_by_mut(|a, b| a.unit == b.unit) {
             self.with_source(of_unit[0].unit, |source, _| {
-                of_unit.iter_mut().for_each(|file| file.text = source.file_text(&file.name));
+                of_unit.iter_mut().for_each(|file| {
+                    let written = self.written_text(file.unit, &file.name);
+                    file.text = written.map_or_else(|| source.file_text(&file.name), Vec::from);
+                });
             });
         }
         files
     }
 
+    pub(crate) fn remember_as_written(&self, files: Vec<SourceFile>) {
+        self.0.listing.written.get_or_init(|| files);
+    }
+
+    pub(super) fn written_text(&self, unit: usize, name: &str) -> Option<&[u8]> {
+        let file = self.0.listing.written.get()?.iter().find(|file| file.unit == unit && file.name == name)?;
+        Some(&file.text)
+    }
+
     /// A real file for each of the module's, where there is one or `dump` can hold one.
     pub(crate) fn source_paths(&self, dump: Dump) -> &[Option<PathBuf>] {
-        let path_of = |file: &SourceFile| file.original().or_else(|| file.copy_to(dump));
+        // What has the same name here may be another file than the one that was captured.
+        let is_captured = self.0.listing.written.get().is_some();
+        let path_of = |file: &SourceFile| file.original().filter(|_| !is_captured).or_else(|| file.copy_to(dump));
         self.0.listing.paths.get_or_init(|| self.source_files().iter().map(path_of).collect())
     }
 

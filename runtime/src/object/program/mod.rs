@@ -25,6 +25,7 @@ pub(crate) use dump::Dump;
 use excerpt::Excerpts;
 pub(crate) use excerpt::{Expansion, REACH};
 use listing::Listing;
+pub(crate) use listing::SourceFile;
 pub use spirv::Spirv;
 
 /// The most memory that a module takes: for each value that is linked, and for each byte of SPIR-V or of a binary.

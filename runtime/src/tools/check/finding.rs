@@ -55,6 +55,9 @@ pub struct Finding {
     pub test: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub process: Option<Process>,
+    /// The file from which its launch can be replayed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capture: Option<String>,
 }
 
 /// What the host does has no place, and leaves all of this empty.
@@ -123,8 +126,8 @@ impl Identity {
 
 impl Finding {
     pub fn new(kind: Kind, place: SourceLocation, message: String) -> Self {
-        let (object, offset, size, other, launch, test, process) = Default::default();
-        Self { kind, place, message, count: 1, object, offset, size, other, launch, test, process }
+        let (object, offset, size, other, launch, test, process, capture) = Default::default();
+        Self { kind, place, message, count: 1, object, offset, size, other, launch, test, process, capture }
     }
 
     pub fn identity(&self) -> Identity {
@@ -157,6 +160,7 @@ impl fmt::Display for Finding {
         self.place.write(formatter, " at")?;
         self.other.iter().try_for_each(|other| other.write(formatter, "and"))?;
         self.launch.iter().try_for_each(|launch| write!(formatter, "\n{launch}"))?;
+        self.capture.iter().try_for_each(|path| write!(formatter, "\n  capture: {}", Printable(path)))?;
         match (&self.test, &self.process) {
             (Some(test), _) => write!(formatter, "\n  test: {}", Printable(test)),
             (None, Some(process)) if formatter.alternate() => write!(formatter, "\n  {process}"),

@@ -92,6 +92,10 @@ impl Shadow for Ledger {
         }
     }
 
+    fn written_marks(&self, addresses: Range<usize>) -> Option<*mut u8> {
+        self.marks(addresses)
+    }
+
     fn add_mapping(&self, Range { start, end }: Range<usize>, writes: bool) {
         *lock(&self.mappings).entry(Mapping { writes, start, end }).or_default() += 1;
     }

@@ -64,6 +64,10 @@ impl Sanitizer for Checker {
         Arc::new(Moment::of_part(self, operation, whole))
     }
 
+    fn has_findings(&self) -> bool {
+        self.reporter.has_findings()
+    }
+
     fn check_launch(
         self: Arc<Self>,
         kernel: &Kernel,

@@ -59,6 +59,7 @@ pub(super) struct Reporter {
     supervisor: Option<Supervisor>,
     suppressions: OnceBox<Suppressions>,
     has_opened_report: AtomicBool,
+    has_findings: AtomicBool,
     reported: ProcessLocal<Mutex<Reported>>,
 }
 
@@ -84,6 +85,7 @@ impl Reporter {
             supervisor: Supervisor::of(config),
             suppressions: OnceBox::new(),
             has_opened_report: AtomicBool::new(false),
+            has_findings: AtomicBool::new(false),
             reported: ProcessLocal::new(),
         }
     }
@@ -103,22 +105,28 @@ impl Reporter {
         }
     }
 
-    /// Does nothing if the same fault has been reported before, for the same test.
-    pub fn report(&self, mut finding: Finding, test: Option<&Test>) {
+    pub fn has_findings(&self) -> bool {
+        self.has_findings.load(Ordering::Relaxed)
+    }
+
+    /// Does nothing if the same fault has been reported before, for the same test. `capture` saves its launch.
+    pub fn report(&self, mut finding: Finding, test: Option<&Test>, capture: impl FnOnce(&Finding) -> Option<PathBuf>) {
         finding.test = test.map(|test| test.name.clone());
         if !self.is_new(&finding) {
             return;
         }
         finding.process = Some(Process::this());
-        let (text, finding) = (&finding.to_string(), &finding);
         let folder = self.supervisor.as_ref().map(Supervisor::folder);
         let suppressions =
             self.suppressions.get_or_init(|| Box::new(folder.map(Folder::suppressions).unwrap_or_default()));
-        let mut record = Record::new(finding.clone(), suppressions);
-        record.is_accepted |= test.is_some_and(|test| is_expected(finding, test));
+        let mut record = Record::new(finding, suppressions);
+        record.is_accepted |= test.is_some_and(|test| is_expected(&record.finding, test));
         if !record.is_accepted {
-            os::print_error(text);
+            record.finding.capture = capture(&record.finding).map(|path| path.display().to_string());
+            self.has_findings.store(true, Ordering::Relaxed);
+            os::print_error(&record.finding.to_string());
         }
+        let (text, finding) = (&record.finding.to_string(), &record.finding);
         let outcomes = [
             self.report
                 .as_ref()

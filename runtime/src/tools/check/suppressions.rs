@@ -25,6 +25,7 @@ const IGNORED_KEYS: &[&str] = &[
     "text",
     "path",
     "accepted",
+    "capture",
 ];
 
 #[derive(Debug, Default)]

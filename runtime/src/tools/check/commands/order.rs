@@ -112,7 +112,7 @@ impl Observer for Moment {
         earlier.iter().filter_map(|earlier| earlier.position.get()).for_each(|position| past.pass(position));
         let position = self.position.get_or_init(|| Arc::new(Position::after(past)));
         let races = touches.into_iter().flat_map(|touch| touch.record(position));
-        races.for_each(|race| self.checker.reporter.report(race, self.test.as_ref()));
+        races.for_each(|race| self.checker.reporter.report(race, self.test.as_ref(), |_| None));
     }
 
     fn end_by_host(&self) {

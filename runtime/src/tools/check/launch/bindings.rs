@@ -219,7 +219,7 @@ fn publish_buffers(device: &Device, arguments: &Arguments) {
 
 fn image((argument, given): (usize, &Option<Argument>)) -> Option<Image> {
     let Some(Argument::Image(image)) = given else { return None };
-    Some(Image { argument, descriptor: image.descriptor, extent: image.extent })
+    Some(Image { argument, descriptor: image.descriptor, extent: image.layout.extent() })
 }
 
 /// Pointers are null until they are bound.

@@ -28,6 +28,7 @@ use crate::config::Checks;
 use crate::error::{Error, ErrorCode, Result, error};
 use crate::object::{Arguments, CheckedLaunch, GroupRunner, Kernel, Output, Shape, on_compiler_stack};
 use crate::os::lock;
+use crate::tools::capture::{Recording, StoredFault};
 use crate::tools::supervision::Unreported;
 use bindings::Bindings;
 use faults::{Sighting, Tally, Visit};
@@ -78,6 +79,8 @@ pub(crate) struct Inspection {
     range: NdRange,
     visible_local_size: Option<[usize; 3]>,
     test: Option<Test>,
+    /// The launch as it began, in case it has a finding.
+    recording: Option<Recording>,
     bindings: Bindings,
     /// When the first thread began.
     start: OnceLock<u64>,
@@ -95,10 +98,12 @@ impl Inspection {
         kernel: &Kernel,
         arguments: &Arguments,
         bound: &[codegen::Argument],
-        Shape { range, visible_local_size }: Shape,
+        shape @ Shape { range, visible_local_size }: Shape,
     ) -> Result<Self> {
         let code = kernel.instrumented(&checker)?.clone();
+        let may_capture = kernel.device().config().capture.at_findings;
         Ok(Self {
+            recording: may_capture.then(|| Recording::new(kernel, arguments, shape)),
             bindings: Bindings::new(&kernel.program, &code, arguments, bound)?,
             checker,
             kernel: kernel.clone(),
@@ -136,7 +141,10 @@ impl Inspection {
     }
 
     fn report(&self, sighting: &Sighting) {
-        self.checker.reporter.report(sighting.word(self), self.test.as_ref());
+        self.checker.reporter.report(sighting.word(self), self.test.as_ref(), |finding| {
+            let (Span { file, line, .. }, work_item) = (self.span_of(sighting.visit), sighting.visit.work_item);
+            self.recording.as_ref()?.save(Some(StoredFault { file, line, work_item, text: finding.to_string() }))
+        });
     }
 }
 
@@ -151,6 +159,7 @@ impl CheckedLaunch for Inspection {
     }
 
     fn runner<'a>(&'a self, output: &'a Output) -> Box<dyn GroupRunner + 'a> {
+        self.recording.iter().for_each(Recording::take_snapshot);
         Watcher::new(self, output)
     }
 }
