@@ -6,6 +6,7 @@ mod loader;
 mod output;
 mod report;
 mod sarif;
+mod times;
 mod witness;
 
 use std::ffi::OsString;
@@ -24,6 +25,7 @@ use crate::layout::find_driver;
 use output::Output;
 pub use report::Objection;
 use report::Report;
+use times::Timeline;
 pub use witness::testify;
 
 /// The statuses that a shell gives.
@@ -47,6 +49,9 @@ pub struct Options {
     /// Also writes the findings to this file, as JUnit XML
     #[arg(long, value_name = "FILE", requires = "check")]
     junit: Option<PathBuf>,
+    /// Ends with a table of kernels by time
+    #[arg(long)]
+    times: bool,
     /// The program and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -77,10 +82,12 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
     let (temporary, alarm) = match prepare_folder(&suppressions.join("\n")) {
         Ok(prepared) => prepared,
         // Merely running a program needs no writable disk.
-        Err(_) if options.check.is_none() => return Err(cannot_run(command.exec())),
-        Err(error) => return Err(format!("--check needs a temporary folder to record findings in: {error}").into()),
+        Err(_) if options.check.is_none() && !options.times => return Err(cannot_run(command.exec())),
+        Err(error) => return Err(format!("the run needs a temporary folder to keep its records in: {error}").into()),
     };
     let folder = Folder(temporary.path().into());
+    let timeline = options.times.then(|| Timeline::new(config.trace.clone().unwrap_or_else(|| folder.0.join("trace"))));
+    command.envs(timeline.as_ref().filter(|_| config.trace.is_none()).map(|it| ("FERROCL_TRACE", &it.path)));
     let end = child::run(command.env(Folder::VARIABLE, &folder.0)).map_err(cannot_run)?;
     let mut report = Report::read(&folder, &alarm, &end);
     report.add_leaks(&folder, config.check_report.as_deref());
@@ -88,6 +95,7 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
     let outcomes = [
         sarif.map(|file| file.write(&sarif::write(&report.findings(), gap.as_deref()))),
         junit.map(|file| file.write(&junit::write(&report.findings(), gap.as_deref()))),
+        timeline.map(|timeline| timeline.table().map(|table| print_error(&table))),
     ];
     drop(temporary);
     if let Some(mut vendors) = vendors {

@@ -10,6 +10,7 @@ mod replay;
 mod reports;
 mod spirv;
 mod supervision;
+mod times;
 
 use std::fs;
 use std::io::Cursor;

@@ -231,5 +231,5 @@ fn only_checking_needs_a_temporary_folder() {
     let ferrocl = Installation::new(Some("bin"));
     let without_folder = |options| script(&ferrocl, options, "exit 4").env("TMPDIR", "absent").output().unwrap();
     assert_eq!(without_folder(&[]).status.code(), Some(4));
-    assert_fails(without_folder(&["--check"]), 1, "--check needs a temporary folder");
+    assert_fails(without_folder(&["--check"]), 1, "needs a temporary folder");
 }

@@ -7,6 +7,7 @@ use ferrocl_ir::{Kernel, Module};
 
 use super::interpret::Interpreted;
 use super::pipeline::{Job, Lowered, Schedule};
+use super::plan::Unbundled;
 use crate::abi::{Globals, Host, Launch, PADDING, Plan, Variant};
 use crate::backend::{self, Backend, CodeMemory};
 use crate::error::Error;
@@ -83,6 +84,11 @@ impl Executable {
     /// How it puts work-items side by side.
     pub fn plan(&self) -> Plan {
         self.as_native().map_or(Plan::SCALAR, |native| native.schedule.choice.plan)
+    }
+
+    /// Why it runs one work-item at a time, if it does.
+    pub fn unbundled(&self) -> Option<Unbundled> {
+        self.as_native().map_or(Some(Unbundled::Tier), |native| native.schedule.choice.unbundled)
     }
 
     /// The other plans that may be faster, the most promising first.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ferrocl_codegen::{self as codegen, Executable};
+use ferrocl_codegen::{self as codegen, Executable, Unbundled};
 use serde_json::json;
 
 use super::SMALL_FRAME;
@@ -74,6 +74,15 @@ impl Launch {
 
     fn first_code(&self) -> &Executable {
         self.plans.code(self.first_plan).expect("the launch was prepared with it")
+    }
+
+    fn why_scalar(&self, code: &Executable) -> String {
+        match code.unbundled() {
+            _ if self.check.is_some() => "it is checked".into(),
+            Some(Unbundled::Tier) if self.upgrade.is_some() => "it has not run long enough to be optimised".into(),
+            Some(Unbundled::Forced) | None => "that plan was the fastest in a trial, or was forced".into(),
+            Some(reason) => reason.to_string(),
+        }
     }
 
     fn takes_each_plan(&self) -> bool {
@@ -186,8 +195,11 @@ impl Operation for Launch {
     fn label(&self) -> Label {
         let codegen::NdRange { work_dim, global_size, local_size, .. } = &self.range;
         let [global, local] = [global_size, local_size].map(|sizes| &sizes[..*work_dim as usize]);
-        let lanes = self.current_plans().0.best().plan().width();
-        let details = json!({ "global_size": global, "local_size": local, "lanes": lanes });
+        let code = self.current_plans().0.best();
+        let mut details = json!({ "global_size": global, "local_size": local, "lanes": code.plan().width() });
+        if code.plan().width() == 1 {
+            details["why_scalar"] = self.why_scalar(code).into();
+        }
         Label { category: "kernel", name: self.kernel.name().into(), details }
     }
 
