@@ -1,8 +1,8 @@
-//! Mapping. The host gets the memory's own address, so all that is left to do is to keep count.
+//! Mapping. The host gets the memory's own address, or that of a copy if the profile has no unified memory.
 
 use ferrocl_runtime::Region;
 
-use super::{MemoryObject, buffer};
+use super::{MemoryObject, buffer, is_apart_from_host};
 use crate::mappings::Overlap;
 use crate::prelude::*;
 use crate::request::Request;
@@ -28,7 +28,10 @@ pub(crate) fn map(
     if writes {
         object.flags.require_host_write()?;
     }
-    let pointer = region.address().cast();
+    if is_apart_from_host(&object.context, &object.memory) {
+        object.memory.map_into_a_copy()?;
+    }
+    let pointer = region.host_address().cast();
     object.mappings.map(region, writes, Overlap::Refused, |command| request.submit(kind, command)).map(|()| pointer)
 }
 
@@ -46,7 +49,8 @@ pub(crate) fn map_buffer(
 
 pub(crate) fn unmap(request: Request, object: cl_mem, pointer: *mut c_void) -> Result<()> {
     let object = MemoryObject::for_request(&request, object)?;
-    let command = (object.mappings.unmap(pointer))
+    let offset = pointer.addr().wrapping_sub(object.memory.host_address().addr());
+    let command = (object.mappings.unmap(object.memory.address().wrapping_add(offset).cast()))
         .ok_or_else(|| error!(InvalidValue, "{pointer:p} is not a mapping of this memory object"))?;
     request.submit(CL_COMMAND_UNMAP_MEM_OBJECT, command)
 }

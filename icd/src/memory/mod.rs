@@ -109,9 +109,16 @@ pub(crate) fn allocate(
     };
     if flags.has(CL_MEM_COPY_HOST_PTR) {
         runtime::copy_to_device(device, original)
+    } else if is_apart_from_host(context, &original) {
+        runtime::copy_to_device(device, original.clone()).inspect(|memory| memory.map_into(original))
     } else {
         original.shared_with(device)
     }
+}
+
+/// Whether the host is to see these bytes only through a copy. Shared virtual memory has one address for both.
+fn is_apart_from_host(context: &Context, memory: &Memory) -> bool {
+    !context.limits().host_unified_memory && context.svm.find(memory.address().addr()).is_none()
 }
 
 pub(crate) fn on_destroy(object: cl_mem, callback: Result<ObjectCallback>) -> Result<()> {
@@ -141,7 +148,9 @@ pub(crate) fn info(object: cl_mem, name: cl_mem_info) -> Result<Answer> {
         CL_MEM_TYPE => Answer::uint(object.image.as_ref().map_or(CL_MEM_OBJECT_BUFFER, image_kinds::object_type)),
         CL_MEM_FLAGS => Answer::ulong(object.flags.bits()),
         CL_MEM_SIZE => Answer::size(object.memory.size()),
-        CL_MEM_HOST_PTR if object.flags.has(CL_MEM_USE_HOST_PTR) => Answer::pointer(object.memory.address().cast()),
+        CL_MEM_HOST_PTR if object.flags.has(CL_MEM_USE_HOST_PTR) => {
+            Answer::pointer(object.memory.host_address().cast())
+        }
         CL_MEM_HOST_PTR => Answer::pointer(std::ptr::null_mut()),
         CL_MEM_MAP_COUNT => Answer::uint(object.mappings.count()),
         CL_MEM_REFERENCE_COUNT => Answer::uint(object.reference_count()),

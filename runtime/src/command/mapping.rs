@@ -1,4 +1,7 @@
-//! Mapping and unmapping, which have work to do only in memory that has a shadow.
+//! Mapping and unmapping, which have work to do only in memory that has a shadow or a copy for the host.
+#![allow(unsafe_code)]
+
+use std::ptr;
 
 use serde_json::json;
 
@@ -12,12 +15,31 @@ pub(super) struct MapCommand {
     pub unmaps: bool,
 }
 
+impl MapCommand {
+    fn copies(&self) -> bool {
+        self.region.has_host_copy() && (self.writes || !self.unmaps)
+    }
+
+    fn copy(&self) {
+        let (on_device, on_host) = (self.region.address(), self.region.host_address());
+        let (from, to) = if self.unmaps { (on_host, on_device) } else { (on_device, on_host) };
+        for row in self.region.rows() {
+            let offset = row.start - on_device.addr();
+            // SAFETY: the row lies within the memory, whose copy is as large and is elsewhere.
+            unsafe { ptr::copy_nonoverlapping(from.add(offset), to.add(offset), row.len()) };
+        }
+    }
+}
+
 impl Work for MapCommand {
     fn demand(&self) -> Demand {
-        Demand::Brief
+        if self.copies() { Demand::Threads } else { Demand::Brief }
     }
 
     fn run(&self, _: &mut Runner) -> Result<()> {
+        if self.copies() {
+            self.copy();
+        }
         let Some(shadow) = self.region.memory().shadow() else { return Ok(()) };
         if self.unmaps {
             shadow.remove_mapping(self.region.addresses(), self.writes);

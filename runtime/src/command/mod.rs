@@ -73,12 +73,10 @@ impl Command {
         Transfer::fill(pattern, destination).map(Self::new)
     }
 
-    /// Only a checked run has anything to do for it.
+    /// Only a checked run, or a device without unified memory, has anything to do for it.
     pub fn map(region: Region, writes: bool) -> Self {
-        match region.memory().shadow() {
-            Some(_) => Self::new(MapCommand { region, writes, unmaps: false }),
-            None => Self::NOTHING,
-        }
+        let has_work = region.memory().shadow().is_some() || region.has_host_copy();
+        if has_work { Self::new(MapCommand { region, writes, unmaps: false }) } else { Self::NOTHING }
     }
 
     /// Keeps the memory alive until its turn has come.

@@ -1,4 +1,4 @@
-//! Device memory: the bytes behind a buffer or an image. Host and device share it, so mapping never copies.
+//! Device memory: the bytes behind a buffer or an image. The host shares it, unless it has a copy of its own.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
@@ -22,6 +22,8 @@ struct Block {
     destructors: Destructors,
     shadow: OnceLock<Arc<dyn Shadow>>,
     kernel_rights: OnceLock<Rights>,
+    /// What the host maps in place of these bytes, on a device without unified memory.
+    host_copy: OnceLock<Memory>,
     owner: Owner,
 }
 
@@ -46,6 +48,7 @@ impl Rights {
 enum Owner {
     Device { allocation: Arc<Allocation>, _reservation: Reservation },
     Parent(Memory),
+    HostCopy { _allocation: Allocation },
     Application,
 }
 
@@ -86,8 +89,8 @@ impl Memory {
     }
 
     fn owned_by(start: *mut u8, size: usize, owner: Owner) -> Self {
-        let (destructors, shadow, kernel_rights) = Default::default();
-        Self(Arc::new(Block { start, size, destructors, shadow, kernel_rights, owner }))
+        let (destructors, shadow, kernel_rights, host_copy) = Default::default();
+        Self(Arc::new(Block { start, size, destructors, shadow, kernel_rights, host_copy, owner }))
     }
 
     /// Lets the device's checks follow what commands do to the application's own bytes.
@@ -121,6 +124,30 @@ impl Memory {
         if let Some(shadow) = self.shadow() {
             shadow.share_finely(has_atomics);
         }
+    }
+
+    /// From now on, a map copies these bytes to the application's own, and an unmap copies them back.
+    pub fn map_into(&self, original: Self) {
+        assert_eq!(original.size(), self.whole().size());
+        self.whole().0.host_copy.get_or_init(|| original);
+    }
+
+    /// The same with bytes of the driver's, unless there is a copy already.
+    pub fn map_into_a_copy(&self) -> Result<()> {
+        if self.whole().0.host_copy.get().is_none() {
+            let size = self.whole().size();
+            let copy = Allocation::zeroed(size)
+                .ok_or_else(|| error!(OutOfHostMemory, "the system refused {size} bytes for the host's copy"))?;
+            self.map_into(Self::owned_by(copy.start(), size, Owner::HostCopy { _allocation: copy }));
+        }
+        Ok(())
+    }
+
+    /// Where the host finds the first byte while it is mapped.
+    pub fn host_address(&self) -> *mut u8 {
+        let whole = self.whole();
+        let offset = self.address().addr() - whole.address().addr();
+        whole.0.host_copy.get().map_or(self.address(), |copy| copy.address().wrapping_add(offset))
     }
 
     /// Only the first call has any effect.

@@ -60,6 +60,15 @@ impl Region {
         self.memory.address().wrapping_add(self.offset)
     }
 
+    /// Where the host finds the first byte while it is mapped.
+    pub fn host_address(&self) -> *mut u8 {
+        self.memory.host_address().wrapping_add(self.offset)
+    }
+
+    pub(crate) fn has_host_copy(&self) -> bool {
+        self.host_address() != self.address()
+    }
+
     pub(crate) fn memory(&self) -> &Memory {
         &self.memory
     }

@@ -21,6 +21,7 @@ mod prelude;
 mod profiles;
 mod programs;
 mod resources;
+mod separate_memory;
 mod shuffle;
 mod sub_groups;
 mod svm;
