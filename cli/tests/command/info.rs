@@ -17,6 +17,13 @@ fn it_shows_the_device_that_the_settings_make() {
 }
 
 #[test]
+fn the_h100_has_its_limits_and_no_half() {
+    let report = printed(Installation::new(None).command(&["info"]).env("FERROCL_PROFILE", "h100").output().unwrap());
+    let rows = ["type gpu", "local memory 48 KiB", "largest work-group 1024", "cl_khr_fp64"];
+    assert!(rows.iter().all(|row| has_row(&report, row)) && !report.contains("fp16"), "{report}");
+}
+
+#[test]
 fn it_shows_every_setting_in_the_manual() {
     let report = printed(Installation::new(None).run(&["info"]));
     let shown: Vec<_> = report.split_whitespace().filter(|word| word.starts_with("FERROCL_")).collect();

@@ -16,6 +16,14 @@ impl Profile {
         Self::from_toml(include_str!("../../profiles/gpu.toml")).expect("the profile is valid")
     }
 
+    /// The main limits of NVIDIA's H100, with work-groups of 1,024, 48 KiB of local memory and no `half`.
+    pub fn h100() -> Self {
+        let Self(mut limits) = Self::from_toml(include_str!("../../profiles/h100.toml")).expect("the profile is valid");
+        // A file would have to list every other extension.
+        limits.extensions.retain(|name| name != "cl_khr_fp16");
+        Self(without_orphans(limits))
+    }
+
     /// The least that the specification allows, with no optional feature. Work-groups have one work-item.
     pub fn minimal() -> Self {
         Self::from_toml(include_str!("../../profiles/minimal.toml")).expect("the profile is valid")
@@ -45,7 +53,7 @@ impl Profile {
         }
         match std::fs::read(name) {
             Ok(bytes) => Self::from_toml(&String::from_utf8_lossy(&bytes)),
-            Err(cause) => Err(error!(InvalidValue, "expected cpu, gpu, minimal or a TOML file: {cause}")),
+            Err(cause) => Err(error!(InvalidValue, "expected cpu, gpu, h100, minimal or a TOML file: {cause}")),
         }
     }
 }
@@ -55,6 +63,7 @@ pub fn built_in_profile(name: &Path) -> Option<Profile> {
     match name.to_str()?.trim() {
         "cpu" => Some(Profile::default()),
         "gpu" => Some(Profile::gpu()),
+        "h100" => Some(Profile::h100()),
         "minimal" => Some(Profile::minimal()),
         _ => None,
     }

@@ -105,7 +105,7 @@ fn a_file_describes_any_other_device() {
 
 #[test]
 fn a_profile_that_cannot_be_used_is_named_and_leaves_no_device() {
-    let cases = [("gpus", "expected cpu, gpu, minimal or a TOML file"), ("Cargo.toml", "unknown field `")];
+    let cases = [("gpus", "expected cpu, gpu, h100, minimal or a TOML file"), ("Cargo.toml", "unknown field `")];
     for (profile, expected) in cases {
         let no_device = || assert_eq!(count_devices(CL_DEVICE_TYPE_ALL), Err(CL_DEVICE_NOT_FOUND));
         if let Some(output) = in_own_process(&[("FERROCL_PROFILE", profile)], no_device) {
@@ -151,7 +151,7 @@ fn several_devices_share_a_context_a_program_and_a_buffer() {
 
 #[test]
 fn no_two_profiles_share_a_name_or_a_version_that_a_cache_is_keyed_on() {
-    let keys = ["cpu", "gpu", "minimal", "../runtime/profiles/gpu.toml"].map(|profile| {
+    let keys = ["cpu", "gpu", "h100", "minimal", "../runtime/profiles/gpu.toml"].map(|profile| {
         let output = in_own_process(&[("FERROCL_PROFILE", profile)], || {
             let client = Client::new();
             for name in [CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION] {
@@ -165,8 +165,8 @@ fn no_two_profiles_share_a_name_or_a_version_that_a_cache_is_keyed_on() {
                 .map(String::from),
         )
     });
-    let [cpu, gpu, minimal, gpu_again] = keys;
-    assert_eq!(std::collections::BTreeSet::from_iter(cpu.iter().chain(&gpu).chain(&minimal)).len(), 9);
+    let [cpu, gpu, h100, minimal, gpu_again] = keys;
+    assert_eq!(std::collections::BTreeSet::from_iter(cpu.iter().chain(&gpu).chain(&h100).chain(&minimal)).len(), 12);
     assert_eq!(gpu, gpu_again);
     assert_eq!(cpu[2], env!("CARGO_PKG_VERSION"));
 }
