@@ -19,6 +19,20 @@ pub struct Description {
     pub macro_steps: Vec<MacroStep>,
     /// The innermost step of each instruction.
     pub macros: Runs<Option<u32>>,
+    /// In the order of the accesses.
+    pub members: Vec<MemberBound>,
+}
+
+/// An access that the source directs at an array within a structure.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MemberBound {
+    pub access: Value,
+    /// Which of its operands is the pointer.
+    pub operand: usize,
+    /// The array's address.
+    pub start: Value,
+    pub bytes: u64,
+    pub name: Box<str>,
 }
 
 /// A place in a macro's body.

@@ -27,7 +27,7 @@ mod verify;
 
 pub use archive::{Archive, DecodeError};
 pub use builder::Builder;
-pub use description::{Description, Detail, MacroStep, Runs};
+pub use description::{Description, Detail, MacroStep, MemberBound, Runs};
 pub use dominators::Dominators;
 pub use entities::{Block, FunctionId, GlobalId, Slot, Span, Value};
 pub use flow::Flow;

@@ -1,13 +1,13 @@
 //! Objects in memory: naming their parts, reading them, assigning to them and taking their addresses.
 
-use ferrocl_builtins::types::{Field, Qualified, Space, Type};
+use ferrocl_builtins::types::{Field, Qualified, RecordKind, Space, Type};
 use ferrocl_ir as ir;
 use smallvec::SmallVec;
 
 use super::expression::Term;
 use super::vector::Swizzle;
 use super::{Checker, Operand, Reported, Result};
-use crate::program::{Action, Home, Lanes, NodeId};
+use crate::program::{Action, ArrayMember, Home, Lanes, NodeId};
 use crate::syntax::tree::{BinaryOperator, Name};
 
 /// An lvalue.
@@ -129,6 +129,8 @@ impl Checker<'_> {
             }
             Term::Lvalue(Lvalue { address, object, .. }) => {
                 self.expose(address);
+                // Programs walk from one member to the next through pointers.
+                self.nodes.move_members(address, None);
                 let origin = &self.nodes.origin(address).action;
                 let is_foreign = matches!(origin, Action::Op(ir::Op::Load { .. }) | Action::Global(..));
                 self.frame.lends_addresses |= !is_foreign && object.space().includes(Space::Private);
@@ -162,6 +164,7 @@ impl Checker<'_> {
             return self.fail_with("an index must be an integer, not {}", index.ty);
         }
         let element = self.move_pointer(pointer, index, false)?;
+        self.nodes.move_members(pointer.node, Some(element.node));
         self.dereference(element)
     }
 
@@ -202,13 +205,19 @@ impl Checker<'_> {
             }
         };
         let (mut offset, outer) = (0, self.types.layout(object.ty));
-        for (_, field) in self.member_path(object.ty, name)? {
+        let mut last_step = (object.ty, 0);
+        for (index, field) in self.member_path(object.ty, name)? {
+            last_step = (object.ty, index);
             offset += field.offset;
             object.ty = field.ty.ty;
             object.qualifiers.is_const |= field.ty.qualifiers.is_const;
             object.qualifiers.is_volatile |= field.ty.qualifiers.is_volatile;
         }
-        let address = self.nodes.offset(address, offset);
+        let (whole, address) = (address, self.nodes.offset(address, offset));
+        if self.unit.input.options.detail == ir::Detail::Checking {
+            self.nodes.move_members(whole, Some(address));
+            self.note_array_member(last_step, address, name);
+        }
         if let Some((outer, inner)) = outer.zip(self.types.layout(object.ty))
             && !(offset | u64::from(outer.alignment)).is_multiple_of(inner.alignment.into())
         {
@@ -218,6 +227,18 @@ impl Checker<'_> {
         match (base, object.ty) {
             (Term::Lvalue(_), _) | (_, Type::Array(_)) => Ok(member),
             (Term::Value(_), _) => self.read(member).map(Term::Value),
+        }
+    }
+
+    /// A union's members overlap on purpose, and a last member of one element stands for any number of them.
+    fn note_array_member(&mut self, (record, index): (Type, usize), start: NodeId, name: Name) {
+        let Type::Record(record) = record else { return };
+        let (record, ty) = (&self.types[record], self.types[record].fields[index].ty.ty);
+        let Type::Array(array) = ty else { return };
+        let is_open_ended = index + 1 == record.fields.len() && self.types[array].length <= Some(1);
+        if record.kind == RecordKind::Struct && !is_open_ended && self.types.size(ty) > 0 {
+            let member = ArrayMember { name: name.symbol, start, bytes: self.types.size(ty) };
+            self.nodes.members.entry(start).or_default().push(member);
         }
     }
 

@@ -248,11 +248,43 @@ impl Lowering<'_, '_, '_> {
         Ok(self.unit.values[root.index()].expect("the loop ends once the root has its value"))
     }
 
+    /// The node is about to be emitted, and may access arrays within structures.
+    fn describe_members(&mut self, node: &Node) -> Result<()> {
+        let pointers = match node.action {
+            Action::Op(Op::Load { .. } | Op::Store { .. }) => &node.operands[..1],
+            Action::Op(Op::Copy { .. }) => &node.operands[..],
+            _ => return Ok(()),
+        };
+        let (nodes, mut bounds) = (self.nodes, Vec::new());
+        for (operand, pointer) in pointers.iter().enumerate() {
+            for member in nodes.members.get(pointer).into_iter().flatten() {
+                // An instruction of its own survives the promotion of a variable that holds the address.
+                let (start, zero) = (self.value(member.start)?, self.emitter.builder.constant(Type::I64, 0));
+                bounds.push((operand, self.emitter.builder.ptr_add(start, zero), member));
+            }
+        }
+        let (access, symbols) = (self.emitter.builder.function.values.next_key(), self.unit.symbols);
+        let bounds = bounds.into_iter().map(|(operand, start, member)| ir::MemberBound {
+            access,
+            operand,
+            start,
+            bytes: member.bytes,
+            name: symbols.name(member.name).into(),
+        });
+        if let Some(describer) = &mut self.describer {
+            describer.description.members.extend(bounds);
+        }
+        Ok(())
+    }
+
     /// Emits a node whose operands have been evaluated.
     fn emit(&mut self, id: NodeId) -> Result<Value> {
         let node = &self.nodes[id];
         let mut operands: ir::Args =
             node.operands.iter().filter_map(|operand| self.unit.values[operand.index()]).collect();
+        if !self.nodes.members.is_empty() {
+            self.describe_members(node)?;
+        }
         if !matches!(node.action, Action::Op(Op::Const(_)) | Action::Sequence) {
             self.move_to(node.at);
         }

@@ -8,7 +8,7 @@ mod nodes;
 use ferrocl_builtins::types::{Layout, Types};
 use ferrocl_ir as ir;
 
-pub use nodes::{Action, Lanes, Node, NodeId, Nodes};
+pub use nodes::{Action, ArrayMember, Lanes, Node, NodeId, Nodes};
 
 use crate::syntax::tree::TokenId;
 use crate::token::Symbol;

@@ -7,11 +7,12 @@ use std::ops::Index;
 
 use ferrocl_builtins::Overload;
 use ferrocl_ir::{BinaryOp, CastOp, Condition, Op, Scalar, Type, eval};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{FunctionId, GlobalId, LocalId, Step};
 use crate::syntax::tree::TokenId;
+use crate::token::Symbol;
 
 /// The most that is computed in vain in order to avoid a branch.
 const SPECULATION_BUDGET: u8 = 8;
@@ -20,7 +21,7 @@ const NEVER_SPECULATE: u8 = u8::MAX;
 
 pub type Lanes = SmallVec<[u64; 4]>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeId(u32);
 
 impl NodeId {
@@ -59,6 +60,14 @@ pub struct Node {
     is_packed: bool,
 }
 
+/// An array within a structure.
+#[derive(Clone, Copy)]
+pub struct ArrayMember {
+    pub name: Symbol,
+    pub start: NodeId,
+    pub bytes: u64,
+}
+
 #[derive(Default)]
 pub struct Nodes {
     nodes: Vec<Node>,
@@ -66,6 +75,8 @@ pub struct Nodes {
     pub at: TokenId,
     /// The types to which some typedef gives less than their usual alignment.
     pub loosely_aligned: FxHashSet<Type>,
+    /// For a checked run, the arrays that an address has been reached through, and so must lie within.
+    pub members: FxHashMap<NodeId, Vec<ArrayMember>>,
 }
 
 impl Index<NodeId> for Nodes {
@@ -82,7 +93,19 @@ impl Nodes {
 
     /// Forgets all but the first `count` nodes.
     pub fn truncate(&mut self, count: usize) {
+        if !self.members.is_empty() {
+            (count..self.count()).for_each(|index| _ = self.members.remove(&NodeId(index as u32)));
+        }
         self.nodes.truncate(count);
+    }
+
+    /// An address within the same arrays has been made from another.
+    pub fn move_members(&mut self, from: NodeId, to: Option<NodeId>) {
+        if !self.members.is_empty()
+            && let Some((members, to)) = self.members.remove(&from).zip(to)
+        {
+            self.members.insert(to, members);
+        }
     }
 
     pub fn add(&mut self, action: Action, operands: &[NodeId], ty: Type) -> NodeId {

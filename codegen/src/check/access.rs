@@ -98,6 +98,7 @@ impl Translator<'_> {
             probe.branch(is_let_through, inside, skip.clone());
         }
         probe.switch_to(inside);
+        self.check_members(pointer, access);
         place
     }
 

@@ -8,6 +8,7 @@ mod access;
 mod calls;
 mod entry;
 mod lookup;
+mod members;
 mod monitor;
 mod operations;
 mod plan;

@@ -72,7 +72,8 @@ pub trait Monitor {
     fn stray(&mut self, state: &State, site: usize, object: usize, offset: i64) -> u64;
     /// A read found bits that were never written. That is no fault until they are used.
     fn read_unwritten(&mut self, state: &State, site: usize, object: usize, offset: u64);
-    /// The fault that a site stands for has happened. A conversion gives its operand, as the bits of a `double`.
+    /// The fault that a site stands for has happened. A conversion gives its operand, as the bits of a `double`, and an
+    /// access its offset in the member.
     fn fault(&mut self, state: &State, site: usize, operand: u64);
     /// An image is accessed, and its sampler does not say what lies outside. `coordinates` is the address of 16 bytes.
     fn texel(&mut self, state: &State, site: usize, descriptor: usize, sampler: u32, coordinates: usize);

@@ -21,6 +21,12 @@ pub enum SiteKind {
         purpose: Purpose,
         suspect: Option<Box<str>>,
     },
+    /// An access has left the array that it names, for another part of the same object.
+    Member {
+        access: Access,
+        name: Box<str>,
+        bytes: u64,
+    },
     Division,
     Conversion {
         bits: u32,

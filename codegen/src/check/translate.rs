@@ -117,6 +117,10 @@ impl Translator<'_> {
         Tracked { value: self.probe.constant(ty, bits), poison: self.probe.constant(poison_type(ty), poison) }
     }
 
+    pub fn is_translated(&self, original: Value) -> bool {
+        self.values[original].is_some()
+    }
+
     pub fn clean(&mut self, value: Value) -> Tracked {
         let ty = poison_type(self.probe.ty(value));
         Tracked { value, poison: self.probe.constant(if ty == Type::VOID { Type::BOOL } else { ty }, 0) }

@@ -34,6 +34,7 @@ pub(super) struct Rival {
 #[derive(Clone, Copy)]
 pub(super) enum Fault {
     Stray(Target),
+    Member { offset: i64 },
     Texel { argument: usize, writes: bool, coordinates: [f64; 3], extent: [usize; 3], dimensions: usize },
     Race { target: Target, rival: Rival },
     Barrier { arrived: u64, expected: u64, elsewhere: Option<Visit> },
@@ -47,7 +48,7 @@ pub(super) enum Fault {
 impl Fault {
     pub fn kind(&self) -> Kind {
         match self {
-            Self::Stray(_) | Self::Texel { .. } => Kind::Bounds,
+            Self::Stray(_) | Self::Member { .. } | Self::Texel { .. } => Kind::Bounds,
             Self::Race { .. } => Kind::Race,
             Self::Barrier { .. } => Kind::Barrier,
             Self::Unwritten { .. } => Kind::Uninit,

@@ -226,6 +226,7 @@ impl Monitor for Inspector<'_> {
     fn fault(&mut self, state: &State, site: usize, operand: u64) {
         let visit = self.visit(state, site);
         match *self.inspection.kind_of(site) {
+            SiteKind::Member { .. } => self.note(visit, Fault::Member { offset: operand as i64 }),
             SiteKind::Division => self.note(visit, Fault::Division),
             SiteKind::Conversion { bits, is_signed } => {
                 self.note(visit, Fault::Conversion { value: f64::from_bits(operand), bits, is_signed });

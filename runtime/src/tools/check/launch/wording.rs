@@ -26,6 +26,11 @@ impl Sighting {
                 finding.object = Some(inspection.kernel.signature().parameters[argument].name.clone());
                 (None, None)
             }
+            Fault::Member { offset } => {
+                let (access, name, _) = inspection.member_at(self.visit);
+                (finding.object, finding.offset, finding.size) = (Some(name.into()), Some(offset), Some(access.bytes));
+                (None, None)
+            }
             Fault::Division | Fault::Conversion { .. } | Fault::Timeout => (None, None),
         };
         if let Some((visit, target)) = access {
@@ -42,6 +47,11 @@ impl Sighting {
         let access = |target| inspection.describe_access(self.visit, target);
         match self.fault {
             Fault::Stray(target) => inspection.describe_stray(self.visit, target),
+            Fault::Member { offset } => {
+                let (Access { mode, bytes, .. }, name, size) = inspection.member_at(self.visit);
+                let [bytes, size] = [bytes, size].map(in_bytes);
+                format!("{} of {bytes} at offset {offset} of the member `{name}`, which has {size}", Use::of(mode))
+            }
             Fault::Texel { argument, writes, coordinates, extent, dimensions } => format!(
                 "{} at ({}) of image `{}`, whose size is {}",
                 if writes { Use::Write } else { Use::Read },
@@ -108,6 +118,13 @@ impl Inspection {
             trace.extend(macros.map(|it| step(Via::Macro(it.name.to_string()), it.span, Some(it.excerpt.to_string()))));
         }
         trace
+    }
+
+    fn member_at(&self, visit: Visit) -> (Access, &str, u64) {
+        let SiteKind::Member { access, name, bytes } = self.kind_of(visit.site) else {
+            unreachable!("it names a member")
+        };
+        (*access, name, *bytes)
     }
 
     fn name_of(&self, object: usize) -> Option<&str> {
