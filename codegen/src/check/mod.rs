@@ -16,6 +16,7 @@ mod poison;
 mod probe;
 mod site;
 mod translate;
+mod trips;
 
 use ferrocl_ir::{Kernel, Module, Space};
 
@@ -41,6 +42,8 @@ pub struct Probes {
     pub accesses: bool,
     /// The monitor learns whose turn it is, and who reaches which barrier.
     pub turns: bool,
+    /// With that, it learns what else a group must do alike.
+    pub convergence: bool,
     /// Values and memory carry marks that say which bits were never written.
     pub unwritten: bool,
     pub arithmetic: bool,

@@ -56,7 +56,7 @@ pub struct State {
 pub trait Monitor {
     /// A work-item starts.
     fn begin(&mut self, state: &State, site: usize);
-    /// The work-item waits at a barrier. `path` is a hash of the calls that led to it.
+    /// The work-item waits at a barrier. `path` is a hash of the calls and the trips of loops that led to it.
     fn arrive(&mut self, state: &State, site: usize, path: u64);
     /// A work-item goes on from a barrier.
     fn resume(&mut self, state: &State, site: usize);

@@ -70,8 +70,8 @@ impl Translator<'_> {
     }
 
     pub fn barrier(&mut self, instruction: Value) {
-        let (site, probe) = (self.barrier_site(instruction), &mut self.probe);
-        site.inspect(|&site| probe.notify(Hook::Arrive, &[site, self.path]));
+        let (site, path, probe) = (self.barrier_site(instruction), self.path_here(), &mut self.probe);
+        site.inspect(|&site| probe.notify(Hook::Arrive, &[site, path]));
         probe.emit(Op::Barrier, &[], Type::VOID);
         probe.return_if_stopped();
         site.inspect(|&site| probe.notify(Hook::Resume, &[site]));

@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use ferrocl_ir::{
-    Args, Flow, Function, FunctionId, Global, GlobalId, Kernel, Module, Op, ParameterKind, Slot, Space, Span, Value,
-    ValueData,
+    Args, Block, Flow, Function, FunctionId, Global, GlobalId, Kernel, Module, Op, ParameterKind, Slot, Space, Span,
+    Value, ValueData,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -106,6 +106,8 @@ pub(super) struct Plan {
     pub bodies: Vec<Body>,
     pub copies: FxHashMap<FunctionId, FunctionId>,
     pub contexts: Contexts,
+    /// The original functions that have a barrier, or call one that has.
+    pub with_barriers: EntitySet<FunctionId>,
 }
 
 impl Plan {
@@ -120,6 +122,7 @@ impl Plan {
             bodies: Vec::new(),
             copies: FxHashMap::default(),
             contexts: Contexts::default(),
+            with_barriers: EntitySet::new(),
         };
         plan.add_shared_objects(module, kernel)?;
         let mut whole = plan.add_aggregates(kernel);
@@ -136,6 +139,11 @@ impl Plan {
             plan.copies.insert(id, body.copy);
             plan.contexts.add_calls_of(id, &body.source);
             plan.bodies.push(body);
+        }
+        for Body { original, source, .. } in plan.bodies.iter().rev() {
+            if source.blocks.keys().any(|block| has_barrier(source, block, &plan.with_barriers)) {
+                plan.with_barriers.insert(*original);
+            }
         }
         plan.frame_bytes = whole.check("private")? as u64;
         if (plan.objects.len() as u64 + FIRST_TAG) >> (u64::BITS - OFFSET_BITS) > 0 {
@@ -252,4 +260,12 @@ fn mark_unset(function: &mut Function, variables: &FxHashMap<Slot, Box<str>>) ->
         }
     });
     unset
+}
+
+/// `with_barriers` are the functions that have one, or call one that has.
+pub(super) fn has_barrier(function: &Function, block: Block, with_barriers: &EntitySet<FunctionId>) -> bool {
+    function.blocks[block].instructions.iter().any(|&instruction| match *function.op(instruction) {
+        Op::Call(callee) => with_barriers.contains(callee),
+        ref op => *op == Op::Barrier,
+    })
 }

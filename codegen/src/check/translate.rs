@@ -13,11 +13,12 @@ use super::plan::{Body, Plan};
 use super::poison::{Suspects, find_suspects, poison_type};
 use super::probe::{CONTEXT, Probe};
 use super::site::{Purpose, SiteKind, Sites};
+use super::trips::Trips;
 use crate::analysis::lanes::{self, UsedLanes};
 use crate::analysis::trace::{Sources, origins};
 
 /// Odd, and larger than any instruction's number.
-const PATH_FACTOR: i64 = 0x1_0000_000f;
+pub const PATH_FACTOR: i64 = 0x1_0000_000f;
 
 /// A value of the copy. Its poison has the bits set that were never written, and is zero if that is not checked.
 #[derive(Clone, Copy)]
@@ -32,6 +33,9 @@ pub struct Translator<'a> {
     pub source: &'a Function,
     /// A hash of the calls that have led here, which tells apart the uses of a function with a barrier.
     pub path: Value,
+    pub trips: Option<Trips>,
+    /// The source's block that is being copied.
+    pub block: Block,
     pub is_kernel: bool,
     pub notes: FxHashMap<Value, Note>,
     pub origins: Sources,
@@ -59,6 +63,8 @@ pub fn function(body: &Body, module: &Module, kernel: &Kernel, plan: &Plan, site
     let mut copy = module.functions[body.copy].clone();
     (copy.params, copy.inlining, copy.span) = (params, source.inlining, source.span);
 
+    let counts_trips = plan.probes.convergence && plan.with_barriers.contains(body.original);
+    let trips = counts_trips.then(|| Trips::new(source, &mut copy, &plan.with_barriers));
     let builder = Builder::define(&mut copy);
     let [watch, table, frame, caller, path] = std::array::from_fn(|index| builder.param(first_hidden + index));
     let anchors = (first_hidden - anchored.len()..first_hidden).map(|index| builder.param(index));
@@ -69,6 +75,8 @@ pub fn function(body: &Body, module: &Module, kernel: &Kernel, plan: &Plan, site
         body,
         source,
         path,
+        trips,
+        block: Function::ENTRY,
         is_kernel,
         notes: source.notes.instructions.iter().copied().collect(),
         origins: origins(source, &flow),
@@ -85,6 +93,8 @@ pub fn function(body: &Body, module: &Module, kernel: &Kernel, plan: &Plan, site
     for &block in &flow.order {
         let data = &source.blocks[block];
         translator.probe.switch_to(translator.blocks[&block]);
+        translator.block = block;
+        translator.count_trip();
         if flow.predecessors(block).iter().any(|&from| flow.position(from) >= flow.position(block)) {
             let first = data.instructions.iter().map(|&value| source.values[value].span).find(|span| span.line > 0);
             translator.probe.span = loops.get(&block).copied().or(first).unwrap_or(source.span);
@@ -92,6 +102,7 @@ pub fn function(body: &Body, module: &Module, kernel: &Kernel, plan: &Plan, site
             translator.probe.poll(SiteKind::Loop);
         }
         data.instructions.iter().for_each(|&instruction| translator.instruction(instruction));
+        translator.reset_trips();
         translator.terminator(&data.terminator);
     }
     copy
@@ -235,7 +246,8 @@ impl Translator<'_> {
         let (mut operands, source) = (self.flatten(arguments), self.source);
         let pointers = source.args(instruction).iter().filter(|&&argument| has_anchor(source.ty(argument)));
         operands.extend(pointers.map(|&pointer| self.anchor(pointer)));
-        let path = self.probe.binary_with(BinaryOp::Mul, self.path, PATH_FACTOR);
+        let path = self.path_here();
+        let path = self.probe.binary_with(BinaryOp::Mul, path, PATH_FACTOR);
         let path = self.probe.binary_with(BinaryOp::Add, path, i64::from(instruction.as_u32()) + 1);
         let increment = self.probe.plan.contexts.increment(self.body.original, instruction);
         let caller = self.probe.builder.binary_with(BinaryOp::Add, self.probe.caller, increment as i64);

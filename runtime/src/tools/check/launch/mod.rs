@@ -43,6 +43,7 @@ impl Kernel {
             bounds,
             accesses: race || api,
             turns: race || barrier,
+            convergence: barrier,
             unwritten: uninit,
             arithmetic: arith,
             polls: checker.timeout.is_some(),

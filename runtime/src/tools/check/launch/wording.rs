@@ -75,7 +75,12 @@ impl Sighting {
             }
             Fault::Barrier { arrived, expected, elsewhere } => format!(
                 "this barrier is reached by {arrived} of the group's {expected} work-items, and {}",
-                if elsewhere.is_some() { "others wait at another" } else { "the others have returned" }
+                match elsewhere {
+                    Some(other) if (other.site, other.context) == (self.visit.site, self.visit.context) =>
+                        "others reach it in another trip of a loop",
+                    Some(_) => "others wait at another",
+                    None => "the others have returned",
+                }
             ),
             Fault::Unwritten { source } => inspection.describe_unwritten(self.visit, source),
             Fault::Division => "integer division by zero".into(),
