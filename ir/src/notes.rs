@@ -20,6 +20,11 @@ pub enum Note {
     Alignment(u32),
     /// A load or store is part of an asynchronous copy, which moves bytes without looking at them.
     Moves,
+    /// An `Extract` gives an asynchronous copy's event, from a vector that starts with its destination, source, count,
+    /// stride and event.
+    StartsCopy,
+    /// A vector that nothing uses has the count and the address of the events that the next barrier waits for.
+    AwaitsCopies,
     /// A conversion is meant to saturate.
     Saturates,
     /// A barrier promises to order only some memory.

@@ -75,6 +75,10 @@ fn store_half(call: &mut Call) {
 }
 
 fn wait(call: &mut Call) {
+    let [count, events] = call.arguments();
+    let operands = [call.resize(count, ir::Scalar::I64, true), call.bitcast(events, ir::Type::I64)];
+    call.emit(ir::Op::Build, &operands, ir::Type::I64.with_lanes(2));
+    call.note(Note::AwaitsCopies);
     call.emit(ir::Op::Barrier, &[], ir::Type::VOID);
 }
 
@@ -94,18 +98,25 @@ fn copy(call: &mut Call) -> Value {
     call.branch(remains, body, done);
 
     call.switch_to(body);
-    let [destination, source] = [destination, source].map(|pointer| {
+    let [to, from] = [destination, source].map(|pointer| {
         let stride = stride.filter(|_| call.ty(pointer).space() == Some(ir::Space::Global));
         let index = stride.map_or(index, |stride| call.binary(BinaryOp::Mul, index, stride));
         call.index(pointer, index, ty.bytes())
     });
-    let element = call.load(ty, source);
+    let element = call.load(ty, from);
     call.note(Note::Moves);
-    call.store(destination, element);
+    call.store(to, element);
     call.note(Note::Moves);
     let next = call.binary(BinaryOp::Add, index, step);
     call.jump(Edge::new(header, &[next]));
 
     call.switch_to(done);
-    call.values[call.values.len() - 1]
+    let (event, one) = (call.values[call.values.len() - 1], call.int(ir::Type::I64, 1));
+    let operands = [destination, source, count, stride.unwrap_or(one), event, one, one, one];
+    let operands = operands.map(|operand| call.bitcast(operand, ir::Type::I64));
+    let operands = call.emit(ir::Op::Build, &operands, ir::Type::I64.with_lanes(8));
+    let result = call.emit(ir::Op::Extract(4), &[operands], ir::Type::I64);
+    call.note(Note::StartsCopy);
+    let event_type = call.ty(event);
+    call.bitcast(result, event_type)
 }

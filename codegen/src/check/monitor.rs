@@ -77,6 +77,10 @@ pub trait Monitor {
     fn fault(&mut self, state: &State, site: usize, operand: u64);
     /// An image is accessed, and its sampler does not say what lies outside. `coordinates` is the address of 16 bytes.
     fn texel(&mut self, state: &State, site: usize, descriptor: usize, sampler: u32, coordinates: usize);
+    /// The work-item starts an asynchronous copy, and is given its event. `operands` is the address of five words.
+    fn start_copy(&mut self, state: &State, site: usize, operands: usize) -> u64;
+    /// It is about to wait for `count` events, which are at one of the kernel's own pointers.
+    fn await_copies(&mut self, state: &State, site: usize, count: u64, events: u64, frame: usize);
     /// The fuel has run out.
     fn poll(&mut self, state: &mut State, site: usize);
     /// A request of [`ferrocl_ir::enqueue`], with the kernel's own pointers and the address of the work-item's frame.
@@ -98,6 +102,8 @@ pub(super) enum Hook {
     ReadUnwritten,
     Fault,
     Texel,
+    StartCopy,
+    AwaitCopies,
     Poll,
     Serve,
     Print,
@@ -140,6 +146,8 @@ impl<M: Monitor> Watch<M> {
             ReadUnwritten: read_unwritten(object: usize, offset: u64),
             Fault: fault(operand: u64),
             Texel: texel(descriptor: usize, sampler: u32, coordinates: usize),
+            StartCopy: start_copy(operands: usize) -> u64,
+            AwaitCopies: await_copies(count: u64, events: u64, frame: usize),
             Poll: poll(),
             Serve: serve(request: u64, first: u64, second: u64, frame: usize) -> i64,
             Print: print(format: u64, arguments: u64, bytes: u64, frame: usize) -> i32,

@@ -1,4 +1,4 @@
-//! Checks on what is not a plain access to memory: arithmetic, barriers, sub-groups, images and `printf`.
+//! Checks on what is not a plain access to memory: arithmetic, barriers, copies, sub-groups, images and `printf`.
 
 use ferrocl_ir::{
     Args, BinaryOp, CastOp, Combiner, Condition, Fences, ImageKind, Note, Op, Scalar, SubGroupOp, TexelAccess, Type,
@@ -75,6 +75,20 @@ impl Translator<'_> {
         probe.emit(Op::Barrier, &[], Type::VOID);
         probe.return_if_stopped();
         site.inspect(|&site| probe.notify(Hook::Resume, &[site]));
+    }
+
+    /// Unchecked, a copy's event is whatever it was given. Here each has its own.
+    pub fn start_copy(&mut self, operands: Value) -> Tracked {
+        let (operands, site) = (self.get(operands).value, self.probe.site(SiteKind::Copies));
+        let staged = self.probe.stage(operands);
+        let event = self.probe.ask(Hook::StartCopy, &[site, staged], Type::I64);
+        self.clean(event)
+    }
+
+    pub fn await_copies(&mut self, args: &[Value]) {
+        let ([count, events], site) =
+            ([0, 1].map(|index| self.get(args[index]).value), self.probe.site(SiteKind::Copies));
+        self.probe.notify(Hook::AwaitCopies, &[site, count, events, self.probe.frame]);
     }
 
     /// Poison travels between lanes as the values do.

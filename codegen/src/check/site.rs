@@ -33,6 +33,8 @@ pub enum SiteKind {
         is_signed: bool,
     },
     Barrier(Fences),
+    /// An asynchronous copy, or a wait for some.
+    Copies,
     Texel(Texel),
     Loop,
     /// Where each work-item starts.

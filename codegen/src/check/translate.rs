@@ -208,6 +208,8 @@ impl Translator<'_> {
             }
             Op::Host(ferrocl_ir::HostCall::Printf) => Some(self.print(args)),
             Op::Host(ferrocl_ir::HostCall::Enqueue) => Some(self.serve(args)),
+            Op::Extract(_) if self.converges_at(instruction, Note::StartsCopy) => Some(self.start_copy(args[0])),
+            Op::Build if self.converges_at(instruction, Note::AwaitsCopies) => return self.await_copies(args),
             Op::Call(callee) if let Some(&copy) = self.probe.plan.copies.get(&callee) => {
                 let arguments: Vec<Tracked> = args.iter().map(|&arg| self.get(arg)).collect();
                 Some(self.call(instruction, Op::Call(copy), &arguments, ty))
@@ -217,6 +219,10 @@ impl Translator<'_> {
             }
             _ => Some(self.operation(instruction)),
         };
+    }
+
+    fn converges_at(&self, instruction: Value, note: Note) -> bool {
+        self.probe.plan.probes.convergence && self.notes.get(&instruction) == Some(&note)
     }
 
     /// An instruction that is copied as it is.

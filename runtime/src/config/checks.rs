@@ -14,7 +14,7 @@ pub struct Checks {
     pub bounds: bool,
     /// Conflicting accesses by work-items or commands that nothing orders.
     pub race: bool,
-    /// Barriers that only part of a work-group reaches.
+    /// Barriers and asynchronous copies that a work-group does not make as one, and copies that it does not wait for.
     pub barrier: bool,
     /// Uses of memory that was never written.
     pub uninit: bool,

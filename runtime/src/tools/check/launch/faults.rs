@@ -31,6 +31,16 @@ pub(super) struct Rival {
     pub is_of_group: bool,
 }
 
+/// What is wrong with an asynchronous copy or a wait. A visit is that of the work-item which came first.
+#[derive(Clone, Copy)]
+pub(super) enum CopyFault {
+    UnlikeCopy(Visit),
+    UnlikeWait(Visit),
+    Partial { reached: u64, expected: u64 },
+    NotAwaited,
+    NoEvent,
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Fault {
     Stray(Target),
@@ -38,6 +48,7 @@ pub(super) enum Fault {
     Texel { argument: usize, writes: bool, coordinates: [f64; 3], extent: [usize; 3], dimensions: usize },
     Race { target: Target, rival: Rival },
     Barrier { arrived: u64, expected: u64, elsewhere: Option<Visit> },
+    Copy(CopyFault),
     Unwritten { source: Option<(Visit, Target)> },
     Division,
     Conversion { value: f64, bits: u32, is_signed: bool },
@@ -50,7 +61,7 @@ impl Fault {
         match self {
             Self::Stray(_) | Self::Member { .. } | Self::Texel { .. } => Kind::Bounds,
             Self::Race { .. } => Kind::Race,
-            Self::Barrier { .. } => Kind::Barrier,
+            Self::Barrier { .. } | Self::Copy(_) => Kind::Barrier,
             Self::Unwritten { .. } => Kind::Uninit,
             Self::Division | Self::Conversion { .. } => Kind::Arith,
             Self::Mapped { .. } => Kind::Api,

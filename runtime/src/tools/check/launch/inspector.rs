@@ -9,6 +9,7 @@ use ferrocl_codegen::check::{Access, Extent, Mode, Monitor, SiteKind, State};
 
 use super::barriers::Barriers;
 use super::bindings::{Binding, Storage};
+use super::copies::Copies;
 use super::faults::{Fault, Sighting, Tally, Target, Visit};
 use super::host_pages::HostPages;
 use super::pending::PendingWrites;
@@ -34,6 +35,7 @@ pub(super) struct Inspector<'a> {
     mappings: Vec<Option<Mapping>>,
     group: WorkGroup,
     barriers: Barriers,
+    copies: Option<Box<Copies>>,
     races: Option<(Races<'a>, Touches<'a>)>,
     pub pending: PendingWrites,
     host_pages: HostPages,
@@ -57,6 +59,7 @@ impl<'a> Inspector<'a> {
             mappings: inspection.bindings.objects.iter().map(mapping).collect(),
             group: WorkGroup::default(),
             barriers: Barriers::default(),
+            copies: None,
             races: checks.race.then(|| (Races::new(inspection), Touches::new(inspection))),
             pending: PendingWrites::default(),
             host_pages: HostPages::NONE,
@@ -86,6 +89,9 @@ impl<'a> Inspector<'a> {
 
     pub fn end_group(&mut self) {
         self.cross_barrier();
+        if let Some((visit, fault)) = self.copies.take().and_then(|copies| copies.finish(self.group.work_items())) {
+            self.note(visit, Fault::Copy(fault));
+        }
     }
 
     /// Every work-item of the group has reached a barrier or returned.
@@ -245,6 +251,22 @@ impl Monitor for Inspector<'_> {
         {
             self.note(self.visit(state, site), fault);
         }
+    }
+
+    fn start_copy(&mut self, state: &State, site: usize, operands: usize) -> u64 {
+        // SAFETY: the code has put that many words there.
+        let operands = unsafe { ptr::with_exposed_provenance::<[u64; 5]>(operands).read_unaligned() };
+        let visit = self.visit(state, site);
+        self.copies.get_or_insert_default().start(state.local_id, visit, operands)
+    }
+
+    fn await_copies(&mut self, state: &State, site: usize, count: u64, events: u64, frame: usize) {
+        let (visit, count) = (self.visit(state, site), count.cast_signed().max(0) as u64);
+        // SAFETY: the code passes its own frame, and waits while the table's objects are read.
+        let mut events = unsafe { Printing::new(self.inspection, &self.table, frame) }.words(events, 8 * count);
+        // What lies past the list's end is no event.
+        events.extend(((events.len() as u64) < count).then_some(0));
+        self.copies.get_or_insert_default().wait(state.local_id, visit, &events);
     }
 
     fn poll(&mut self, state: &mut State, site: usize) {

@@ -2,6 +2,7 @@
 
 mod barriers;
 mod bindings;
+mod copies;
 mod directory;
 mod faults;
 mod host_pages;

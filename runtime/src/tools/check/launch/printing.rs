@@ -1,4 +1,4 @@
-//! `printf` and other calls to the host in a rewritten kernel, whose pointers are not addresses.
+//! Reads what a rewritten kernel passes by pointer, as it does to `printf`. Its pointers are not addresses.
 #![allow(unsafe_code)]
 
 use std::cell::RefCell;
@@ -28,9 +28,7 @@ impl<'a> Printing<'a> {
     }
 
     pub fn print(&self, output: &Output, format: u64, arguments: u64, bytes: u64) -> bool {
-        let (words, _) = self.read(arguments, bytes as usize, self.frame).as_chunks();
-        let words = Vec::from_iter(words.iter().copied().map(u64::from_le_bytes));
-        output.print(format, &words, |pointer, longest| {
+        output.print(format, &self.words(arguments, bytes), |pointer, longest| {
             // The host's memory has no known end, so a string is measured a byte at a time.
             let is_text = |&index: &usize| {
                 self.read(pointer.wrapping_add(index as u64), 1, self.frame).iter().any(|&byte| byte != 0)
@@ -43,6 +41,11 @@ impl<'a> Printing<'a> {
         output.serve(request, &|pointer, bytes| {
             Some(self.read(pointer, bytes, self.frame)).filter(|it| it.len() == bytes)
         })
+    }
+
+    /// As many as the pointer's object has within these bytes.
+    pub fn words(&self, pointer: u64, bytes: u64) -> Vec<u64> {
+        self.read(pointer, bytes as usize, self.frame).as_chunks().0.iter().copied().map(u64::from_le_bytes).collect()
     }
 
     /// Only if the frame has marks.

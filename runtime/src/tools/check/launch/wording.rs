@@ -5,7 +5,7 @@ use ferrocl_ir::Span;
 
 use super::Inspection;
 use super::bindings::Storage;
-use super::faults::{Fault, Sighting, Target, Visit};
+use super::faults::{CopyFault, Fault, Sighting, Target, Visit};
 use crate::object::Shape;
 use crate::os;
 use crate::tools::check::circumstances::LaunchFacts;
@@ -31,7 +31,8 @@ impl Sighting {
                 (finding.object, finding.offset, finding.size) = (Some(name.into()), Some(offset), Some(access.bytes));
                 (None, None)
             }
-            Fault::Division | Fault::Conversion { .. } | Fault::Timeout => (None, None),
+            Fault::Copy(CopyFault::UnlikeCopy(first) | CopyFault::UnlikeWait(first)) => (None, Some(first)),
+            Fault::Copy(_) | Fault::Division | Fault::Conversion { .. } | Fault::Timeout => (None, None),
         };
         if let Some((visit, target)) = access {
             finding.object = inspection.name_of(target.object).map(String::from);
@@ -82,6 +83,18 @@ impl Sighting {
                     None => "the others have returned",
                 }
             ),
+            Fault::Copy(CopyFault::UnlikeCopy(first)) if first.site == self.visit.site => {
+                "the arguments of this asynchronous copy differ between work-items".into()
+            }
+            Fault::Copy(CopyFault::UnlikeCopy(_)) => {
+                "other work-items make another asynchronous copy at this point".into()
+            }
+            Fault::Copy(CopyFault::UnlikeWait(_)) => "the events of this wait differ between work-items".into(),
+            Fault::Copy(CopyFault::Partial { reached, expected }) => {
+                format!("this asynchronous copy is reached by {reached} of the group's {expected} work-items")
+            }
+            Fault::Copy(CopyFault::NotAwaited) => "nothing waits for this asynchronous copy".into(),
+            Fault::Copy(CopyFault::NoEvent) => "this waits for an event that no asynchronous copy has given".into(),
             Fault::Unwritten { source } => inspection.describe_unwritten(self.visit, source),
             Fault::Division => "integer division by zero".into(),
             Fault::Conversion { value, bits, is_signed } => {
