@@ -77,6 +77,7 @@ pub(super) fn volume(call: &mut Call, size: Query) -> Value {
 
 pub(super) const LOCAL_FENCE: u64 = 1;
 pub(super) const GLOBAL_FENCE: u64 = 2;
+const IMAGE_FENCE: u64 = 4;
 
 /// Emits a barrier of the work-group or of the sub-group.
 pub(super) fn barrier(call: &mut Call, op: Op) {
@@ -86,7 +87,10 @@ pub(super) fn barrier(call: &mut Call, op: Op) {
     }
     call.emit(op, &[], ir::Type::VOID);
     if let Some(flags) = call.function.as_constant(call.values[0]) {
-        call.note(Note::Fences(Fences { local: flags & LOCAL_FENCE != 0, global: flags & GLOBAL_FENCE != 0 }));
+        call.note(Note::Fences(Fences {
+            local: flags & LOCAL_FENCE != 0,
+            global: flags & (GLOBAL_FENCE | IMAGE_FENCE) != 0,
+        }));
     }
 }
 

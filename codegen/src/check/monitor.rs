@@ -75,8 +75,9 @@ pub trait Monitor {
     /// The fault that a site stands for has happened. A conversion gives its operand, as the bits of a `double`, and an
     /// access its offset in the member.
     fn fault(&mut self, state: &State, site: usize, operand: u64);
-    /// An image is accessed, and its sampler does not say what lies outside. `coordinates` is the address of 16 bytes.
-    fn texel(&mut self, state: &State, site: usize, descriptor: usize, sampler: u32, coordinates: usize);
+    /// An image is accessed. `staged` is the address of 16 bytes of coordinates, and as many of a write's colour. The
+    /// answer is other than zero if a read finds a texel that has never been written.
+    fn texel(&mut self, state: &State, site: usize, descriptor: usize, sampler: u32, staged: usize) -> u64;
     /// The work-item starts an asynchronous copy, and is given its event. `operands` is the address of five words.
     fn start_copy(&mut self, state: &State, site: usize, operands: usize) -> u64;
     /// It is about to wait for `count` events, which are at one of the kernel's own pointers.
@@ -145,7 +146,7 @@ impl<M: Monitor> Watch<M> {
             Stray: stray(object: usize, offset: i64) -> u64,
             ReadUnwritten: read_unwritten(object: usize, offset: u64),
             Fault: fault(operand: u64),
-            Texel: texel(descriptor: usize, sampler: u32, coordinates: usize),
+            Texel: texel(descriptor: usize, sampler: u32, staged: usize) -> u64,
             StartCopy: start_copy(operands: usize) -> u64,
             AwaitCopies: await_copies(count: u64, events: u64, frame: usize),
             Poll: poll(),

@@ -52,14 +52,19 @@ impl Probe<'_> {
         });
     }
 
-    fn check_coordinates(&mut self, texel: Texel, image: Value, sampler: Value, coordinates: Value) {
-        let mode = self.binary_with(BinaryOp::And, sampler, ADDRESSING_MODE);
-        let must_be_inside = self.compare_with(Condition::Eq, mode, 0);
-        self.when(must_be_inside, |probe| {
-            let site = probe.site(SiteKind::Texel(texel));
-            let staged = probe.stage(coordinates);
-            probe.notify(Hook::Texel, &[site, image, sampler, staged]);
-        });
+    /// Gives whether the texel has never been written. A write has a `colour`.
+    fn announce_texel(
+        &mut self,
+        texel: Texel,
+        [image, sampler, coordinates]: [Value; 3],
+        colour: Option<Value>,
+    ) -> Value {
+        let (site, staged) = (self.site(SiteKind::Texel(texel)), self.stage(coordinates));
+        if let Some(colour) = colour {
+            let after_coordinates = self.offset(staged, 16);
+            self.store(after_coordinates, colour);
+        }
+        self.ask(Hook::Texel, &[site, image, sampler, staged], Type::I64)
     }
 }
 
@@ -130,13 +135,27 @@ impl Translator<'_> {
         if let (TexelAccess::Block, Some(&bits)) = (access, args.get(3)) {
             self.require(bits, Purpose::Output);
         }
-        if self.probe.plan.probes.bounds && access != TexelAccess::Block {
-            let sampler = if access == TexelAccess::Sample { values[1] } else { self.probe.int(Type::I32, 0) };
-            let is_float = self.probe.ty(values[position]).scalar.is_float();
-            self.probe.check_coordinates(Texel { kind, access, is_float }, values[0], sampler, values[position]);
+        let sampler = if access == TexelAccess::Sample { values[1] } else { self.probe.int(Type::I32, 0) };
+        let texel = Texel { kind, access, is_float: self.probe.ty(values[position]).scalar.is_float() };
+        let (operands, colour) =
+            ([values[0], sampler, values[position]], (access == TexelAccess::Write).then(|| values[2]));
+        let (probes, mut is_unwritten) = (self.probe.plan.probes, None);
+        if access == TexelAccess::Block {
+            // It counts in bytes, and may leave the image.
+        } else if probes.accesses || probes.unwritten {
+            is_unwritten = Some(self.probe.announce_texel(texel, operands, colour));
+        } else if probes.bounds {
+            let mode = self.probe.binary_with(BinaryOp::And, sampler, ADDRESSING_MODE);
+            let must_be_inside = self.probe.compare_with(Condition::Eq, mode, 0);
+            self.probe.when(must_be_inside, |probe| _ = probe.announce_texel(texel, operands, colour));
         }
         let value = self.probe.emit(op.clone(), &values, ty);
-        self.clean(value)
+        let Some(is_unwritten) = is_unwritten.filter(|_| probes.unwritten && ty != Type::VOID) else {
+            return self.clean(value);
+        };
+        let [ones, zeros] = [u64::MAX, 0].map(|bits| self.probe.constant(poison_type(ty), bits));
+        let is_unwritten = self.probe.any_set(is_unwritten);
+        Tracked { value, poison: self.probe.select(is_unwritten, ones, zeros) }
     }
 
     pub fn serve(&mut self, args: &[Value]) -> Tracked {

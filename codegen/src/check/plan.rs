@@ -37,6 +37,7 @@ pub struct Object {
     /// Only the work-group functions use it, and their barriers order it without being fences for the kernel.
     pub is_scratch: bool,
     pub(super) is_const: bool,
+    pub(super) is_image: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -77,7 +78,7 @@ impl Usage {
 
 impl Object {
     fn new(name: &str, space: Space, home: Home) -> Self {
-        Self { name: name.into(), space, home, usage: Usage::NONE, is_scratch: false, is_const: false }
+        Self { name: name.into(), space, home, usage: Usage::NONE, is_scratch: false, is_const: false, is_image: false }
     }
 }
 
@@ -164,10 +165,14 @@ impl Plan {
         for (index, parameter) in kernel.parameters.iter().enumerate() {
             let (space, home) = match parameter.kind {
                 ParameterKind::Pointer(space) => (space, Home::Argument(index)),
+                ParameterKind::Image(..) => (Space::Global, Home::Argument(index)),
                 _ => (Space::Global, Home::Nowhere),
             };
-            let is_const = parameter.qualifiers.is_const;
-            self.objects.push(Object { is_const, ..Object::new(&parameter.name, space, home) });
+            let (is_image, is_const) = match parameter.kind {
+                ParameterKind::Image(_, access) => (true, access == ferrocl_ir::Access::ReadOnly),
+                _ => (false, parameter.qualifiers.is_const),
+            };
+            self.objects.push(Object { is_const, is_image, ..Object::new(&parameter.name, space, home) });
         }
         for global in module.globals.values() {
             let home = match (global.space, global.address) {

@@ -134,6 +134,10 @@ impl Sites {
     pub fn add_usage_to(&self, objects: &mut [Object]) {
         for (object, &own) in objects.iter_mut().zip(&self.by_object) {
             let shared = self.indirect_usage(object.space).unwrap_or(Usage::NONE);
+            if object.is_image {
+                object.usage.may_be_written = !object.is_const;
+                continue;
+            }
             object.usage = own.and(Usage { may_be_written: shared.may_be_written && !object.is_const, ..shared });
         }
     }

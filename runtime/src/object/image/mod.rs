@@ -141,8 +141,6 @@ impl Image {
         let (needed, available) = (layout.size(), memory.size());
         ensure!(needed <= available, InvalidImageSize, "an image of {needed} bytes does not fit in {available} bytes");
         let descriptor = Arc::new(Descriptor::new(&layout, &memory));
-        // Kernels write to images unseen.
-        memory.count_as_written();
         // A launch holds only the memory.
         let held = descriptor.clone();
         memory.destructors().push(move || drop(held));

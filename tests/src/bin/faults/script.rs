@@ -11,7 +11,7 @@
 //! | `lend NAME SYSTEM BYTES` | A buffer with a device address, over the start of such memory |
 //! | `point NAME TARGET`, `free NAME` | Stores an address at the start of shared memory, or frees that |
 //! | `download BUFFER SHARED` | Reads all of a buffer into shared memory |
-//! | `image NAME WIDTH HEIGHT` | A 2D image of `float4` |
+//! | `image NAME WIDTH HEIGHT [unset]` | A 2D image of `float4` |
 //! | `launch KERNEL GLOBAL LOCAL ARGUMENT…` | Sizes are as `8x2`. An argument is a name, `SHARED+BYTES`, `null`, `local:BYTES` or a number |
 //! | `read\|write\|fill NAME OFFSET BYTES`, `copy FROM TO` | A transfer that does not block |
 //! | `map NAME read\|write`, `unmap NAME` | Maps all of a buffer, without blocking |
@@ -106,7 +106,9 @@ impl<'a> Host<'a> {
                 let [place, target] = [name, target].map(|word| self.address(word).expect("shared memory"));
                 self.copy_now(place, (&raw const target).cast(), size_of_val(&target));
             }
-            ["image", name, width, height] => self.image(name, number(width), number(height)),
+            ["image", name, width, height, ref unset @ ..] => {
+                self.image(name, number(width), number(height), unset.is_empty())
+            }
             ["launch", kernel, global, local, ref arguments @ ..] => self.launch(kernel, [global, local], arguments),
             [verb @ ("read" | "write" | "fill"), name, offset, bytes] => {
                 let (buffer, offset, bytes, data) = (self.memory(name), number(offset), number(bytes), host_memory());
@@ -172,9 +174,10 @@ impl<'a> Host<'a> {
         Some(self.state.shared.get(name)?.wrapping_byte_add(number(offset)))
     }
 
-    fn image(&mut self, name: &'a str, width: usize, height: usize) {
+    fn image(&mut self, name: &'a str, width: usize, height: usize, is_set: bool) {
         let format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_FLOAT };
-        let (context, flags, data) = (*self.client.context, CL_MEM_COPY_HOST_PTR, host_memory());
+        let context = *self.client.context;
+        let (flags, data) = if is_set { (CL_MEM_COPY_HOST_PTR, host_memory()) } else { (0, null_mut()) };
         self.keep(name, made(|code| cl!(clCreateImage2D(context, flags, &format, width, height, 0, data, code))));
     }
 

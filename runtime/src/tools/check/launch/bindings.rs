@@ -7,7 +7,7 @@ use ferrocl_ir::Space;
 use super::directory::Directory;
 use crate::config::SvmCapability;
 use crate::error::Result;
-use crate::object::{Argument, Arguments, Device, Freed, Memory, Program};
+use crate::object::{Argument, Arguments, Device, Freed, Layout, Memory, Program, WeakImage};
 
 pub(super) struct Bindings {
     /// Those of the kernel, and then those that only an address can lead to.
@@ -54,10 +54,13 @@ pub(super) enum Storage {
     },
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Image {
     pub argument: usize,
     pub descriptor: usize,
-    pub extent: [usize; 3],
+    pub layout: Layout,
+    /// The object that has its memory.
+    pub object: usize,
 }
 
 impl Binding {
@@ -86,7 +89,7 @@ impl Bindings {
         let device = program.device();
         let mut bindings = Self {
             objects: Vec::new(),
-            images: arguments.values.iter().enumerate().filter_map(image).collect(),
+            images: Vec::new(),
             arguments: bound.iter().map(plain_bytes).collect(),
             local_bytes: 0,
             directory: Directory::default(),
@@ -95,6 +98,12 @@ impl Bindings {
             publish_buffers(device, arguments);
         }
         for (index, object) in code.objects.iter().enumerate() {
+            if let Home::Argument(argument) = object.home
+                && let Some(Argument::Image(image)) = &arguments.values[argument]
+            {
+                bindings.bind_image(device, argument, image, object.usage.may_be_written)?;
+                continue;
+            }
             let mut origin = pointer_to(index);
             let (storage, size) = match object.home {
                 Home::Nowhere => (Storage::Null, 0),
@@ -168,6 +177,17 @@ impl Bindings {
         Ok(bound)
     }
 
+    /// No pointer leads to its object, but races and marks are found through that as they are for a buffer.
+    fn bind_image(&mut self, device: &Device, argument: usize, image: &WeakImage, may_be_written: bool) -> Result<()> {
+        let (object, WeakImage { descriptor, layout, .. }) = (self.objects.len(), image);
+        self.images.push(Image { argument, descriptor: *descriptor, layout: *layout, object });
+        let memory = image.memory.upgrade().expect("the launch holds it").shared_with(device)?;
+        let usage = Usage { may_be_written, grain: 1 << layout.format().element_size().trailing_zeros() };
+        let storage = Storage::Buffer { memory, argument: Some(argument) };
+        self.objects.push(Binding { storage, size: 0, origin: pointer_to(object), usage });
+        Ok(())
+    }
+
     /// Adds all else that the kernel might find an address of.
     fn bind_foreign(&mut self, program: &Program, usage: Usage) -> Result<()> {
         let (device, book) = (program.device(), program.device().address_book());
@@ -215,11 +235,6 @@ fn publish_buffers(device: &Device, arguments: &Arguments) {
             buffer.upgrade().inspect(|memory| device.publish_address(memory));
         }
     }
-}
-
-fn image((argument, given): (usize, &Option<Argument>)) -> Option<Image> {
-    let Some(Argument::Image(image)) = given else { return None };
-    Some(Image { argument, descriptor: image.descriptor, extent: image.layout.extent() })
 }
 
 /// Pointers are null until they are bound.

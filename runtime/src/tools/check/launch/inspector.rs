@@ -8,7 +8,7 @@ use ferrocl_codegen::WorkGroup;
 use ferrocl_codegen::check::{Access, Extent, Mode, Monitor, SiteKind, State};
 
 use super::barriers::Barriers;
-use super::bindings::{Binding, Storage};
+use super::bindings::{Binding, Image, Storage};
 use super::copies::Copies;
 use super::faults::{Fault, Sighting, Tally, Target, Visit};
 use super::host_pages::HostPages;
@@ -16,12 +16,13 @@ use super::pending::PendingWrites;
 use super::printing::Printing;
 use super::races::Races;
 use super::stopwatch::{Stopwatch, Verdict};
+use super::texels::Landing;
 use super::touches::Touches;
 use super::{Inspection, texels};
 use crate::error::error;
 use crate::object::Output;
 use crate::os::lock;
-use crate::tools::check::ledger::Mapping;
+use crate::tools::check::ledger::{Mapping, WRITTEN};
 
 /// A fault that has happened this often is reported at once: a skipped read may have left the kernel in an endless
 /// loop.
@@ -116,6 +117,64 @@ impl<'a> Inspector<'a> {
         address.is_multiple_of(alignment.into()) && self.host_pages.allow(address, bytes, mode.writes())
     }
 
+    /// An access that fits a watched object is about to be made.
+    #[inline(always)]
+    fn observe(&mut self, state: &State, (site, access): (usize, Access), object: usize, offset: u64, stored: usize) {
+        let target = Target { object, offset: offset as i64 };
+        if let Some(&Mapping { writes, .. }) = self.mappings[object].as_ref()
+            && (writes || access.mode.writes())
+        {
+            self.note(self.visit(state, site), Fault::Mapped { target, for_writing: writes });
+        }
+        let Some((races, touches)) = &mut self.races else { return };
+        let offsets = offset as usize..(offset + access.bytes) as usize;
+        touches.add(site, access.mode, object, offsets.clone());
+        let address = self.table[object].base + offsets.start;
+        // SAFETY: the code has found the access to fit its object, and `stored` to hold as many bytes.
+        let [old, new] = [address, stored].map(|start| move |index| unsafe { byte_or_zero(start, index) });
+        let (has_lanes, pending) = (self.pending.lanes > 1, &mut self.pending);
+        if has_lanes {
+            pending.advance(site, state.local_id);
+        }
+        let is_unchanged = |mut part: Range<usize>| {
+            part.all(|index| pending.byte_at(address + index).unwrap_or_else(|| old(index)) == new(index))
+        };
+        let rival = races.access(state.local_id, site, access, object, offsets, is_unchanged);
+        if has_lanes && access.mode == Mode::Write {
+            pending.add(address, (0..access.bytes as usize).map(new));
+        }
+        if let Some(rival) = rival {
+            self.note(self.visit(state, site), Fault::Race { target, rival });
+        }
+    }
+
+    /// Follows an access to one texel as one to a buffer. Says whether it reads what has never been written.
+    fn access_texel(&mut self, state: &State, site: usize, image: &Image, offset: usize, colour: [u32; 4]) -> bool {
+        let (object, access) = (image.object, self.inspection.access_to(site, image.object));
+        let Extent { marks, marks_mask, is_watched, .. } = self.table[object];
+        if is_watched != 0 {
+            let stored = access.mode.writes().then(|| image.layout.format().encode(colour));
+            let address = stored.as_ref().map_or(0, |bytes| bytes.as_ptr().expose_provenance());
+            self.observe(state, (site, access), object, offset as u64, address);
+        }
+        if marks_mask == 0 {
+            return false;
+        }
+        let marks = ptr::with_exposed_provenance_mut::<u8>(marks + offset);
+        // SAFETY: the texel is within the image, which has a mark for each byte.
+        let is_unwritten = unsafe {
+            if access.mode.writes() {
+                marks.write_bytes(WRITTEN, access.bytes as usize);
+            }
+            // An image over a buffer may have only some of a texel's components written, and those be all that is used.
+            (0..access.bytes as usize).all(|index| marks.add(index).read() == 0)
+        };
+        if is_unwritten {
+            self.read_unwritten(state, site, object, offset as u64);
+        }
+        is_unwritten
+    }
+
     /// Devices do not enforce a buffer's flags, and programs count on that. So such an access is made all the same.
     fn breaks_only_flags(&mut self, site: usize, object: usize, offset: i64) -> bool {
         let (Some(memory), Ok(offset)) = (self.inspection.bindings.objects[object].memory(), u64::try_from(offset))
@@ -187,32 +246,7 @@ impl Monitor for Inspector<'_> {
     }
 
     fn access(&mut self, state: &State, site: usize, object: usize, offset: u64, stored: usize) {
-        let (access, target) = (self.inspection.access_at(site), Target { object, offset: offset as i64 });
-        if let Some(&Mapping { writes, .. }) = self.mappings[object].as_ref()
-            && (writes || access.mode.writes())
-        {
-            self.note(self.visit(state, site), Fault::Mapped { target, for_writing: writes });
-        }
-        let Some((races, touches)) = &mut self.races else { return };
-        let offsets = offset as usize..(offset + access.bytes) as usize;
-        touches.add(site, access.mode, object, offsets.clone());
-        let address = self.table[object].base + offsets.start;
-        // SAFETY: the code has found the access to fit its object, and `stored` to hold as many bytes.
-        let [old, new] = [address, stored].map(|start| move |index| unsafe { byte_or_zero(start, index) });
-        let (has_lanes, pending) = (self.pending.lanes > 1, &mut self.pending);
-        if has_lanes {
-            pending.advance(site, state.local_id);
-        }
-        let is_unchanged = |mut part: Range<usize>| {
-            part.all(|index| pending.byte_at(address + index).unwrap_or_else(|| old(index)) == new(index))
-        };
-        let rival = races.access(state.local_id, site, access, object, offsets, is_unchanged);
-        if has_lanes && access.mode == Mode::Write {
-            pending.add(address, (0..access.bytes as usize).map(new));
-        }
-        if let Some(rival) = rival {
-            self.note(self.visit(state, site), Fault::Race { target, rival });
-        }
+        self.observe(state, (site, self.inspection.access_at(site)), object, offset, stored);
     }
 
     fn stray(&mut self, state: &State, site: usize, object: usize, offset: i64) -> u64 {
@@ -241,16 +275,21 @@ impl Monitor for Inspector<'_> {
         }
     }
 
-    fn texel(&mut self, state: &State, site: usize, descriptor: usize, sampler: u32, coordinates: usize) {
-        // SAFETY: the code has put that many bytes there.
-        let coordinates: [u8; 16] = unsafe { ptr::with_exposed_provenance::<[u8; 16]>(coordinates).read() };
+    fn texel(&mut self, state: &State, site: usize, descriptor: usize, sampler: u32, staged: usize) -> u64 {
+        // SAFETY: the stage has room for both, and any bits will do where the code has put none.
+        let [coordinates, colour] = unsafe { ptr::with_exposed_provenance::<[[u32; 4]; 2]>(staged).read_unaligned() };
+        let &SiteKind::Texel(texel) = self.inspection.kind_of(site) else { unreachable!("it is an image's access") };
         let images = &self.inspection.bindings.images;
-        if let &SiteKind::Texel(texel) = self.inspection.kind_of(site)
-            && let Some(image) = images.iter().find(|image| image.descriptor == descriptor)
-            && let Some(fault) = texels::fault(texel, image, &coordinates, sampler)
-        {
-            self.note(self.visit(state, site), fault);
+        // One image may be given twice, to be read and to be written. Either object leads to the same shadows.
+        let Some(image) = images.iter().find(|image| image.descriptor == descriptor) else { return 0 };
+        match texels::locate(texel, image, coordinates, sampler) {
+            Landing::At(offset) => return self.access_texel(state, site, image, offset, colour).into(),
+            Landing::Outside(fault) if self.inspection.checker.checks.bounds => {
+                self.note(self.visit(state, site), fault)
+            }
+            Landing::Outside(_) | Landing::Border => {}
         }
+        0
     }
 
     fn start_copy(&mut self, state: &State, site: usize, operands: usize) -> u64 {

@@ -18,9 +18,9 @@ mod wording;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use ferrocl_codegen::check::{Access, Instrumented, Probes, SiteKind};
+use ferrocl_codegen::check::{Access, Instrumented, Mode, Probes, SiteKind};
 use ferrocl_codegen::{self as codegen, NdRange};
-use ferrocl_ir::Span;
+use ferrocl_ir::{Span, TexelAccess};
 use watcher::Watcher;
 
 use super::circumstances::Test;
@@ -138,8 +138,21 @@ impl Inspection {
     }
 
     fn access_at(&self, site: usize) -> Access {
-        let &SiteKind::Access(access) = self.kind_of(site) else { unreachable!("only accesses touch memory") };
-        access
+        match *self.kind_of(site) {
+            SiteKind::Access(access) => access,
+            // Its size is the image's to tell.
+            SiteKind::Texel(texel) => {
+                let mode = if texel.access == TexelAccess::Write { Mode::Write } else { Mode::Read };
+                Access { mode, bytes: 0, alignment: 1, is_of_group: false }
+            }
+            _ => unreachable!("only accesses touch memory"),
+        }
+    }
+
+    fn access_to(&self, site: usize, object: usize) -> Access {
+        let image = self.bindings.images.iter().find(|image| image.object == object);
+        let access = self.access_at(site);
+        image.map_or(access, |image| Access { bytes: image.layout.format().element_size() as u64, ..access })
     }
 
     fn report(&self, sighting: &Sighting) {

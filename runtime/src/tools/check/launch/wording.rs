@@ -36,7 +36,8 @@ impl Sighting {
         };
         if let Some((visit, target)) = access {
             finding.object = inspection.name_of(target.object).map(String::from);
-            (finding.offset, finding.size) = (Some(target.offset), Some(inspection.access_at(visit.site).bytes));
+            (finding.offset, finding.size) =
+                (Some(target.offset), Some(inspection.access_to(visit.site, target.object).bytes));
         }
         finding.other = other.map(|visit| inspection.place_of(visit));
         let shape = Shape { range: inspection.range, visible_local_size: inspection.visible_local_size };
@@ -63,6 +64,7 @@ impl Sighting {
             Fault::Race { target, rival } => {
                 let fence = match inspection.bindings.objects[target.object].storage {
                     Storage::Local { .. } => "CLK_LOCAL_MEM_FENCE",
+                    _ if matches!(inspection.kind_of(self.visit.site), SiteKind::Texel(_)) => "CLK_IMAGE_MEM_FENCE",
                     _ => "CLK_GLOBAL_MEM_FENCE",
                 };
                 let has_groups = inspection.kernel.entry().footprint.observes_groups;
@@ -165,7 +167,7 @@ impl Inspection {
     }
 
     fn describe_access(&self, visit: Visit, Target { object, offset }: Target) -> String {
-        let Access { mode, bytes, .. } = self.access_at(visit.site);
+        let Access { mode, bytes, .. } = self.access_to(visit.site, object);
         format!("{} of {} at offset {offset} of {}", Use::of(mode), in_bytes(bytes), self.describe_object(object))
     }
 
