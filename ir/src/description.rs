@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Module, Span, Value};
+use crate::{Block, Module, Span, Value};
 
 /// How much is described. Each level includes those before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -21,6 +21,8 @@ pub struct Description {
     pub macros: Runs<Option<u32>>,
     /// In the order of the accesses.
     pub members: Vec<MemberBound>,
+    /// The blocks that end in one of the source's own conditions, each with that condition's place.
+    pub branches: Vec<(Block, Span)>,
 }
 
 /// An access that the source directs at an array within a structure.
@@ -64,6 +66,10 @@ impl<T: Copy + Default + PartialEq> Runs<T> {
 }
 
 impl Description {
+    pub(crate) fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
+        self.macro_steps.iter_mut().map(|step| &mut step.span).chain(self.branches.iter_mut().map(|(_, span)| span))
+    }
+
     /// The macros that an instruction has come through, the outermost first.
     pub fn macros_of(&self, instruction: Value) -> Vec<&MacroStep> {
         let step = |index: Option<u32>| self.macro_steps.get(index? as usize);

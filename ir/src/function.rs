@@ -246,8 +246,8 @@ impl Function {
 
     pub(crate) fn map_spans(&mut self, map: impl Fn(Span) -> Span) {
         let loops = self.notes.loops.iter_mut().map(|(_, span)| span);
-        let macros = self.notes.description.iter_mut().flat_map(|it| &mut it.macro_steps).map(|step| &mut step.span);
-        let noted = loops.chain(macros).chain([&mut self.span]);
+        let described = self.notes.description.iter_mut().flat_map(|description| description.spans_mut());
+        let noted = loops.chain(described).chain([&mut self.span]);
         for span in self.values.values_mut().map(|data| &mut data.span).chain(noted) {
             *span = map(*span);
         }

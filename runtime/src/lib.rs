@@ -26,15 +26,15 @@ mod tools;
 
 pub use command::{Backlog, Command, Dispatch, NdRange, Queue, QueueMode, Recording, Step, copy_to_device};
 pub use config::{
-    Captures, Checks, Config, Cpu, DeviceType, Limits, Log, MEMORY_ALIGNMENT, Planning, Profile, SvmCapability, Tier,
-    built_in_profile, limits_of, reported_extensions,
+    COVERAGE_VARIABLE, Captures, Checks, Config, Cpu, DeviceType, Limits, Log, MEMORY_ALIGNMENT, Planning, Profile,
+    SvmCapability, Tier, built_in_profile, limits_of, reported_extensions,
 };
 pub use error::{Error, ErrorCode, Result, ensure, error};
 pub use ferrocl_clc::{MAIN_FILE, Version};
 pub use ferrocl_codegen::Explanation;
 pub use ferrocl_ir::{Access, Parameter, ParameterKind, Space};
 pub use object::{
-    AddressKind, Addressing, Argument, Arguments, Built, Destructors, Device, DeviceQueue, Filter, Format, Image,
+    AddressKind, Addressing, Argument, Arguments, Built, CoveredFunction, Destructors, Device, DeviceQueue, Filter, Format, Image,
     ImageKind, Kernel, Layout, Memory, Pipe, Pitches, Program, ProgramKind, Region, Rights, Sampler, Spirv,
     on_compiler_stack,
 };

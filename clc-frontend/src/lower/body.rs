@@ -195,6 +195,9 @@ impl Lowering<'_, '_, '_> {
                 tests.push((block, node.operands[0], [if_true, if_false]));
             } else {
                 let value = self.value(condition)?;
+                if let Some(describer) = &mut self.describer {
+                    describer.description.branches.push((self.emitter.builder.block, self.unit.span(node.at)));
+                }
                 self.emitter.builder.branch(value, targets[0], targets[1]);
             }
         }

@@ -2,6 +2,7 @@
 
 mod child;
 mod junit;
+mod lcov;
 mod loader;
 mod output;
 mod report;
@@ -17,7 +18,7 @@ use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use ferrocl::{Checks, Config};
-use ferrocl_runtime::{Alarm, Folder, Suppressions, built_in_profile, print_error};
+use ferrocl_runtime::{Alarm, COVERAGE_VARIABLE, Folder, Suppressions, built_in_profile, print_error};
 use tempfile::TempDir;
 
 use crate::Failure;
@@ -49,6 +50,11 @@ pub struct Options {
     /// Also writes the findings to this file, as JUnit XML
     #[arg(long, value_name = "FILE", requires = "check")]
     junit: Option<PathBuf>,
+    /// Writes the kernels' line and branch coverage to this file, in lcov's format
+    ///
+    /// Sources that are no files go to the folder of FERROCL_DUMP, or else to FILE.sources.
+    #[arg(long, value_name = "FILE")]
+    coverage: Option<PathBuf>,
     /// Ends with a table of kernels by time
     #[arg(long)]
     times: bool,
@@ -73,6 +79,7 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
     let config = Config::from_env()?;
     let suppressions = options.suppress.iter().map(|path| read_suppressions(path)).collect::<Result<Vec<_>, _>>()?;
     let (sarif, junit) = (Output::open(options.sarif.as_deref())?, Output::open(options.junit.as_deref())?);
+    let coverage = Output::open(options.coverage.as_deref())?;
     let mut command = command(options, &config);
     let vendors = loader::point_at(&find_driver()?, &mut command)?;
     let cannot_run = |error: io::Error| Failure {
@@ -82,12 +89,15 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
     let (temporary, alarm) = match prepare_folder(&suppressions.join("\n")) {
         Ok(prepared) => prepared,
         // Merely running a program needs no writable disk.
-        Err(_) if options.check.is_none() && !options.times => return Err(cannot_run(command.exec())),
+        Err(_) if options.check.is_none() && !options.times && coverage.is_none() => {
+            return Err(cannot_run(command.exec()));
+        }
         Err(error) => return Err(format!("the run needs a temporary folder to keep its records in: {error}").into()),
     };
     let folder = Folder(temporary.path().into());
     let timeline = options.times.then(|| Timeline::new(config.trace.clone().unwrap_or_else(|| folder.0.join("trace"))));
     command.envs(timeline.as_ref().filter(|_| config.trace.is_none()).map(|it| ("FERROCL_TRACE", &it.path)));
+    command.envs(coverage.as_ref().map(|_| (COVERAGE_VARIABLE, &folder.0)));
     let end = child::run(command.env(Folder::VARIABLE, &folder.0)).map_err(cannot_run)?;
     let mut report = Report::read(&folder, &alarm, &end);
     report.add_leaks(&folder, config.check_report.as_deref());
@@ -95,6 +105,7 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
     let outcomes = [
         sarif.map(|file| file.write(&sarif::write(&report.findings(), gap.as_deref()))),
         junit.map(|file| file.write(&junit::write(&report.findings(), gap.as_deref()))),
+        coverage.map(|file| file.write(&lcov::write(&folder.0)?)),
         timeline.map(|timeline| timeline.table().map(|table| print_error(&table))),
     ];
     drop(temporary);
@@ -131,10 +142,11 @@ fn command(options: &Options, config: &Config) -> Command {
     };
     // Processes that start in other folders must use the same files.
     let profile = env::var_os("FERROCL_PROFILE").map(PathBuf::from).filter(|name| built_in_profile(name).is_none());
+    let dump = config.dump.clone().or_else(|| Some(options.coverage.as_ref()?.with_added_extension("sources")));
     let files = [
         ("FERROCL_CHECK_REPORT", &config.check_report),
         ("FERROCL_TRACE", &config.trace),
-        ("FERROCL_DUMP", &config.dump),
+        ("FERROCL_DUMP", &dump),
         ("FERROCL_PROFILE", &profile),
     ];
     command.envs(files.into_iter().filter_map(|(name, file)| Some((name, path::absolute(file.as_ref()?).ok()?))));

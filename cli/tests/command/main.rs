@@ -1,6 +1,7 @@
 //! The `ferrocl` command, as a user runs it.
 
 mod build;
+mod coverage;
 mod doctor;
 mod dump;
 mod faulty;

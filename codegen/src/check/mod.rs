@@ -18,7 +18,7 @@ mod site;
 mod translate;
 mod trips;
 
-use ferrocl_ir::{Kernel, Module, Space};
+use ferrocl_ir::{Function, Kernel, Module, Space};
 
 pub use calls::CallFrame;
 pub use monitor::{Extent, Monitor, State, Watch, named_object, pointer_to};
@@ -47,6 +47,8 @@ pub struct Probes {
     /// Values and memory carry marks that say which bits were never written.
     pub unwritten: bool,
     pub arithmetic: bool,
+    /// The monitor learns of each block that has run, and of the way that it was left.
+    pub coverage: bool,
     /// Loops ask the monitor now and then whether to stop.
     pub polls: bool,
 }
@@ -85,6 +87,11 @@ impl Instrumented {
         let foreign = [Space::Global, Space::Constant].into_iter().filter_map(|space| sites.indirect_usage(space));
         let (foreign_usage, largest_access) = (foreign.reduce(Usage::and), sites.largest_access);
         Ok(Self { module, kernel, contexts, objects, foreign_usage, frame_bytes, largest_access, sites: sites.list })
+    }
+
+    /// The original function that a site is in.
+    pub fn function_of(&self, site: &Site) -> &Function {
+        &self.module.functions[site.origin.function]
     }
 
     /// The calls that have led to a site, from its own function out to the kernel. `context` is that of the [`State`].

@@ -82,6 +82,8 @@ pub trait Monitor {
     fn start_copy(&mut self, state: &State, site: usize, operands: usize) -> u64;
     /// It is about to wait for `count` events, which are at one of the kernel's own pointers.
     fn await_copies(&mut self, state: &State, site: usize, count: u64, events: u64, frame: usize);
+    /// A block has run. `edge` is 1 if it takes the second of two.
+    fn leave_block(&mut self, state: &State, site: usize, edge: u64);
     /// The fuel has run out.
     fn poll(&mut self, state: &mut State, site: usize);
     /// A request of [`ferrocl_ir::enqueue`], with the kernel's own pointers and the address of the work-item's frame.
@@ -105,6 +107,7 @@ pub(super) enum Hook {
     Texel,
     StartCopy,
     AwaitCopies,
+    LeaveBlock,
     Poll,
     Serve,
     Print,
@@ -149,6 +152,7 @@ impl<M: Monitor> Watch<M> {
             Texel: texel(descriptor: usize, sampler: u32, staged: usize) -> u64,
             StartCopy: start_copy(operands: usize) -> u64,
             AwaitCopies: await_copies(count: u64, events: u64, frame: usize),
+            LeaveBlock: leave_block(edge: u64),
             Poll: poll(),
             Serve: serve(request: u64, first: u64, second: u64, frame: usize) -> i64,
             Print: print(format: u64, arguments: u64, bytes: u64, frame: usize) -> i32,

@@ -1,6 +1,6 @@
 //! The places at which a rewritten kernel calls its monitor, and what the kernel does at each.
 
-use ferrocl_ir::{Fences, ImageKind, Space, Span, TexelAccess};
+use ferrocl_ir::{Block, Fences, ImageKind, Space, Span, TexelAccess};
 use rustc_hash::FxHashMap;
 
 use super::calls::Origin;
@@ -36,6 +36,8 @@ pub enum SiteKind {
     /// An asynchronous copy, or a wait for some.
     Copies,
     Texel(Texel),
+    /// The end of one of the original function's blocks.
+    Block(Block),
     Loop,
     /// Where each work-item starts.
     Start,

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::calls::Origin;
 use super::lookup::may_be_address;
+use super::monitor::Hook;
 use super::plan::{Body, Plan};
 use super::poison::{Suspects, find_suspects, poison_type};
 use super::probe::{CONTEXT, Probe};
@@ -103,6 +104,7 @@ pub fn function(body: &Body, module: &Module, kernel: &Kernel, plan: &Plan, site
         }
         data.instructions.iter().for_each(|&instruction| translator.instruction(instruction));
         translator.reset_trips();
+        translator.cover(&data.terminator);
         translator.terminator(&data.terminator);
     }
     copy
@@ -272,6 +274,22 @@ impl Translator<'_> {
     fn edge(&mut self, edge: &Edge) -> Edge {
         let arguments: Vec<Tracked> = edge.args.iter().map(|&arg| self.get(arg)).collect();
         Edge { block: self.blocks[&edge.block], args: self.flatten(&arguments) }
+    }
+
+    fn cover(&mut self, terminator: &Terminator) {
+        if !self.probe.plan.probes.coverage || self.source.span.line == 0 {
+            return;
+        }
+        let [first, second] = [0, 1].map(|edge| self.probe.word(edge));
+        let edge = match *terminator {
+            Terminator::Branch(condition, _) => {
+                let condition = self.get(condition).value;
+                self.probe.select(condition, first, second)
+            }
+            _ => first,
+        };
+        let site = self.probe.site(SiteKind::Block(self.block));
+        self.probe.notify(Hook::LeaveBlock, &[site, edge]);
     }
 
     fn terminator(&mut self, terminator: &Terminator) {

@@ -63,10 +63,14 @@ pub struct Config {
     pub capture: Captures,
     /// The folder of the `ferrocl run` above the process.
     pub(crate) supervisor: Option<PathBuf>,
+    /// The folder in which that command collects coverage.
+    pub(crate) coverage: Option<PathBuf>,
 }
 
 /// Names that folder. It is no setting, and only the command of the same release may set it.
 pub(crate) const SUPERVISOR_VARIABLE: &str = "FERROCL_INTERNAL_RUN";
+/// Nor is this one.
+pub const COVERAGE_VARIABLE: &str = "FERROCL_INTERNAL_COVERAGE";
 
 /// This is no method, since those of `Config` are promised to users.
 pub fn limits_of(config: &Config) -> &Limits {
@@ -172,6 +176,7 @@ impl Config {
             timeout: setting("FERROCL_TIMEOUT", parse_seconds)?,
             dump: raw_setting("FERROCL_DUMP", |path| Ok(std::path::absolute(path).unwrap_or_else(|_| path.into())))?,
             capture: setting("FERROCL_CAPTURE", parse_captures)?.unwrap_or_default(),
+            coverage: raw_setting(COVERAGE_VARIABLE, |path| Ok(path.into()))?,
             supervisor: raw_setting(SUPERVISOR_VARIABLE, |path| Ok(path.into()))?,
         })
     }

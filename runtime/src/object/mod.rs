@@ -40,7 +40,7 @@ pub(crate) use output::Output;
 pub(crate) use pace::Pace;
 pub use pipe::Pipe;
 pub(crate) use plans::Plans;
-pub use program::{Built, Program, ProgramKind, Spirv};
+pub use program::{Built, CoveredFunction, Program, ProgramKind, Spirv};
 pub(crate) use program::{Expansion, REACH, SourceFile};
 pub use region::{Pitches, Region};
 pub(crate) use variants::{Compiled, Variants, Wish};

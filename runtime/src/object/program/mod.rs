@@ -3,6 +3,7 @@
 //! A build goes as far as linked IR, and so finds every error. Native code waits for a kernel's first launch.
 
 mod binary;
+mod coverage;
 mod dump;
 mod excerpt;
 mod listing;
@@ -21,6 +22,8 @@ use crate::error::{Error, ErrorCode, Result, ensure, error};
 use crate::object::{Device, Entry, Kernel, Label, Memory, ProgramCode, on_compiler_stack};
 use crate::os::Subnormals;
 pub(super) use binary::build_fingerprint;
+use coverage::Counters;
+pub use coverage::CoveredFunction;
 pub(crate) use dump::Dump;
 use excerpt::Excerpts;
 pub(crate) use excerpt::{Expansion, REACH};
@@ -53,6 +56,7 @@ struct Contents {
     binary: OnceLock<Arc<[u8]>>,
     excerpts: Excerpts,
     listing: Listing,
+    counters: OnceLock<Counters>,
     allows_non_uniform_groups: bool,
     requires_uniform_groups: bool,
     subnormals: Subnormals,
@@ -221,8 +225,8 @@ impl<'a> Session<'a> {
         let is_shareable = kind == ProgramKind::Executable && variables.is_none() && device.hooks().sanitizer.is_none();
         let code = if is_shareable { device.code_cache().code_of(&module) } else { ProgramCode::new(&module).into() };
         let may_flush = units.iter().all(|unit| unit.options().is_ok_and(|options| options.denorms_are_zero));
-        let (binary, excerpts, listing) = Default::default();
-        Ok(Program(Arc::new(Contents {
+        let (binary, excerpts, listing, counters) = Default::default();
+        let program = Program(Arc::new(Contents {
             device,
             kind,
             units,
@@ -232,11 +236,16 @@ impl<'a> Session<'a> {
             binary,
             excerpts,
             listing,
+            counters,
             allows_non_uniform_groups,
             requires_uniform_groups: self.requires_uniform_groups,
             subnormals: if may_flush { Subnormals::Flushed } else { Subnormals::Kept },
             variables,
-        })))
+        }));
+        if let Some(folder) = self.device.config().coverage.as_ref().filter(|_| kind == ProgramKind::Executable) {
+            program.start_coverage(folder);
+        }
+        Ok(program)
     }
 }
 

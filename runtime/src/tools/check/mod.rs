@@ -39,10 +39,10 @@ pub(crate) struct Checker {
 }
 
 impl Checker {
-    /// A time limit needs one too, since only a rewritten kernel can be stopped.
+    /// A time limit and coverage need one too, since only a rewritten kernel can be stopped or counts its blocks.
     pub fn new(config: &Config) -> Option<Self> {
         let Config { checks, timeout, .. } = *config;
-        let is_wanted = checks != Checks::NONE || timeout.is_some();
+        let is_wanted = checks != Checks::NONE || timeout.is_some() || config.coverage.is_some();
         is_wanted.then(|| Self { checks, timeout, reporter: Reporter::new(config) })
     }
 }

@@ -44,6 +44,8 @@ pub(super) struct Inspector<'a> {
     /// The likely source of the next unwritten value that is used.
     latest_unwritten: Option<(Visit, Target)>,
     tally: Tally,
+    /// By site, how often a block has been left by each edge.
+    block_counts: Vec<[u64; 2]>,
 }
 
 impl<'a> Inspector<'a> {
@@ -67,6 +69,7 @@ impl<'a> Inspector<'a> {
             stopwatch: Stopwatch::new(inspection),
             latest_unwritten: None,
             tally: Tally::default(),
+            block_counts: Vec::new(),
         }
     }
 
@@ -308,6 +311,11 @@ impl Monitor for Inspector<'_> {
         self.copies.get_or_insert_default().wait(state.local_id, visit, &events);
     }
 
+    fn leave_block(&mut self, _: &State, site: usize, edge: u64) {
+        self.block_counts.resize(self.inspection.code.sites.len(), [0; 2]);
+        self.block_counts[site][edge as usize] += 1;
+    }
+
     fn poll(&mut self, state: &mut State, site: usize) {
         let is_loop = matches!(self.inspection.kind_of(site), SiteKind::Loop);
         match self.stopwatch.poll(self.visit(state, site), is_loop) {
@@ -339,6 +347,12 @@ impl Monitor for Inspector<'_> {
 
 impl Drop for Inspector<'_> {
     fn drop(&mut self) {
+        let Inspection { kernel, code, .. } = self.inspection;
+        for (site, &counts) in code.sites.iter().zip(&self.block_counts).filter(|(_, counts)| **counts != [0; 2]) {
+            if let SiteKind::Block(block) = site.kind {
+                kernel.program.count_block(code.function_of(site), block, counts);
+            }
+        }
         lock(&self.inspection.tally).absorb(std::mem::take(&mut self.tally));
         lock(&self.inspection.touches).extend(self.races.take().into_iter().flat_map(|(_, touches)| touches.finish()));
     }

@@ -47,6 +47,7 @@ impl Kernel {
             convergence: barrier,
             unwritten: uninit,
             arithmetic: arith,
+            coverage: self.device().config().coverage.is_some(),
             polls: checker.timeout.is_some(),
         };
         let code = on_compiler_stack(|| {
