@@ -76,6 +76,7 @@ fn settings(device: &Device) -> Vec<Row> {
         ("FERROCL_TIMEOUT", or_none(config.timeout.map(|limit| limit.as_secs_f64()))),
         ("FERROCL_DUMP", path(&config.dump)),
         ("FERROCL_CAPTURE", or_none(given("FERROCL_CAPTURE"))),
+        ("FERROCL_DEBUG", u8::from(config.debug).to_string()),
         ("FERROCL_PERF_MAP", u8::from(config.perf_map).to_string()),
     ]
 }

@@ -4,12 +4,13 @@
 //! suit it, [`compile`] makes that code, and [`Executable::run`] runs work-groups of a [`Launch`] on it.
 //!
 //! Each module imports only from those that come before it in this order: `error`, `target`, `abi`, `analysis`, `edit`,
-//! `optimise`, `vectorise`, `inline`, `group`, `backend`, `jit`, `check`.
+//! `optimise`, `vectorise`, `inline`, `group`, `backend`, `jit`, `check`, `debug`.
 
 mod abi;
 mod analysis;
 mod backend;
 pub mod check;
+pub mod debug;
 mod edit;
 mod error;
 #[cfg(test)]
@@ -25,5 +26,5 @@ pub use abi::{
     Argument, Extent, Footprint, Form, Host, Launch, NdRange, ParsePlanError, Plan, Tile, Variables, Variant, WorkGroup,
 };
 pub use error::Error;
-pub use jit::{Executable, Explanation, PassRun, Remark, Unbundled, compile, depends_on_groups, explain, relax_math};
+pub use jit::{Executable, Explanation, LineTable, PassRun, Remark, Unbundled, compile, depends_on_groups, explain, relax_math};
 pub use target::{Cpu, CpuLevel, Tier};

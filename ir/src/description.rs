@@ -2,15 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Block, Module, Span, Value};
+use crate::{Block, Runs, Scopes, Span, Value};
 
-/// How much is described. Each level includes those before it.
+/// How much is described. No run has a use for more than one of these.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Detail {
     #[default]
     None,
     /// What a checked run needs.
     Checking,
+    /// What a debugger needs.
+    Debugging,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -23,6 +25,7 @@ pub struct Description {
     pub members: Vec<MemberBound>,
     /// The blocks that end in one of the source's own conditions, each with that condition's place.
     pub branches: Vec<(Block, Span)>,
+    pub scopes: Scopes,
 }
 
 /// An access that the source directs at an array within a structure.
@@ -48,23 +51,6 @@ pub struct MacroStep {
     pub outer: Option<u32>,
 }
 
-/// Something that is the same for long runs of values, by the first of each run.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Runs<T>(Vec<(Value, T)>);
-
-impl<T: Copy + Default + PartialEq> Runs<T> {
-    /// Values must come in ascending order.
-    pub fn start(&mut self, first: Value, item: T) {
-        if self.0.last().is_none_or(|&(_, latest)| latest != item) {
-            self.0.push((first, item));
-        }
-    }
-
-    pub fn at(&self, value: Value) -> T {
-        self.0[..self.0.partition_point(|&(first, _)| first <= value)].last().map_or_else(T::default, |&(_, item)| item)
-    }
-}
-
 impl Description {
     pub(crate) fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
         self.macro_steps.iter_mut().map(|step| &mut step.span).chain(self.branches.iter_mut().map(|(_, span)| span))
@@ -77,13 +63,5 @@ impl Description {
         let mut steps = Vec::from_iter(steps.take(self.macro_steps.len()));
         steps.reverse();
         steps
-    }
-}
-
-impl Module {
-    /// That of its best described function.
-    pub fn detail(&self) -> Detail {
-        let descriptions = self.functions.values().filter_map(|function| function.notes.description.as_ref());
-        descriptions.map(|description| description.detail).max().unwrap_or_default()
     }
 }

@@ -20,6 +20,8 @@ mod module;
 mod notes;
 mod op;
 pub mod printf;
+mod runs;
+mod scopes;
 mod sub_group;
 pub mod text;
 mod types;
@@ -27,7 +29,7 @@ mod verify;
 
 pub use archive::{Archive, DecodeError};
 pub use builder::Builder;
-pub use description::{Description, Detail, MacroStep, MemberBound, Runs};
+pub use description::{Description, Detail, MacroStep, MemberBound};
 pub use dominators::Dominators;
 pub use entities::{Block, FunctionId, GlobalId, Slot, Span, Value};
 pub use flow::Flow;
@@ -40,6 +42,8 @@ pub use module::{
 };
 pub use notes::{Fences, Note, Notes, TexelAccess};
 pub use op::{AtomicOp, BinaryOp, CastOp, Combiner, Condition, HostCall, Op, Query, SubGroupOp, UnaryOp};
+pub use runs::Runs;
+pub use scopes::{Encoding, Member, Scopes, SourceType, Variable};
 pub use sub_group::MAX_SUB_GROUP_SIZE;
 pub use types::{ImageKind, Scalar, Space, Type};
 pub use verify::{VerifyError, verify, verify_function};

@@ -3,7 +3,7 @@
 use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Function, FunctionId, GlobalId, ImageKind, Linkage, Space};
+use crate::{Detail, Function, FunctionId, GlobalId, ImageKind, Linkage, Space};
 
 /// No launch has more work-items in a work-group.
 pub const MAX_WORK_GROUP_SIZE: usize = 4096;
@@ -27,6 +27,12 @@ pub(crate) enum Symbol {
 }
 
 impl Module {
+    /// That of its best described function.
+    pub fn detail(&self) -> Detail {
+        let descriptions = self.functions.values().filter_map(|function| function.notes.description.as_ref());
+        descriptions.map(|description| description.detail).max().unwrap_or_default()
+    }
+
     /// Each function and global, with its name and linkage.
     pub(crate) fn symbols(&self) -> impl Iterator<Item = (Symbol, &str, Linkage)> {
         let symbols = self.functions.keys().map(Symbol::Function).chain(self.globals.keys().map(Symbol::Global));

@@ -41,6 +41,6 @@ pub use object::{
 pub use os::topology::AffinityDomain;
 pub use os::{ForkSafeLock, OnceBox, ProcessLocal, lock, now, print_error, with_default_float_environment};
 pub use sched::{Event, Status, UserEvent, await_callbacks, awaiting_own_callbacks, contain_panic, post_callback};
-pub use tools::capture::{Capture, Replay};
+pub use tools::capture::{Breakpoint, Capture, Replay};
 pub use tools::check::{Finding, Kind, Record, SourceLocation, Step, Suppressions, Via, append_finding, create_report};
 pub use tools::supervision::{Alarm, Folder, Remains, Supervisor};

@@ -33,7 +33,7 @@ def test_the_driver_is_a_small_and_safe_guest(prefix: Path) -> None:
     driver = driver_in(prefix)
     assert driver.stat().st_size <= 15_000_000
     exports = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", driver).split()
-    assert "clIcdGetPlatformIDsKHR" in exports
-    assert [name for name in exports if not re.match("cl[A-Z]", name)] == []
+    assert {"clIcdGetPlatformIDsKHR", "__jit_debug_descriptor", "__jit_debug_register_code"} <= set(exports)
+    assert [name for name in exports if not re.match("cl[A-Z]|__jit_debug_", name)] == []
     flags = run("readelf", "--dynamic", driver)
     assert "SYMBOLIC" in flags and "NODELETE" in flags

@@ -79,3 +79,12 @@ def test_a_finding_outside_the_tests_fails_the_session(workers: int, environment
 
 def test_a_session_that_checks_nothing_fails(environment: Path, tmp_path: Path) -> None:
     assert "no kernel ran on FerroCL" in failing(environment, tmp_path, "-k", "idle")
+
+
+def test_a_failing_test_leads_to_the_bad_index_in_gdb(environment: Path, tmp_path: Path) -> None:
+    output = failing(environment, tmp_path, "-k", "again", FERROCL_DUMP="kernels", FERROCL_CAPTURE="finding")
+    (source,), (capture,) = tmp_path.glob("kernels/*.cl"), tmp_path.glob("kernels/*.capture")
+    assert f"in `neighbour`, called at {source}:7:14" in output and f"capture: {capture}" in output
+    commands = ["-nx", "-batch", "-ex", "print next", "-ex", "up"]
+    session = run(environment / "bin/ferrocl", "replay", "--debug", capture, "--", *commands)
+    assert "$1 = 100\n" in session and "7\t    out[i] = neighbour(in, i);" in session

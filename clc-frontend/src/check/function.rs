@@ -138,6 +138,7 @@ impl Checker<'_> {
         self.in_scope(|checker| {
             checker.bind_parameters(id, result.is_aggregate().into(), &declared.parameters);
             let first_step = checker.frame.body.steps.len();
+            checker.frame.body.parameter_steps = first_step;
             checker.function_body(name, body);
             checker.loop_tail_calls(id, first_step);
         });

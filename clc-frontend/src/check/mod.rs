@@ -19,6 +19,7 @@ mod initializer;
 mod kernel;
 mod literal;
 mod lvalue;
+mod noted_scopes;
 mod operator;
 mod optional;
 mod pipe;
@@ -239,7 +240,9 @@ impl<'a> Checker<'a> {
 
     fn in_scope<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
         let outer = (self.names.open(), self.tags.open(), self.local_labels.open());
+        let noted = self.open_noted_scope();
         let result = check(self);
+        noted.into_iter().for_each(|scope| self.close_noted_scope(scope));
         self.names.close(outer.0);
         self.tags.close(outer.1);
         self.local_labels.close(outer.2);

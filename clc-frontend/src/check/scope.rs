@@ -163,6 +163,9 @@ impl Checker<'_> {
             return self.fail_at(name.at, format!("redefinition of '{}'", self.name(name.symbol)));
         }
         self.names.set(name.symbol, binding);
+        if let Binding::Variable(..) = binding {
+            self.note_variable(name.symbol);
+        }
         Ok(())
     }
 }

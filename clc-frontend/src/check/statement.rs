@@ -31,6 +31,8 @@ pub struct Frame {
     pub lends_addresses: bool,
     /// Where each parameter that has a name is, with its position among the IR's parameters.
     pub parameters: Vec<(u32, Home, Type)>,
+    /// For a debugger, each open scope with the names of its variables.
+    pub noted_scopes: Vec<(u32, Vec<Symbol>)>,
     pub switch: Option<Switch>,
     pub break_target: Option<LabelId>,
     continue_target: Option<LabelId>,

@@ -5,8 +5,9 @@ use ferrocl_ir::{self as ir, Block, Edge, Flow, Op, Space, Type, Value};
 use smallvec::SmallVec;
 
 use super::describe::Describer;
+use super::source_types::SourceTypes;
 use super::{Exceeded, Result, Unit, size, trap};
-use crate::program::{Action, Body, Home, LabelId, LocalId, Node, NodeId, Nodes, Step};
+use crate::program::{Action, Body, Home, LabelId, LocalId, NamedVariable, Node, NodeId, Nodes, Step};
 use crate::syntax::tree::TokenId;
 use crate::warning::Warning;
 
@@ -23,7 +24,12 @@ pub(super) fn lower(unit: &mut Unit, emitter: Emitter, body: &Body) -> Result<()
         depth: 0,
         mistakes: Vec::new(),
     };
-    lowering.steps(&body.steps)?;
+    let (prologue, rest) = body.steps.split_at(body.parameter_steps);
+    lowering.steps(prologue)?;
+    if lowering.unit.detail == ir::Detail::Debugging {
+        lowering.describe_variables();
+    }
+    lowering.steps(rest)?;
     lowering.warn_of_mistakes();
     if let Some(describer) = lowering.describer {
         describer.finish(lowering.emitter.builder.function);
@@ -57,6 +63,25 @@ impl Lowering<'_, '_, '_> {
         self.emitter.builder.span = self.unit.span(at);
         if let Some(describer) = &mut self.describer {
             describer.move_to(self.emitter.builder.function, self.unit.sources, self.unit.location(at));
+        }
+    }
+
+    /// All that has been lowered so far loses its place, so that a debugger enters a function with its parameters set.
+    fn describe_variables(&mut self) {
+        let (program, symbols) = (self.unit.program, self.unit.symbols);
+        let (mut types, mut variables) = (SourceTypes::new(&program.types, symbols), Vec::new());
+        for &NamedVariable { name, home, ty, scope, is_parameter } in &self.body.scopes.variables {
+            if matches!(home, Home::Global(id) if program.globals[id.0 as usize].data.is_none()) {
+                continue;
+            }
+            let (address, zero) = (self.address(home), self.emitter.builder.constant(Type::I64, 0));
+            let (name, marker) = (symbols.name(name).into(), self.emitter.builder.ptr_add(address, zero));
+            variables.push(ir::Variable { name, ty: types.index_of(ty), scope, is_parameter, marker });
+        }
+        self.emitter.builder.function.values.values_mut().for_each(|data| data.span = ir::Span::default());
+        if let Some(describer) = &mut self.describer {
+            let (parents, types) = (self.body.scopes.parents.clone(), types.finish());
+            describer.description.scopes = ir::Scopes { parents, variables, types, ..ir::Scopes::default() };
         }
     }
 
@@ -290,6 +315,10 @@ impl Lowering<'_, '_, '_> {
         }
         if !matches!(node.action, Action::Op(Op::Const(_)) | Action::Sequence) {
             self.move_to(node.at);
+            if let Some(describer) = &mut self.describer {
+                let first = self.emitter.builder.function.values.next_key();
+                describer.description.scopes.of_instructions.start(first, self.body.scopes.around(id));
+            }
         }
         if matches!(&node.action, Action::Op(op) if self.nodes.divides_by_zero(op, &node.operands)) {
             self.note_mistake(node.at, Warning::DivisionByZero, "this divides by zero");

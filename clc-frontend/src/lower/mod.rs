@@ -2,6 +2,7 @@
 
 mod body;
 mod describe;
+mod source_types;
 mod trap;
 
 use std::collections::VecDeque;

@@ -58,6 +58,7 @@ pub struct Options {
     pub single_precision_constant: bool,
     pub denorms_are_zero: bool,
     pub opt_disable: bool,
+    pub debug_information: bool,
     pub mad_enable: bool,
     pub no_signed_zeros: bool,
     pub unsafe_math: bool,
@@ -148,6 +149,7 @@ impl Options {
         match word {
             "-cl-single-precision-constant" => self.single_precision_constant = true,
             "-cl-opt-disable" => self.opt_disable = true,
+            "-g" => self.debug_information = true,
             "-cl-mad-enable" => self.mad_enable = true,
             "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
             "-g" => self.explains_enqueue_failures = true,

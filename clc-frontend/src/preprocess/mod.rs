@@ -55,7 +55,7 @@ pub fn preprocess(
         symbols,
         diagnostics,
         already_preprocessed: input.source.starts_with(PREPROCESSED_MARK.as_bytes()),
-        traces_macros: input.options.detail > ferrocl_ir::Detail::None,
+        traces_macros: input.options.detail == ferrocl_ir::Detail::Checking,
         files: Vec::new(),
         headers: include::Headers::new(input.headers),
         macros: macros::Table::default(),

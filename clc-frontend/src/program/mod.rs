@@ -5,7 +5,7 @@
 
 mod nodes;
 
-use ferrocl_builtins::types::{Layout, Types};
+use ferrocl_builtins::types::{Layout, Type, Types};
 use ferrocl_ir as ir;
 
 pub use nodes::{Action, ArrayMember, Lanes, Node, NodeId, Nodes};
@@ -88,6 +88,33 @@ pub struct Body {
     pub locals: Vec<Local>,
     pub label_count: u32,
     pub steps: Vec<Step>,
+    /// How many of the first steps give the parameters their values.
+    pub parameter_steps: usize,
+    pub scopes: Scopes,
+}
+
+/// A function's blocks and the variables that they name. They are kept only for a debugger.
+#[derive(Default)]
+pub struct Scopes {
+    pub parents: Vec<u32>,
+    /// The scope of the nodes from each index on.
+    pub changes: Vec<(usize, u32)>,
+    pub variables: Vec<NamedVariable>,
+}
+
+pub struct NamedVariable {
+    pub name: Symbol,
+    pub home: Home,
+    pub ty: Type,
+    pub scope: u32,
+    pub is_parameter: bool,
+}
+
+impl Scopes {
+    pub fn around(&self, node: NodeId) -> u32 {
+        let earlier = &self.changes[..self.changes.partition_point(|&(first, _)| first <= node.index())];
+        earlier.last().map_or(0, |&(_, scope)| scope)
+    }
 }
 
 /// A private variable or a temporary.

@@ -1,6 +1,9 @@
 //! `ferrocl replay`: runs a captured launch again, without its application.
 #![allow(unsafe_code)]
 
+mod debugger;
+
+use std::ffi::OsString;
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -30,6 +33,12 @@ pub struct Options {
     /// Runs nothing, and shows how the kernel is vectorised for the launch's local size
     #[arg(long, group = "mode")]
     explain: bool,
+    /// Runs it under gdb, and stops at the line and the work-item of its finding, or else at the kernel's start
+    #[arg(long, group = "mode")]
+    debug: bool,
+    /// More arguments for gdb
+    #[arg(last = true, requires = "debug")]
+    gdb_arguments: Vec<OsString>,
 }
 
 pub fn replay(options: &Options) -> Result<ExitCode, Failure> {
@@ -39,6 +48,9 @@ pub fn replay(options: &Options) -> Result<ExitCode, Failure> {
     let mut config = Config::from_env()?;
     (config.profile, config.capture) = (capture.profile()?, Captures::default());
     config.checks = checks(options, config.checks, capture.finding().is_some());
+    if options.debug {
+        return debugger::debug(&capture, &options.capture, config, &options.gdb_arguments);
+    }
     let device = Device::new(config);
     let replay = capture.load(&device)?;
     if options.explain {

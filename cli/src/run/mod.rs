@@ -1,6 +1,6 @@
 //! `ferrocl run`: points the ICD loader at the driver, runs the program, and says what its kernels did wrong.
 
-mod child;
+pub mod child;
 mod junit;
 mod lcov;
 mod loader;

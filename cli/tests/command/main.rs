@@ -2,6 +2,7 @@
 
 mod build;
 mod coverage;
+mod debugger;
 mod doctor;
 mod dump;
 mod faulty;

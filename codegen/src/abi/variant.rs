@@ -64,6 +64,8 @@ pub struct Variant {
     has_even_offset: bool,
     /// The kernel calls a monitor that follows one work-item at a time.
     pub(crate) is_checked: bool,
+    /// The executable is to know which of its instructions come from which line.
+    pub(crate) keeps_lines: bool,
     /// Nothing is assumed of the arguments beyond these.
     pub(crate) arguments: SmallVec<[Assumed; 8]>,
 }
@@ -79,6 +81,7 @@ impl Variant {
             small_range: false,
             has_even_offset: false,
             is_checked: false,
+            keeps_lines: false,
             arguments: SmallVec::new(),
         }
     }
@@ -143,6 +146,10 @@ impl Variant {
         // Its pointers are numbers of objects, which it looks up.
         let arguments = self.arguments.iter().map(|&Assumed { bits, .. }| Assumed { bits, ..Assumed::default() });
         Self { is_checked: true, warps: None, arguments: arguments.collect(), ..self.clone() }
+    }
+
+    pub fn with_lines(&self) -> Self {
+        Self { keeps_lines: true, ..self.clone() }
     }
 
     /// The same assumptions for another tier that vectorises.

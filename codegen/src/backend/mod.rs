@@ -11,7 +11,7 @@ mod tests;
 mod wide;
 
 pub use code_memory::CodeMemory;
-use ferrocl_ir::{Function, Headroom, Op};
+use ferrocl_ir::{Function, Headroom, Op, Span};
 
 use crate::error::Error;
 use crate::target::{Cpu, Tier};
@@ -45,6 +45,8 @@ pub struct Code {
     pub frame_bytes: usize,
     /// How many values the register allocator moves to the stack, if it tells.
     pub spills: Option<usize>,
+    /// If they were asked for, the offsets at which the code of each place in the source starts, in order.
+    pub lines: Vec<(usize, Span)>,
 }
 
 impl Code {
@@ -59,6 +61,16 @@ const BYTES_TO_LEGALISE: usize = 400;
 const BYTES_TO_EMIT: usize = 1_500;
 
 pub fn compile(function: Function, backend: Backend, cpu: Cpu, headroom: &Headroom) -> Result<Code, Error> {
+    compile_with(function, backend, cpu, headroom, false)
+}
+
+pub fn compile_with(
+    function: Function,
+    backend: Backend,
+    cpu: Cpu,
+    headroom: &Headroom,
+    keeps_lines: bool,
+) -> Result<Code, Error> {
     let slot_bytes = function.slots.values().map(|slot| slot.bytes.saturating_add(slot.align.into()));
     if slot_bytes.fold(0, u64::saturating_add) > MAX_SLOT_BYTES {
         return Err(Error::TooLarge);
@@ -68,7 +80,7 @@ pub fn compile(function: Function, backend: Backend, cpu: Cpu, headroom: &Headro
     if backend == Backend::Wide && cpu.level() > crate::target::CpuLevel::Baseline {
         return wide::compile(function, cpu, headroom);
     }
-    cranelift::compile(function, backend, cpu, headroom)
+    cranelift::compile(function, backend, cpu, headroom, keeps_lines)
 }
 
 /// About how many instructions a function has once it is legal for the poorest target.

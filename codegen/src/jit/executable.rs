@@ -1,11 +1,13 @@
 //! A compiled kernel, and the call into it.
 #![allow(unsafe_code)]
 
+use std::any::Any;
 use std::ops::Range;
 
 use ferrocl_ir::{Kernel, Module};
 
 use super::interpret::Interpreted;
+use super::lines::LineTable;
 use super::pipeline::{Job, Lowered, Schedule};
 use super::plan::Unbundled;
 use crate::abi::{Globals, Host, Launch, PADDING, Plan, Variant};
@@ -28,17 +30,25 @@ pub fn compile(
     let job = Job::new(module, kernel, variant, cpu, plan)?;
     let Some(backend) = Backend::of(variant.tier) else {
         let body = Body::Interpreted(Interpreted::new(module, kernel, cpu, job.warps()?.is_some()));
-        return Ok(Executable { body, globals: job.globals });
+        return Ok(Executable { registration: None, lines: Vec::new(), body, globals: job.globals });
     };
     let Lowered { functions, mut table, schedule } = job.run(None, |_, _| {})?;
-    let codes = functions.into_iter().map(|function| backend::compile(function, backend, cpu, &job.headroom));
+    let names = Vec::from_iter(functions.iter().filter(|_| variant.keeps_lines).map(|function| function.name.clone()));
+    let codes =
+        functions.into_iter().map(|it| backend::compile_with(it, backend, cpu, &job.headroom, variant.keeps_lines));
     let codes = codes.collect::<Result<Vec<_>, _>>()?;
     let code = CodeMemory::new(&codes)?;
     for (entry, index) in table.iter_mut().zip(1..codes.len()) {
         *entry = code.address(index);
     }
     let frame_bytes = codes.iter().map(|code| code.frame_bytes).sum();
-    Ok(Executable { body: Body::Native(Native { code, _table: table, frame_bytes, schedule }), globals: job.globals })
+    let lines = names
+        .into_iter()
+        .enumerate()
+        .map(|(index, name)| LineTable::new(name, code.address(index), &codes[index]))
+        .collect();
+    let body = Body::Native(Native { code, _table: table, frame_bytes, schedule });
+    Ok(Executable { registration: None, lines, body, globals: job.globals })
 }
 
 struct Native {
@@ -56,6 +66,10 @@ enum Body {
 
 /// Runs in an arena that holds `local` variables, then `local` arguments, then private memory.
 pub struct Executable {
+    /// What makes the code known to a debugger. It is dropped before the code.
+    pub(crate) registration: Option<Box<dyn Any + Send + Sync>>,
+    /// If the variant asks for them, those of the work-group function and then of the others.
+    pub lines: Vec<LineTable>,
     body: Body,
     globals: Globals,
 }

@@ -61,6 +61,8 @@ pub struct Config {
     pub dump: Option<PathBuf>,
     /// The launches to write to that folder too, with their memory. Without the folder, none are.
     pub capture: Captures,
+    /// Whether all kernels are compiled for a debugger, unoptimised and for one thread. Checks and a time limit overrule it.
+    pub debug: bool,
     /// The folder of the `ferrocl run` above the process.
     pub(crate) supervisor: Option<PathBuf>,
     /// The folder in which that command collects coverage.
@@ -176,6 +178,7 @@ impl Config {
             timeout: setting("FERROCL_TIMEOUT", parse_seconds)?,
             dump: raw_setting("FERROCL_DUMP", |path| Ok(std::path::absolute(path).unwrap_or_else(|_| path.into())))?,
             capture: setting("FERROCL_CAPTURE", parse_captures)?.unwrap_or_default(),
+            debug: setting("FERROCL_DEBUG", parse_switch)?.unwrap_or_default(),
             coverage: raw_setting(COVERAGE_VARIABLE, |path| Ok(path.into()))?,
             supervisor: raw_setting(SUPERVISOR_VARIABLE, |path| Ok(path.into()))?,
         })

@@ -110,6 +110,7 @@ impl Kernel {
             let start = os::thread_time();
             let code = match self.entry().instrumented.get() {
                 Some(instrumented) => instrumented.compile(variant, device.cpu()),
+                None if self.program.is_debugged() => self.compile_for_debugger(variant),
                 None => codegen::compile(self.program.module(), self.signature(), variant, device.cpu(), plan),
             };
             time = os::thread_time() - start;
@@ -167,6 +168,7 @@ impl Kernel {
         let is_checked = self.program.device().hooks().sanitizer.is_some();
         let is_narrow = !cfg!(feature = "wide") || self.program.device().cpu().level() == CpuLevel::Baseline;
         match tier {
+            _ if self.program.is_debugged() => codegen::Tier::Quick,
             Tier::Interpret if !is_checked => codegen::Tier::Interpret,
             Tier::Interpret | Tier::Quick => codegen::Tier::Quick,
             Tier::Auto | Tier::Wide if !is_checked && !is_narrow => codegen::Tier::Wide,

@@ -9,6 +9,7 @@
 
 mod background;
 mod compile;
+mod debugging;
 mod guess;
 mod select;
 #[cfg(test)]

@@ -28,7 +28,7 @@ impl Kernel {
         let Config { tier, shuffle, .. } = *self.program.device().config();
         let fastest = specialise(self.backend_tier(tier));
         // Tiers order the work-items of a group differently, so on a shuffled device timing must not choose among them.
-        if tier != Tier::Auto || shuffle.is_some() {
+        if tier != Tier::Auto || shuffle.is_some() || self.program.is_debugged() {
             return Ok(Selection { plans: self.code(&fastest)?, upgrade: None });
         }
         let known = self.variants().count();

@@ -13,11 +13,12 @@ mod shared;
 mod socket;
 pub(crate) mod topology;
 
-use std::fs::File;
+use std::fs::{DirBuilder, File};
 use std::io::Write;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::os::fd::FromRawFd;
-use std::path::Path;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use affinity::confine_this_thread;
@@ -84,6 +85,18 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Whether a process is still running. One that has died but has not been waited for is not.
 pub(crate) fn is_alive(process: u32) -> bool {
     Path::new(&format!("/proc/{process}/exe")).exists()
+}
+
+/// Whether a debugger is attached to the calling thread.
+pub(crate) fn is_traced() -> bool {
+    let status = std::fs::read_to_string("/proc/thread-self/status").unwrap_or_default();
+    status.lines().any(|line| line.strip_prefix("TracerPid:").is_some_and(|process| process.trim() != "0"))
+}
+
+/// A new folder for temporary files, which only this user can read.
+pub(crate) fn make_private_folder(prefix: &str) -> std::io::Result<PathBuf> {
+    let path = std::path::absolute(std::env::temp_dir())?.join(format!("{prefix}-{}-{}", std::process::id(), now()));
+    DirBuilder::new().mode(0o700).create(&path).map(|()| path)
 }
 
 /// Writes to C's standard output, which keeps the text in order with what the application prints there.

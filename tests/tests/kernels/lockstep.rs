@@ -2,7 +2,7 @@
 
 use ferrocl::{Buffer, Device, Program, Queue};
 
-use crate::devices;
+use crate::{device_for_a_debugger, devices};
 
 fn run<const N: usize>(device: &Device, body: &str, local: [usize; N]) -> Vec<i32> {
     let source = format!(
@@ -30,7 +30,7 @@ fn a_warp_needs_no_barrier_for_volatile_local_memory() {
     let generic = reduce.replace("s[t] = t;", "s[t] = t; volatile int *p = s;").replace("s[t] += s[", "p[t] += p[");
     let summed_in_a_loop = reduce.replace("s[t] = t;", "s[t] = 0; for (int i = 0; i < out[1] + 1; i++) s[t] += t;");
     let then_waiting = format!("{reduce} if (get_local_id(0) == 0) while (atomic_add(out + 1, 0));");
-    for device in devices() {
+    for device in devices().into_iter().chain([device_for_a_debugger()]) {
         for body in [&generic, &summed_in_a_loop, &then_waiting] {
             assert_eq!(run(&device, body, [64])[0], (0..64).sum::<i32>(), "{body} on {device:?}");
         }
@@ -52,7 +52,7 @@ fn locks_and_waits_end() {
         "local int has[64]; has[t] = 0; while (!has[t]) if (!atomic_xchg(&turn, 1)) has[t] = 1; *out += 1; turn = 0;",
         "int old; do old = *(volatile global int *)out; while (atomic_cmpxchg(out, old, old + 1) != old);",
     ] {
-        for device in devices() {
+        for device in devices().into_iter().chain([device_for_a_debugger()]) {
             assert_eq!(run(&device, &format!("{start} {wait}"), [64])[0], 64, "{wait} on {device:?}");
         }
     }

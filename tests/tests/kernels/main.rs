@@ -26,6 +26,12 @@ fn devices() -> [Device; 6] {
     )
 }
 
+fn device_for_a_debugger() -> Device {
+    let mut config = Config::default();
+    (config.debug, config.dump) = (true, Some(concat!(env!("CARGO_TARGET_TMPDIR"), "/sources").into()));
+    Device::new(config)
+}
+
 /// All but the one without fused multiply-add.
 fn devices_that_round_alike() -> [Device; 5] {
     let [interpret, quick, _, vector, avx2, wide] = devices();

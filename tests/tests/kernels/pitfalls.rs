@@ -5,7 +5,7 @@ use std::{fs, ptr, slice};
 use ferrocl::{Buffer, Device, Kernel, Local, Program, Queue};
 use ferrocl_tests::in_own_process;
 
-use crate::devices;
+use crate::{device_for_a_debugger, devices};
 
 fn build(device: &Device, source: &str, name: &str) -> Kernel {
     Program::build(device, source, "")
@@ -34,6 +34,15 @@ fn each_file_gives_what_it_expects() {
         for device in &devices {
             assert_eq!(results(device, &source, "run"), expected, "{} on {device:?}", path.display());
         }
+    });
+}
+
+#[test]
+fn each_file_gives_the_same_when_it_is_compiled_for_a_debugger() {
+    let device = device_for_a_debugger();
+    insta::glob!("pitfalls/*.cl", |path| {
+        let source = include_str!("pitfalls/prelude.h").to_owned() + &fs::read_to_string(path).unwrap();
+        assert_eq!(results(&device, &source, "run"), results(&device, &source, "expect"), "{}", path.display());
     });
 }
 

@@ -7,20 +7,26 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context, ir as clif};
-use ferrocl_ir::{BinaryOp, CastOp, Condition, Function, Headroom, Op, Scalar, UnaryOp};
+use ferrocl_ir::{BinaryOp, CastOp, Condition, Function, Headroom, Op, Scalar, UnaryOp, Value};
 
 use super::legalise::{Operation, Target, legalise};
 use super::{Backend, Code, crowding, ensure_room};
 use crate::error::Error;
 use crate::target::{Cpu, CpuLevel};
 
-pub fn compile(mut function: Function, backend: Backend, cpu: Cpu, headroom: &Headroom) -> Result<Code, Error> {
+pub fn compile(
+    mut function: Function,
+    backend: Backend,
+    cpu: Cpu,
+    headroom: &Headroom,
+    keeps_lines: bool,
+) -> Result<Code, Error> {
     let isa = isa(backend, cpu).map_err(|error| Error::Backend(error.to_string()))?;
     let target = target(cpu);
     crowding::relieve(&mut function, target.stack_alignment);
     let legal = legalise(function, &target);
     ensure_room(&legal.function, headroom)?;
-    let mut context = Context::for_function(translate::translate(&legal, cpu));
+    let mut context = Context::for_function(translate::translate(&legal, cpu, keeps_lines));
     let compiled = context.compile(&*isa, &mut ControlPlane::default()).map_err(|error| match error.inner {
         CodegenError::CodeTooLarge | CodegenError::ImplLimitExceeded => Error::TooLarge,
         error => Error::Backend(format!("{error:?}")),
@@ -30,12 +36,15 @@ pub fn compile(mut function: Function, backend: Backend, cpu: Cpu, headroom: &He
     }
     // The return address and the frame pointer lie above what Cranelift counts.
     let frame_bytes = compiled.buffer.frame_layout().map_or(0, |frame| frame.frame_to_fp_offset as usize) + 16;
-    Ok(Code { bytes: compiled.code_buffer().to_vec(), frame_bytes, spills: None })
+    let located = compiled.buffer.get_srclocs_sorted().iter().filter(|range| keeps_lines && !range.loc.is_default());
+    let lines =
+        located.map(|range| (range.start as usize, legal.function.values[Value::from_u32(range.loc.bits())].span));
+    Ok(Code { bytes: compiled.code_buffer().to_vec(), frame_bytes, spills: None, lines: lines.collect() })
 }
 
 /// The function in Cranelift's own IR.
 pub fn to_clif(function: Function, cpu: Cpu) -> clif::Function {
-    translate::translate(&legalise(function, &target(cpu)), cpu)
+    translate::translate(&legalise(function, &target(cpu)), cpu, false)
 }
 
 fn target(cpu: Cpu) -> Target {

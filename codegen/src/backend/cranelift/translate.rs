@@ -15,8 +15,8 @@ use crate::backend::legalise::{Legal, complement_of, constant_bytes};
 use crate::backend::loops;
 use crate::target::{Cpu, CpuLevel};
 
-/// Blocks and slots keep their numbers.
-pub fn translate(legal: &Legal, cpu: Cpu) -> clif::Function {
+/// Blocks and slots keep their numbers. If it `keeps_lines`, an instruction's source location is the number of its value.
+pub fn translate(legal: &Legal, cpu: Cpu, keeps_lines: bool) -> clif::Function {
     let source = &legal.function;
     let signature = signature(source.params.iter().copied(), source.result);
     let mut function = clif::Function::with_name_signature(clif::UserFuncName::default(), signature);
@@ -44,7 +44,13 @@ pub fn translate(legal: &Legal, cpu: Cpu) -> clif::Function {
             let ty = register_type(source.ty(param));
             translator.values[param] = Some(translator.builder.append_block_param(label(block), ty));
         }
+        if keeps_lines {
+            translator.builder.set_srcloc(clif::SourceLoc::default());
+        }
         for &value in &data.instructions {
+            if keeps_lines {
+                translator.builder.set_srcloc(clif::SourceLoc::new(value.as_u32()));
+            }
             translator.values[value] = translator.instruction(value);
         }
         let is_ahead = |edge: &Edge| flow.position(edge.block) > flow.position(block);

@@ -30,6 +30,7 @@ pub fn expand(function: &mut Function, target: &Target) -> EntitySet<Block> {
                 *arg = replacements[*arg].unwrap_or(*arg);
             }
             let data = data.clone();
+            expander.builder.span = data.span;
             let blended = if is_in_arena { expander.blended_store(&data.args) } else { None };
             match blended.or_else(|| expander.expansion(&data.op, &data.args, data.ty)) {
                 Some(replacement) => replacements[value] = Some(replacement),

@@ -36,6 +36,7 @@ pub fn split(source: &Function, target: &Target) -> Function {
             splitter.parts[param] = (0..count).map(|_| splitter.builder.function.add_param(block, ty)).collect();
         }
         for &value in &data.instructions {
+            splitter.builder.span = source.values[value].span;
             splitter.parts[value] = splitter.instruction(value);
         }
         splitter.builder.function.blocks[block].terminator = splitter.terminator(&data.terminator);

@@ -62,7 +62,12 @@ pub fn emit(program: &Program, allocation: &Output) -> Code {
     }
     let is_spill = |(_, Edit::Move { to, .. }): &&(_, Edit)| to.is_stack();
     let spills = allocation.edits.iter().filter(is_spill).count();
-    Code { bytes: code, frame_bytes: locals + STACK_ALIGNMENT as usize + 8 * (saved.len() + 2), spills: Some(spills) }
+    Code {
+        bytes: code,
+        frame_bytes: locals + STACK_ALIGNMENT as usize + 8 * (saved.len() + 2),
+        spills: Some(spills),
+        lines: Vec::new(),
+    }
 }
 
 enum Target {

@@ -76,8 +76,9 @@ impl Kernel {
         let sanitizer = device.hooks().sanitizer.clone();
         let check = sanitizer.map(|sanitizer| sanitizer.check_launch(self, arguments, &bound, shape)).transpose()?;
         // No policy keeps a member of a shuffled family to one thread.
-        let is_sequential =
-            check.as_ref().is_some_and(|check| check.is_sequential()) || member.is_some() && key.is_some();
+        let is_sequential = check.as_ref().is_some_and(|check| check.is_sequential())
+            || member.is_some() && key.is_some()
+            || self.program.is_debugged();
         let threads = if is_sequential { 1 } else { device.compute_units().min(groups) };
         let buffer_bytes = bound.iter().filter_map(Argument::extent).map(|extent| extent.bytes as u64).sum();
         let [work_items, groups_each, buffer_bytes] =

@@ -79,6 +79,7 @@ impl Launch {
     fn why_scalar(&self, code: &Executable) -> String {
         match code.unbundled() {
             _ if self.check.is_some() => "it is checked".into(),
+            _ if self.kernel.program.is_debugged() => "it is compiled for a debugger".into(),
             Some(Unbundled::Tier) if self.upgrade.is_some() => "it has not run long enough to be optimised".into(),
             Some(Unbundled::Forced) | None => "that plan was the fastest in a trial, or was forced".into(),
             Some(reason) => reason.to_string(),

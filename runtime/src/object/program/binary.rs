@@ -15,7 +15,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use ferrocl_clc::Options;
-use ferrocl_ir::Module;
+use ferrocl_ir::{Detail, Module};
 use serde::{Deserialize, Serialize};
 
 use super::{Dump, Program, ProgramKind, Session, Spirv, Unit, UnitSource};
@@ -135,7 +135,7 @@ impl Program {
             if container.build == build_fingerprint()
                 && dialect.is_some()
                 && let module = Module::from_bytes(container.ir).map_err(malformed)?
-                && module.detail() >= session.detail()
+                && [Detail::None, module.detail()].contains(&session.detail_of_all(&units))
             {
                 ferrocl_ir::verify(&module).map_err(malformed)?;
                 let program = session.finish(kind, module, units)?;

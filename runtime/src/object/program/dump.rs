@@ -6,12 +6,18 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::os;
+use crate::os::{self, OnceBox};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Dump<'a>(pub &'a Path);
 
 impl Dump<'_> {
+    /// For a tool that needs files where no folder has been named. It outlasts the process, as that tool may.
+    pub fn temporary() -> Option<Self> {
+        static FOLDER: OnceBox<Option<PathBuf>> = OnceBox::new();
+        FOLDER.get_or_init(|| Box::new(os::make_private_folder("ferrocl-sources").ok())).as_deref().map(Dump)
+    }
+
     /// `ending` follows the hash of the contents in the file's name.
     pub fn add(self, contents: &[u8], ending: &str) -> Option<PathBuf> {
         self.add_as(&format!("{}{ending}", digest(contents)), &[contents])

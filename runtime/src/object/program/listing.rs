@@ -80,6 +80,14 @@ impl Program {
         self.0.listing.paths.get_or_init(|| self.source_files().iter().map(path_of).collect())
     }
 
+    /// What a debugger or a profiler is to open for each of the module's files.
+    pub(crate) fn paths_for_tools(&self) -> Vec<&[u8]> {
+        let paths =
+            self.device().dump().or_else(Dump::temporary).map(|dump| self.source_paths(dump)).unwrap_or_default();
+        let real = |index: usize| Some(paths.get(index)?.as_ref()?.as_os_str().as_encoded_bytes());
+        self.module().files.iter().enumerate().map(|(index, name)| real(index).unwrap_or(name.as_bytes())).collect()
+    }
+
     /// What a finding shows in place of a file's name.
     pub(crate) fn dumped_path(&self, file: u32) -> Option<String> {
         let paths = self.source_paths(self.device().dump()?);

@@ -20,7 +20,7 @@ use serde_json::json;
 use crate::config::Limits;
 use crate::error::{Error, ErrorCode, Result, ensure, error};
 use crate::object::{Device, Entry, Kernel, Label, Memory, ProgramCode, on_compiler_stack};
-use crate::os::Subnormals;
+use crate::os::{self, Subnormals};
 pub(super) use binary::build_fingerprint;
 use coverage::Counters;
 pub use coverage::CoveredFunction;
@@ -59,6 +59,7 @@ struct Contents {
     counters: OnceLock<Counters>,
     allows_non_uniform_groups: bool,
     requires_uniform_groups: bool,
+    is_debugged: bool,
     subnormals: Subnormals,
     variables: Option<Memory>,
 }
@@ -178,13 +179,24 @@ impl<'a> Session<'a> {
         Error::new(self.failure, cause)
     }
 
-    /// How much the device's tools need to be told of the source.
-    fn detail(&self) -> Detail {
-        if self.device.hooks().sanitizer.is_some() { Detail::Checking } else { Detail::None }
+    /// What the tools need to be told of a unit. Builds for profilers pass `-g` too, and must keep their speed.
+    fn detail(&self, options: &Options) -> Detail {
+        match self.device.hooks().sanitizer {
+            Some(_) => Detail::Checking,
+            None if self.device.config().debug || options.debug_information && os::is_traced() => Detail::Debugging,
+            None => Detail::None,
+        }
+    }
+
+    fn detail_of_all(&self, units: &[Arc<Unit>]) -> Detail {
+        let options = |unit: &Unit| {
+            if unit.options.contains("-g") { unit.options().unwrap_or_default() } else { Options::default() }
+        };
+        units.iter().map(|unit| self.detail(&options(unit))).max().unwrap_or_default()
     }
 
     fn compile(&mut self, source: &[u8], headers: &[(&str, &[u8])], options: &Options) -> Result<(Module, UnitSource)> {
-        let options = &Options { detail: self.detail(), ..options.clone() };
+        let options = &Options { detail: self.detail(options), ..options.clone() };
         let compilation = as_front_ends_see(self.device.limits(), |device| {
             ferrocl_clc::compile(&ferrocl_clc::Input { source, headers, options, device })
         });
@@ -221,9 +233,14 @@ impl<'a> Session<'a> {
         let allows_non_uniform_groups = device.limits().non_uniform_work_groups
             && !self.requires_uniform_groups
             && units.iter().all(|unit| unit.allows_non_uniform_groups());
+        let is_debugged = self.detail_of_all(&units) == Detail::Debugging;
         // Code has the addresses of a program's variables in it, and checked code belongs to the program's own rewriting.
         let is_shareable = kind == ProgramKind::Executable && variables.is_none() && device.hooks().sanitizer.is_none();
-        let code = if is_shareable { device.code_cache().code_of(&module) } else { ProgramCode::new(&module).into() };
+        let code = if is_shareable && !is_debugged {
+            device.code_cache().code_of(&module)
+        } else {
+            ProgramCode::new(&module).into()
+        };
         let may_flush = units.iter().all(|unit| unit.options().is_ok_and(|options| options.denorms_are_zero));
         let (binary, excerpts, listing, counters) = Default::default();
         let program = Program(Arc::new(Contents {
@@ -239,6 +256,7 @@ impl<'a> Session<'a> {
             counters,
             allows_non_uniform_groups,
             requires_uniform_groups: self.requires_uniform_groups,
+            is_debugged,
             subnormals: if may_flush { Subnormals::Flushed } else { Subnormals::Kept },
             variables,
         }));
@@ -354,6 +372,11 @@ impl Program {
 
     pub fn kind(&self) -> ProgramKind {
         self.0.kind
+    }
+
+    /// Whether its kernels are compiled for a debugger.
+    pub(crate) fn is_debugged(&self) -> bool {
+        self.0.is_debugged
     }
 
     /// Those of each unit that has any.

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub use format::Capture;
 pub(crate) use format::StoredFault;
 pub(crate) use recording::Recording;
-pub use replay::Replay;
+pub use replay::{Breakpoint, Replay};
 
 use crate::config::Config;
 use crate::object::{Arguments, Kernel, Recorder, Shape};

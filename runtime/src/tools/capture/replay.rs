@@ -1,6 +1,7 @@
 //! Running a captured launch.
 #![allow(unsafe_code)]
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::format::{Capture, StoredArgument, View, malformed};
@@ -16,6 +17,13 @@ pub struct Replay<'a> {
     capture: &'a Capture<'a>,
     pub kernel: Kernel,
     pub range: NdRange,
+}
+
+/// Where a debugger should stop: at the capture's finding, or else at the start of the kernel.
+pub struct Breakpoint {
+    pub path: PathBuf,
+    pub line: u32,
+    pub work_item: Option<[u64; 3]>,
 }
 
 impl Capture<'_> {
@@ -40,6 +48,19 @@ impl Capture<'_> {
 }
 
 impl Replay<'_> {
+    /// There is none unless the device has a folder for sources, and the capture has their text.
+    pub fn breakpoint(&self) -> Option<Breakpoint> {
+        let (launch, Kernel { program, .. }) = (&self.capture.launch, &self.kernel);
+        let dump = program.device().dump()?;
+        let Some(fault) = &launch.fault else {
+            let span = program.module().functions[self.kernel.signature().function].span;
+            let path = program.source_paths(dump).get(span.file as usize)?.clone()?;
+            return Some(Breakpoint { path, line: span.line, work_item: None });
+        };
+        let path = launch.files.get(fault.file as usize)?.copy_to(dump)?;
+        Some(Breakpoint { path, line: fault.line, work_item: Some(fault.work_item) })
+    }
+
     /// Runs the launch on a fresh copy of its memory. The time leaves out the copying, and any compiling ahead of it.
     ///
     /// # Safety
