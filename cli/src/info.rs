@@ -78,5 +78,6 @@ fn settings(device: &Device) -> Vec<Row> {
         ("FERROCL_CAPTURE", or_none(given("FERROCL_CAPTURE"))),
         ("FERROCL_DEBUG", u8::from(config.debug).to_string()),
         ("FERROCL_PERF_MAP", u8::from(config.perf_map).to_string()),
+        ("FERROCL_PERF_DUMP", path(&config.perf_dump)),
     ]
 }

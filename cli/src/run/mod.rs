@@ -147,6 +147,7 @@ fn command(options: &Options, config: &Config) -> Command {
         ("FERROCL_CHECK_REPORT", &config.check_report),
         ("FERROCL_TRACE", &config.trace),
         ("FERROCL_DUMP", &dump),
+        ("FERROCL_PERF_DUMP", &config.perf_dump),
         ("FERROCL_PROFILE", &profile),
     ];
     command.envs(files.into_iter().filter_map(|(name, file)| Some((name, path::absolute(file.as_ref()?).ok()?))));

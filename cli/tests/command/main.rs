@@ -8,6 +8,7 @@ mod dump;
 mod faulty;
 mod info;
 mod install;
+mod perf;
 mod replay;
 mod reports;
 mod spirv;

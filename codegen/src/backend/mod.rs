@@ -78,7 +78,7 @@ pub fn compile_with(
     headroom.ensure(legal_size(&function).saturating_mul(BYTES_TO_LEGALISE))?;
     #[cfg(feature = "wide")]
     if backend == Backend::Wide && cpu.level() > crate::target::CpuLevel::Baseline {
-        return wide::compile(function, cpu, headroom);
+        return wide::compile(function, cpu, headroom, keeps_lines);
     }
     cranelift::compile(function, backend, cpu, headroom, keeps_lines)
 }

@@ -50,6 +50,8 @@ pub struct Config {
     pub trace: Option<PathBuf>,
     /// Whether to tell Linux's `perf` the names of kernels, in `/tmp/perf-PID.map`.
     pub perf_map: bool,
+    /// A folder in which to give `perf inject --jit` the code and the source lines of kernels.
+    pub perf_dump: Option<PathBuf>,
     /// The faults to look for. With any, kernels run one work-item or sub-group at a time.
     pub checks: Checks,
     /// A file to add each finding to, as a line of JSON.
@@ -173,6 +175,7 @@ impl Config {
             shuffle: setting("FERROCL_SHUFFLE", parse_seed)?,
             trace: raw_setting("FERROCL_TRACE", |path| Ok(path.into()))?,
             perf_map: setting("FERROCL_PERF_MAP", parse_switch)?.unwrap_or_default(),
+            perf_dump: raw_setting("FERROCL_PERF_DUMP", |path| Ok(path.into()))?,
             checks: setting("FERROCL_CHECK", str::parse)?.unwrap_or_default(),
             check_report: raw_setting("FERROCL_CHECK_REPORT", |path| Ok(path.into()))?,
             timeout: setting("FERROCL_TIMEOUT", parse_seconds)?,

@@ -103,6 +103,8 @@ impl Kernel {
 
     pub(super) fn generate(&self, variant: &Variant, plan: Option<Plan>) -> Result<Generated, Failure> {
         let (device, tier) = (self.program.device(), public_tier(variant.tier()));
+        let with_lines = device.config().perf_dump.as_ref().map(|_| variant.with_lines());
+        let variant = with_lines.as_ref().unwrap_or(variant);
         // That the compiler's thread does not start is a shortage too.
         let (mut may_pass, mut time) = (true, 0);
         let compile = || {
@@ -137,6 +139,7 @@ impl Kernel {
         if let Some(addresses) = code.addresses().filter(|_| device.config().perf_map) {
             perf_map::add(addresses, &format!("{} [{tier}]", self.name()));
         }
+        device.config().perf_dump.iter().for_each(|folder| self.dump_for_perf(folder, &code, tier));
         Ok((code, time))
     }
 

@@ -8,6 +8,7 @@ pub(crate) mod machine;
 mod mappings;
 mod openmp;
 mod pages;
+pub(crate) mod perf_dump;
 pub(crate) mod perf_map;
 mod shared;
 mod socket;

@@ -3,7 +3,7 @@
 //! From the stack pointer upward, a frame holds spills, slots, padding, saved registers and the frame pointer.
 
 use cranelift_entity::SecondaryMap;
-use ferrocl_ir::Slot;
+use ferrocl_ir::{Function, Slot, Span};
 use regalloc2::{Allocation, Block, Edit, InstOrEdit, Output};
 
 use super::encode::{Encoding, Modifiers, Rm};
@@ -34,7 +34,8 @@ const NOPS: [&[u8]; 8] = [
     &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
 ];
 
-pub fn emit(program: &Program, allocation: &Output) -> Code {
+/// The code has lines if it is given the function that it is `located_in`.
+pub fn emit(program: &Program, allocation: &Output, located_in: Option<&Function>) -> Code {
     let mut locals = allocation.num_spillslots * Program::SPILL_UNIT;
     let mut slots = SecondaryMap::new();
     for (slot, data) in &program.slots {
@@ -46,10 +47,19 @@ pub fn emit(program: &Program, allocation: &Output) -> Code {
     let used: Vec<_> = allocation.allocs.iter().chain(moved_to).filter_map(|place| place.as_reg()).collect();
     let saved = CALLEE_SAVED.into_iter().filter(|&number| used.contains(&general_register(number))).collect();
 
-    let mut emitter = Emitter { program, allocation, slots, saved, code: Vec::new(), references: Vec::new() };
+    let mut emitter = Emitter {
+        program,
+        allocation,
+        slots,
+        saved,
+        code: Vec::new(),
+        references: Vec::new(),
+        located_in,
+        lines: Vec::new(),
+    };
     emitter.prologue(locals);
     let starts = emitter.blocks();
-    let Emitter { mut code, references, saved, .. } = emitter;
+    let Emitter { mut code, references, saved, lines, .. } = emitter;
     code.resize(code.len().next_multiple_of(Code::ALIGNMENT), BREAKPOINT);
     let pool = code.len();
     code.extend(&program.pool);
@@ -66,7 +76,7 @@ pub fn emit(program: &Program, allocation: &Output) -> Code {
         bytes: code,
         frame_bytes: locals + STACK_ALIGNMENT as usize + 8 * (saved.len() + 2),
         spills: Some(spills),
-        lines: Vec::new(),
+        lines,
     }
 }
 
@@ -89,6 +99,8 @@ struct Emitter<'a> {
     saved: Vec<u8>,
     code: Vec<u8>,
     references: Vec<Reference>,
+    located_in: Option<&'a Function>,
+    lines: Vec<(usize, Span)>,
 }
 
 impl Emitter<'_> {
@@ -154,7 +166,13 @@ impl Emitter<'_> {
             starts[block] = Some(self.code.len());
             for step in allocation.block_insts_and_edits(program, Block::new(block)) {
                 match step {
-                    InstOrEdit::Inst(inst) => self.inst(&program.insts[inst.index()], allocation.inst_allocs(inst)),
+                    InstOrEdit::Inst(inst) => {
+                        let data = &program.insts[inst.index()];
+                        if let Some((function, origin)) = self.located_in.zip(data.origin.expand()) {
+                            self.lines.push((self.code.len(), function.values[origin].span));
+                        }
+                        self.inst(data, allocation.inst_allocs(inst));
+                    }
                     InstOrEdit::Edit(&Edit::Move { from, to }) => self.copy(from, to),
                 }
             }

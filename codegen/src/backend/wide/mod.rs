@@ -20,7 +20,7 @@ use super::{Code, crowding, ensure_room};
 use crate::error::Error;
 use crate::target::{Cpu, CpuLevel};
 
-pub fn compile(mut function: Function, cpu: Cpu, headroom: &Headroom) -> Result<Code, Error> {
+pub fn compile(mut function: Function, cpu: Cpu, headroom: &Headroom, keeps_lines: bool) -> Result<Code, Error> {
     let mask_registers = cpu.level() == CpuLevel::Avx512;
     let register_bytes = if mask_registers { 64 } else { 32 };
     let packs_bytes = !mask_registers || cpu.has_avx512_extras();
@@ -40,7 +40,7 @@ pub fn compile(mut function: Function, cpu: Cpu, headroom: &Headroom) -> Result<
         checker.prepare(&allocation);
         checker.run().map_err(|errors| internal(&errors))?;
     }
-    Ok(emit::emit(&program, &allocation))
+    Ok(emit::emit(&program, &allocation, keeps_lines.then_some(&legal.function)))
 }
 
 fn has(cpu: Cpu, operation: &Operation) -> bool {

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
-use ferrocl_ir::{Slot, SlotData};
+use cranelift_entity::packed_option::PackedOption;
+use ferrocl_ir::{Slot, SlotData, Value};
 use regalloc2::{Block, InstRange, MachineEnv, Operand, PReg, PRegSet, RegClass, VReg};
 use smallvec::SmallVec;
 
@@ -109,12 +110,23 @@ pub struct Inst {
     /// Its registers are among the operands.
     pub address: Option<Address>,
     pub modifiers: Modifiers,
+    /// The IR's instruction that it was selected for.
+    pub origin: PackedOption<Value>,
 }
 
 impl Inst {
     pub fn new(opcode: Opcode, size: u32) -> Self {
         let (operands, roles) = (SmallVec::new(), SmallVec::new());
-        Self { kind: Kind::Plain, opcode, size, operands, roles, address: None, modifiers: Modifiers::default() }
+        Self {
+            kind: Kind::Plain,
+            opcode,
+            size,
+            operands,
+            roles,
+            address: None,
+            modifiers: Modifiers::default(),
+            origin: None.into(),
+        }
     }
 
     pub fn special(kind: Kind) -> Self {

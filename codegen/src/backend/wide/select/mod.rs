@@ -174,6 +174,7 @@ impl<'a> Selector<'a> {
             if let (Some(result), Some(asked)) = (self.instruction(value), self.registers[value]) {
                 self.definitions[asked.vreg()] = Some(result);
             }
+            self.insts[start..].iter_mut().for_each(|inst| inst.origin = value.into());
             self.insts[start..].reverse();
         }
         let params: Vec<VReg> = data.params.iter().map(|&param| self.register(param)).collect();
