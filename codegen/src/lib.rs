@@ -26,5 +26,7 @@ pub use abi::{
     Argument, Extent, Footprint, Form, Host, Launch, NdRange, ParsePlanError, Plan, Tile, Variables, Variant, WorkGroup,
 };
 pub use error::Error;
-pub use jit::{Executable, Explanation, LineTable, PassRun, Remark, Unbundled, compile, depends_on_groups, explain, relax_math};
+pub use jit::{
+    Executable, Explanation, LineTable, PassRun, Remark, Unbundled, compile, depends_on_groups, explain, relax_math,
+};
 pub use target::{Cpu, CpuLevel, Tier};

@@ -112,7 +112,7 @@ pub(crate) fn store_argument(
     if parameter.qualifiers.pipe.is_some() {
         let object = Handle::<MemoryObject>::get(handle()?)?;
         kernel.program.context.require_same(&object.context, "pipe")?;
-        return lock(&kernel.arguments).set_pipe(&kernel.first, index as usize, pipe::of(&object)?);
+        return arguments.set_pipe(&kernel.first, index as usize, pipe::of(&object)?);
     }
     let argument = match parameter.kind {
         ParameterKind::Value { bytes } | ParameterKind::Aggregate { bytes, .. } => {

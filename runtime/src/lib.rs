@@ -34,13 +34,15 @@ pub use ferrocl_clc::{MAIN_FILE, Version};
 pub use ferrocl_codegen::Explanation;
 pub use ferrocl_ir::{Access, Parameter, ParameterKind, Space};
 pub use object::{
-    AddressKind, Addressing, Argument, Arguments, Built, CoveredFunction, Destructors, Device, DeviceQueue, Filter, Format, Image,
-    ImageKind, Kernel, Layout, Memory, Pipe, Pitches, Program, ProgramKind, Region, Rights, Sampler, Spirv,
-    on_compiler_stack,
+    AddressKind, Addressing, Argument, Arguments, Built, CoveredFunction, Destructors, Device, DeviceQueue, Filter,
+    Format, Image, ImageKind, Kernel, Layout, Memory, Pipe, Pitches, Program, ProgramKind, Region, Rights, Sampler,
+    Spirv, on_compiler_stack,
 };
 pub use os::topology::AffinityDomain;
 pub use os::{ForkSafeLock, OnceBox, ProcessLocal, lock, now, print_error, with_default_float_environment};
 pub use sched::{Event, Status, UserEvent, await_callbacks, awaiting_own_callbacks, contain_panic, post_callback};
 pub use tools::capture::{Breakpoint, Capture, Replay};
-pub use tools::check::{Finding, Kind, Record, SourceLocation, Step, Suppressions, Via, append_finding, create_report};
+pub use tools::check::{
+    Finding, Kind, Record, SourceLocation, Suppressions, TraceStep, Via, append_finding, create_report,
+};
 pub use tools::supervision::{Alarm, Folder, Remains, Supervisor};

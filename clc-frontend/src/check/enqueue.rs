@@ -35,7 +35,7 @@ impl Checker<'_> {
 
     /// Only under `-g` may a failure say why.
     fn enqueue_status(&mut self, status: Operand) -> Operand {
-        if self.unit.input.options.explains_enqueue_failures {
+        if self.unit.input.options.debug_information {
             return status;
         }
         let has_failed = self.nodes.compare_with(Condition::Ne, status.node, 0);

@@ -58,6 +58,7 @@ pub struct Options {
     pub single_precision_constant: bool,
     pub denorms_are_zero: bool,
     pub opt_disable: bool,
+    /// `-g`, under which a kernel is also told why it could not enqueue a command.
     pub debug_information: bool,
     pub mad_enable: bool,
     pub no_signed_zeros: bool,
@@ -65,8 +66,6 @@ pub struct Options {
     pub finite_math_only: bool,
     pub fast_relaxed_math: bool,
     pub uniform_work_group_size: bool,
-    /// `-g`, under which a kernel is told why it could not enqueue a command.
-    pub explains_enqueue_failures: bool,
     pub create_library: bool,
     pub enable_link_options: bool,
     /// No option sets it: the runtime does, for its tools.
@@ -152,7 +151,6 @@ impl Options {
             "-g" => self.debug_information = true,
             "-cl-mad-enable" => self.mad_enable = true,
             "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
-            "-g" => self.explains_enqueue_failures = true,
             "-w" => self.warnings = Warnings::Ignore,
             "-Werror" if self.warnings != Warnings::Ignore => self.warnings = Warnings::AsErrors,
             "-Wno-error" if self.warnings != Warnings::Ignore => self.warnings = Warnings::Report,

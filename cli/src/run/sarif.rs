@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::env;
 use std::path::Path;
 
-use ferrocl_runtime::{Record, SourceLocation, Step};
+use ferrocl_runtime::{Record, SourceLocation, TraceStep};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
@@ -51,7 +51,7 @@ fn place(place: &SourceLocation) -> Option<Value> {
 }
 
 fn stack((number, start): (usize, &SourceLocation)) -> Value {
-    let step = |Step { via, file, path, line, column, excerpt }: &Step| {
+    let step = |TraceStep { via, file, path, line, column, excerpt }: &TraceStep| {
         let mut location = location(path.as_ref().unwrap_or(file), [*line, *column], excerpt.as_deref());
         location["message"] = message(&via.to_string());
         location

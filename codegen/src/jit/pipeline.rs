@@ -21,7 +21,7 @@ use crate::optimise::{
     self, ADDRESSES, CORRELATE, DIVIDE, Effort, FORWARD, Facts, LICM, Observer, PROMOTE_MEMORY, RECURRENCES, REDUCIBLE,
     Runner, SCALARISE, SCHEDULE, SHORT_CIRCUIT, SIMPLIFY, SINK, STRENGTH_REDUCE, UNROTATE,
 };
-use crate::target::{Cpu, Registers, Tier};
+use crate::target::{Cpu, Registers};
 use crate::vectorise::{self, Sources, unroll_rows};
 
 /// One kernel of a linked module, and what its code is for.

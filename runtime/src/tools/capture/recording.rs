@@ -44,6 +44,8 @@ impl Recording {
             |(argument, memory): (&Option<Argument>, &Option<Memory>)| store(argument, memory.as_ref(), &blocks);
         let arguments = if kernel.program.module().globals.values().any(|global| global.space == Space::Global) {
             Err("its program has `global` variables")
+        } else if kernel.enqueues() || kernel.signature().parameters.iter().any(|it| it.qualifiers.pipe.is_some()) {
+            Err("it has a pipe, or enqueues kernels")
         } else if !arguments.indirect.is_empty() {
             Err("it reaches memory through stored pointers")
         } else {
@@ -166,7 +168,7 @@ fn store(argument: &Option<Argument>, memory: Option<&Memory>, blocks: &[Block])
             let format = [format.order() as u32, format.channel_type() as u32];
             StoredArgument::Image {
                 view,
-                kind: image.kind,
+                kind: image.layout.kind(),
                 format,
                 extent: image.layout.extent(),
                 pitches: [row, slice],

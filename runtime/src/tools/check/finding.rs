@@ -80,11 +80,11 @@ pub struct SourceLocation {
     pub work_item: Option<[u64; 3]>,
     /// The macros that this place uses, then the call of its function with that one's macros, and so on to the kernel.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub trace: Vec<Step>,
+    pub trace: Vec<TraceStep>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Step {
+pub struct TraceStep {
     #[serde(flatten)]
     pub via: Via,
     pub file: String,
@@ -185,7 +185,7 @@ impl SourceLocation {
     }
 }
 
-impl fmt::Display for Step {
+impl fmt::Display for TraceStep {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let file = self.path.as_ref().unwrap_or(&self.file);
         write!(formatter, "{} at {}:{}:{}", self.via, Printable(file), self.line, self.column)?;

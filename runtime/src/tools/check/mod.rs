@@ -20,7 +20,7 @@ use std::time::Duration;
 
 use commands::{Moment, Touch};
 use ferrocl_codegen as codegen;
-pub use finding::{Finding, Kind, SourceLocation, Step, Via};
+pub use finding::{Finding, Kind, SourceLocation, TraceStep, Via};
 use launch::Inspection;
 use ledger::Ledger;
 use report::Reporter;

@@ -7,7 +7,7 @@ use ferrocl_ir::Space;
 use super::directory::Directory;
 use crate::config::SvmCapability;
 use crate::error::Result;
-use crate::object::{Argument, Arguments, Device, Freed, Layout, Memory, Program, WeakImage};
+use crate::object::{Argument, Arguments, Device, Freed, Kernel, Layout, Memory, Program, WeakImage};
 
 pub(super) struct Bindings {
     /// Those of the kernel, and then those that only an address can lead to.
@@ -81,12 +81,12 @@ impl Storage {
 
 impl Bindings {
     pub fn new(
-        program: &Program,
+        kernel: &Kernel,
         code: &Instrumented,
         arguments: &Arguments,
         bound: &[codegen::Argument],
     ) -> Result<Self> {
-        let device = program.device();
+        let (program, device) = (&kernel.program, kernel.device());
         let mut bindings = Self {
             objects: Vec::new(),
             images: Vec::new(),
@@ -101,6 +101,10 @@ impl Bindings {
             if let Home::Argument(argument) = object.home
                 && let Some(Argument::Image(image)) = &arguments.values[argument]
             {
+                // A sub-group may write a block of it, which is not followed.
+                if object.usage.may_be_written && kernel.entry().footprint.uses_sub_groups {
+                    image.memory.upgrade().expect("the launch holds it").count_as_written();
+                }
                 bindings.bind_image(device, argument, image, object.usage.may_be_written)?;
                 continue;
             }

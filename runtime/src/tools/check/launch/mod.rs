@@ -107,7 +107,7 @@ impl Inspection {
         let may_capture = kernel.device().config().capture.at_findings;
         Ok(Self {
             recording: may_capture.then(|| Recording::new(kernel, arguments, shape)),
-            bindings: Bindings::new(&kernel.program, &code, arguments, bound)?,
+            bindings: Bindings::new(kernel, &code, arguments, bound)?,
             checker,
             kernel: kernel.clone(),
             code,

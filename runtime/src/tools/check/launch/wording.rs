@@ -10,7 +10,7 @@ use crate::object::Shape;
 use crate::os;
 use crate::tools::check::circumstances::LaunchFacts;
 use crate::tools::check::commands::Use;
-use crate::tools::check::{Finding, SourceLocation, Step, Via};
+use crate::tools::check::{Finding, SourceLocation, TraceStep, Via};
 
 impl Sighting {
     pub fn word(&self, inspection: &Inspection) -> Finding {
@@ -120,12 +120,12 @@ impl Inspection {
         SourceLocation { trace: self.trace_of(visit), ..self.kernel.place(self.span_of(visit), Some(visit.work_item)) }
     }
 
-    fn trace_of(&self, visit: Visit) -> Vec<Step> {
+    fn trace_of(&self, visit: Visit) -> Vec<TraceStep> {
         let program = &self.kernel.program;
         let step = |via, Span { file, line, column }, excerpt| {
             let path = program.dumped_path(file);
             let file = program.module().files.get(file as usize).cloned().unwrap_or_default();
-            Step { via, file, path, line, column, excerpt }
+            TraceStep { via, file, path, line, column, excerpt }
         };
         let (mut trace, mut callee) = (Vec::new(), None);
         // The built-in library has no place in the source.
