@@ -100,6 +100,7 @@ impl Generator {
             let radius = if this.random.percent(50) { radius } else { "1".into() };
             let (shift, test) = this.random.pick(&[("+ 2", "<="), ("- 2", "<"), ("+ 0x7ffffffau", "<")]);
             this.enter_loop(&i, ty, this.scope.convergent);
+            this.scope.counters.last_mut().expect("the loop has one").0 = format!("({i} & 7)");
             let body = this.block();
             format!(
                 "{ty} {centre} = (uint)({near}) {shift}, {centre}_radius = {radius};\n\
