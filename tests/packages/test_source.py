@@ -10,6 +10,7 @@ from shell import run
 # As in the workspace, so that the registry's crates are not compiled again. Ours must be, and so are not optimised.
 PROFILE = """
 [profile.release]
+codegen-units = 1
 strip = true
 build-override.opt-level = 1
 """

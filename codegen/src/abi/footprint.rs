@@ -40,7 +40,8 @@ impl Footprint {
     /// stride: any other may be the distance between two buffers, which a constant is not taken to be.
     pub fn ints<'a>(&self, arguments: &'a [Argument]) -> impl Iterator<Item = (usize, u32)> + Clone + use<'a> {
         let Self { int_parameters, long_parameters, .. } = *self;
-        arguments.iter().zip(0..u64::BITS as usize).filter_map(move |(argument, position)| match argument {
+        let end = u64::BITS - (int_parameters | long_parameters).leading_zeros();
+        arguments.iter().zip(0..end as usize).filter_map(move |(argument, position)| match argument {
             Argument::Bytes(bytes) if int_parameters >> position & 1 == 1 => {
                 Some((position, little_endian(bytes) as u32))
             }

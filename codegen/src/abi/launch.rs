@@ -6,6 +6,9 @@ use smallvec::SmallVec;
 /// The alignment of the widest vector, which `local` arguments get.
 pub const LOCAL_ALIGNMENT: usize = 128;
 
+/// A launch with no more words than this allocates nothing for them.
+const INLINE_WORDS: usize = 24;
+
 /// Unused dimensions have offset 0 and size 1, and no local size is zero. Where one does not divide its global size,
 /// the last work-group along that dimension is short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,10 +21,12 @@ pub struct NdRange {
 }
 
 impl NdRange {
+    #[inline]
     pub fn num_groups(&self) -> [u64; 3] {
         std::array::from_fn(|dimension| self.global_size[dimension].div_ceil(self.local_size[dimension]))
     }
 
+    #[inline]
     pub fn group_count(&self) -> u64 {
         self.num_groups().into_iter().fold(1, u64::saturating_mul)
     }
@@ -125,19 +130,19 @@ impl Argument<'_> {
 #[derive(Clone, Debug)]
 pub struct Launch {
     pub(crate) range: NdRange,
-    words: SmallVec<[u64; 32]>,
+    words: SmallVec<[u64; INLINE_WORDS]>,
     local_bytes: usize,
 }
 
 impl Launch {
     const FIRST_ARGUMENT: usize = 13;
 
+    #[inline]
     pub fn new(range: &NdRange, arguments: &[Argument]) -> Self {
-        let mut words = SmallVec::new();
-        words.push(range.work_dim.into());
-        for sizes in [range.global_offset, range.global_size, range.local_size, range.num_groups()] {
-            words.extend_from_slice(&sizes);
-        }
+        let mut start = [u64::from(range.work_dim); INLINE_WORDS];
+        let sizes = [range.global_offset, range.global_size, range.local_size, range.num_groups()];
+        start[1..Self::FIRST_ARGUMENT].copy_from_slice(sizes.as_flattened());
+        let mut words = SmallVec::from_buf_and_len(start, Self::FIRST_ARGUMENT);
         let mut local_bytes = 0usize;
         for argument in arguments {
             match *argument {

@@ -87,6 +87,7 @@ impl Variant {
     }
 
     /// Code for this launch, and for others like it.
+    #[inline]
     pub fn new(tier: Tier, footprint: &Footprint, range: &NdRange, arguments: &[Argument]) -> Self {
         let row = range.local_size[0];
         let lanes = |size: u16| {

@@ -54,8 +54,7 @@ impl Kernel {
     ) -> impl Iterator<Item = (usize, u32)> + Clone + use<'a> {
         let device = self.device();
         let adapts = device.config().tier == Tier::Auto && !device.is_shuffled() && device.hooks().sanitizer.is_none();
-        let ints = self.entry().footprint.ints(bound);
-        adapts.then(|| self.variants().steady_ints.among(ints)).into_iter().flatten()
+        self.variants().steady_ints.among(self.entry().footprint.ints(if adapts { bound } else { &[] }))
     }
 
     /// For a launch that has no fast code.

@@ -25,6 +25,7 @@ pub struct Device {
 
 struct Root {
     config: Config,
+    cpu: codegen::Cpu,
     compute_units: usize,
     memory_size: usize,
     memory_used: AtomicUsize,
@@ -41,6 +42,7 @@ impl Device {
         let available = config.memory.unwrap_or_else(|| (machine::memory() / 4 * 3) & !0xf_ffff);
         let workers = Workers::new(threads);
         let root = Root {
+            cpu: permitted_cpu(config.cpu),
             compute_units: threads,
             memory_size: config.profile.0.global_mem_size.map_or(available, |size| size.min(available)),
             memory_used: AtomicUsize::new(0),
@@ -134,13 +136,7 @@ impl Device {
 
     /// The features that kernels may use.
     pub(crate) fn cpu(&self) -> codegen::Cpu {
-        let host = codegen::Cpu::host();
-        match self.config().cpu {
-            Cpu::Baseline => host.capped(CpuLevel::Baseline),
-            Cpu::Avx2 => host.capped(CpuLevel::Avx2),
-            Cpu::Avx512 => host.without_avx512_extras(),
-            Cpu::Native => host,
-        }
+        self.root.cpu
     }
 
     pub fn has_fma(&self) -> bool {
@@ -239,6 +235,16 @@ impl Device {
 }
 
 /// A UUID of version 8, whose layout is its maker's: here a random number that stands for FerroCL, and then `serial`.
+fn permitted_cpu(setting: Cpu) -> codegen::Cpu {
+    let host = codegen::Cpu::host();
+    match setting {
+        Cpu::Baseline => host.capped(CpuLevel::Baseline),
+        Cpu::Avx2 => host.capped(CpuLevel::Avx2),
+        Cpu::Avx512 => host.without_avx512_extras(),
+        Cpu::Native => host,
+    }
+}
+
 fn uuid(serial: u64) -> [u8; 16] {
     const FERROCL: u128 = 0x5f3c_9b1e_d27a_84e6_8000_0000_0000_0000;
     (FERROCL | u128::from(serial)).to_be_bytes()

@@ -5,15 +5,26 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// Times are kept in this fraction of a nanosecond.
 const SCALE: u64 = 1 << 10;
 
+/// Timing a brief launch is a good part of its cost, so only one in this many is timed.
+const SAMPLING: u64 = 8;
+
 /// Launches that end together may mix their entries up, which costs only a poor forecast.
 #[derive(Default)]
 pub(crate) struct Pace {
     /// The latest first. It is 0 until it has been measured.
     times: [AtomicU64; 2],
     circumstances: AtomicU64,
+    brief_launches: AtomicU64,
 }
 
 impl Pace {
+    /// Counts a brief launch, and says whether it is to be timed. The first few are.
+    pub fn is_due(&self) -> bool {
+        let count = self.brief_launches.load(Relaxed);
+        self.brief_launches.store(count + 1, Relaxed);
+        count < SAMPLING || count.is_multiple_of(SAMPLING)
+    }
+
     /// `circumstances` stands for whatever else the time is known to depend on.
     pub fn record(&self, nanoseconds: u64, work_items: u64, circumstances: u64) {
         let time = (nanoseconds.saturating_mul(SCALE) / work_items).max(1);

@@ -8,21 +8,23 @@ use crate::error::{Result, ensure, error};
 use crate::object::{AddressKind, Argument, Arguments, Kernel, Memory, WeakMemory};
 
 pub(super) type Buffers = SmallVec<[Memory; 4]>;
+pub(super) type Bound<'a> = SmallVec<[codegen::Argument<'a>; 8]>;
 
 fn extent_of(memory: &Memory) -> codegen::Extent {
     codegen::Extent { start: memory.address().expose_provenance(), bytes: memory.size(), is_shared: false }
 }
 
 impl Kernel {
-    /// `buffers` keeps alive all that the arguments point to.
+    /// Adds them to `bound`, which is too large to return cheaply. `buffers` keeps alive all that they point to.
     pub(super) fn bind<'a>(
         &self,
         arguments: &'a Arguments,
+        bound: &mut Bound<'a>,
         buffers: &mut Buffers,
-    ) -> Result<SmallVec<[codegen::Argument<'a>; 8]>> {
+    ) -> Result<()> {
         let (kernel, book) = (self.name(), self.program.device().address_book());
         buffers.extend(arguments.indirect.iter().filter_map(|&(address, kind)| book.find(address, kind)));
-        let bind = |(argument, parameter): (&'a Option<Argument>, &ferrocl_ir::Parameter)| {
+        let mut bind = |(argument, parameter): (&'a Option<Argument>, &ferrocl_ir::Parameter)| {
             let name = &parameter.name;
             let mut hold = |memory: &WeakMemory| -> Result<_> {
                 let released = || error!(InvalidMemObject, "argument `{name}` of kernel `{kernel}` has been released");
@@ -65,6 +67,10 @@ impl Kernel {
                 }
             })
         };
-        arguments.values.iter().zip(&self.signature().parameters).map(bind).collect()
+        arguments
+            .values
+            .iter()
+            .zip(&self.signature().parameters)
+            .try_for_each(|pair| bind(pair).map(|it| bound.push(it)))
     }
 }

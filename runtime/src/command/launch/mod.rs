@@ -21,7 +21,7 @@ use crate::error::{Result, error};
 use crate::jit::{Selection, Share};
 use crate::object::{Arguments, Device, Kernel, Output, Plans, Shape};
 use crate::sched::{Demand, WORKER_STACK_SIZE};
-use bind::Buffers;
+use bind::{Bound, Buffers};
 use family::Member;
 use forecast::Outlook;
 use run::Launch;
@@ -55,8 +55,8 @@ impl Kernel {
         arguments: &Arguments,
         range: &NdRange,
     ) -> Result<Command> {
-        let mut buffers = Buffers::new();
-        let bound = self.bind(arguments, &mut buffers)?;
+        let (mut bound, mut buffers) = (Bound::new(), Buffers::new());
+        self.bind(arguments, &mut bound, &mut buffers)?;
         let work_items = range.work_items()? as u64;
         let given = range.local.or(self.implied_local_size());
         given.map_or(Ok(()), |local| self.check_local_size(range, local))?;
@@ -108,6 +108,7 @@ impl Kernel {
         Ok(Command::new(Launch {
             kernel: self.clone(),
             range,
+            groups,
             lane_dimension: dimension,
             key,
             parameters: codegen::Launch::new(&range, &bound),

@@ -73,7 +73,7 @@ impl NdRange {
 impl Kernel {
     /// The local size that a launch has, as far as the application can tell.
     pub fn local_size(&self, device: &Device, arguments: &Arguments, range: &NdRange) -> Result<[usize; 3]> {
-        self.bind(arguments, &mut Default::default())?;
+        self.bind(arguments, &mut Default::default(), &mut Default::default())?;
         range.work_items()?;
         match range.local.or(self.implied_local_size()) {
             Some(local) => self.check_local_size(range, local).map(|()| local),

@@ -28,6 +28,7 @@ const TIME_SLICE: u64 = 2_000_000;
 pub(super) struct Launch {
     pub kernel: Kernel,
     pub range: codegen::NdRange,
+    pub groups: usize,
     /// The dimension in which its groups were made long.
     pub lane_dimension: usize,
     /// What decides the order of the groups, on a shuffled device.
@@ -113,7 +114,7 @@ impl Launch {
     /// Runs the groups one by one, each with junk in its local and private memory.
     fn run_shuffled(&self, key: &dyn RandomKey, state: &mut WorkerState) -> Result<()> {
         let size = self.arena_bytes(self.first_code())?;
-        key.order(self.range.group_count() as usize).try_for_each(|group| {
+        key.order(self.groups).try_for_each(|group| {
             // SAFETY: the arena has that size, and is this thread's own.
             unsafe { key.part(group).fill_with_junk(state.arena.reserve(size)?, size) };
             self.run_groups(self.first_code(), group..group + 1, state)
@@ -122,8 +123,13 @@ impl Launch {
 
     /// Claims and runs batches until there are none, and tells the JIT and the crew what each took.
     fn run_batches(&self, runner: &mut Runner, state: &mut WorkerState) -> Result<()> {
-        let (all_groups, mut sizes) = (self.range.group_count(), 1..=1);
+        let (all_groups, mut sizes) = (self.groups as u64, 1..=1);
         if self.demand == Demand::Brief && !self.takes_each_plan() {
+            if self.upgrade.is_none() && !self.plans.pace.is_due() {
+                return runner
+                    .claim(1..=usize::MAX)
+                    .map_or(Ok(()), |all| self.run_groups(self.first_code(), all, state));
+            }
             sizes = 1..=usize::MAX;
         }
         // What this thread has run on the newest code.
@@ -171,12 +177,15 @@ impl Work for Launch {
     }
 
     fn workload(&self) -> Workload {
+        if self.demand == Demand::Brief {
+            return Workload { parts: self.groups, ..Workload::INDIVISIBLE };
+        }
         let forecast = self.outlook.forecast(&self.current_plans().0.pace);
         // A thread that loses its processor to the compiler holds all others up for as long.
         let is_short = matches!(forecast, Forecast::Nanoseconds(time) if time / self.threads as u64 <= TIME_SLICE);
         let taken = if is_short { jit::busy_compilers() } else { 0 };
         let max_threads = self.threads.min(self.compute_units.saturating_sub(taken));
-        Workload { parts: self.range.group_count() as usize, max_threads, forecast }
+        Workload { parts: self.groups, max_threads, forecast }
     }
 
     fn run(&self, runner: &mut Runner) -> Result<()> {

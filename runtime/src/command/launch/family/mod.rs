@@ -53,7 +53,7 @@ impl Kernel {
         range: &NdRange,
     ) -> Result<Command> {
         let mut buffers = Buffers::new();
-        self.bind(arguments, &mut buffers)?;
+        self.bind(arguments, &mut Default::default(), &mut buffers)?;
         if device.hooks().sanitizer.is_some() {
             // Otherwise a checked kernel's pointers mean something only within its own launch.
             buffers.iter().for_each(|memory| device.publish_address(memory));
