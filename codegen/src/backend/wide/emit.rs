@@ -218,7 +218,7 @@ impl Emitter<'_> {
     }
 
     fn copy(&mut self, from: Allocation, to: Allocation) {
-        let register = to.as_reg().or(from.as_reg()).expect("regalloc2 never moves from stack to stack");
+        let register = to.as_reg().or(from.as_reg()).expect("no move is from stack to stack");
         let bytes = self.program.vector_bytes;
         let (load, store, size) = match register.class() {
             GENERAL => (general::LOAD, general::STORE, 8),

@@ -1,8 +1,9 @@
 //! Native code for x86-64 with AVX2 or AVX-512, by our own instruction selection.
 //!
-//! Legal IR is [`select`]ed into a [`program`] on virtual registers, regalloc2 assigns real ones, and [`emit`] lays
-//! out the frame, the blocks and the constants.
+//! Legal IR is [`select`]ed into a [`program`] on virtual registers, [`allocate`] assigns real ones, and [`emit`]
+//! lays out the frame, the blocks and the constants.
 
+mod allocate;
 mod emit;
 mod encode;
 mod layout;
@@ -12,15 +13,27 @@ mod program;
 mod select;
 
 use ferrocl_ir::{AtomicOp, BinaryOp, CastOp, Condition, Function, Headroom, Op, Scalar, UnaryOp};
-use regalloc2::RegallocOptions;
 use regalloc2::checker::Checker;
 
-use super::legalise::{Operation, Target, legalise};
+use super::legalise::{Legal, Operation, Target, legalise};
 use super::{Code, crowding, ensure_room};
 use crate::error::Error;
 use crate::target::{Cpu, CpuLevel};
+use program::Program;
 
-pub fn compile(mut function: Function, cpu: Cpu, headroom: &Headroom, keeps_lines: bool) -> Result<Code, Error> {
+pub fn compile(function: Function, cpu: Cpu, headroom: &Headroom, keeps_lines: bool) -> Result<Code, Error> {
+    let (legal, program) = selected(function, cpu, headroom)?;
+    let registers = program::registers(cpu.level());
+    let allocation = allocate::allocate(&program, &registers);
+    if cfg!(debug_assertions) {
+        let mut checker = Checker::new(&program, &registers);
+        checker.prepare(&allocation);
+        checker.run().expect("each operand holds its value");
+    }
+    Ok(emit::emit(&program, &allocation, keeps_lines.then_some(&legal.function)))
+}
+
+fn selected(mut function: Function, cpu: Cpu, headroom: &Headroom) -> Result<(Legal, Program), Error> {
     let mask_registers = cpu.level() == CpuLevel::Avx512;
     let register_bytes = if mask_registers { 64 } else { 32 };
     let packs_bytes = !mask_registers || cpu.has_avx512_extras();
@@ -30,17 +43,7 @@ pub fn compile(mut function: Function, cpu: Cpu, headroom: &Headroom, keeps_line
     let legal = legalise(function, &target);
     ensure_room(&legal.function, headroom)?;
     let program = select::select(&legal, cpu)?;
-
-    let registers = program::registers(cpu.level());
-    let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
-    let internal = |error: &dyn std::fmt::Debug| Error::Backend(format!("{error:?}"));
-    let allocation = regalloc2::run(&program, &registers, &options).map_err(|error| internal(&error))?;
-    if cfg!(debug_assertions) {
-        let mut checker = Checker::new(&program, &registers);
-        checker.prepare(&allocation);
-        checker.run().map_err(|errors| internal(&errors))?;
-    }
-    Ok(emit::emit(&program, &allocation, keeps_lines.then_some(&legal.function)))
+    Ok((legal, program))
 }
 
 fn has(cpu: Cpu, operation: &Operation) -> bool {

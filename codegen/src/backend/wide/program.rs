@@ -1,4 +1,4 @@
-//! Machine instructions on virtual registers, in the form that regalloc2 reads.
+//! Machine instructions on virtual registers, in the form that regalloc2's checker reads.
 
 use std::ops::Range;
 
