@@ -73,6 +73,7 @@ impl Generator<'_, '_> {
                     self.case.output(x);
                 }
                 3 => self.overwritten_load(),
+                4 => self.update_in_memory(),
                 _ => {
                     let value = self.instruction();
                     self.values.push(value);
@@ -89,9 +90,26 @@ impl Generator<'_, '_> {
         self.case.builder.store(address, new);
     }
 
+    /// One instruction may do all of this, unless the old value is used again.
+    fn update_in_memory(&mut self) {
+        use BinaryOp::{Add, And, Or, Sub, Xor};
+        let ty = self.case.random.choose(&[Type::I32, Type::I64]);
+        let (address, op) =
+            (self.case.region(ty, Contents::Output), self.case.random.choose(&[Add, And, Or, Sub, Xor]));
+        let (first, other) = (self.value(ty), self.value(ty));
+        self.case.builder.store(address, first);
+        let old = self.case.builder.load(ty, address);
+        let [x, y] = self.case.random.choose(&[[old, other], [other, old]]);
+        let new = self.case.builder.binary(op, x, y);
+        self.case.builder.store(address, new);
+        self.values.extend((self.case.random.below(4) == 0).then_some(old));
+    }
+
     fn carried_types(&mut self) -> Vec<Type> {
         let ty = self.any_type();
-        vec![ty, ty, self.any_type(), ty.with_scalar(Scalar::Bool)]
+        let types = [ty, ty, self.any_type(), ty.with_scalar(Scalar::Bool)];
+        // The most are more than there are registers.
+        types.repeat(self.case.random.choose(&[1, 1, 1, 12]))
     }
 
     fn values_of(&mut self, types: &[Type]) -> Vec<Value> {

@@ -42,6 +42,10 @@ impl Arithmetic {
         legacy(self as u32 * 8 + 3)
     }
 
+    pub const fn with_destination(self) -> Opcode {
+        legacy(self as u32 * 8 + 1)
+    }
+
     pub const fn with_immediate(self, bytes: u8) -> Opcode {
         legacy(if bytes == 1 { 0x83 } else { 0x81 }).slash(self as u8)
     }

@@ -1,9 +1,11 @@
 //! Loads, stores, atomics and calls.
 
-use ferrocl_ir::{AtomicOp, CastOp, Op, Type, Value};
+use ferrocl_ir::{AtomicOp, BinaryOp, CastOp, Op, Type, Value};
 use regalloc2::VReg;
 
+use super::scalar::with_immediate;
 use super::{Selector, class_of, size_of};
+use crate::backend::wide::opcode::general::Arithmetic;
 use crate::backend::wide::opcode::{general, mask, vector};
 use crate::backend::wide::program::{ARGUMENTS, Address, Base, GENERAL, Inst, Kind, RAX, Role, Source, VECTOR};
 
@@ -17,7 +19,9 @@ impl Selector<'_> {
                 let address = self.address(pointer);
                 return Some(self.load(address, ty));
             }
-            (Op::Store { .. }, &[pointer, x]) => self.store(x).at(self.address(pointer)),
+            (Op::Store { .. }, &[pointer, x]) => {
+                self.update_in_memory(pointer, x).unwrap_or_else(|| self.store(x)).at(self.address(pointer))
+            }
             (Op::MaskedLoad, &[pointer, mask]) => {
                 let (address, mask) = (self.address(pointer), self.register(mask));
                 let inst = if self.avx512 {
@@ -87,6 +91,26 @@ impl Selector<'_> {
             _ => vector::load(bytes),
         };
         self.define(class, Role::Reg, Inst::new(opcode, size_of(ty)).at(address))
+    }
+
+    /// An instruction that makes `x` out of what is at the pointer and leaves it there, still without its address.
+    fn update_in_memory(&mut self, pointer: Value, x: Value) -> Option<Inst> {
+        let ((&Op::Binary(op), &[left, right]), ty) = (self.parts(x), self.ty(x)) else { return None };
+        let arithmetic = match op {
+            _ if class_of(ty) != GENERAL || ty.bytes() < 4 || !self.is_absorbable(x) => return None,
+            BinaryOp::Add => Arithmetic::Add,
+            BinaryOp::Sub => Arithmetic::Sub,
+            BinaryOp::And => Arithmetic::And,
+            BinaryOp::Or => Arithmetic::Or,
+            BinaryOp::Xor => Arithmetic::Xor,
+            _ => return None,
+        };
+        let is_there = |value| self.memory_of(value, false) == Some((pointer, 0));
+        let operand = if is_there(left) { right } else { (op.is_commutative() && is_there(right)).then_some(left)? };
+        Some(match self.immediate(operand) {
+            Some(immediate) => with_immediate(arithmetic, ty.bytes(), immediate),
+            None => Inst::new(arithmetic.with_destination(), ty.bytes()).reads(Role::Reg, self.register(operand)),
+        })
     }
 
     /// A store that still lacks its address.

@@ -118,7 +118,7 @@ impl Selector<'_> {
     }
 
     /// The pointer and offset at which memory still holds a value, if reading it there spares a load or a shuffle.
-    fn memory_of(&self, value: Value, is_shared: bool) -> Option<(Value, i32)> {
+    pub fn memory_of(&self, value: Value, is_shared: bool) -> Option<(Value, i32)> {
         let facts = &self.facts[value];
         match self.parts(value) {
             _ if facts.uses > 1 && !is_shared => None,
@@ -205,7 +205,16 @@ impl Selector<'_> {
             Op::SlotAddress(slot) => Base::Slot(slot),
             _ => Base::Register(self.register(terms[0])),
         };
-        let index = terms.get(1).map(|&term| self.scaled(term)).map(|(index, scale)| (self.register(index), scale));
+        let index = terms.get(1).map(|&term| {
+            let ((index, scale), mut offset) = (self.scaled(term), 0);
+            let rest = self.without_offset(index, &mut offset);
+            let total = displacement + (offset << scale);
+            if !self.is_absorbable(index) || total.abs() >= MAX_DISPLACEMENT {
+                return (self.register(index), scale);
+            }
+            displacement = total;
+            (self.register(rest), scale)
+        });
         Address { base, index, displacement: displacement as i32 }
     }
 
