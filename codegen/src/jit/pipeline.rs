@@ -18,8 +18,8 @@ use crate::group::region::Region;
 use crate::group::{Bundles, GRID_STRIDE, barriers, driver, sub_groups};
 use crate::inline::Inliner;
 use crate::optimise::{
-    self, ADDRESSES, CORRELATE, DIVIDE, Effort, FORWARD, Facts, LICM, Observer, PROMOTE_MEMORY, RECURRENCES, REDUCIBLE,
-    Runner, SCALARISE, SCHEDULE, SHORT_CIRCUIT, SIMPLIFY, SINK, STRENGTH_REDUCE, UNROTATE,
+    self, ADDRESSES, CORRELATE, DIVIDE, Effort, FORWARD, Facts, LICM, Observer, PROMOTE_MEMORY, REASSOCIATE,
+    RECURRENCES, REDUCIBLE, Runner, SCALARISE, SCHEDULE, SHORT_CIRCUIT, SIMPLIFY, SINK, STRENGTH_REDUCE, UNROTATE,
 };
 use crate::target::{Cpu, Registers};
 use crate::vectorise::{self, Sources, unroll_rows};
@@ -112,7 +112,7 @@ impl<'a> Job<'a> {
         inspect(&work_group, bundles.tile.columns);
         let mut functions = self.link((work_group, context), callees, &table, &inliner, anywhere)?;
         for function in &mut functions {
-            anywhere.run(function, &[SIMPLIFY.only_at(Effort::Hot), LICM, STRENGTH_REDUCE])?;
+            anywhere.run(function, &[SIMPLIFY.only_at(Effort::Hot), REASSOCIATE, LICM, STRENGTH_REDUCE])?;
             anywhere.run(function, &[SHORT_CIRCUIT, SINK, SCHEDULE])?;
         }
 

@@ -12,6 +12,7 @@ mod known_memory;
 mod licm;
 pub mod promote;
 mod promote_memory;
+mod reassociate;
 mod recurrences;
 pub mod reducible;
 mod runner;
@@ -45,6 +46,8 @@ pub const INDVARS: Pass = Pass::new("indvars", Effort::Reshaping, |function, _| 
 pub const LICM: Pass = Pass::new("licm", Effort::Hot, licm::run);
 pub const PROMOTE: Pass = Pass::new("promote", Effort::Quick, |function, _| promote::run(function));
 pub const PROMOTE_MEMORY: Pass = Pass::new("promote_memory", Effort::Hot, promote_memory::run);
+pub const REASSOCIATE: Pass =
+    Pass::new("reassociate", Effort::Hot, |function, _| reassociate::run(function)).needing_no_cleanup();
 pub const RECURRENCES: Pass = Pass::new("recurrences", Effort::Reshaping, recurrences::run);
 pub const REDUCIBLE: Pass = Pass::new("reducible", Effort::Quick, |function, _| reducible::run(function));
 pub const SCALARISE: Pass = Pass::new("scalarise", Effort::Quick, |function, _| scalarise::run(function));
@@ -60,7 +63,7 @@ pub const UNROLL: Pass = Pass::new("unroll", Effort::Hot, unroll::run);
 pub const UNROTATE: Pass = Pass::new("unrotate", Effort::Reshaping, |function, _| unrotate::run(function));
 
 #[cfg(test)]
-pub const ALL: [Pass; 22] = [
+pub const ALL: [Pass; 23] = [
     ADDRESSES,
     COPIES,
     CORRELATE,
@@ -72,6 +75,7 @@ pub const ALL: [Pass; 22] = [
     LICM,
     PROMOTE,
     PROMOTE_MEMORY,
+    REASSOCIATE,
     RECURRENCES,
     REDUCIBLE,
     SCALARISE,
