@@ -121,7 +121,9 @@ impl Widener<'_> {
 
     fn gather_elements(&mut self, Scattered { base, indices, scale }: Scattered, offset: i64, ty: Type) -> Value {
         let base = self.builder.offset(base, offset);
-        if ty.scalar == Scalar::I8 && self.registers.has_gathers && self.builder.ty(indices).scalar == Scalar::I32 {
+        // Without AVX-512, taking the bytes out of the words costs more than loading them one by one.
+        let takes_words = self.registers.has_gathers && (self.registers.bytes > 32 || !self.is_full());
+        if ty.scalar == Scalar::I8 && takes_words && self.builder.ty(indices).scalar == Scalar::I32 {
             return self.gather_bytes(Scattered { base, indices, scale });
         }
         self.builder.emit(Op::Gather { scale }, &[base, indices, self.mask], ty)
