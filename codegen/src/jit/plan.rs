@@ -24,6 +24,7 @@ const WORTH_LANES_BY_REGION: f64 = 0.6;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unbundled {
     Tier,
+    Alone,
     TooLarge,
     MayWait,
     WideVectors,
@@ -87,6 +88,7 @@ impl Outlook {
             Some(plan) if may_wait => Self::Settled(Plan { tile: Tile::row(0, plan.tile.columns), ..plan }, None),
             Some(plan) => Self::Settled(variant.fit(plan), None),
             None => match one_register(variant, registers) {
+                None => scalar(Unbundled::Alone),
                 Some(tile) if inlined == Inlined::MostlyCalls && !may_wait => Self::Calls(tile),
                 _ => Self::Open { has_wide_vectors: has_wide_vectors(kernel, registers) },
             },
@@ -191,6 +193,7 @@ impl fmt::Display for Unbundled {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
             Self::Tier => "this tier does not vectorise",
+            Self::Alone => "each work-group has one work-item",
             Self::TooLarge => "the kernel is too large to vectorise",
             Self::MayWait => "a loop depends on an atomic or volatile read, and could hang in lockstep",
             Self::WideVectors => "the kernel's own vectors fill the registers",
