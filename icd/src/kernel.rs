@@ -13,6 +13,8 @@ use crate::svm;
 
 pub(crate) struct Kernel {
     pub arguments: Mutex<Arguments>,
+    /// It is locked after the arguments.
+    pub last_launch: Mutex<runtime::LastLaunch>,
     /// The kernel as built for each of the program's devices. All have the same parameters as `first`.
     by_device: Vec<Option<runtime::Kernel>>,
     first: runtime::Kernel,
@@ -33,6 +35,7 @@ impl Kernel {
         let by_device = executables.by_device.iter().map(|executable| executable.as_ref().map(counterpart).transpose());
         Handle::new(Self {
             arguments: Mutex::new(Arguments::new(&first)),
+            last_launch: Mutex::default(),
             by_device: by_device.collect::<Result<_>>()?,
             first,
             attachment: executables.attachment.clone(),
@@ -79,9 +82,10 @@ pub(crate) fn create_all(program: cl_program, kernels: OutList<cl_kernel>, count
 }
 
 pub(crate) fn clone(kernel: cl_kernel) -> Result<Handle<Kernel>> {
-    let Kernel { arguments, by_device, first, attachment, program } = &*Handle::get(kernel)?;
+    let Kernel { arguments, by_device, first, attachment, program, .. } = &*Handle::get(kernel)?;
     Handle::new(Kernel {
         arguments: Mutex::new(lock(arguments).clone()),
+        last_launch: Mutex::default(),
         by_device: by_device.clone(),
         first: first.clone(),
         attachment: attachment.clone(),

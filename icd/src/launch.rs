@@ -22,8 +22,9 @@ fn launch(request: Request, kind: cl_command_type, kernel: cl_kernel, range: Res
     if built.enqueues() {
         arguments.default_queue = request.queue.context.default_queues.of(device).map(|queue| queue.inner);
     }
-    // SAFETY: what a kernel does with its arguments is the application's responsibility.
-    let command = unsafe { built.launch(&device.inner, &arguments, &range?) }?;
+    // SAFETY: what a kernel does with its arguments is the application's responsibility. The last launch is this
+    // object's own.
+    let command = unsafe { built.launch_after(&mut lock(&kernel.last_launch), &device.inner, &arguments, &range?) }?;
     drop(arguments);
     request.submit(kind, command)
 }

@@ -24,7 +24,7 @@ mod os;
 mod sched;
 mod tools;
 
-pub use command::{Backlog, Command, Dispatch, NdRange, Queue, QueueMode, Recording, Step, copy_to_device};
+pub use command::{Backlog, Command, Dispatch, LastLaunch, NdRange, Queue, QueueMode, Recording, Step, copy_to_device};
 pub use config::{
     COVERAGE_VARIABLE, Captures, Checks, Config, Cpu, DeviceType, Limits, Log, MEMORY_ALIGNMENT, Planning, Profile,
     SvmCapability, Tier, built_in_profile, limits_of, reported_extensions,

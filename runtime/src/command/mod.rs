@@ -11,7 +11,7 @@ mod transfer;
 use std::sync::{Arc, Mutex, OnceLock};
 
 pub use backlog::Backlog;
-pub use launch::{Dispatch, NdRange};
+pub use launch::{Dispatch, LastLaunch, NdRange};
 use mapping::MapCommand;
 pub use queue::{Queue, QueueMode, copy_to_device};
 pub use recording::{Recording, Step};

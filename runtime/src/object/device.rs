@@ -68,6 +68,10 @@ impl Device {
         &self.units
     }
 
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        self.index == other.index && Arc::ptr_eq(&self.units, &other.units)
+    }
+
     /// Fails unless `owner`, which made the `object`, is this device or one that it shares its memory with.
     pub fn require_kin(&self, owner: &Self, object: impl Display) -> Result<()> {
         ensure!(Arc::ptr_eq(&self.root, &owner.root), InvalidContext, "{object} belongs to another device");

@@ -204,11 +204,14 @@ pub struct Arguments {
     pub(crate) indirect: Vec<(usize, AddressKind)>,
     /// What `get_default_queue` gives.
     pub default_queue: Option<DeviceQueue>,
+    /// How often a value has been replaced by another.
+    pub(crate) changes: u64,
 }
 
 impl Arguments {
     pub fn new(kernel: &Kernel) -> Self {
-        Self { values: vec![None; kernel.signature().parameters.len()], indirect: Vec::new(), default_queue: None }
+        let values = vec![None; kernel.signature().parameters.len()];
+        Self { values, indirect: Vec::new(), default_queue: None, changes: 0 }
     }
 
     pub fn are_complete(&self) -> bool {
@@ -252,8 +255,23 @@ impl Arguments {
             (ParameterKind::Sampler, Argument::Sampler(_)) | (ParameterKind::Queue, Argument::Queue(_)) => {}
             _ => return Err(error!(InvalidArgValue, "`{type_name} {name}` takes {}", expected(*kind))),
         }
-        self.values[index] = Some(argument);
+        self.replace(index, argument);
         Ok(())
+    }
+
+    pub(super) fn replace(&mut self, index: usize, new: Argument) {
+        let is_same = match (&self.values[index], &new) {
+            (Some(Argument::Bytes(old)), Argument::Bytes(new)) => old == new,
+            (Some(Argument::Buffer(old)), Argument::Buffer(new)) => old.is(new),
+            (Some(Argument::Local(old)), Argument::Local(new)) => old == new,
+            _ => false,
+        };
+        self.changes += u64::from(!is_same);
+        self.values[index] = Some(new);
+    }
+
+    pub(crate) fn have_addresses(&self) -> bool {
+        self.values.iter().any(|value| matches!(value, Some(Argument::Address(..))))
     }
 }
 

@@ -217,6 +217,10 @@ impl WeakMemory {
     pub(crate) fn upgrade(&self) -> Option<Memory> {
         self.0.upgrade().map(Memory)
     }
+
+    pub(super) fn is(&self, other: &Self) -> bool {
+        self.0.ptr_eq(&other.0)
+    }
 }
 
 /// Functions that run on drop, the newest first.

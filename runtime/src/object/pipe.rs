@@ -53,7 +53,7 @@ impl Arguments {
             InvalidArgValue,
             "`pipe {type_name} {name}` has packets of {needed} bytes, and the pipe has room for {size} in each"
         );
-        self.values[index] = Some(Argument::Buffer(pipe.memory.downgrade()));
+        self.replace(index, Argument::Buffer(pipe.memory.downgrade()));
         Ok(())
     }
 }

@@ -30,6 +30,21 @@ fn arguments_are_checked_against_their_parameters() {
 }
 
 #[test]
+fn a_repeated_launch_follows_each_change_and_keeps_no_buffer_alive() {
+    let client = Client::new();
+    let kernel = client.kernel("kernel void add(global int *x, int step) { x[get_global_id(0)] += step; }");
+    let [first, second] = [(); 2].map(|()| client.zeroed::<i32>(2));
+    for (buffer, step, work_items) in [(&first, 1, 1), (&first, 1, 2), (&first, 10, 2), (&second, 10, 2)] {
+        client.launch(&kernel, &[buffer, &step], &[work_items], None);
+        client.launch(&kernel, &[buffer, &step], &[work_items], None);
+        client.launch(&kernel, &[], &[work_items], None);
+    }
+    assert_eq!([&first, &second].map(|buffer| client.read(buffer)), [[36, 33], [30, 30]]);
+    drop(second);
+    assert_eq!(client.try_launch(&kernel, &[], &[2], None).err(), Some(CL_INVALID_MEM_OBJECT));
+}
+
+#[test]
 fn a_launch_and_a_clone_each_keep_the_arguments_that_they_were_given() {
     let client = Client::new();
     let kernel = client.kernel("kernel void digit(global int *x, int digit) { *x = *x * 10 + digit; }");

@@ -8,22 +8,20 @@ mod explain;
 mod family;
 mod forecast;
 mod range;
+mod repeat;
 mod resources;
 mod run;
-
-use ferrocl_codegen::{self as codegen, Argument, Variant};
+mod setup;
 
 pub use dispatch::Dispatch;
 pub use range::NdRange;
+pub use repeat::LastLaunch;
 
 use super::Command;
-use crate::error::{Result, error};
-use crate::jit::{Selection, Share};
-use crate::object::{Arguments, Device, Kernel, Output, Plans, Shape};
-use crate::sched::{Demand, WORKER_STACK_SIZE};
+use crate::error::Result;
+use crate::object::{Arguments, Device, Kernel, Output, Shape};
 use bind::{Bound, Buffers};
 use family::Member;
-use forecast::Outlook;
 use run::Launch;
 
 /// The largest frame that runs on a thread of the application, whose stack may be tiny.
@@ -55,70 +53,44 @@ impl Kernel {
         arguments: &Arguments,
         range: &NdRange,
     ) -> Result<Command> {
+        Ok(self.prepare(member, device, arguments, range)?.map_or(Command::NOTHING, Command::new))
+    }
+
+    /// Gives nothing for a range without work-items.
+    fn prepare(
+        &self,
+        member: Option<Member>,
+        device: &Device,
+        arguments: &Arguments,
+        range: &NdRange,
+    ) -> Result<Option<Launch>> {
         let (mut bound, mut buffers) = (Bound::new(), Buffers::new());
         self.bind(arguments, &mut bound, &mut buffers)?;
-        let work_items = range.work_items()? as u64;
+        let work_items = range.work_items()?;
         let given = range.local.or(self.implied_local_size());
         given.map_or(Ok(()), |local| self.check_local_size(range, local))?;
         if work_items == 0 {
-            return Ok(Command::NOTHING);
+            return Ok(None);
         }
         self.check_resources(arguments)?;
-        let (footprint, key) =
-            (&self.entry().footprint, member.as_ref().map_or_else(|| device.next_key(), Member::key));
-        let (asked, dimension) = (range, self.lane_dimension());
-        let local = self.running_local_size(device, range.global, given);
-        self.check_private_memory(local)?;
+        let key = member.as_ref().map_or_else(|| device.next_key(), Member::key);
+        let grouping = self.grouping(device, range, given)?;
 
-        let range = range.in_groups_of(local, self.sub_group_size());
-        let groups = range.group_count() as usize;
-        let shape = Shape { range, visible_local_size: given.or(footprint.observes_groups.then_some(local)) };
+        let local = grouping.range.local_size.map(|size| size as usize);
+        let visible_local_size = given.or(self.entry().footprint.observes_groups.then_some(local));
+        let shape = Shape { range: grouping.range, visible_local_size };
         let sanitizer = device.hooks().sanitizer.clone();
         let check = sanitizer.map(|sanitizer| sanitizer.check_launch(self, arguments, &bound, shape)).transpose()?;
         // No policy keeps a member of a shuffled family to one thread.
         let is_sequential = check.as_ref().is_some_and(|check| check.is_sequential())
             || member.is_some() && key.is_some()
             || self.program.is_debugged();
-        let threads = if is_sequential { 1 } else { device.compute_units().min(groups) };
-        let buffer_bytes = bound.iter().filter_map(Argument::extent).map(|extent| extent.bytes as u64).sum();
-        let [work_items, groups_each, buffer_bytes] =
-            [work_items, groups as u64, buffer_bytes].map(|all| all / threads as u64);
-        let outlook_on = |code: &_| Outlook::new(footprint, code, &range, &bound, threads);
-        let share = Share { work_items, groups: groups_each, buffer_bytes };
-        let time_on = |plans: &Plans| outlook_on(plans.best()).time(&plans.pace);
-        let steady = self.steady_ints(&bound);
-        let Selection { plans, upgrade } = self.select(
-            share,
-            |plans| Some(time_on(plans)? / groups as u64),
-            |tier| Variant::new(tier, footprint, &range, &bound).knowing(steady.clone()),
-        )?;
-        if self.lane_dimension() != dimension {
-            // The new code is faster on groups of another shape.
-            // SAFETY: it is the same launch.
-            return unsafe { self.launch_as(member, device, arguments, asked) };
-        }
-        let (first_plan, code) = plans.numbered_best();
-        let outlook = outlook_on(code);
-        let demand = match code.frame_bytes() {
-            ..=SMALL_FRAME if outlook.is_brief(&plans.pace) => Demand::Brief,
-            ..=SMALL_FRAME if !device.is_partition() => Demand::Threads,
-            frame if frame <= WORKER_STACK_SIZE / 2 => Demand::Workers,
-            frame => return Err(error!(OutOfResources, "kernel `{}` needs {frame} bytes of stack", self.name())),
+        let Some(setup) = self.set_up(device, grouping, &bound, is_sequential)? else {
+            return self.prepare(member, device, arguments, range);
         };
-        Ok(Command::new(Launch {
-            kernel: self.clone(),
-            range,
-            groups,
-            lane_dimension: dimension,
+        Ok(Some(Launch {
+            setup,
             key,
-            parameters: codegen::Launch::new(&range, &bound),
-            plans,
-            first_plan,
-            upgrade,
-            outlook,
-            threads,
-            compute_units: device.compute_units(),
-            demand,
             output: Output::new(member.map(|member| Box::new(member) as _)),
             check,
             capture: device.hooks().recorder.as_ref().and_then(|recorder| recorder.choose(self, arguments, shape)),

@@ -9,11 +9,11 @@ use serde_json::json;
 use super::SMALL_FRAME;
 use super::arena::Arena;
 use super::bind::Buffers;
-use super::forecast::Outlook;
+use super::setup::Setup;
 use crate::config::PlanChoice;
 use crate::error::{Result, error};
-use crate::jit::{self, Batch, Upgrade};
-use crate::object::{CheckedLaunch, Effect, GroupRunner, Kernel, Label, Operation, Output, Plans, RandomKey};
+use crate::jit::{self, Batch};
+use crate::object::{CheckedLaunch, Effect, GroupRunner, Label, Operation, Output, Plans, RandomKey};
 use crate::os;
 use crate::sched::{self, Demand, Forecast, Runner, WORKER_STACK_SIZE, Work, Workload};
 
@@ -26,24 +26,9 @@ const BATCH_GROWTH: usize = 8;
 const TIME_SLICE: u64 = 2_000_000;
 
 pub(super) struct Launch {
-    pub kernel: Kernel,
-    pub range: codegen::NdRange,
-    pub groups: usize,
-    /// The dimension in which its groups were made long.
-    pub lane_dimension: usize,
+    pub setup: Arc<Setup>,
     /// What decides the order of the groups, on a shuffled device.
     pub key: Option<Box<dyn RandomKey>>,
-    pub parameters: codegen::Launch,
-    pub plans: Arc<Plans>,
-    /// The one of them that `demand` allows for.
-    pub first_plan: usize,
-    pub upgrade: Option<Upgrade>,
-    pub outlook: Outlook,
-    /// The most that may work on it.
-    pub threads: usize,
-    /// Those of the queue's device, which need not be the program's.
-    pub compute_units: usize,
-    pub demand: Demand,
     pub output: Output,
     pub check: Option<Box<dyn CheckedLaunch>>,
     pub capture: Option<Box<dyn Fn() + Send + Sync>>,
@@ -57,43 +42,38 @@ struct WorkerState<'a> {
 }
 
 impl Launch {
-    /// The best variant that has been compiled by now, and the launch's claim on a better one.
-    fn current_plans(&self) -> (&Arc<Plans>, Option<&Upgrade>) {
-        let Some(upgrade) = &self.upgrade else { return (&self.plans, None) };
-        let (plans, is_final) = upgrade.newer_code(&self.kernel).unwrap_or((&self.plans, false));
-        (plans, (!is_final).then_some(upgrade))
-    }
-
     /// The plan that is to run some groups, and its code. That of the launch's start stands in for one that this
     /// thread has no stack for.
     fn next_code<'a>(&'a self, plans: &'a Plans, first_group: usize) -> (usize, &'a Executable) {
         let room = if sched::is_worker() { WORKER_STACK_SIZE / 2 } else { SMALL_FRAME };
         let number = if self.takes_each_plan() { first_group % plans.count() } else { plans.take_turn() };
         let fitting = plans.code(number).filter(|code| code.frame_bytes() <= room);
-        fitting.map_or_else(|| (self.first_plan, self.first_code()), |code| (number, code))
+        fitting.map_or_else(|| (self.setup.first_plan, self.first_code()), |code| (number, code))
     }
 
     fn first_code(&self) -> &Executable {
-        self.plans.code(self.first_plan).expect("the launch was prepared with it")
+        self.setup.plans.code(self.setup.first_plan).expect("the launch was prepared with it")
     }
 
     fn why_scalar(&self, code: &Executable) -> String {
         match code.unbundled() {
             _ if self.check.is_some() => "it is checked".into(),
-            _ if self.kernel.program.is_debugged() => "it is compiled for a debugger".into(),
-            Some(Unbundled::Tier) if self.upgrade.is_some() => "it has not run long enough to be optimised".into(),
+            _ if self.setup.kernel.program.is_debugged() => "it is compiled for a debugger".into(),
+            Some(Unbundled::Tier) if self.setup.upgrade.is_some() => {
+                "it has not run long enough to be optimised".into()
+            }
             Some(Unbundled::Forced) | None => "that plan was the fastest in a trial, or was forced".into(),
             Some(reason) => reason.to_string(),
         }
     }
 
     fn takes_each_plan(&self) -> bool {
-        self.kernel.device().config().plan.0 == PlanChoice::Each
+        self.setup.kernel.device().config().plan.0 == PlanChoice::Each
     }
 
     fn arena_bytes(&self, code: &Executable) -> Result<usize> {
         let for_check = self.check.as_ref().map_or(0, |check| check.arena_bytes());
-        let bytes = code.arena_bytes(&self.parameters).and_then(|bytes| bytes.checked_add(for_check));
+        let bytes = code.arena_bytes(&self.setup.parameters).and_then(|bytes| bytes.checked_add(for_check));
         bytes.ok_or_else(|| error!(OutOfResources, "a work-group needs too much memory"))
     }
 
@@ -102,11 +82,11 @@ impl Launch {
         let groups = groups.start as u64..groups.end as u64;
         // SAFETY: the code was compiled for this launch, whose buffers are held, and the arena is large enough and this
         // thread's own. The caller of `Kernel::launch` answers for what the kernel does.
-        os::with_float_environment(self.kernel.program.subnormals(), || unsafe {
+        os::with_float_environment(self.setup.kernel.program.subnormals(), || unsafe {
             if let Some(checker) = &mut state.checker {
                 return checker.run(code, groups, arena);
             }
-            code.run(&self.parameters, groups, arena, &self.output);
+            code.run(&self.setup.parameters, groups, arena, &self.output);
             Ok(())
         })
     }
@@ -114,7 +94,7 @@ impl Launch {
     /// Runs the groups one by one, each with junk in its local and private memory.
     fn run_shuffled(&self, key: &dyn RandomKey, state: &mut WorkerState) -> Result<()> {
         let size = self.arena_bytes(self.first_code())?;
-        key.order(self.groups).try_for_each(|group| {
+        key.order(self.setup.groups).try_for_each(|group| {
             // SAFETY: the arena has that size, and is this thread's own.
             unsafe { key.part(group).fill_with_junk(state.arena.reserve(size)?, size) };
             self.run_groups(self.first_code(), group..group + 1, state)
@@ -123,9 +103,9 @@ impl Launch {
 
     /// Claims and runs batches until there are none, and tells the JIT and the crew what each took.
     fn run_batches(&self, runner: &mut Runner, state: &mut WorkerState) -> Result<()> {
-        let (all_groups, mut sizes) = (self.groups as u64, 1..=1);
-        if self.demand == Demand::Brief && !self.takes_each_plan() {
-            if self.upgrade.is_none() && !self.plans.pace.is_due() {
+        let (all_groups, mut sizes) = (self.setup.groups as u64, 1..=1);
+        if self.setup.demand == Demand::Brief && !self.takes_each_plan() {
+            if self.setup.upgrade.is_none() && !self.setup.plans.pace.is_due() {
                 return runner
                     .claim(1..=usize::MAX)
                     .map_or(Ok(()), |all| self.run_groups(self.first_code(), all, state));
@@ -133,9 +113,9 @@ impl Launch {
             sizes = 1..=usize::MAX;
         }
         // What this thread has run on the newest code.
-        let (mut measured, mut busy, mut done) = (&self.plans, 0, 0);
+        let (mut measured, mut busy, mut done) = (&self.setup.plans, 0, 0);
         while let Some(groups) = runner.claim(sizes) {
-            let ((plans, upgrade), count) = (self.current_plans(), groups.len());
+            let ((plans, upgrade), count) = (self.setup.current_plans(), groups.len());
             let (plan, code) = self.next_code(plans, groups.start);
             // The slower clock stops while the thread has lost its processor, which must not decide a trial.
             let clock = if plans.is_on_trial() { os::thread_time } else { os::now };
@@ -143,15 +123,15 @@ impl Launch {
             self.run_groups(code, groups, state)?;
             let time = clock() - start;
             let (pace, work_items) =
-                ((time / count as u64).max(1), count as u64 * (self.outlook.work_items / all_groups));
+                ((time / count as u64).max(1), count as u64 * (self.setup.outlook.work_items / all_groups));
             let time_to_come = pace.saturating_mul(runner.parts_to_come() as u64);
             runner.revise_forecast(time_to_come);
-            let leaves_room = runner.crew_size() < self.compute_units;
+            let leaves_room = runner.crew_size() < self.setup.compute_units;
             let batch = Batch { plan, work_items, time, time_to_come, leaves_room };
             if let Some(upgrade) = upgrade {
-                upgrade.charge(&self.kernel, plans, batch, count as u64);
+                upgrade.charge(&self.setup.kernel, plans, batch, count as u64);
             } else if !plans.is_settled() {
-                self.kernel.advance_trials(plans, batch);
+                self.setup.kernel.advance_trials(plans, batch);
             }
             if !Arc::ptr_eq(plans, measured) {
                 (measured, busy, done) = (plans, 0, 0);
@@ -165,7 +145,7 @@ impl Launch {
         }
         // One thread's word is enough, and all would contend for the record.
         if runner.is_first() && done > 0 {
-            self.outlook.record(&measured.pace, busy, done);
+            self.setup.outlook.record(&measured.pace, busy, done);
         }
         Ok(())
     }
@@ -173,25 +153,26 @@ impl Launch {
 
 impl Work for Launch {
     fn demand(&self) -> Demand {
-        self.demand
+        self.setup.demand
     }
 
     fn workload(&self) -> Workload {
-        if self.demand == Demand::Brief {
-            return Workload { parts: self.groups, ..Workload::INDIVISIBLE };
+        if self.setup.demand == Demand::Brief {
+            return Workload { parts: self.setup.groups, ..Workload::INDIVISIBLE };
         }
-        let forecast = self.outlook.forecast(&self.current_plans().0.pace);
+        let forecast = self.setup.outlook.forecast(&self.setup.current_plans().0.pace);
         // A thread that loses its processor to the compiler holds all others up for as long.
-        let is_short = matches!(forecast, Forecast::Nanoseconds(time) if time / self.threads as u64 <= TIME_SLICE);
+        let is_short =
+            matches!(forecast, Forecast::Nanoseconds(time) if time / self.setup.threads as u64 <= TIME_SLICE);
         let taken = if is_short { jit::busy_compilers() } else { 0 };
-        let max_threads = self.threads.min(self.compute_units.saturating_sub(taken));
-        Workload { parts: self.groups, max_threads, forecast }
+        let max_threads = self.setup.threads.min(self.setup.compute_units.saturating_sub(taken));
+        Workload { parts: self.setup.groups, max_threads, forecast }
     }
 
     fn run(&self, runner: &mut Runner) -> Result<()> {
         self.capture.iter().for_each(|capture| capture());
-        let announcer = self.kernel.device().hooks().announcer.as_ref();
-        let _running = announcer.map(|announcer| announcer.announce(self.kernel.name()));
+        let announcer = self.setup.kernel.device().hooks().announcer.as_ref();
+        let _running = announcer.map(|announcer| announcer.announce(self.setup.kernel.name()));
         let checker = self.check.as_ref().map(|check| check.runner(&self.output));
         let mut state = WorkerState { arena: Arena::default(), checker };
         match self.key.as_deref() {
@@ -203,14 +184,14 @@ impl Work for Launch {
 
 impl Operation for Launch {
     fn label(&self) -> Label {
-        let codegen::NdRange { work_dim, global_size, local_size, .. } = &self.range;
+        let codegen::NdRange { work_dim, global_size, local_size, .. } = &self.setup.range;
         let [global, local] = [global_size, local_size].map(|sizes| &sizes[..*work_dim as usize]);
-        let code = self.current_plans().0.best();
+        let code = self.setup.current_plans().0.best();
         let mut details = json!({ "global_size": global, "local_size": local, "lanes": code.plan().width() });
         if code.plan().width() == 1 {
             details["why_scalar"] = self.why_scalar(code).into();
         }
-        Label { category: "kernel", name: self.kernel.name().into(), details }
+        Label { category: "kernel", name: self.setup.kernel.name().into(), details }
     }
 
     fn effect(&self) -> Effect<'_> {
@@ -219,11 +200,8 @@ impl Operation for Launch {
 
     /// A check, a key and what has been printed each belong to one run.
     fn is_reusable(&self) -> bool {
-        let (plans, upgrade) = self.current_plans();
-        let has_best_code = upgrade.is_some() || Arc::ptr_eq(plans, &self.plans);
-        let was_judged_right =
-            self.demand == Demand::Workers || (self.demand == Demand::Brief) == self.outlook.is_brief(&self.plans.pace);
-        let is_for_one_run = self.check.is_some() || self.key.is_some() || self.kernel.entry().footprint.calls_host;
-        !is_for_one_run && has_best_code && was_judged_right && self.lane_dimension == self.kernel.lane_dimension()
+        let is_for_one_run =
+            self.check.is_some() || self.key.is_some() || self.setup.kernel.entry().footprint.calls_host;
+        !is_for_one_run && self.setup.is_current()
     }
 }
