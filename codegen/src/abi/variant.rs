@@ -27,20 +27,24 @@ impl LocalSize {
         let exact = (is_worth_exact && range.is_uniform()).then_some(sizes);
         let multiples = std::array::from_fn(|axis| {
             let multiple = 1 << (sizes[axis] | range.global_size[axis]).trailing_zeros().min(MAX_WIDTH.ilog2());
-            // Fewer cases make fewer variants.
-            match multiple {
-                _ if exact.is_some() => multiple,
-                MAX_WIDTH => MAX_WIDTH,
-                4.. => 4,
-                _ => 1,
-            }
+            if exact.is_some() { multiple } else { coarse(multiple) }
         });
         Self { exact, multiples, expected: sizes.map(|size| size.min(MAX_WIDTH.into()).next_power_of_two() as u16) }
     }
 
     fn meet(self, other: Self) -> Self {
-        let multiples = std::array::from_fn(|axis| self.multiples[axis].min(other.multiples[axis]));
-        Self { exact: self.exact.filter(|_| self.exact == other.exact), multiples, ..self }
+        let exact = self.exact.filter(|_| self.exact == other.exact);
+        let common = |axis: usize| coarse(self.multiples[axis].min(other.multiples[axis]));
+        Self { exact, multiples: if exact.is_some() { self.multiples } else { std::array::from_fn(common) }, ..self }
+    }
+}
+
+/// Fewer cases make fewer variants.
+fn coarse(multiple: u16) -> u16 {
+    match multiple {
+        MAX_WIDTH => MAX_WIDTH,
+        4.. => 4,
+        _ => 1,
     }
 }
 

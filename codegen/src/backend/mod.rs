@@ -14,7 +14,7 @@ pub use code_memory::CodeMemory;
 use ferrocl_ir::{Function, Headroom, Op, Span};
 
 use crate::error::Error;
-use crate::target::{Cpu, Tier};
+use crate::target::{Cpu, CpuLevel, Tier};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Backend {
@@ -22,17 +22,17 @@ pub enum Backend {
     Quick,
     /// Cranelift with 128-bit vectors, tuned for speed.
     Vector,
-    /// AVX2 or AVX-512 by our own instruction selection. It is `Vector` where the host has neither.
+    /// AVX2 or AVX-512 by our own instruction selection, which takes less time than either of those.
     Wide,
 }
 
 impl Backend {
-    pub fn of(tier: Tier) -> Option<Self> {
+    pub fn of(tier: Tier, cpu: Cpu) -> Option<Self> {
         match tier {
             Tier::Interpret => None,
+            Tier::Quick | Tier::Wide if cfg!(feature = "wide") && cpu.level() > CpuLevel::Baseline => Some(Self::Wide),
             Tier::Quick => Some(Self::Quick),
-            Tier::Vector => Some(Self::Vector),
-            Tier::Wide => Some(Self::Wide),
+            Tier::Vector | Tier::Wide => Some(Self::Vector),
         }
     }
 }
@@ -77,7 +77,7 @@ pub fn compile_with(
     }
     headroom.ensure(legal_size(&function).saturating_mul(BYTES_TO_LEGALISE))?;
     #[cfg(feature = "wide")]
-    if backend == Backend::Wide && cpu.level() > crate::target::CpuLevel::Baseline {
+    if backend == Backend::Wide && cpu.level() > CpuLevel::Baseline {
         return wide::compile(function, cpu, headroom, keeps_lines);
     }
     cranelift::compile(function, backend, cpu, headroom, keeps_lines)

@@ -28,7 +28,7 @@ pub fn compile(
     plan: Option<Plan>,
 ) -> Result<Executable, Error> {
     let job = Job::new(module, kernel, variant, cpu, plan)?;
-    let Some(backend) = Backend::of(variant.tier) else {
+    let Some(backend) = Backend::of(variant.tier, cpu) else {
         let body = Body::Interpreted(Interpreted::new(module, kernel, cpu, job.warps()?.is_some()));
         return Ok(Executable { registration: None, lines: Vec::new(), body, globals: job.globals });
     };

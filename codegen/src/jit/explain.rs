@@ -59,7 +59,7 @@ impl Explanation {
     }
 
     fn compile(&self) -> Result<Vec<Code>, Error> {
-        let Some(backend) = Backend::of(self.tier) else { return Ok(Vec::new()) };
+        let Some(backend) = Backend::of(self.tier, self.cpu) else { return Ok(Vec::new()) };
         let compile = |function: &Function| backend::compile(function.clone(), backend, self.cpu, &Headroom::default());
         self.functions.iter().map(compile).collect()
     }

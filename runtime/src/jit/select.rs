@@ -40,6 +40,13 @@ impl Kernel {
             if !self.should_wait(share, group_time, &quick) {
                 return Ok(Selection { plans: self.code(&quick)?, upgrade: Some(Upgrade::new(self, fastest, known)) });
             }
+            // A kernel whose launches have differed will meet yet others, which should not have to wait again.
+            let common = self.siblings(&fastest).fold(fastest.clone(), |common, other| common.meet(&other.variant));
+            if common != fastest
+                && let Ok(plans) = self.code(&common)
+            {
+                return Ok(Selection { plans, upgrade: Some(Upgrade::new(self, fastest, self.variants().count())) });
+            }
         }
         let on_quick = |cause| {
             self.code(&specialise(codegen::Tier::Quick)).inspect(|_| self.warn_of_slower_tier(Tier::Quick, &cause))

@@ -113,7 +113,7 @@ fn is_quick(selection: &Selection) -> bool {
 fn a_kernel_moves_up_once_it_has_lost_what_that_costs() {
     let kernel = kernel("");
     let launch = select(&kernel, 64, SMALL, None);
-    let step = batch(launch.plans.compile_time * 2 / 3);
+    let step = batch(launch.plans.compile_time * 7 / 8);
     assert!(is_quick(&launch));
     assert_eq!([(); 5].map(|()| charge(&kernel, &launch, step)), [false, false, false, false, true]);
     assert!(launch.upgrade.unwrap().newer_code(&kernel).is_some_and(|(_, is_final)| is_final));
@@ -123,11 +123,11 @@ fn a_kernel_moves_up_once_it_has_lost_what_that_costs() {
 #[test]
 fn it_moves_up_sooner_if_the_launch_will_last_or_a_processor_is_idle() {
     let changes: [fn(Batch) -> Batch; 2] =
-        [|batch| Batch { time_to_come: 3 * batch.time, ..batch }, |batch| Batch { leaves_room: true, ..batch }];
+        [|batch| Batch { time_to_come: 4 * batch.time, ..batch }, |batch| Batch { leaves_room: true, ..batch }];
     for change in changes {
         let kernel = kernel("");
         let launch = select(&kernel, 64, SMALL, None);
-        assert!(charge(&kernel, &launch, change(batch(launch.plans.compile_time))));
+        assert!(charge(&kernel, &launch, change(batch(launch.plans.compile_time + 1))));
     }
 }
 
@@ -135,7 +135,7 @@ fn it_moves_up_sooner_if_the_launch_will_last_or_a_processor_is_idle() {
 fn launches_of_many_shapes_pay_for_one_compile_that_serves_them_all() {
     let kernel = kernel("barrier(CLK_GLOBAL_MEM_FENCE);");
     let launches = [3, 8, 20, 64, 128].map(|row| select(&kernel, row, SMALL, None));
-    let step = batch(launches[0].plans.compile_time * 2 / 3);
+    let step = batch(launches[0].plans.compile_time * 7 / 8);
     assert_eq!(launches.each_ref().map(|launch| charge(&kernel, launch, step)), [false, false, false, false, true]);
     let again = [3, 8, 20, 64, 128].map(|row| select(&kernel, row, SMALL, None));
     assert!(again.iter().all(|launch| !is_quick(launch) && Arc::ptr_eq(&launch.plans, &again[0].plans)));
@@ -143,6 +143,14 @@ fn launches_of_many_shapes_pay_for_one_compile_that_serves_them_all() {
     // A shape that goes on losing time gets its own.
     assert!(charge(&kernel, &again[1], batch(5 * again[1].plans.compile_time)));
     assert_eq!(select(&kernel, 8, SMALL, None).plans.variant, fastest(&kernel, 8));
+}
+
+#[test]
+fn long_launches_of_many_shapes_wait_for_few_compiles() {
+    let (kernel, large) = (kernel(""), Share { work_items: 1 << 30, ..SMALL });
+    let launches = [32, 16, 8, 4, 2, 1, 24, 7].map(|row| select(&kernel, row, large, None));
+    assert!(!launches.iter().any(is_quick));
+    assert_eq!(kernel.variants().count(), 3);
 }
 
 #[test]

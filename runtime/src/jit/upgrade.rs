@@ -11,7 +11,7 @@ use crate::config::Tier;
 use crate::object::{Kernel, Plans, Wish};
 
 /// The fastest tier takes about this many times as long to compile as the quick one.
-const COMPILE_RATIO: u64 = 3;
+const COMPILE_RATIO: u64 = 4;
 /// Fast code that assumes too little is taken to waste one part in this many of its time, and quick code all of it.
 const STAND_IN_WASTE: u64 = 4;
 /// A compile on a processor that would be idle counts for one part in this many of its time.
