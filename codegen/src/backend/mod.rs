@@ -19,10 +19,10 @@ use crate::target::{Cpu, CpuLevel, Tier};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Backend {
     /// Cranelift, tuned for the least compile time.
-    Quick,
+    SinglePass,
     /// Cranelift with 128-bit vectors, tuned for speed.
     Vector,
-    /// AVX2 or AVX-512 by our own instruction selection, which takes less time than either of those.
+    /// AVX2 or AVX-512 by our own instruction selection, which is done sooner than either of those.
     Wide,
 }
 
@@ -31,7 +31,7 @@ impl Backend {
         match tier {
             Tier::Interpret => None,
             Tier::Quick | Tier::Wide if cfg!(feature = "wide") && cpu.level() > CpuLevel::Baseline => Some(Self::Wide),
-            Tier::Quick => Some(Self::Quick),
+            Tier::Quick => Some(Self::SinglePass),
             Tier::Vector | Tier::Wide => Some(Self::Vector),
         }
     }

@@ -58,7 +58,7 @@ fn isa(backend: Backend, cpu: Cpu) -> Result<OwnedTargetIsa, Box<dyn std::error:
     for (name, value) in [
         // The function arrives optimised and in a good order.
         ("opt_level", "none"),
-        ("regalloc_algorithm", if backend == Backend::Quick { "single_pass" } else { "backtracking" }),
+        ("regalloc_algorithm", if backend == Backend::SinglePass { "single_pass" } else { "backtracking" }),
         ("enable_verifier", checks),
         ("unwind_info", "false"),
         ("enable_probestack", "true"),

@@ -26,9 +26,9 @@ fn targets() -> Vec<(Backend, Cpu)> {
     let [baseline, avx2, avx512] =
         [CpuLevel::Baseline, CpuLevel::Avx2, CpuLevel::Avx512].map(|level| Cpu::host().capped(level));
     let mut targets = vec![
-        (Backend::Quick, baseline.without_simd()),
+        (Backend::SinglePass, baseline.without_simd()),
         (Backend::Vector, baseline),
-        (Backend::Quick, avx2),
+        (Backend::SinglePass, avx2),
         (Backend::Vector, avx512),
         (Backend::Wide, avx2),
         (Backend::Wide, avx512.without_avx512_extras()),
@@ -181,9 +181,12 @@ fn check(seed: u64, rounds: usize, build: impl FnOnce(&mut Case)) {
     module.functions.push(function.clone());
     verify(&module).unwrap_or_else(|error| panic!("{error}\n{function}"));
 
+    // The host may not be able to run these, but the allocation of their registers is checked.
     #[cfg(feature = "test-targets")]
-    for backend in [Backend::Quick, Backend::Vector] {
-        compile(function.clone(), backend, Cpu::AARCH64, &Headroom::default())
+    for (backend, cpu) in
+        [(Backend::SinglePass, Cpu::AARCH64), (Backend::Vector, Cpu::AARCH64), (Backend::Wide, Cpu::X86_64_V4)]
+    {
+        compile(function.clone(), backend, cpu, &Headroom::default())
             .unwrap_or_else(|error| panic!("{error}\n{function}"));
     }
     let natives: Vec<_> = targets().into_iter().map(|target| (target, Native::new(&function, target))).collect();

@@ -1,17 +1,20 @@
 //! Chooses the values that are in registers where a block starts.
 //!
-//! Where paths meet, those are the ones that are in registers on all paths but the cold ones. At a loop's header they
+//! Where paths meet, the one that has kept most leads. Its values stay if all paths but the cold ones have them too, or
+//! if they are needed shortly, so that a crowded path pays for its own loads. At a loop's header they
 //! are those that the loop needs most, and only as many as leave room for what it computes.
 
 use regalloc2::{PReg, PRegSet, RegClass, VReg};
 use smallvec::SmallVec;
 
-use super::file::Resident;
+use super::register_file::Resident;
 use super::scan::{Loop, Scan, UNNEEDED};
-use crate::backend::wide::program::{CALLEE_SAVED, GENERAL, Kind, MASK, VECTOR};
+use crate::backend::wide::program::{CALLEE_SAVED, GENERAL, MASK, VECTOR};
 
-/// A parameter that a loop uses within this many instructions has a register, however crowded the rest of the loop is.
-const SOON: u64 = 8;
+/// A parameter that is no idler than this has a register at its loop's header, however crowded the rest of the loop is.
+const MAX_IDLENESS_OF_URGENT_PARAM: u64 = 8;
+/// A value that is no idler than this is loaded on the paths that come to a join without it.
+const MAX_IDLENESS_TO_RELOAD: u64 = 200;
 
 /// A value that is to be in a register.
 struct Wanted {
@@ -29,7 +32,11 @@ impl Scan<'_> {
         let all_are_cold = earlier.iter().all(|&it| blocks[it].is_cold);
         let usual: SmallVec<[usize; 2]> =
             earlier.iter().copied().filter(|&it| all_are_cold || !blocks[it].is_cold).collect();
-        let Some(&leader) = usual.last() else { return };
+        let survivors =
+            |&&from: &&usize| self.exits[from].iter().filter(|it| self.lives.is_live_in(it.value, block)).count();
+        let Some(&leader) = (if usual.len() > 1 { usual.iter().max_by_key(survivors) } else { usual.first() }) else {
+            return;
+        };
         self.file.restore(&self.exits[leader]);
 
         let wanted = match headed {
@@ -68,7 +75,7 @@ impl Scan<'_> {
         self.file.put(Resident { value, register, is_stored });
         if let Some(this) = headed {
             self.statuses[value.vreg()].held_at = this.header as u32;
-            self.families.settle(value, register);
+            self.affinities.settle(value, register);
         }
     }
 
@@ -97,16 +104,23 @@ impl Scan<'_> {
         wanted.enumerate().filter(|(_, it)| !self.lives.uses(it.value).is_empty())
     }
 
-    fn wanted_at_join(&self, usual: &[usize], leader: usize) -> Vec<Wanted> {
+    fn wanted_at_join(&mut self, usual: &[usize], leader: usize) -> Vec<Wanted> {
         let common = usual.iter().fold(self.file.occupied(), |set, &it| set & self.shared_with(it, |_| true));
-        let residents = common.into_iter().map(|register| self.file.resident(register));
-        let live = residents.filter(|it| self.lives.is_live_in(it.value, self.block));
+        let mut live = self.file.residents();
+        live.retain(|it| {
+            self.lives.is_live_in(it.value, self.block)
+                && (common.contains(it.register) || self.idleness(it.value, self.at) <= MAX_IDLENESS_TO_RELOAD)
+        });
         let comes_in_register = |index: usize, from: usize| {
             self.exits[from].iter().any(|it| it.value == self.program.blocks[from].arguments[index])
         };
         let params = self.params(leader).filter(|&(index, _)| usual.iter().any(|&from| comes_in_register(index, from)));
-        let kept = live.map(|it| Wanted { value: it.value, register: Some(it.register), is_param: false });
-        kept.chain(params.map(|(_, it)| it)).collect()
+        let kept = live.iter().map(|it| Wanted { value: it.value, register: Some(it.register), is_param: false });
+        // Within a loop, a parameter that left its affinity group's register would have to move back on every path.
+        let taken = live.iter().map(|it| it.register).fold(PRegSet::empty(), PRegSet::with);
+        let (_, depth) = self.heats[self.block];
+        let own = |value| self.affinities.register_of(value).filter(|&register| depth > 0 && !taken.contains(register));
+        kept.chain(params.map(|(_, it)| Wanted { register: own(it.value).or(it.register), ..it })).collect()
     }
 
     fn wanted_by_loop(&mut self, this: Loop, leader: usize) -> Vec<Wanted> {
@@ -118,18 +132,19 @@ impl Scan<'_> {
             |idleness: u64, it: &Wanted| idleness >= UNNEEDED && it.register.is_none() && !it.is_param;
         ranked.sort_by_key(|(idleness, it)| (is_out_of_the_way(*idleness, it), *idleness));
 
-        let mut places = [GENERAL, VECTOR, MASK].map(|class| {
+        let mut quotas = [GENERAL, VECTOR, MASK].map(|class| {
             let of_class = || ranked.iter().filter(|(_, it)| it.value.class() == class);
             let registers = self.registers(class).len() as usize;
             let excess = self.pressure(this, class).saturating_sub(registers);
-            let urgent = of_class().filter(|(idleness, it)| it.is_param && *idleness <= SOON).count();
+            let urgent =
+                of_class().filter(|(idleness, it)| it.is_param && *idleness <= MAX_IDLENESS_OF_URGENT_PARAM).count();
             of_class().count().saturating_sub(excess).max(urgent).min(registers)
         });
         ranked.retain(|(idleness, it)| {
-            let left = &mut places[it.value.class() as usize];
-            let has_place = *left > 0 && !is_out_of_the_way(*idleness, it);
-            *left -= usize::from(has_place);
-            has_place
+            let left = &mut quotas[it.value.class() as usize];
+            let is_within_quota = *left > 0 && !is_out_of_the_way(*idleness, it);
+            *left -= usize::from(is_within_quota);
+            is_within_quota
         });
         // A value that stays live has the first right to its register.
         ranked.sort_by_key(|(_, it)| it.is_param);
@@ -140,9 +155,7 @@ impl Scan<'_> {
     fn pressure(&self, this: Loop, class: RegClass) -> usize {
         let destroyed = self.registers(class).len() as usize - if class == GENERAL { CALLEE_SAVED.len() } else { 0 };
         let in_block = |block: usize| {
-            let calls =
-                self.program.insts[self.program.blocks[block].insts.clone()].iter().any(|it| it.kind == Kind::Call);
-            self.lives.pressures[block][class as usize] as usize + if calls { destroyed } else { 0 }
+            self.lives.pressures[block][class as usize] as usize + if self.lives.calls[block] { destroyed } else { 0 }
         };
         (this.header..=this.last).filter(|&block| !self.program.blocks[block].is_cold).map(in_block).max().unwrap_or(0)
     }

@@ -1,15 +1,16 @@
 //! Gives places to the operands of one instruction, which reads all of them before it writes any.
 
-use regalloc2::{Function, Operand, OperandConstraint, OperandKind, PReg, PRegSet, VReg};
+use regalloc2::{Function, Operand, OperandConstraint, OperandKind, OperandPos, PReg, PRegSet, VReg};
 
-use super::Place;
-use super::file::Resident;
+use super::Storage;
 use super::lives::{of_kind, overwritten_operand};
+use super::register_file::Resident;
 use super::scan::Scan;
 
 impl Scan<'_> {
     pub fn instruction(&mut self) {
         let (operands, first) = (&self.program.insts[self.at].operands[..], self.places.len());
+        debug_assert!(operands.iter().all(|it| (it.kind() == OperandKind::Use) == (it.pos() == OperandPos::Early)));
         let (fixed_reads, fixed_writes) = self.fill_fixed_registers(operands);
         let resident = of_kind(operands, OperandKind::Use).filter_map(|value| self.file.register_of(value));
         let mut locked = resident.fold(fixed_reads, PRegSet::with);
@@ -17,8 +18,9 @@ impl Scan<'_> {
         let overwritten = overwritten_operand(operands);
         for (index, &operand) in operands.iter().enumerate() {
             let place = match operand.constraint() {
-                OperandConstraint::FixedReg(register) => Place::Register(register),
-                _ if operand.kind() == OperandKind::Def || overwritten == Some(index) => Place::Stack(operand.vreg()),
+                OperandConstraint::FixedReg(register) => Storage::Register(register),
+                // These get their registers below.
+                _ if operand.kind() == OperandKind::Def || overwritten == Some(index) => Storage::Stack(operand.vreg()),
                 _ => self.read(operand, &mut locked),
             };
             self.places.push(place);
@@ -26,17 +28,17 @@ impl Scan<'_> {
         if let Some(index) = overwritten {
             let is_last = self.lives.is_last(self.at, index);
             let register = self.expendable_copy(operands[index].vreg(), is_last, operands[0].vreg(), locked);
-            [0, index].into_iter().for_each(|index| self.places[first + index] = Place::Register(register));
+            [0, index].into_iter().for_each(|index| self.places[first + index] = Storage::Register(register));
         }
 
         self.release_dead(operands, OperandKind::Use);
         (fixed_writes & self.file.occupied()).into_iter().for_each(|register| _ = self.file.release(register));
         for (index, operand) in operands.iter().enumerate().filter(|(_, operand)| operand.kind() == OperandKind::Def) {
             let register = match self.places[first + index] {
-                Place::Register(register) => register,
-                Place::Stack(value) => self.take_register(value, PRegSet::empty()),
+                Storage::Register(register) => register,
+                Storage::Stack(value) => self.take_register(value, PRegSet::empty()),
             };
-            self.places[first + index] = Place::Register(register);
+            self.places[first + index] = Storage::Register(register);
             self.define(operand.vreg(), register);
         }
         self.release_dead(operands, OperandKind::Def);
@@ -44,8 +46,8 @@ impl Scan<'_> {
 
     pub fn define(&mut self, value: VReg, register: PReg) {
         self.file.put(Resident { value, register, is_stored: false });
-        self.statuses[value.vreg()].birthplace = Some(register);
-        self.families.note(value, register);
+        self.statuses[value.vreg()].defined_in = Some(register);
+        self.affinities.note(value, register);
     }
 
     fn release_dead(&mut self, operands: &[Operand], kind: OperandKind) {
@@ -60,10 +62,10 @@ impl Scan<'_> {
     }
 
     /// Loads an operand if it must be in a register, or if one is free and the block will use it again.
-    fn read(&mut self, operand: Operand, locked: &mut PRegSet) -> Place {
+    fn read(&mut self, operand: Operand, locked: &mut PRegSet) -> Storage {
         let value = operand.vreg();
         if let Some(register) = self.file.register_of(value) {
-            return Place::Register(register);
+            return Storage::Register(register);
         }
         let register = match operand.constraint() {
             OperandConstraint::Any => {
@@ -72,18 +74,18 @@ impl Scan<'_> {
             }
             _ => Some(self.take_register(value, *locked)),
         };
-        let Some(register) = register else { return Place::Stack(value) };
-        self.copy(Place::Stack(value), register);
+        let Some(register) = register else { return Storage::Stack(value) };
+        self.copy(Storage::Stack(value), register);
         self.file.put(Resident { value, register, is_stored: true });
         locked.add(register);
-        Place::Register(register)
+        Storage::Register(register)
     }
 
     /// A register that holds `value` and that `result` may take.
     fn expendable_copy(&mut self, value: VReg, is_last: bool, result: VReg, mut locked: PRegSet) -> PReg {
         let Some(own) = self.file.register_of(value) else {
             let register = self.take_register(result, locked);
-            self.copy(Place::Stack(value), register);
+            self.copy(Storage::Stack(value), register);
             return register;
         };
         locked.remove(own);
@@ -91,8 +93,8 @@ impl Scan<'_> {
         if other == own {
             return own;
         }
-        self.copy(Place::Register(own), other);
-        if self.families.register_of(result) == Some(own) {
+        self.copy(Storage::Register(own), other);
+        if self.affinities.register_of(result) == Some(own) {
             self.file.relocate(own, other);
             return own;
         }
@@ -128,7 +130,7 @@ impl Scan<'_> {
         }
         (to_fill & self.file.occupied()).into_iter().for_each(|register| _ = self.file.release(register));
         for (value, register) in fixed(OperandKind::Use).filter(|&(_, register)| to_fill.contains(register)) {
-            self.copy(self.file.place_of(value), register);
+            self.copy(self.file.storage_of(value), register);
         }
         (reads, writes)
     }
@@ -137,7 +139,7 @@ impl Scan<'_> {
     fn save(&mut self, register: PReg, excluded: PRegSet) {
         match self.free_register(self.file.resident(register).value, excluded) {
             Some(other) => {
-                self.copy(Place::Register(register), other);
+                self.copy(Storage::Register(register), other);
                 self.file.relocate(register, other);
             }
             None => self.store(register),

@@ -2,7 +2,7 @@
 
 use regalloc2::{Operand, OperandConstraint, OperandKind, VReg};
 
-use crate::backend::wide::program::Program;
+use crate::backend::wide::program::{BlockData, Kind, Program};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Need {
@@ -21,7 +21,7 @@ pub struct Use {
 }
 
 #[derive(Clone, Copy)]
-pub struct Birth {
+pub struct Definition {
     pub value: VReg,
     pub block: u32,
     /// The first instruction that finds it defined.
@@ -33,7 +33,7 @@ pub type Pressure = [u32; 3];
 
 pub struct Lives {
     /// For each virtual register, if it is defined.
-    births: Vec<Option<Birth>>,
+    definitions: Vec<Option<Definition>>,
     /// Sorted by value and then by position. `first_uses` says where each value's start.
     uses: Vec<Use>,
     first_uses: Vec<u32>,
@@ -43,26 +43,30 @@ pub struct Lives {
     last_operands: Vec<u16>,
     /// The most in each block.
     pub pressures: Vec<Pressure>,
+    /// Whether each block has a call.
+    pub calls: Vec<bool>,
 }
 
 impl Lives {
     pub fn new(program: &Program) -> Self {
         let (uses, first_uses) = sorted_uses(program);
+        let calls = |block: &BlockData| program.insts[block.insts.clone()].iter().any(|inst| inst.kind == Kind::Call);
         let mut lives = Self {
-            births: births(program),
+            definitions: definitions(program),
             uses,
             first_uses,
             live_in: vec![Vec::new(); program.blocks.len()],
             last_operands: vec![0; program.insts.len()],
             pressures: Vec::with_capacity(program.blocks.len()),
+            calls: program.blocks.iter().map(calls).collect(),
         };
         lives.find_live_in(program);
         lives.find_last_operands(program);
         lives
     }
 
-    pub fn birth(&self, value: VReg) -> Birth {
-        self.births[value.vreg()].expect("a value that is used has been defined")
+    pub fn definition(&self, value: VReg) -> Definition {
+        self.definitions[value.vreg()].expect("a value that is used has been defined")
     }
 
     pub fn uses(&self, value: VReg) -> &[Use] {
@@ -84,7 +88,7 @@ impl Lives {
     /// Goes back from each use to the definition.
     fn find_live_in(&mut self, program: &Program) {
         let (mut live_in, mut pending) = (std::mem::take(&mut self.live_in), Vec::new());
-        for &Birth { value, block: home, .. } in self.births.iter().flatten() {
+        for &Definition { value, block: home, .. } in self.definitions.iter().flatten() {
             pending.extend(self.uses(value).iter().map(|it| it.block).filter(|&block| block != home));
             while let Some(block) = pending.pop() {
                 let live = &mut live_in[block as usize];
@@ -154,16 +158,17 @@ impl LiveSet {
     }
 }
 
-fn births(program: &Program) -> Vec<Option<Birth>> {
-    let mut births = vec![None; program.register_count];
+fn definitions(program: &Program) -> Vec<Option<Definition>> {
+    let mut definitions = vec![None; program.register_count];
     for (data, block) in program.blocks.iter().zip(0..) {
-        let mut note = |value: VReg, before| births[value.vreg()] = Some(Birth { value, block, before: before as u32 });
+        let mut note =
+            |value: VReg, before| definitions[value.vreg()] = Some(Definition { value, block, before: before as u32 });
         data.params.iter().for_each(|&param| note(param, data.insts.start));
         for at in data.insts.clone() {
             of_kind(&program.insts[at].operands, OperandKind::Def).for_each(|value| note(value, at + 1));
         }
     }
-    births
+    definitions
 }
 
 /// By a counting sort.

@@ -1,16 +1,16 @@
-//! Gives each virtual register a real one or a place on the stack, in time that is linear in the program.
+//! Gives each virtual register a real one or a slot on the stack.
 //!
 //! One [`scan`] goes through the blocks in order. It assigns registers as it meets definitions, and when they run out it
 //! gives up the value that is needed last (Braun and Hack, "Register Spilling and Live-Range Splitting for SSA-Form
 //! Programs"). [`entry`] chooses what is in registers where paths meet, and [`moves`] makes each jump agree with that.
 //! The result has the form of regalloc2's, whose checker proves it in tests.
 
+mod affinity;
 mod entry;
-mod families;
-mod file;
 mod instruction;
 mod lives;
 mod moves;
+mod register_file;
 mod scan;
 mod slots;
 #[cfg(test)]
@@ -25,7 +25,7 @@ use slots::Slots;
 
 /// Where a value is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+enum Storage {
     Register(PReg),
     /// The slot that this value has on the stack.
     Stack(VReg),
@@ -33,8 +33,8 @@ enum Place {
 
 #[derive(Clone, Copy)]
 struct Move {
-    from: Place,
-    to: Place,
+    from: Storage,
+    to: Storage,
 }
 
 pub fn allocate(program: &Program, machine: &MachineEnv) -> Output {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::scan::{Heat, Scan};
 use super::slots::Slots;
-use super::{Move, Place};
+use super::{Move, Storage};
 use crate::backend::wide::program::{GENERAL, MASK, VECTOR};
 
 pub struct Jump {
@@ -28,8 +28,11 @@ impl Scan<'_> {
         let (mut moves, mut needs_no_store, mut busy) = (Vec::new(), PRegSet::empty(), self.file.occupied());
         for resident in &self.entries[target] {
             busy.add(resident.register);
-            if self.lives.birth(resident.value).block as usize != target {
-                moves.push(Move { from: self.file.place_of(resident.value), to: Place::Register(resident.register) });
+            if self.lives.definition(resident.value).block as usize != target {
+                moves.push(Move {
+                    from: self.file.storage_of(resident.value),
+                    to: Storage::Register(resident.register),
+                });
                 let register = self.file.register_of(resident.value).filter(|_| !resident.is_stored);
                 needs_no_store = register.into_iter().fold(needs_no_store, PRegSet::with);
             }
@@ -41,8 +44,8 @@ impl Scan<'_> {
         }
         let passed = self.program.blocks[target].params.iter().zip(&data.arguments);
         for (&param, &argument) in passed.filter(|(param, _)| !self.lives.uses(**param).is_empty()) {
-            let to = self.statuses[param.vreg()].birthplace.map_or(Place::Stack(param), Place::Register);
-            moves.push(Move { from: self.file.place_of(argument), to });
+            let to = self.statuses[param.vreg()].defined_in.map_or(Storage::Stack(param), Storage::Register);
+            moves.push(Move { from: self.file.storage_of(argument), to });
         }
 
         moves.retain(|it| it.from != it.to);
@@ -84,10 +87,10 @@ pub fn in_sequence(jump: &Jump, slots: &mut Slots) -> Vec<(Allocation, Allocatio
     sequence.steps
 }
 
-fn class_of(place: Place) -> RegClass {
+fn class_of(place: Storage) -> RegClass {
     match place {
-        Place::Register(register) => register.class(),
-        Place::Stack(value) => value.class(),
+        Storage::Register(register) => register.class(),
+        Storage::Stack(value) => value.class(),
     }
 }
 

@@ -2,11 +2,11 @@
 
 use regalloc2::{MachineEnv, PReg, PRegSet, RegClass, VReg};
 
-use super::families::Families;
-use super::file::{File, Resident};
+use super::affinity::Affinities;
 use super::lives::{Lives, Need, Use};
 use super::moves::Jump;
-use super::{Move, Place};
+use super::register_file::{RegisterFile, Resident};
+use super::{Move, Storage};
 use crate::backend::wide::program::Program;
 
 /// The idleness of a value that the current loop does not need again.
@@ -22,7 +22,7 @@ const MAX_COLD_USES: usize = 8;
 
 pub struct Outcome {
     /// For all operands, in order.
-    pub places: Vec<Place>,
+    pub places: Vec<Storage>,
     /// Each comes before the instruction of that index, after those for it that are earlier in the list.
     pub moves: Vec<(usize, Move)>,
     pub jumps: Vec<Jump>,
@@ -43,7 +43,7 @@ pub struct Status {
     /// How many of its uses lie behind.
     passed_uses: u32,
     /// The register in which it is defined.
-    pub birthplace: Option<PReg>,
+    pub defined_in: Option<PReg>,
     /// It goes to the stack as soon as it is defined, and so is there wherever it is live.
     pub is_always_stored: bool,
     /// It ends as a loop's parameter that has no register.
@@ -56,8 +56,8 @@ pub struct Scan<'a> {
     pub program: &'a Program,
     pub lives: &'a Lives,
     machine: &'a MachineEnv,
-    pub families: Families,
-    pub file: File,
+    pub affinities: Affinities,
+    pub file: RegisterFile,
     pub statuses: Vec<Status>,
     /// These have an entry for each block so far.
     pub heats: Vec<Heat>,
@@ -68,7 +68,7 @@ pub struct Scan<'a> {
     pub block: usize,
     /// The current instruction.
     pub at: usize,
-    pub places: Vec<Place>,
+    pub places: Vec<Storage>,
     moves: Vec<(usize, Move)>,
 }
 
@@ -78,8 +78,8 @@ impl<'a> Scan<'a> {
             program,
             lives,
             machine,
-            families: Families::new(program, lives),
-            file: File::new(program.register_count),
+            affinities: Affinities::new(program, lives),
+            file: RegisterFile::new(program.register_count),
             statuses: vec![Status::default(); program.register_count],
             heats: Vec::new(),
             entries: Vec::new(),
@@ -114,19 +114,19 @@ impl<'a> Scan<'a> {
         let jumping = (0..blocks.len()).filter(|&block| blocks[block].successors.len() == 1);
         let jumps = jumping.filter_map(|block| self.jump_from(block)).collect();
 
-        let mut moves = Vec::from_iter(self.stores_at_births());
+        let mut moves = Vec::from_iter(self.stores_at_definitions());
         moves.append(&mut self.moves);
         Outcome { places: self.places, moves, jumps }
     }
 
-    fn stores_at_births(&self) -> impl Iterator<Item = (usize, Move)> {
+    fn stores_at_definitions(&self) -> impl Iterator<Item = (usize, Move)> {
         let stored = self.statuses.iter().enumerate().filter(|(_, status)| status.is_always_stored);
         stored.filter_map(|(index, status)| {
-            let register = status.birthplace?;
+            let register = status.defined_in?;
             let value = VReg::new(index, register.class());
             Some((
-                self.lives.birth(value).before as usize,
-                Move { from: Place::Register(register), to: Place::Stack(value) },
+                self.lives.definition(value).before as usize,
+                Move { from: Storage::Register(register), to: Storage::Stack(value) },
             ))
         })
     }
@@ -136,13 +136,13 @@ impl<'a> Scan<'a> {
     }
 
     /// Moves a value just before the current instruction.
-    pub fn copy(&mut self, from: Place, to: PReg) {
-        self.moves.push((self.at, Move { from, to: Place::Register(to) }));
+    pub fn copy(&mut self, from: Storage, to: PReg) {
+        self.moves.push((self.at, Move { from, to: Storage::Register(to) }));
     }
 
     pub fn free_register(&self, value: VReg, excluded: PRegSet) -> Option<PReg> {
         let free = self.registers(value.class()) & (self.file.occupied() | excluded).invert();
-        self.families.choose(value, free, self.machine.preferred_regs_by_class[value.class() as usize], self.at)
+        self.affinities.choose(value, free, self.machine.preferred_regs_by_class[value.class() as usize], self.at)
     }
 
     /// A free register, or else that of the value which will do without it best after the current instruction.
@@ -163,16 +163,16 @@ impl<'a> Scan<'a> {
         if is_stored || self.statuses[value.vreg()].is_always_stored {
             return;
         }
-        if self.heat_of_birth(value) <= self.heats[self.block] {
+        if self.heat_of_definition(value) <= self.heats[self.block] {
             self.statuses[value.vreg()].is_always_stored = true;
         } else {
-            self.moves.push((self.at, Move { from: Place::Register(register), to: Place::Stack(value) }));
+            self.moves.push((self.at, Move { from: Storage::Register(register), to: Storage::Stack(value) }));
         }
         self.file.put(Resident { is_stored: true, ..resident });
     }
 
-    fn heat_of_birth(&self, value: VReg) -> Heat {
-        self.heats[self.lives.birth(value).block as usize]
+    fn heat_of_definition(&self, value: VReg) -> Heat {
+        self.heats[self.lives.definition(value).block as usize]
     }
 
     /// The first use from this instruction on, in the program's order. `from` never decreases.
@@ -199,7 +199,8 @@ impl<'a> Scan<'a> {
             _ => return UNNEEDED + u64::from(next.map_or(u32::MAX, |it| it.at)),
         };
         let is_stored = self.file.register_of(value).is_some_and(|register| self.file.resident(register).is_stored);
-        let costs_no_store = is_stored || status.is_always_stored || self.heat_of_birth(value) < self.heats[self.block];
+        let costs_no_store =
+            is_stored || status.is_always_stored || self.heat_of_definition(value) < self.heats[self.block];
         let store_factor = if costs_no_store { WITHOUT_STORE } else { 1 };
         distance as u64 * store_factor * if need == Need::Anywhere { WITHOUT_LOAD } else { 1 }
     }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::lives::Lives;
 use super::scan::Outcome;
-use super::{Move, Place};
+use super::{Move, Storage};
 use crate::backend::wide::program::{GENERAL, MASK, Program, VECTOR};
 
 /// Slots are counted in units of [`Program::SPILL_UNIT`].
@@ -36,7 +36,7 @@ impl Slots {
         let mut jumps = Vec::from_iter(&outcome.jumps);
         jumps.sort_by_key(|jump| Reverse(jump.heat));
         for &Move { from, to } in jumps.into_iter().flat_map(|jump| &jump.moves) {
-            if let (Place::Stack(from), Place::Stack(to)) = (from, to) {
+            if let (Storage::Stack(from), Storage::Stack(to)) = (from, to) {
                 merge(&mut webs, [numbers[&from], numbers[&to]], &mut numbers);
             }
         }
@@ -64,10 +64,10 @@ impl Slots {
         self.units
     }
 
-    pub fn locate(&self, place: Place) -> Allocation {
+    pub fn locate(&self, place: Storage) -> Allocation {
         match place {
-            Place::Register(register) => Allocation::reg(register),
-            Place::Stack(value) => at_unit(self.of_values[&value]),
+            Storage::Register(register) => Allocation::reg(register),
+            Storage::Stack(value) => at_unit(self.of_values[&value]),
         }
     }
 
@@ -104,10 +104,8 @@ impl Web {
             let uses = lives.uses(value);
             uses[uses.partition_point(|it| it.block as usize <= block) - 1].at + 1
         };
-        match self.spans.last_entry().filter(|last| *last.get() == start) {
-            Some(mut last) => last.insert(end),
-            None => self.spans.insert(start, end).unwrap_or(end),
-        };
+        let adjoining = self.spans.last_key_value().filter(|&(_, &until)| until == start);
+        self.spans.insert(adjoining.map_or(start, |(&earlier, _)| earlier), end);
     }
 }
 
@@ -116,10 +114,10 @@ fn single_webs(program: &Program, lives: &Lives, outcome: &Outcome) -> (Vec<Web>
     let moves = outcome.moves.iter().map(|(_, it)| it).chain(outcome.jumps.iter().flat_map(|jump| &jump.moves));
     let (mut webs, mut numbers) = (Vec::new(), FxHashMap::default());
     for place in moves.flat_map(|it| [it.from, it.to]) {
-        let Place::Stack(value) = place else { continue };
+        let Storage::Stack(value) = place else { continue };
         numbers.entry(value).or_insert_with(|| {
-            let (mut web, birth) = (Web { values: vec![value], spans: BTreeMap::new() }, lives.birth(value));
-            web.add_span(program, lives, birth.block as usize, birth.before);
+            let (mut web, definition) = (Web { values: vec![value], spans: BTreeMap::new() }, lives.definition(value));
+            web.add_span(program, lives, definition.block as usize, definition.before);
             webs.push(web);
             webs.len() - 1
         });

@@ -1,28 +1,28 @@
-//! Which free register a value gets. A value that ends as a block's parameter, or as an instruction's result, is of one
-//! family with that. No move is needed where a family keeps to one register, so others avoid it between two members.
+//! Which free register a value gets. A value that ends as a block's parameter, or as an instruction's result, is in one
+//! affinity group with that. No move is needed where a group keeps to one register, so others avoid it between two members.
 
 use regalloc2::{OperandKind, PReg, PRegSet, VReg};
 
 use super::lives::{Lives, of_kind, overwritten_operand};
 use crate::backend::wide::program::Program;
 
-pub struct Families {
+pub struct Affinities {
     /// These have an entry for each virtual register.
     heads: Vec<u32>,
     /// The instruction that defines the next member in the program's order, or 0.
-    next_births: Vec<u32>,
+    next_members: Vec<u32>,
     /// Only a head's entry counts.
     registers: Vec<Option<PReg>>,
-    /// For each real register, the instruction at which a family will want it again.
+    /// For each real register, the instruction at which a group will want it again.
     claims: [u32; PReg::NUM_INDEX],
 }
 
-impl Families {
+impl Affinities {
     pub fn new(program: &Program, lives: &Lives) -> Self {
         let heads = heads(program, lives);
-        let (mut next_births, mut earliest) = (vec![0; heads.len()], vec![0; heads.len()]);
+        let (mut next_members, mut earliest) = (vec![0; heads.len()], vec![0; heads.len()]);
         let mut note = |value: VReg, at: usize| {
-            next_births[value.vreg()] = std::mem::replace(&mut earliest[heads[value.vreg()] as usize], at as u32);
+            next_members[value.vreg()] = std::mem::replace(&mut earliest[heads[value.vreg()] as usize], at as u32);
         };
         for block in program.blocks.iter().rev() {
             for at in block.insts.clone().rev() {
@@ -30,7 +30,7 @@ impl Families {
             }
             block.params.iter().for_each(|&param| note(param, block.insts.start));
         }
-        Self { registers: vec![None; heads.len()], heads, next_births, claims: [0; _] }
+        Self { registers: vec![None; heads.len()], heads, next_members, claims: [0; _] }
     }
 
     pub fn register_of(&self, value: VReg) -> Option<PReg> {
@@ -44,18 +44,18 @@ impl Families {
         own.or_else(unclaimed).or_else(|| free.into_iter().max_by_key(claim))
     }
 
-    /// Notes that a value has got a register. The first that a family gets becomes its own.
+    /// Notes that a value has got a register. The first that a group gets becomes its own.
     pub fn note(&mut self, value: VReg, register: PReg) {
         if self.register_of(value).is_none_or(|own| own == register) {
             self.settle(value, register);
         }
     }
 
-    /// Makes a register that of the value's family from now on.
+    /// Makes a register that of the value's group from now on.
     pub fn settle(&mut self, value: VReg, register: PReg) {
         self.registers[self.heads[value.vreg()] as usize] = Some(register);
         let claim = &mut self.claims[register.index()];
-        *claim = self.next_births[value.vreg()].max(*claim);
+        *claim = self.next_members[value.vreg()].max(*claim);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use regalloc2::{PReg, PRegSet, VReg};
 
-use super::Place;
+use super::Storage;
 
 #[derive(Clone, Copy)]
 pub struct Resident {
@@ -12,7 +12,7 @@ pub struct Resident {
     pub is_stored: bool,
 }
 
-pub struct File {
+pub struct RegisterFile {
     holders: [VReg; PReg::NUM_INDEX],
     occupied: PRegSet,
     stored: PRegSet,
@@ -20,7 +20,7 @@ pub struct File {
     registers: Vec<Option<PReg>>,
 }
 
-impl File {
+impl RegisterFile {
     pub fn new(values: usize) -> Self {
         let (occupied, stored) = (PRegSet::empty(), PRegSet::empty());
         Self { holders: [VReg::invalid(); _], occupied, stored, registers: vec![None; values] }
@@ -34,8 +34,8 @@ impl File {
         self.registers[value.vreg()]
     }
 
-    pub fn place_of(&self, value: VReg) -> Place {
-        self.register_of(value).map_or(Place::Stack(value), Place::Register)
+    pub fn storage_of(&self, value: VReg) -> Storage {
+        self.register_of(value).map_or(Storage::Stack(value), Storage::Register)
     }
 
     /// The register must be occupied.
