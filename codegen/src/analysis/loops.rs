@@ -149,3 +149,9 @@ impl Nest {
         self.flow.predecessors(self.loops[this].header)[1]
     }
 }
+
+/// It is quicker to find than the loops themselves.
+pub fn has_loops(function: &Function) -> bool {
+    let flow = Flow::new(function);
+    flow.order.iter().any(|&block| flow.is_header(block))
+}

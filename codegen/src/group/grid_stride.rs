@@ -14,7 +14,7 @@ use ferrocl_ir::{BinaryOp, Block, Builder, CastOp, Condition, Edge, Function, Op
 
 use crate::analysis::bounds::Bounds;
 use crate::analysis::induction::{Induction, Limit};
-use crate::analysis::loops::Loop;
+use crate::analysis::loops::{Loop, has_loops};
 use crate::analysis::spin::may_spin;
 use crate::analysis::{linear_stride, size};
 use crate::edit::clone::Cloner;
@@ -32,6 +32,9 @@ const REACH: u32 = 6;
 const MAX_STRIDE: i64 = 64;
 
 pub fn run(function: &mut Function, facts: Facts) -> bool {
+    if !has_loops(function) {
+        return false;
+    }
     let control = Control::analyse(function, &Sources::of_group(function, Vec::new(), facts));
     let finder = Finder { function, control: &control, bounds: facts.bounds };
     let found: Vec<GridStride> = control.nest.loops.keys().filter_map(|this| finder.grid_stride(this)).collect();

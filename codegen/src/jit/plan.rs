@@ -88,7 +88,7 @@ impl Outlook {
             Some(plan) if may_wait => Self::Settled(Plan { tile: Tile::row(0, plan.tile.columns), ..plan }, None),
             Some(plan) => Self::Settled(variant.fit(plan), None),
             None => match one_register(variant, registers) {
-                None => scalar(Unbundled::Alone),
+                None if registers.lanes() > 1 => scalar(Unbundled::Alone),
                 Some(tile) if inlined == Inlined::MostlyCalls && !may_wait => Self::Calls(tile),
                 _ => Self::Open { has_wide_vectors: has_wide_vectors(kernel, registers) },
             },

@@ -4,10 +4,10 @@
 //! hoist, and the rest no longer wait for the slowest. Each round of a hash is such a chain.
 //!
 //! ```text
-//! f = xor b, c     s = add w, k
-//! s = add a, f     t = add s, a
-//! t = add s, w     f = xor b, c
-//! u = add t, k     u = add t, f
+//! f = xor b, c    f = xor b, c
+//! s = add a, f    s = add k, w
+//! t = add s, w    t = add s, a
+//! u = add t, k    u = add t, f
 //! ```
 
 use cranelift_entity::SecondaryMap;

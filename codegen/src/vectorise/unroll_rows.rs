@@ -14,7 +14,7 @@ use super::control::Control;
 use super::memory::is_shuffled;
 use super::{Sources, likely};
 use crate::analysis::induction::Induction;
-use crate::analysis::loops::Loop;
+use crate::analysis::loops::{Loop, has_loops};
 use crate::analysis::size;
 use crate::analysis::slots::accessed_type;
 use crate::edit::clone::Cloner;
@@ -28,6 +28,9 @@ const ROW_BYTES: u32 = 32;
 const LARGEST_BODY: usize = 1_200;
 
 pub fn run(function: &mut Function, sources: &Sources) -> bool {
+    if !has_loops(function) {
+        return false;
+    }
     let control = Control::analyse(function, sources);
     let likely = likely::analyse(function, &control.nest.flow, &control.shapes);
     let found =
