@@ -24,7 +24,7 @@ fn launch(request: Request, kind: cl_command_type, kernel: cl_kernel, range: Res
     }
     // SAFETY: what a kernel does with its arguments is the application's responsibility. The last launch is this
     // object's own.
-    let command = unsafe { built.launch_after(&mut lock(&kernel.last_launch), &device.inner, &arguments, &range?) }?;
+    let command = unsafe { built.launch_again(&mut lock(&kernel.last_launch), &device.inner, &arguments, &range?) }?;
     drop(arguments);
     request.submit(kind, command)
 }

@@ -73,7 +73,9 @@ impl Kernel {
 
         let mut made_for = variant.clone();
         let mut outcome = generate(&made_for);
-        if let (codegen::Tier::Wide, Err(Failure { error, .. })) = (variant.tier(), &outcome) {
+        if let Err(failure @ Failure { error, .. }) = &outcome
+            && self.may_do_on_vector_tier(variant.tier(), failure)
+        {
             made_for = variant.on_tier(codegen::Tier::Vector);
             let narrower = generate(&made_for);
             if narrower.is_ok() {
@@ -88,6 +90,11 @@ impl Kernel {
             variants.push(variant, code.clone());
         }
         code
+    }
+
+    /// That tier has another back end than `wide`, and on most hosts than `quick`.
+    fn may_do_on_vector_tier(&self, tier: codegen::Tier, failure: &Failure) -> bool {
+        tier == codegen::Tier::Wide || tier == codegen::Tier::Quick && !failure.may_pass && !self.program.is_debugged()
     }
 
     fn plans_from(&self, variant: Variant, first: Executable, compile_time: u64) -> Arc<Plans> {

@@ -5,8 +5,8 @@ use ferrocl_codegen::Footprint;
 /// The fastest tier's compile time in nanoseconds: a fixed part, and a part for each instruction.
 const COMPILE_BASE: u64 = 400_000;
 const COMPILE_PER_INSTRUCTION: u64 = 3_000;
-/// Work that does not depend on a guess at the trips of loops need pay only this, since most kernels are launched again.
-const DOWN_PAYMENT_PER_INSTRUCTION: u64 = 750;
+/// What counts of that where the kernel's work is certain. The next launches, which most kernels have, pay the rest.
+const FIRST_SHARE_PER_INSTRUCTION: u64 = 750;
 /// Instructions of unoptimised IR that the quick tier gets through in a nanosecond.
 const INSTRUCTIONS_PER_NANOSECOND: u64 = 8;
 /// How often a kernel runs each instruction, by the depth of its loops.
@@ -28,7 +28,7 @@ impl Share {
         self.groups <= FEW_GROUPS
     }
 
-    /// Whether it takes longer on the quick tier than the fastest takes to compile.
+    /// Whether its time on the quick tier would pay for compiling the fastest.
     pub(super) fn looks_long(self, footprint: &Footprint) -> bool {
         let depth = u64::from(footprint.loop_depth);
         let straight = footprint.instructions.saturating_mul(self.work_items) / INSTRUCTIONS_PER_NANOSECOND;
@@ -36,7 +36,7 @@ impl Share {
         // Loops are likely to go through the buffers, and the nested ones of a few groups more than once.
         let walked = self.buffer_bytes.saturating_mul(if self.is_stuck_with_its_code() { depth } else { depth.min(1) });
         let price = |each: u64| COMPILE_BASE.saturating_add(footprint.instructions.saturating_mul(each));
-        straight > price(DOWN_PAYMENT_PER_INSTRUCTION)
+        straight > price(FIRST_SHARE_PER_INSTRUCTION)
             || looping.max(walked / BYTES_PER_NANOSECOND) > price(COMPILE_PER_INSTRUCTION)
     }
 }

@@ -45,7 +45,7 @@ impl Kernel {
             if common != fastest
                 && let Ok(plans) = self.code(&common)
             {
-                return Ok(Selection { plans, upgrade: Some(Upgrade::new(self, fastest, self.variants().count())) });
+                return Ok(Selection { plans, upgrade: Some(Upgrade::new(self, fastest, known)) });
             }
         }
         let on_quick = |cause| {

@@ -42,6 +42,17 @@ fn what_the_wide_tier_cannot_take_runs_on_the_vector_tier() {
 }
 
 #[test]
+fn so_does_what_the_quick_tier_cannot() {
+    let kernel = kernel("");
+    let all_but_quick = |variant: &Variant| match variant.tier() {
+        codegen::Tier::Quick => Err(Failure { error: error!(OutOfResources, "no such instruction"), may_pass: false }),
+        _ => kernel.generate(variant, None),
+    };
+    kernel.code_by(&variant(&kernel, codegen::Tier::Quick, 64), all_but_quick).unwrap();
+    assert_eq!(kernel.tier(), Some(Tier::Vector));
+}
+
+#[test]
 fn a_kernel_with_many_shapes_gives_up_only_its_local_size() {
     let kernel = kernel("barrier(CLK_GLOBAL_MEM_FENCE);");
     let shapes = Vec::from_iter((1..=2 * MAX_VARIANTS as u64).map(|rows| fastest(&kernel, 64 * rows)));

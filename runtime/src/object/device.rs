@@ -1,8 +1,8 @@
 //! The device: its settings, its share of the machine, and its threads.
 
 use std::fmt::Display;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
 
 use ferrocl_codegen::{self as codegen, CpuLevel};
 
@@ -21,6 +21,12 @@ pub struct Device {
     /// Which of [`Device::with_siblings`] it is, or is a partition of.
     index: usize,
     units: Arc<ComputeUnits>,
+}
+
+/// Tells a device from others, without keeping its threads alive.
+pub(crate) struct DeviceIdentity {
+    index: usize,
+    units: Weak<ComputeUnits>,
 }
 
 struct Root {
@@ -68,8 +74,12 @@ impl Device {
         &self.units
     }
 
-    pub(crate) fn is(&self, other: &Self) -> bool {
-        self.index == other.index && Arc::ptr_eq(&self.units, &other.units)
+    pub(crate) fn identity(&self) -> DeviceIdentity {
+        DeviceIdentity { index: self.index, units: Arc::downgrade(&self.units) }
+    }
+
+    pub(crate) fn is(&self, DeviceIdentity { index, units }: &DeviceIdentity) -> bool {
+        self.index == *index && Arc::as_ptr(&self.units) == units.as_ptr()
     }
 
     /// Fails unless `owner`, which made the `object`, is this device or one that it shares its memory with.

@@ -264,6 +264,8 @@ impl Arguments {
             (Some(Argument::Bytes(old)), Argument::Bytes(new)) => old == new,
             (Some(Argument::Buffer(old)), Argument::Buffer(new)) => old.is(new),
             (Some(Argument::Local(old)), Argument::Local(new)) => old == new,
+            (Some(Argument::Sampler(old)), Argument::Sampler(new)) => old.bits() == new.bits(),
+            (Some(Argument::NullPointer), Argument::NullPointer) => true,
             _ => false,
         };
         self.changes += u64::from(!is_same);

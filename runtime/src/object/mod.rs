@@ -25,6 +25,7 @@ pub(crate) use code_cache::{CodeCache, ProgramCode};
 pub use compiler_thread::on_compiler_stack;
 pub(crate) use compiler_thread::spawn_compiler;
 pub use device::Device;
+pub(crate) use device::DeviceIdentity;
 pub(crate) use device::Reservation;
 pub use device_queue::DeviceQueue;
 pub(crate) use device_queue::{Enqueuer, KernelMemory, QueueRoom};

@@ -8,14 +8,14 @@ use super::run::Launch;
 use super::setup::Setup;
 use crate::command::Command;
 use crate::error::Result;
-use crate::object::{Arguments, Device, Kernel, Output};
+use crate::object::{Arguments, Device, DeviceIdentity, Kernel, Output};
 
 /// It belongs to one [`Arguments`], and keeps none of their memory alive.
 #[derive(Default)]
 pub struct LastLaunch(Option<Last>);
 
 struct Last {
-    device: Device,
+    device: DeviceIdentity,
     changes: u64,
     range: NdRange,
     setup: Arc<Setup>,
@@ -27,7 +27,7 @@ impl Kernel {
     /// # Safety
     ///
     /// As for that. `last` has been used only with these arguments, and on each device with only one kernel.
-    pub unsafe fn launch_after(
+    pub unsafe fn launch_again(
         &self,
         last: &mut LastLaunch,
         device: &Device,
@@ -37,7 +37,7 @@ impl Kernel {
         let is_repeated = |last: &&Last| {
             last.changes == arguments.changes
                 && last.range == *range
-                && last.device.is(device)
+                && device.is(&last.device)
                 && last.setup.is_current()
         };
         if let Some(Last { setup, .. }) = last.0.as_ref().filter(is_repeated) {
@@ -62,7 +62,7 @@ impl Kernel {
             return unsafe { self.launch(device, arguments, range) };
         }
         let Some(launch) = self.prepare(None, device, arguments, range)? else { return Ok(Command::NOTHING) };
-        let (device, changes, setup) = (device.clone(), arguments.changes, launch.setup.clone());
+        let (device, changes, setup) = (device.identity(), arguments.changes, launch.setup.clone());
         last.0 = Some(Last { device, changes, range: *range, setup });
         Ok(Command::new(launch))
     }

@@ -109,7 +109,7 @@ impl Setup {
         Arc::ptr_eq(self.current_plans().0, &self.plans)
             && (is_brief || self.upgrade.is_none())
             && self.plans.numbered_best().0 == self.first_plan
-            && (self.demand == Demand::Workers || is_brief == self.outlook.is_brief(&self.plans.pace))
+            && (self.plans.best().frame_bytes() > SMALL_FRAME || is_brief == self.outlook.is_brief(&self.plans.pace))
             && self.lane_dimension == self.kernel.lane_dimension()
     }
 }
