@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ferrocl_clc::{Device, Input, Options, Stage};
+use ferrocl_codegen::check::{Instrumented, Probes};
 use ferrocl_codegen::{Argument, Cpu, Explanation, Footprint, NdRange, Tier, Variant, explain};
 use ferrocl_ir::Module;
 
@@ -67,6 +68,22 @@ fn each_compiles_for_aarch64_on_every_tier() {
         }
     }
     assert!(vectorised > 0);
+}
+
+#[test]
+fn a_checked_kernel_has_only_the_code_for_its_images_format() {
+    const RGBA_BYTES: u32 = 8;
+    let path = Path::new("../kernels/benchmarks/image_rotate.cl");
+    let module = build(path);
+    let (kernel, checked) = (&module.kernels[0], Instrumented::new(&module, 0, Probes::default()).unwrap());
+    let unknown = Argument::typical(kernel);
+    let mut known = unknown.clone();
+    known[1] = Argument::Image { descriptor: 0, format: RGBA_BYTES, extent: unknown[1].extent().unwrap() };
+    let [known, unknown] = [known, unknown].map(|arguments| {
+        let variant = Variant::new(Tier::Vector, &Footprint::of(&module, kernel).unwrap(), &range(path), &arguments);
+        checked.compile(&variant, Cpu::host()).unwrap().addresses().unwrap().len()
+    });
+    assert!(3 * known < unknown, "{known} bytes with the format, and {unknown} without");
 }
 
 /// A change in how a kernel is vectorised shows as a change to this snapshot.

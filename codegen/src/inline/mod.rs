@@ -81,18 +81,20 @@ impl<'a> Inliner<'a> {
         let is_inlined = match body.inlining {
             _ if node.must_inline => true,
             Inlining::Never => false,
-            _ => node.call_sites <= 1 || self.affords(self.expanded_size(body), copies),
+            _ => node.call_sites <= 1 || self.affords(body, copies),
         };
         self.inlined.extend(is_inlined.then_some(id));
     }
 
     /// Takes what a large function's copies cost from the budget.
-    fn affords(&mut self, size: usize, copies: usize) -> bool {
+    fn affords(&mut self, body: &Function, copies: usize) -> bool {
+        let size = self.expanded_size(body);
         if size <= if self.variant.is_hot() { SMALL_WHEN_HOT } else { SMALL_WHEN_QUICK } {
             return true;
         }
         let repeated = size.saturating_mul(copies - 1);
-        let fits = self.may_bundle() && repeated <= self.budget.min(MAX_REPEATED_OF_ONE);
+        let fits =
+            (self.may_bundle() || self.may_learn_formats(body)) && repeated <= self.budget.min(MAX_REPEATED_OF_ONE);
         self.budget -= if fits { repeated } else { 0 };
         fits
     }
@@ -108,6 +110,11 @@ impl<'a> Inliner<'a> {
 
     fn may_bundle(&self) -> bool {
         self.variant.is_hot() && !self.variant.is_checked
+    }
+
+    /// The library's functions for images shrink to a fraction once they are inlined, and so know their formats.
+    fn may_learn_formats(&self, body: &Function) -> bool {
+        self.variant.is_hot() && body.span.line == 0 && self.variant.arguments.iter().any(|it| it.bits.is_some())
     }
 
     pub fn outcome(&self, kernel: &Function) -> Inlined {
