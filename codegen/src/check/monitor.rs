@@ -50,6 +50,8 @@ pub struct State {
     pub fuel: i64,
     /// Once this is not zero, each work-item returns as soon as it can.
     pub is_stopped: u64,
+    /// While this is zero, a read whose sampler allows any coordinates does not call [`Monitor::texel`].
+    pub follows_samples: u64,
 }
 
 /// The runtime's side of a checked run. `site` indexes [`super::Instrumented::sites`]. Nothing here may panic.
@@ -157,6 +159,11 @@ impl<M: Monitor> Watch<M> {
             Serve: serve(request: u64, first: u64, second: u64, frame: usize) -> i64,
             Print: print(format: u64, arguments: u64, bytes: u64, frame: usize) -> i32,
         }
-        Self { state: State { local_id: 0, context: 0, fuel: 0, is_stopped: 0 }, hooks, monitor }
+        Self { state: State { local_id: 0, context: 0, fuel: 0, is_stopped: 0, follows_samples: 1 }, hooks, monitor }
+    }
+
+    /// From now on, the monitor learns only of those reads of images that may be out of bounds.
+    pub fn ignore_samples(&mut self) {
+        self.state.follows_samples = 0;
     }
 }

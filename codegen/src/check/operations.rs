@@ -1,11 +1,13 @@
 //! Checks on what is not a plain access to memory: arithmetic, barriers, copies, sub-groups, images and `printf`.
 
+use std::mem::offset_of;
+
 use ferrocl_ir::{
-    Args, BinaryOp, CastOp, Combiner, Condition, Fences, ImageKind, Note, Op, Scalar, SubGroupOp, TexelAccess, Type,
-    UnaryOp, Value, ValueData,
+    Args, BinaryOp, CastOp, Combiner, Condition, Edge, Fences, ImageKind, Note, Op, Scalar, SubGroupOp, TexelAccess,
+    Type, UnaryOp, Value, ValueData,
 };
 
-use super::monitor::Hook;
+use super::monitor::{Hook, State};
 use super::poison::poison_type;
 use super::probe::Probe;
 use super::site::{Purpose, SiteKind, Texel};
@@ -59,12 +61,26 @@ impl Probe<'_> {
         [image, sampler, coordinates]: [Value; 3],
         colour: Option<Value>,
     ) -> Value {
+        let mode = self.binary_with(BinaryOp::And, sampler, ADDRESSING_MODE);
+        let mut is_wanted = self.compare_with(Condition::Eq, mode, 0);
+        if texel.access == TexelAccess::Sample && (self.plan.probes.accesses || self.plan.probes.unwritten) {
+            let flag = self.read_state(offset_of!(State, follows_samples));
+            let is_followed = self.any_set(flag);
+            is_wanted = self.binary(BinaryOp::Or, is_wanted, is_followed);
+        }
+        let (wanted, after, no) = (self.add_block(), self.add_block(), self.word(0));
+        self.branch(is_wanted, wanted, Edge::new(after, &[no]));
+
+        self.switch_to(wanted);
         let (site, staged) = (self.site(SiteKind::Texel(texel)), self.stage(coordinates));
         if let Some(colour) = colour {
             let after_coordinates = self.offset(staged, 16);
             self.store(after_coordinates, colour);
         }
-        self.ask(Hook::Texel, &[site, image, sampler, staged], Type::I64)
+        let answer = self.ask(Hook::Texel, &[site, image, sampler, staged], Type::I64);
+        self.jump(Edge::new(after, &[answer]));
+        self.switch_to(after);
+        self.function.add_param(after, Type::I64)
     }
 }
 
@@ -139,16 +155,10 @@ impl Translator<'_> {
         let texel = Texel { kind, access, is_float: self.probe.ty(values[position]).scalar.is_float() };
         let (operands, colour) =
             ([values[0], sampler, values[position]], (access == TexelAccess::Write).then(|| values[2]));
-        let (probes, mut is_unwritten) = (self.probe.plan.probes, None);
-        if access == TexelAccess::Block {
-            // It counts in bytes, and may leave the image.
-        } else if probes.accesses || probes.unwritten {
-            is_unwritten = Some(self.probe.announce_texel(texel, operands, colour));
-        } else if probes.bounds {
-            let mode = self.probe.binary_with(BinaryOp::And, sampler, ADDRESSING_MODE);
-            let must_be_inside = self.probe.compare_with(Condition::Eq, mode, 0);
-            self.probe.when(must_be_inside, |probe| _ = probe.announce_texel(texel, operands, colour));
-        }
+        let probes = self.probe.plan.probes;
+        // A block counts in bytes, and may leave the image.
+        let is_checked = access != TexelAccess::Block && (probes.bounds || probes.accesses || probes.unwritten);
+        let is_unwritten = is_checked.then(|| self.probe.announce_texel(texel, operands, colour));
         let value = self.probe.emit(op.clone(), &values, ty);
         let Some(is_unwritten) = is_unwritten.filter(|_| probes.unwritten && ty != Type::VOID) else {
             return self.clean(value);

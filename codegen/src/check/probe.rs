@@ -76,7 +76,7 @@ impl Probe<'_> {
     }
 
     /// Other work-items change the state, so no pass may take a field to be the same for all of them.
-    fn read_state(&mut self, offset: usize) -> Value {
+    pub fn read_state(&mut self, offset: usize) -> Value {
         let field = self.in_watch(offset);
         self.emit(Op::Load { volatile: true }, &[field], Type::I64)
     }

@@ -86,6 +86,7 @@ impl Order {
 impl Queue {
     pub fn new(device: &Device, mode: QueueMode) -> Self {
         let hooks = device.hooks();
+        hooks.sanitizer.iter().for_each(|sanitizer| sanitizer.add_queue(mode.out_of_order));
         Self {
             device: device.clone(),
             origin: device.origin(hooks.shuffler.clone().map(|shuffler| shuffler as Arc<dyn Policy>)),
@@ -103,6 +104,9 @@ impl Queue {
     }
 
     pub fn set_mode(&self, mode: QueueMode) {
+        if let Some(sanitizer) = self.device.hooks().sanitizer.as_ref().filter(|_| mode.out_of_order) {
+            sanitizer.add_queue(true);
+        }
         lock(&self.order).mode = mode;
     }
 

@@ -68,6 +68,9 @@ pub(crate) trait Sanitizer: Send + Sync {
     /// For a new allocation, if anything is to be kept of it.
     fn shadow(&self, addresses: Range<usize>, contents: Contents) -> Result<Option<Arc<dyn Shadow>>>;
 
+    /// A queue has been made, or has been put out of order.
+    fn add_queue(&self, is_out_of_order: bool);
+
     /// For a command that is being enqueued, if its order with others matters.
     fn observe(self: Arc<Self>, operation: Option<Arc<dyn Operation>>) -> Option<Arc<dyn Observer>>;
 

@@ -2,6 +2,7 @@
 
 use ferrocl_ir::ImageKind;
 use half::f16;
+use smallvec::SmallVec;
 
 use crate::config::Limits;
 use crate::error::{Result, ensure, error};
@@ -194,7 +195,7 @@ impl Format {
     }
 
     /// The element that stores an RGBA color, given as the bits of four `float`s, `int`s or `uint`s.
-    pub fn encode(self, mut color: [u32; 4]) -> Vec<u8> {
+    pub fn encode(self, mut color: [u32; 4]) -> SmallVec<[u8; 16]> {
         if self.order != self.order.linear() {
             color[..ALPHA].iter_mut().for_each(|bits| *bits = to_srgb(f32::from_bits(*bits)).to_bits());
         }

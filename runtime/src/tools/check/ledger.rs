@@ -67,6 +67,12 @@ impl Ledger {
         Some(self.marks.as_ref()?.start().wrapping_add(self.offset_of(addresses.start)))
     }
 
+    pub(super) fn is_written(&self, addresses: Range<usize>) -> bool {
+        let Some(marks) = self.marks(addresses.clone()) else { return true };
+        // SAFETY: there is a mark for each address, and no reference to any.
+        (0..addresses.len()).fold(WRITTEN, |all, index| all & unsafe { marks.add(index).read() }) == WRITTEN
+    }
+
     /// A mapping of any of these bytes, and one for writing if there is a choice.
     pub(super) fn mapping_of(&self, addresses: Range<usize>) -> Option<Mapping> {
         let overlaps = |mapping: &&Mapping| mapping.start < addresses.end && addresses.start < mapping.end;

@@ -16,6 +16,7 @@ mod suppressions;
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use commands::{Moment, Touch};
@@ -36,6 +37,9 @@ pub(crate) struct Checker {
     checks: Checks,
     timeout: Option<Duration>,
     reporter: Reporter,
+    has_queue: AtomicBool,
+    /// There has been more than one queue, or one that is out of order.
+    allows_unordered_commands: AtomicBool,
 }
 
 impl Checker {
@@ -43,13 +47,25 @@ impl Checker {
     pub fn new(config: &Config) -> Option<Self> {
         let Config { checks, timeout, .. } = *config;
         let is_wanted = checks != Checks::NONE || timeout.is_some() || config.coverage.is_some();
-        is_wanted.then(|| Self { checks, timeout, reporter: Reporter::new(config) })
+        let (has_queue, allows_unordered_commands) = Default::default();
+        is_wanted.then(|| Self {
+            checks,
+            timeout,
+            reporter: Reporter::new(config),
+            has_queue,
+            allows_unordered_commands,
+        })
     }
 }
 
 impl Sanitizer for Checker {
     fn shadow(&self, addresses: Range<usize>, contents: Contents) -> Result<Option<Arc<dyn Shadow>>> {
         Ok(Ledger::new(self.checks, addresses, contents)?.map(|ledger| Arc::new(ledger) as _))
+    }
+
+    fn add_queue(&self, is_out_of_order: bool) {
+        let is_another = self.has_queue.swap(true, Ordering::Relaxed);
+        self.allows_unordered_commands.fetch_or(is_another || is_out_of_order, Ordering::Relaxed);
     }
 
     fn observe(self: Arc<Self>, operation: Option<Arc<dyn Operation>>) -> Option<Arc<dyn Observer>> {

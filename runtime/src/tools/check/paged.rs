@@ -10,14 +10,19 @@ type Chapter<T> = [Option<Box<[T; PAGE]>>; CHAPTER];
 pub(super) struct Paged<T>(Vec<Option<Box<Chapter<T>>>>);
 
 impl<T: Copy + Default> Paged<T> {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: usize) -> T {
-        let chapter = self.0.get(index / PAGE / CHAPTER).and_then(Option::as_deref);
-        let page = chapter.and_then(|chapter| chapter[index / PAGE % CHAPTER].as_deref());
-        page.map_or_else(T::default, |page| page[index % PAGE])
+        self.find(index).unwrap_or_default()
     }
 
-    #[inline]
+    /// `None` if nothing near it has been written to.
+    #[inline(always)]
+    pub fn find(&self, index: usize) -> Option<T> {
+        let chapter = self.0.get(index / PAGE / CHAPTER)?.as_deref()?;
+        Some(chapter[index / PAGE % CHAPTER].as_deref()?[index % PAGE])
+    }
+
+    #[inline(always)]
     pub fn get_mut(&mut self, index: usize) -> &mut T {
         let number = index / PAGE / CHAPTER;
         if number >= self.0.len() {
@@ -40,6 +45,7 @@ impl<T: Copy + Default> Paged<T> {
 }
 
 #[cold]
+#[inline(never)]
 fn blank<T: Default, const LENGTH: usize>() -> Box<[T; LENGTH]> {
     Box::new(std::array::from_fn(|_| T::default()))
 }

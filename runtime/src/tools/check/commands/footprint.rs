@@ -46,7 +46,7 @@ impl fmt::Display for Use {
 pub(in crate::tools::check) struct Footprint([Paged<u64>; Use::ALL.len()]);
 
 impl Footprint {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, how: Use, Range { mut start, end }: Range<usize>) {
         while start < end {
             let count = (end - start).min(WORD - start % WORD);

@@ -27,6 +27,8 @@ use crate::tools::check::ledger::{Mapping, WRITTEN};
 /// A fault that has happened this often is reported at once: a skipped read may have left the kernel in an endless
 /// loop.
 const MAX_COUNTED: u64 = 100_000_000;
+/// Going through this many marks takes less time than following one read of a texel.
+const MARKS_PER_SAMPLE: u64 = 64;
 
 pub(super) struct Inspector<'a> {
     inspection: &'a Inspection,
@@ -77,6 +79,24 @@ impl<'a> Inspector<'a> {
     pub fn watches(&self, object: usize) -> bool {
         let has_races = |(races, touches): &(Races, Touches)| races.watches(object) || touches.watches(object);
         self.mappings[object].is_some() || self.races.as_ref().is_some_and(has_races)
+    }
+
+    /// Whether no read through a sampler that allows any coordinates can be at fault, wherever it lands.
+    pub fn are_samples_harmless(&self) -> bool {
+        let Inspection { bindings, kernel, range, may_have_rivals, .. } = self.inspection;
+        let work_items = range.global_size.iter().product::<u64>();
+        let is_sampled = |image: &&Image| {
+            kernel.signature().parameters[image.argument].access() == Some(ferrocl_ir::Access::ReadOnly)
+        };
+        let is_settled = |&Image { object, .. }: &Image| {
+            let memory = bindings.objects[object].memory().expect("an image has memory");
+            let is_worth_a_look = memory.size() as u64 / MARKS_PER_SAMPLE <= work_items;
+            let is_written = || is_worth_a_look && memory.ledger().is_some_and(|it| it.is_written(memory.addresses()));
+            self.mappings[object].is_none()
+                && !self.races.as_ref().is_some_and(|(races, _)| races.watches(object))
+                && (self.table[object].marks_mask == 0 || is_written())
+        };
+        !may_have_rivals && bindings.images.iter().filter(is_sampled).all(is_settled)
     }
 
     fn visit(&self, state: &State, site: usize) -> Visit {
@@ -131,7 +151,10 @@ impl<'a> Inspector<'a> {
         }
         let Some((races, touches)) = &mut self.races else { return };
         let offsets = offset as usize..(offset + access.bytes) as usize;
-        touches.add(site, access.mode, object, offsets.clone());
+        touches.add(site, object, offsets.clone());
+        if !races.watches(object) {
+            return;
+        }
         let address = self.table[object].base + offsets.start;
         // SAFETY: the code has found the access to fit its object, and `stored` to hold as many bytes.
         let [old, new] = [address, stored].map(|start| move |index| unsafe { byte_or_zero(start, index) });
@@ -153,7 +176,8 @@ impl<'a> Inspector<'a> {
 
     /// Follows an access to one texel as one to a buffer. Says whether it reads what has never been written.
     fn access_texel(&mut self, state: &State, site: usize, image: &Image, offset: usize, colour: [u32; 4]) -> bool {
-        let (object, access) = (image.object, self.inspection.access_to(site, image.object));
+        let (object, bytes) = (image.object, image.layout.format().element_size() as u64);
+        let access = Access { bytes, ..self.inspection.access_at(site) };
         let Extent { marks, marks_mask, is_watched, .. } = self.table[object];
         if is_watched != 0 {
             let stored = access.mode.writes().then(|| image.layout.format().encode(colour));

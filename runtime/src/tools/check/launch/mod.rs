@@ -16,6 +16,7 @@ mod touches;
 mod watcher;
 mod wording;
 
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use ferrocl_codegen::check::{Access, Instrumented, Mode, Probes, SiteKind};
@@ -82,6 +83,8 @@ pub(crate) struct Inspection {
     range: NdRange,
     visible_local_size: Option<[usize; 3]>,
     test: Option<Test>,
+    /// Other commands may have no order with it, as far as could be told when it was enqueued.
+    may_have_rivals: bool,
     /// The launch as it began, in case it has a finding.
     recording: Option<Recording>,
     bindings: Bindings,
@@ -105,7 +108,10 @@ impl Inspection {
     ) -> Result<Self> {
         let code = kernel.instrumented(&checker)?.clone();
         let may_capture = kernel.device().config().capture.at_findings;
+        let is_of_family = kernel.enqueues() || kernel.signature().block.is_some();
+        let may_be_unordered = is_of_family || checker.allows_unordered_commands.load(Ordering::Relaxed);
         Ok(Self {
+            may_have_rivals: checker.checks.race && may_be_unordered,
             recording: may_capture.then(|| Recording::new(kernel, arguments, shape)),
             bindings: Bindings::new(kernel, &code, arguments, bound)?,
             checker,
@@ -138,6 +144,7 @@ impl Inspection {
         &self.code.sites[site].kind
     }
 
+    #[inline(always)]
     fn access_at(&self, site: usize) -> Access {
         match *self.kind_of(site) {
             SiteKind::Access(access) => access,

@@ -54,14 +54,20 @@ struct Witnesses {
 }
 
 impl Witnesses {
-    #[inline]
-    fn of_others(&self, grain: usize, clock: &Clock) -> Stamp {
-        let chief = self.chief.get(grain);
-        if clock.is_mine(chief) { self.deputy.get(grain) } else { chief }
+    #[inline(always)]
+    fn of_others(&self, grain: usize, clock: &Clock) -> Option<Stamp> {
+        let chief = self.chief.find(grain)?;
+        if clock.is_mine(chief) { self.deputy.find(grain) } else { Some(chief) }
+    }
+
+    /// Another work-item's access that nothing orders with the present one.
+    #[inline(always)]
+    fn unordered(&self, grain: usize, clock: &Clock, scope: Scope) -> Option<Stamp> {
+        clock.unordered(self.of_others(grain, clock)?, scope)
     }
 
     /// Gives the chief, having made the access either that or its deputy.
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, grain: usize, now: Stamp, clock: &Clock, scope: Scope) -> &mut Stamp {
         let chief = self.chief.get_mut(grain);
         *if clock.follows(*chief, scope) { &mut *chief } else { self.deputy.get_mut(grain) } = now;
@@ -103,6 +109,7 @@ impl Clock {
         (work_item.wrapping_sub(self.first_of_group) / self.sub_group_size) as usize
     }
 
+    #[inline(never)]
     fn is_fenced_in_sub_group(&self, stamp: Stamp, scope: Scope) -> bool {
         let own = self.sub_group_of(self.work_item);
         self.fenced_in_sub_group.get(own).is_some_and(|fenced| stamp.time < fenced[scope as usize])
@@ -114,6 +121,7 @@ impl Clock {
     }
 
     /// Whether an earlier access is certain to happen before the present one on every device.
+    #[inline(always)]
     fn follows(&self, stamp: Stamp, scope: Scope) -> bool {
         if stamp.time < self.acquired[Scope::Global as usize] {
             return true;
@@ -124,9 +132,10 @@ impl Clock {
         }
         self.is_mine(stamp)
             || stamp.time < self.fenced[scope as usize].max(self.acquired[Scope::Local as usize])
-            || self.is_fenced_in_sub_group(stamp, scope)
+            || !self.fenced_in_sub_group.is_empty() && self.is_fenced_in_sub_group(stamp, scope)
     }
 
+    #[inline(always)]
     fn unordered(&self, stamp: Stamp, scope: Scope) -> Option<Stamp> {
         (!self.follows(stamp, scope)).then_some(stamp)
     }
@@ -175,6 +184,7 @@ impl<'a> Races<'a> {
         Self { inspection, clock: Clock::default(), shadows, places }
     }
 
+    #[inline]
     pub fn watches(&self, object: usize) -> bool {
         self.places[object].is_some()
     }
@@ -239,7 +249,7 @@ impl<'a> Races<'a> {
 
     /// Records an access, and gives an earlier one that it races with. `is_unchanged` says whether a write leaves a
     /// part of its bytes as they are.
-    #[inline]
+    #[inline(always)]
     pub fn access(
         &mut self,
         local_id: u64,
@@ -268,7 +278,7 @@ impl<'a> Races<'a> {
         rival.map(|stamp| self.identify(stamp))
     }
 
-    #[inline]
+    #[inline(always)]
     fn access_grain(
         &mut self,
         site: usize,
@@ -279,36 +289,35 @@ impl<'a> Races<'a> {
     ) -> Option<Stamp> {
         let (clock, &mut Shadow { scope, ref mut stamps, .. }) = (&mut self.clock, &mut self.shadows[shadow]);
         let Stamps { writes, updates, reads } = stamps;
-        let open = |witnesses: &Witnesses| clock.unordered(witnesses.of_others(grain, clock), scope);
-        let (write, update) = (writes.chief.get(grain), updates.of_others(grain, clock));
-        let (open_write, open_update) = (clock.unordered(write, scope), clock.unordered(update, scope));
         let mode_of = |stamp: Stamp| self.inspection.access_at(stamp.site as usize).mode;
-
         let now = Stamp { time: clock.now, work_item: clock.work_item, site: site as u32 };
-        let rival = match mode {
-            Mode::Read | Mode::VolatileRead => {
-                reads.add(grain, now, clock, scope);
-                open_write.or_else(|| open_update.filter(|&update| !is_tolerated(mode_of(update), mode)))
+        if mode == Mode::Write {
+            let chief = writes.chief.get_mut(grain);
+            let (write, is_mine) = (*chief, clock.is_mine(*chief));
+            *chief = now;
+            let open_write = clock.unordered(write, scope);
+            let mut rival = if is_mine { clock.unordered(writes.deputy.get(grain), scope) } else { open_write };
+            rival = rival.or(updates.unordered(grain, clock, scope)).or(reads.unordered(grain, clock, scope));
+            if let Some(write) = open_write {
+                *writes.deputy.get_mut(grain) = write;
             }
-            Mode::Write => {
-                let rival = open(writes).or(open_update).or_else(|| open(reads));
-                *writes.chief.get_mut(grain) = now;
-                if let Some(write) = open_write {
-                    *writes.deputy.get_mut(grain) = write;
-                }
-                // What races with a write that repeats another has been found with that one.
-                let may_repeat = open_write.is_some() || clock.is_mine(write);
-                if rival.is_some() && may_repeat && is_unchanged() { None } else { rival }
-            }
-            Mode::Atomic { .. } => {
-                updates.add(grain, now, clock, scope).time = now.time;
-                open_write.or_else(|| open(reads).filter(|&read| !is_tolerated(mode, mode_of(read))))
-            }
+            // What races with a write that repeats another has been found with that one.
+            return rival.filter(|_| !((open_write.is_some() || is_mine) && is_unchanged()));
+        }
+
+        let open_write = writes.chief.find(grain).and_then(|write| clock.unordered(write, scope));
+        let update = updates.of_others(grain, clock);
+        let rival = if mode.writes() {
+            updates.add(grain, now, clock, scope).time = now.time;
+            reads.unordered(grain, clock, scope).filter(|&read| !is_tolerated(mode, mode_of(read)))
+        } else {
+            reads.add(grain, now, clock, scope);
+            update.filter(|&update| !clock.follows(update, scope) && !is_tolerated(mode_of(update), mode))
         };
-        if mode.acquires() && !clock.is_mine(update) {
+        if let Some(update) = update.filter(|&update| mode.acquires() && !clock.is_mine(update)) {
             clock.acquire(update, scope);
         }
-        rival
+        open_write.or(rival)
     }
 
     #[cold]

@@ -23,6 +23,7 @@ pub(super) struct Watcher<'a> {
     local_marks: Vec<u8>,
     /// The marks that an object without any reads, and those that it writes.
     spare_marks: [Vec<u8>; 2],
+    has_run_a_group: bool,
 }
 
 impl<'a> Watcher<'a> {
@@ -35,6 +36,7 @@ impl<'a> Watcher<'a> {
             local: None,
             local_marks: marks(inspection.bindings.local_bytes),
             spare_marks: [(); 2].map(|()| marks(inspection.code.largest_access as usize)),
+            has_run_a_group: false,
         })
     }
 
@@ -97,6 +99,10 @@ impl GroupRunner for Watcher<'_> {
                 return Err(error.clone());
             }
             self.watch.monitor.end_group();
+            // The first group's reads are there to be compared with the commands of a queue that is yet to be made.
+            if !std::mem::replace(&mut self.has_run_a_group, true) && self.watch.monitor.are_samples_harmless() {
+                self.watch.ignore_samples();
+            }
         }
         Ok(())
     }
