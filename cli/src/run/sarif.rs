@@ -10,6 +10,9 @@ use serde_json::{Value, json};
 
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
+/// What stands for a file in a finding that no kernel has a part in. A code host may refuse a result without one.
+const HOST: &str = "<host>";
+
 /// `gap` is why the findings may not be all.
 pub fn write(records: &[Record], gap: Option<&str>) -> Vec<u8> {
     let kinds = BTreeSet::from_iter(records.iter().map(|record| record.finding.kind));
@@ -25,11 +28,13 @@ pub fn write(records: &[Record], gap: Option<&str>) -> Vec<u8> {
 
 fn result(Record { finding, is_accepted, .. }: &Record) -> Value {
     let places = || std::iter::once(&finding.place).chain(&finding.other).filter(|place| place.file.is_some());
+    // Code hosts do not show properties.
+    let test = finding.test.as_ref().map(|test| format!(" (test: {test})")).unwrap_or_default();
     json!({
         "ruleId": finding.kind,
         "level": "error",
-        "message": message(&finding.message),
-        "locations": Vec::from_iter(place(&finding.place)),
+        "message": message(&(finding.message.clone() + &test)),
+        "locations": [place(&finding.place).unwrap_or_else(|| location(HOST, [0, 0], None))],
         "relatedLocations": Vec::from_iter(finding.other.as_ref().and_then(place)),
         "stacks": Vec::from_iter(places().filter(|place| !place.trace.is_empty()).enumerate().map(stack)),
         "occurrenceCount": finding.count,
@@ -39,6 +44,7 @@ fn result(Record { finding, is_accepted, .. }: &Record) -> Value {
             "launch": finding.launch,
             "test": finding.test,
             "process": finding.process,
+            "capture": finding.capture,
         },
     })
 }
@@ -64,7 +70,11 @@ fn location(file: &str, [line, column]: [u32; 2], excerpt: Option<&str>) -> Valu
     let mut physical = json!({ "artifactLocation": { "uri": uri(Path::new(file)) } });
     // SPIR-V need not have lines.
     if line > 0 {
-        physical["region"] = json!({ "startLine": line, "startColumn": column.max(1) });
+        physical["region"] = json!({ "startLine": line });
+        // Our columns count bytes, and the format's count characters.
+        if excerpt.is_none_or(str::is_ascii) {
+            physical["region"]["startColumn"] = column.max(1).into();
+        }
         if let Some(excerpt) = excerpt {
             physical["contextRegion"] = json!({ "startLine": line, "snippet": { "text": excerpt } });
         }
@@ -87,11 +97,31 @@ fn message(text: &str) -> Value {
 
 #[cfg(test)]
 mod tests {
+    use ferrocl_runtime::{Finding, Kind, Suppressions};
+
     use super::*;
 
     #[test]
     fn names_become_neither_links_nor_other_addresses() {
         assert_eq!(message(r"\[a](http://b) {0}")["text"], r"\\\[a\](http://b) {{0}}");
         assert_eq!(uri(Path::new("http://a b#c.cl")), "http%3A//a%20b%23c.cl");
+    }
+
+    #[test]
+    fn a_column_is_given_only_where_bytes_are_characters() {
+        let region = |excerpt| location("a.cl", [2, 9], Some(excerpt))["physicalLocation"]["region"].clone();
+        assert_eq!(region("/* u */ x[1]"), json!({ "startLine": 2, "startColumn": 9 }));
+        assert_eq!(region("/* ü */ x[1]"), json!({ "startLine": 2 }));
+    }
+
+    #[test]
+    fn a_finding_of_the_hosts_has_a_location_and_names_its_test() {
+        let leak = Finding::new(Kind::Leak, SourceLocation::default(), "held".into());
+        let result = result(&Record::new(Finding { test: Some("a[0]".into()), ..leak }, &Suppressions::default()));
+        assert_eq!(
+            result["locations"],
+            json!([{ "physicalLocation": { "artifactLocation": { "uri": "%3Chost%3E" } } }])
+        );
+        assert_eq!(result["message"]["text"], r"held (test: a\[0\])");
     }
 }
