@@ -10,6 +10,7 @@ import json
 import os
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,7 @@ class Checker:
         self.lines: list[str] = []
         self.bytes_read = 0
         self.has_checked = False
+        self.attempts: Counter[str] = Counter()
         # The findings of launches that no test enqueued, or that ended after their test.
         self.strays: list[str] = []
         self.environment = pytest.MonkeyPatch()
@@ -52,6 +54,14 @@ class Checker:
         self.environment.setenv(REPORT, str(self.report))
         config.add_cleanup(self.environment.undo)
         config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+    def name_of(self, item: pytest.Item) -> str:
+        """The test's id, in characters that the environment can hold.
+
+        The driver reports a fault once for each name, so a test that is run again needs another to fail again.
+        """
+        name, attempt = item.nodeid.replace("\0", r"\0"), self.attempts[item.nodeid]
+        return name.encode(errors="backslashreplace").decode() + (f" (attempt {attempt})" if attempt > 1 else "")
 
     def new_findings_of(self, test: str | None) -> list[str]:
         if not self.report.exists():
@@ -72,11 +82,14 @@ class Checker:
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
         accepted = [json.dumps(marker.kwargs, default=str) for marker in item.iter_markers(MARKER)]
         with pytest.MonkeyPatch.context() as environment:
-            environment.setenv("FERROCL_TEST", name_of(item))
+            environment.setenv("FERROCL_TEST", self.name_of(item))
             environment.setenv("FERROCL_TEST_ACCEPTS", "\n".join(accepted))
             yield
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        self.attempts[item.nodeid] += 1
+        os.environ["FERROCL_TEST"] = self.name_of(item)
         for marker in item.iter_markers(MARKER):
             if marker.args or not marker.kwargs or not set(marker.kwargs) <= set(MARKER_KEYS):
                 pytest.fail(f"{MARKER} takes one or more of the keywords {', '.join(MARKER_KEYS)}", pytrace=False)
@@ -84,7 +97,7 @@ class Checker:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
         report = (yield).get_result()
-        text = "\n\n".join(self.new_findings_of(name_of(item)))
+        text = "\n\n".join(self.new_findings_of(self.name_of(item)))
         if text and report.failed:
             report.sections.append(("FerroCL's findings", text))
         elif text:
@@ -119,8 +132,3 @@ class Checker:
         if self.strays:
             terminalreporter.section("FerroCL, outside the tests", red=True)
             terminalreporter.line("\n\n".join(self.strays))
-
-
-def name_of(item: pytest.Item) -> str:
-    """The test's id, in characters that the environment can hold."""
-    return item.nodeid.replace("\0", r"\0").encode(errors="backslashreplace").decode()

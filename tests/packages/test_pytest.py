@@ -77,6 +77,11 @@ def test_a_finding_outside_the_tests_fails_the_session(workers: int, environment
     assert "bounds: read of 4 bytes" in output.partition("outside the tests")[2]
 
 
+def test_a_guilty_test_fails_each_time_that_it_is_run(environment: Path, tmp_path: Path) -> None:
+    output = failing(environment, tmp_path, "--keep-duplicates", "test_suite.py", "test_suite.py", "-k", "again")
+    assert "2 failed" in output and "test_guilty_again (attempt 2)" in output
+
+
 def test_a_session_that_checks_nothing_fails(environment: Path, tmp_path: Path) -> None:
     assert "no kernel ran on FerroCL" in failing(environment, tmp_path, "-k", "idle")
 
