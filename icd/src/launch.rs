@@ -46,7 +46,11 @@ pub(crate) fn native(request: Request, kernel: NativeKernel, buffers: List<cl_me
     let buffers = buffers.optional("list of memory objects", ErrorCode::InvalidValue)?;
     let buffers = buffers.iter().map(memory).collect::<Result<Vec<_>>>()?;
     buffers.iter().flatten().for_each(runtime::Memory::count_as_written);
-    request.submit(CL_COMMAND_NATIVE_KERNEL, Command::native(move || kernel.call(&buffers)))
+    let call = move || {
+        let _loans = Vec::from_iter(buffers.iter().flatten().filter_map(runtime::Memory::lend));
+        kernel.call(&buffers);
+    };
+    request.submit(CL_COMMAND_NATIVE_KERNEL, Command::native(call))
 }
 
 pub(crate) fn suggest_local_size(

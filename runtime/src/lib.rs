@@ -35,8 +35,8 @@ pub use ferrocl_codegen::Explanation;
 pub use ferrocl_ir::{Access, Parameter, ParameterKind, Space};
 pub use object::{
     AddressKind, Addressing, Argument, Arguments, Built, CoveredFunction, Destructors, Device, DeviceQueue, Filter,
-    Format, Image, ImageKind, Kernel, Layout, Memory, Pipe, Pitches, Program, ProgramKind, Region, Rights, Sampler,
-    Spirv, on_compiler_stack,
+    Format, Image, ImageKind, Kernel, Layout, Loan, Memory, Pipe, Pitches, Program, ProgramKind, Region, Rights,
+    Sampler, Spirv, on_compiler_stack,
 };
 pub use os::topology::AffinityDomain;
 pub use os::{ForkSafeLock, OnceBox, ProcessLocal, lock, now, print_error, with_default_float_environment};

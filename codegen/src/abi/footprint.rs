@@ -23,6 +23,8 @@ pub struct Footprint {
     pub synchronises: bool,
     /// Its result may depend on how the range is cut into work-groups.
     pub observes_groups: bool,
+    /// It takes pointers to shared memory from other places than its arguments.
+    pub follows_stored_pointers: bool,
     pub loads_volatile_local: bool,
     pub stores_volatile_local: bool,
     /// A bit for each of the first 64 parameters that is a `long` or an `ulong`.

@@ -111,6 +111,7 @@ impl CallGraph {
             this.loop_depth = this.loop_depth.max(depth);
             for &instruction in &data.instructions {
                 this.observes_groups |= observes_groups(module, function.op(instruction));
+                this.follows_stored_pointers |= takes_stored_pointer(function, instruction);
                 match *function.op(instruction) {
                     Op::Barrier => this.has_barriers = true,
                     Op::Host(ferrocl_ir::HostCall::Enqueue) => (this.calls_host, this.enqueues) = (true, true),
@@ -165,6 +166,7 @@ impl Footprint {
         self.loads_volatile_local |= callee.loads_volatile_local;
         self.stores_volatile_local |= callee.stores_volatile_local;
         self.observes_groups |= callee.observes_groups;
+        self.follows_stored_pointers |= callee.follows_stored_pointers;
     }
 }
 
@@ -178,6 +180,20 @@ pub fn observes_groups(module: &Module, op: &Op) -> bool {
         Op::GlobalAddress(global) => module.globals[global].space == Space::Local,
         _ => false,
     }
+}
+
+/// Whether an instruction makes a pointer to shared memory of an integer, or loads one from more than a variable.
+fn takes_stored_pointer(function: &Function, instruction: Value) -> bool {
+    let is_variable = |address| match *function.op(address) {
+        Op::SlotAddress(slot) => function.slots[slot].bytes == size_of::<u64>() as u64,
+        _ => false,
+    };
+    matches!(function.ty(instruction).space(), Some(Space::Global | Space::Constant | Space::Generic))
+        && match (function.op(instruction), function.args(instruction)) {
+            (Op::Load { .. }, &[address]) => !is_variable(address),
+            (Op::Cast(CastOp::Bitcast), &[operand]) => !function.ty(operand).scalar.is_pointer(),
+            _ => false,
+        }
 }
 
 pub fn has_local_argument(kernel: &Function) -> bool {

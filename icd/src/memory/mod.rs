@@ -116,7 +116,7 @@ pub(crate) fn allocate(
     }
 }
 
-/// Whether the host is to see these bytes only through a copy. Shared virtual memory has one address for both.
+/// Whether the host is to see these bytes only through a copy at another address, as it never does shared memory.
 fn is_apart_from_host(context: &Context, memory: &Memory) -> bool {
     !context.limits().host_unified_memory && context.svm.find(memory.address().addr()).is_none()
 }

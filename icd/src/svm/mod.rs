@@ -1,4 +1,4 @@
-//! Shared virtual memory. The device is the host, so an allocation is ordinary memory whose address is handed out.
+//! Shared virtual memory. The device is the host, so an allocation is memory whose own address is handed out.
 
 pub(crate) mod commands;
 
@@ -55,7 +55,10 @@ pub(crate) fn allocate(
     let is_valid = alignment == 0 || MEMORY_ALIGNMENT.is_multiple_of(alignment as usize);
     ensure!(is_valid, InvalidValue, "alignment {alignment} is not a power of two up to {MEMORY_ALIGNMENT}");
 
-    let memory = Memory::undefined(context.device(), size)?;
+    let memory = match is_fine_grained || context.limits().host_unified_memory {
+        true => Memory::undefined(context.device(), size)?,
+        false => Memory::undefined_in_two_views(context.device(), size)?,
+    };
     if is_fine_grained {
         memory.count_as_fine_grained(flags & CL_MEM_SVM_ATOMICS != 0);
     }

@@ -33,12 +33,17 @@ impl MapCommand {
 
 impl Work for MapCommand {
     fn demand(&self) -> Demand {
-        if self.copies() { Demand::Threads } else { Demand::Brief }
+        if self.copies() || self.region.memory().two_views().is_some() { Demand::Threads } else { Demand::Brief }
     }
 
     fn run(&self, _: &mut Runner) -> Result<()> {
         if self.copies() {
             self.copy();
+        }
+        match self.region.memory().two_views() {
+            Some(views) if self.unmaps => views.unmap(self.region.addresses(), self.writes),
+            Some(views) => views.map(self.region.addresses()),
+            None => {}
         }
         let Some(shadow) = self.region.memory().shadow() else { return Ok(()) };
         if self.unmaps {

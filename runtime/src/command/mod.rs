@@ -75,7 +75,8 @@ impl Command {
 
     /// Only a checked run, or a device without unified memory, has anything to do for it.
     pub fn map(region: Region, writes: bool) -> Self {
-        let has_work = region.memory().shadow().is_some() || region.has_host_copy();
+        let memory = region.memory();
+        let has_work = memory.shadow().is_some() || memory.two_views().is_some() || region.has_host_copy();
         if has_work { Self::new(MapCommand { region, writes, unmaps: false }) } else { Self::NOTHING }
     }
 

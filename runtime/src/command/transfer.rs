@@ -48,12 +48,13 @@ impl Transfer {
         Ok(Self { source: Source::Pattern(std::array::from_fn(|index| pattern[index & (size - 1)])), destination })
     }
 
+    fn source_region(&self) -> Option<&Region> {
+        if let Source::Region(region) = &self.source { Some(region) } else { None }
+    }
+
     /// In bytes that could be moved in the same time.
     fn cost(&self) -> usize {
-        match &self.source {
-            Source::Region(source) => cost(source).max(cost(&self.destination)),
-            Source::Pattern(_) => cost(&self.destination),
-        }
+        self.source_region().map_or(0, cost).max(cost(&self.destination))
     }
 
     /// Moves the bytes from `position` to the next gap, `limit` at most, and returns how many that was.
@@ -98,6 +99,7 @@ impl Work for Transfer {
     }
 
     fn run(&self, runner: &mut Runner) -> Result<()> {
+        let _loans = [self.source_region().and_then(Region::lend), self.destination.lend()];
         while let Some(blocks) = runner.claim(1..=BLOCKS_IN_BATCH) {
             let mut batch = blocks.start * BLOCK_BYTES..self.destination.size().min(blocks.end * BLOCK_BYTES);
             while !batch.is_empty() {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::object::{AddressKind, Device, Memory, WeakMemory};
+use crate::object::{AddressKind, Device, Loan, Memory, WeakMemory};
 use crate::os::{Allocation, ForkSafeLock};
 
 /// How many freed allocations are kept from being used again, and how many bytes all but the latest may have.
@@ -67,6 +67,15 @@ impl AddressBook {
 }
 
 impl Device {
+    /// For kernels that are given `buffers`. If they follow stored pointers, any shared memory may be theirs to use.
+    pub(crate) fn lend_to_kernels(&self, buffers: &[Memory], follow_stored_pointers: bool) -> Vec<Loan> {
+        if self.limits().host_unified_memory {
+            return Vec::new();
+        }
+        let shared = if follow_stored_pointers { &self.address_book().all() } else { buffers };
+        shared.iter().filter_map(Memory::lend).collect()
+    }
+
     /// Lets kernels reach the whole allocation that `memory` is a part of by address, for as long as it lives.
     pub fn publish_address(&self, memory: &Memory) {
         let (memory, key) = (memory.whole(), key(memory.whole()));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use crate::error::{Result, ensure, error};
-use crate::object::{Contents, Device, Reservation, Shadow};
+use crate::object::{Contents, Device, Reservation, Shadow, TwoViews};
 use crate::os::{Allocation, lock};
 
 /// A shared range of bytes. Rust references to them are never made, since kernels change them at any time.
@@ -24,6 +24,8 @@ struct Block {
     kernel_rights: OnceLock<Rights>,
     /// What the host maps in place of these bytes, on a device without unified memory.
     host_copy: OnceLock<Memory>,
+    /// What such a device has in place of that, if the host is to use the same address.
+    two_views: OnceLock<Box<TwoViews>>,
     owner: Owner,
 }
 
@@ -79,6 +81,22 @@ impl Memory {
         Ok(memory)
     }
 
+    /// The same for coarse-grained shared memory that the host is to have a copy of.
+    pub fn undefined_in_two_views(device: &Device, size: usize) -> Result<Self> {
+        let (memory, hidden) = (Self::undefined(device, size)?, allocate_host_copy(size)?);
+        if device.is_shuffled() {
+            // SAFETY: both are new, and of this size.
+            unsafe { hidden.start().copy_from_nonoverlapping(memory.address(), size) };
+        }
+        let visible = memory.allocation().expect("it is the device's").clone();
+        memory.0.two_views.get_or_init(|| Box::new(TwoViews::new(visible, hidden)));
+        Ok(memory)
+    }
+
+    pub(crate) fn two_views(&self) -> Option<&TwoViews> {
+        self.whole().0.two_views.get().map(Box::as_ref)
+    }
+
     /// Uses the application's own bytes, however they are aligned.
     ///
     /// # Safety
@@ -89,8 +107,8 @@ impl Memory {
     }
 
     fn owned_by(start: *mut u8, size: usize, owner: Owner) -> Self {
-        let (destructors, shadow, kernel_rights, host_copy) = Default::default();
-        Self(Arc::new(Block { start, size, destructors, shadow, kernel_rights, host_copy, owner }))
+        let (destructors, shadow, kernel_rights, host_copy, two_views) = Default::default();
+        Self(Arc::new(Block { start, size, destructors, shadow, kernel_rights, host_copy, two_views, owner }))
     }
 
     /// Lets the device's checks follow what commands do to the application's own bytes.
@@ -136,8 +154,7 @@ impl Memory {
     pub fn map_into_a_copy(&self) -> Result<()> {
         if self.whole().0.host_copy.get().is_none() {
             let size = self.whole().size();
-            let copy = Allocation::zeroed(size)
-                .ok_or_else(|| error!(OutOfHostMemory, "the system refused {size} bytes for the host's copy"))?;
+            let copy = allocate_host_copy(size)?;
             self.map_into(Self::owned_by(copy.start(), size, Owner::HostCopy { _allocation: copy }));
         }
         Ok(())
@@ -211,6 +228,11 @@ impl Memory {
     pub fn downgrade(&self) -> WeakMemory {
         WeakMemory(Arc::downgrade(&self.0))
     }
+}
+
+fn allocate_host_copy(size: usize) -> Result<Allocation> {
+    Allocation::zeroed(size)
+        .ok_or_else(|| error!(OutOfHostMemory, "the system refused {size} bytes for the host's copy"))
 }
 
 impl WeakMemory {

@@ -18,6 +18,7 @@ mod plans;
 mod program;
 mod region;
 mod steady;
+mod two_views;
 mod variants;
 
 pub(crate) use addresses::{AddressBook, Freed};
@@ -44,4 +45,6 @@ pub(crate) use plans::Plans;
 pub use program::{Built, CoveredFunction, Program, ProgramKind, Spirv};
 pub(crate) use program::{Expansion, REACH, SourceFile};
 pub use region::{Pitches, Region};
+pub use two_views::Loan;
+pub(crate) use two_views::TwoViews;
 pub(crate) use variants::{Compiled, Variants, Wish};

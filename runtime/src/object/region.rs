@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::error::{Result, ensure, error};
-use crate::object::Memory;
+use crate::object::{Loan, Memory};
 
 /// How rows and slices lie in memory: the distances between them in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +67,10 @@ impl Region {
 
     pub(crate) fn has_host_copy(&self) -> bool {
         self.host_address() != self.address()
+    }
+
+    pub(crate) fn lend(&self) -> Option<Loan> {
+        self.memory.lend_part(self.addresses())
     }
 
     pub(crate) fn memory(&self) -> &Memory {

@@ -332,3 +332,70 @@ fn a_memory_object_takes_no_more_from_an_allocation_than_it_has() {
         }
     }
 }
+
+const GPU: [(&str, &str); 1] = [("FERROCL_PROFILE", "gpu")];
+
+fn exchange<T>(place: *mut c_void, value: T) -> T {
+    // SAFETY: the tests pass a place in an allocation that lives, and no command is running.
+    unsafe { place.cast::<T>().replace(value) }
+}
+
+#[test]
+fn without_unified_memory_the_host_and_the_device_meet_only_at_a_map_and_an_unmap() {
+    in_own_process(&GPU, || {
+        let client = Client::new();
+        let (shared, kernel) = (Shared::new(&client, 0), client.kernel(INCREMENT));
+        assert_eq!(fill(&client, shared.start, 5, SIZE), SUCCESS);
+        client.finish();
+        assert_eq!(exchange(shared.at(0), 100), 0);
+        wait(&launch_on(&client, &kernel, shared.start, 4).unwrap());
+        assert_eq!([0, 1].map(|index| exchange(shared.at(index), 200)), [100, 0]);
+
+        for (index, flags) in [(1, CL_MAP_READ), (2, CL_MAP_WRITE)] {
+            assert_eq!(map(&client, flags, shared.at(index), 4), SUCCESS);
+            assert_eq!(exchange(shared.at(index), 10), 6);
+            assert_eq!(unmap(&client, shared.at(index)), SUCCESS);
+            client.finish();
+            assert_eq!(exchange(shared.at(index), 20), 10);
+        }
+        let view = client.buffer_with::<i32>(CL_MEM_USE_HOST_PTR, 1, shared.start.cast());
+        client.launch(&kernel, &[&view], &[1], None);
+        assert_eq!(shared.read()[..5], [7, 6, 10, 6, 5]);
+    });
+}
+
+/// Numbers the nodes of a list that runs through two allocations, and gives what the host then finds in the second.
+fn number_a_list() -> [i32; 2] {
+    let client = Client::new();
+    let kernel = client.kernel(
+        "typedef struct node { global struct node *next; int value; } node;
+        kernel void number(global node *n) { for (int i = 1; n; n = n->next) n->value = i++; }",
+    );
+    let [first, last] = [(); 2].map(|()| Shared::new(&client, 0));
+    for (node, next) in [(first.start, last.start), (last.start, null_mut())] {
+        assert_eq!(map(&client, CL_MAP_WRITE, node, SIZE), SUCCESS);
+        exchange(node, [next, null_mut()]);
+        assert_eq!(unmap(&client, node), SUCCESS);
+    }
+    wait(&launch_on(&client, &kernel, first.start, 1).unwrap());
+    let stale = exchange(last.at(2), 9);
+    assert_eq!(map(&client, CL_MAP_READ, last.start, SIZE), SUCCESS);
+    [stale, exchange(last.at(2), 9)]
+}
+
+#[test]
+fn without_unified_memory_a_kernel_still_follows_stored_pointers() {
+    for checks in ["", "all"] {
+        in_own_process(&[GPU[0], ("FERROCL_CHECK", checks)], || assert_eq!(number_a_list(), [0, 2]));
+    }
+}
+
+#[test]
+fn a_launch_that_is_given_stored_pointers_is_not_captured() {
+    let folder = concat!(env!("CARGO_TARGET_TMPDIR"), "/stored_pointers");
+    let settings = [("FERROCL_DUMP", folder), ("FERROCL_CAPTURE", "number")];
+    if let Some(output) = in_own_process(&settings, || assert_eq!(number_a_list(), [2, 9])) {
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(said.contains("cannot be captured: it reaches memory through stored pointers"), "{said}");
+    }
+}

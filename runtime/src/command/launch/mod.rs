@@ -94,7 +94,7 @@ impl Kernel {
             output: Output::new(member.map(|member| Box::new(member) as _)),
             check,
             capture: device.hooks().recorder.as_ref().and_then(|recorder| recorder.choose(self, arguments, shape)),
-            _buffers: buffers,
+            buffers,
         }))
     }
 }

@@ -44,14 +44,7 @@ impl Kernel {
             let mut buffers = Buffers::new();
             self.bind(arguments, &mut Bound::new(), &mut buffers)?;
             let (setup, output) = (setup.clone(), Output::new(None));
-            return Ok(Command::new(Launch {
-                setup,
-                key: None,
-                output,
-                check: None,
-                capture: None,
-                _buffers: buffers,
-            }));
+            return Ok(Command::new(Launch { setup, key: None, output, check: None, capture: None, buffers }));
         }
 
         let hooks = device.hooks();

@@ -32,7 +32,7 @@ pub(super) struct Launch {
     pub output: Output,
     pub check: Option<Box<dyn CheckedLaunch>>,
     pub capture: Option<Box<dyn Fn() + Send + Sync>>,
-    pub _buffers: Buffers,
+    pub buffers: Buffers,
 }
 
 /// What one thread needs to run groups.
@@ -170,6 +170,8 @@ impl Work for Launch {
     }
 
     fn run(&self, runner: &mut Runner) -> Result<()> {
+        let kernel = &self.setup.kernel;
+        let _loans = kernel.device().lend_to_kernels(&self.buffers, kernel.entry().footprint.follows_stored_pointers);
         self.capture.iter().for_each(|capture| capture());
         let announcer = self.setup.kernel.device().hooks().announcer.as_ref();
         let _running = announcer.map(|announcer| announcer.announce(self.setup.kernel.name()));

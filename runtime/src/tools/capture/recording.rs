@@ -16,6 +16,8 @@ use crate::os;
 /// Why a launch cannot be captured.
 type Obstacle = &'static str;
 
+const STORED_POINTERS: Obstacle = "it reaches memory through stored pointers";
+
 pub(crate) struct Recording {
     kernel: Kernel,
     shape: Shape,
@@ -47,7 +49,7 @@ impl Recording {
         } else if kernel.enqueues() || kernel.signature().parameters.iter().any(|it| it.qualifiers.pipe.is_some()) {
             Err("it has a pipe, or enqueues kernels")
         } else if !arguments.indirect.is_empty() {
-            Err("it reaches memory through stored pointers")
+            Err(STORED_POINTERS)
         } else {
             arguments.values.iter().zip(&memories).map(store).collect()
         };
@@ -57,8 +59,26 @@ impl Recording {
     /// Each of the launch's threads calls it before its first work-group, and so waits until the memory has been copied.
     pub fn take_snapshot(&self) {
         self.snapshot.get_or_init(|| {
-            self.arguments.as_ref().map_err(|&it| it).and_then(|_| self.blocks.iter().map(Block::copy).collect())
+            let arguments = self.arguments.as_ref().map_err(|&obstacle| obstacle)?;
+            let snapshot = self.blocks.iter().map(Block::copy).collect::<Result<Vec<_>, _>>()?;
+            if self.finds_stored_pointers(arguments, &snapshot) { Err(STORED_POINTERS) } else { Ok(snapshot) }
         });
+    }
+
+    /// Whether the kernel follows stored pointers, and is given some. They would lead nowhere in a replay.
+    fn finds_stored_pointers(&self, arguments: &[StoredArgument], snapshot: &[Contents]) -> bool {
+        let shared = self.kernel.device().address_book().all();
+        if shared.is_empty() || !self.kernel.entry().footprint.follows_stored_pointers {
+            return false;
+        }
+        let is_shared = |address: usize| {
+            let after = shared.partition_point(|memory| memory.addresses().start <= address);
+            shared[..after].last().is_some_and(|memory| memory.addresses().contains(&address))
+        };
+        let values =
+            arguments.iter().filter_map(|it| if let StoredArgument::Bytes(bytes) = it { Some(bytes) } else { None });
+        let mut words = values.chain(snapshot.iter().map(|it| &it.bytes)).flat_map(|bytes| bytes.as_chunks().0);
+        words.any(|&word| is_shared(usize::from_ne_bytes(word)))
     }
 
     /// Only the first call writes a file.

@@ -143,6 +143,7 @@ impl Work for Family {
     }
 
     fn run(&self, _: &mut Runner) -> Result<()> {
+        let _loans = self.shared.device.lend_to_kernels(&[], true);
         let (start, name, operation) = (os::now(), self.kernel.name(), lock(&self.root).take());
         self.run_wave(vec![Prepared { id: ROOT, operation, after: Vec::new() }])?;
         self.kernel_end.get_or_init(os::now);
