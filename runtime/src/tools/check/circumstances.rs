@@ -60,13 +60,15 @@ impl LaunchFacts {
     pub(super) fn new(kernel: &Kernel, Shape { range, visible_local_size }: Shape, arguments: &[Vec<u8>]) -> Self {
         let (signature, dimensions) = (kernel.signature(), range.work_dim as usize);
         let types = &kernel.program.module().functions[signature.function].params;
-        let all = signature.parameters.iter().zip(types).zip(arguments);
-        let values = all.filter(|((parameter, _), _)| matches!(parameter.kind, ParameterKind::Value { .. }));
-        let arguments = values.map(|((parameter, ty), bytes)| {
+        let all = signature.parameters.iter().zip(types).zip(arguments).enumerate();
+        let values = all.filter(|(_, ((parameter, _), _))| matches!(parameter.kind, ParameterKind::Value { .. }));
+        let arguments = values.map(|(index, ((parameter, ty), bytes))| {
             let lanes = bytes.chunks(ty.scalar.bytes().max(1) as usize).take(ty.lanes.into());
             let lanes = Vec::from_iter(lanes.map(|lane| spell(lane, ty.scalar, parameter.type_name.starts_with('u'))));
             let value = if ty.is_vector() { format!("({})", lanes.join(", ")) } else { lanes.concat() };
-            NamedValue { name: parameter.name.clone(), value }
+            // SPIR-V need not name its parameters.
+            let name = if parameter.name.is_empty() { format!("argument {index}") } else { parameter.name.clone() };
+            NamedValue { name, value }
         });
         Self {
             global_size: range.global_size[..dimensions].into(),

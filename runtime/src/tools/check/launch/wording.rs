@@ -161,6 +161,7 @@ impl Inspection {
             (_, Storage::Buffer { argument: None, .. } | Storage::Freed { .. }) => {
                 "an allocation that was reached by its address".into()
             }
+            (_, Storage::Buffer { argument: Some(index), .. }) => format!("argument {index}"),
             (_, Storage::System) => "the host's memory".into(),
             _ => "a temporary".into(),
         }
