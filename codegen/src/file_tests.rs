@@ -2,13 +2,14 @@
 //!
 //! What the pass makes of the kernel is compared with the snapshot beside the file, and the kernel is interpreted
 //! before and after, as one work-group. A pass that needs only a function runs alone. Any other runs within the
-//! pipeline, and then "after" is the finished work-group function. A pass that runs alone must change the kernel,
+//! pipeline, and then "after" is the finished work-group function, unless that calls native code. A pass that
+//! runs alone must change the kernel,
 //! unless the file's name starts with `leaves_`, in which case it must not.
 //!
 //! Buffers and `local` arguments hold small numbers, and every integer argument is 3. Comments may set the rest:
 //!
 //! ```text
-//! // plan: x4*2          for the pipeline; the default is x4
+//! // plan: x4*2          for the pipeline; the default is x4, and `auto` lets the planner choose
 //! // local size: 4 2     the default is 8
 //! // overlap             all buffers are one
 //! ```
@@ -31,14 +32,16 @@ use crate::optimise::{self, Pass, SIMPLIFY};
 use crate::target::{Cpu, CpuLevel, Tier};
 
 /// Those that run only within the pipeline.
-const STEPS: [&str; 15] = [
+const STEPS: [&str; 17] = [
     "barriers",
+    "calls",
     "driver",
     "full_trips",
     "inline",
     "interleave",
     "linearise",
     "mask_versioning",
+    "plan",
     "private",
     "quotients",
     "records",
@@ -57,7 +60,7 @@ fn passes() -> impl Iterator<Item = Pass> {
 struct Case {
     module: Module,
     range: NdRange,
-    plan: Plan,
+    plan: Option<Plan>,
     buffers_overlap: bool,
 }
 
@@ -69,13 +72,17 @@ impl Case {
         for (size, given) in local_size.iter_mut().zip(setting("local size:").unwrap_or("8").split_whitespace()) {
             *size = given.parse().unwrap();
         }
-        let module: Module = text.parse().unwrap_or_else(|error| panic!("{error}"));
+        let mut module: Module = text.parse().unwrap_or_else(|error| panic!("{error}"));
+        // A function without a line would be taken for the library's.
+        module.functions.values_mut().for_each(|function| function.span.line = 1);
         verify(&module).unwrap_or_else(|error| panic!("{error}"));
         let sub_group_size = Sandbox::SUB_GROUP_SIZE as u16;
         Self {
             module,
             range: NdRange { work_dim: 3, global_offset: [0; 3], global_size: local_size, local_size, sub_group_size },
-            plan: setting("plan:").unwrap_or("x4").trim().parse().unwrap(),
+            plan: Some(setting("plan:").unwrap_or("x4").trim())
+                .filter(|&it| it != "auto")
+                .map(|it| it.parse().unwrap()),
             buffers_overlap: setting("overlap").is_some(),
         }
     }
@@ -157,18 +164,21 @@ impl Case {
     }
 
     /// What the pass leaves, as text, and the results of the kernel after it.
-    fn apply(&self, name: &str, is_to_change: bool) -> (String, Vec<Vec<u8>>) {
+    fn apply(&self, name: &str, is_to_change: bool) -> (String, Option<Vec<Vec<u8>>>) {
         let (variant, cpu) = (self.variant(), Cpu::host().capped(CpuLevel::Baseline));
-        let job = Job::new(&self.module, self.kernel(), &variant, cpu, Some(self.plan)).unwrap();
+        let job = Job::new(&self.module, self.kernel(), &variant, cpu, self.plan).unwrap();
         let Some(pass) = passes().find(|pass| pass.name == name) else {
             let (left, mut work_group) = (RefCell::new(Vec::new()), None);
             let observer =
                 |step, _, function: &Function| left.borrow_mut().extend((step == name).then(|| function.to_string()));
-            job.run(Some(&observer), |function, _| work_group = Some(function.clone())).unwrap();
+            let lowered = job.run(Some(&observer), |function, _| work_group = Some(function.clone())).unwrap();
             let mut left = left.into_inner();
             assert!(!left.is_empty(), "the pipeline did not run `{name}`");
             left.dedup();
-            return (left.join("\n"), self.interpret(work_group.unwrap(), true));
+            left.extend(self.plan.is_none().then(|| format!("// chosen: {}", lowered.schedule.choice.plan)));
+            let is_alone = lowered.functions.len() == 1;
+            let text = left.join("\n").replace(&format!("{:p}", lowered.table.as_ptr()), "table");
+            return (text, is_alone.then(|| self.interpret(work_group.unwrap(), true)));
         };
 
         let pointees = Pointee::of(self.kernel(), &variant);
@@ -182,7 +192,7 @@ impl Case {
             if is_cleanup { (after(&[pass]), after(&[])) } else { (after(&[pass, SIMPLIFY]), after(&[SIMPLIFY])) };
         let [text, unchanged] = [&with, &without].map(numbered_afresh);
         assert_eq!(text != unchanged, is_to_change, "whether `{name}` changed the kernel, to:\n{text}");
-        (text, self.interpret(with, false))
+        (text, Some(self.interpret(with, false)))
     }
 }
 
@@ -203,7 +213,11 @@ fn each_file_gives_its_snapshot_and_keeps_its_results() {
         let (case, folder) = (Case::read(path), path.parent().unwrap());
         let (text, results) = case.apply(name_of(folder), !name_of(path).starts_with("leaves_"));
         let expected = case.interpret(case.module.functions[case.kernel().function].clone(), false);
-        assert!(results == expected, "{} gives other results after the pass:\n{text}", path.display());
+        assert!(
+            results.is_none_or(|it| it == expected),
+            "{} gives other results after the pass:\n{text}",
+            path.display()
+        );
         insta::with_settings!({ snapshot_path => folder, snapshot_suffix => "", prepend_module_to_snapshot => false, omit_expression => true }, {
             insta::assert_snapshot!(name_of(path), text);
         });
@@ -223,8 +237,8 @@ fn the_pipeline_runs_its_passes_in_order() {
     let (case, order) =
         (Case::read(Path::new("tests/passes/barriers/loop_with_a_barrier.ir")), RefCell::new(Vec::new()));
     let variant = case.variant();
-    let job = Job::new(&case.module, case.kernel(), &variant, Cpu::host().capped(CpuLevel::Baseline), Some(case.plan))
-        .unwrap();
+    let job =
+        Job::new(&case.module, case.kernel(), &variant, Cpu::host().capped(CpuLevel::Baseline), case.plan).unwrap();
     job.run(Some(&|name, _, _| order.borrow_mut().push(name)), |_, _| {}).unwrap();
     let order = order.into_inner();
     assert_eq!(Vec::from_iter(passes().map(|pass| pass.name).filter(|name| !order.contains(name))), [""; 0]);
