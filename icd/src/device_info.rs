@@ -234,6 +234,7 @@ fn language_features(device: &Handle<Device>, name: cl_device_info) -> Option<An
         CL_DEVICE_MAX_NUM_SUB_GROUPS => Answer::uint(
             sub_group_sizes.next().map_or(0, |smallest| limits.max_work_group_size.div_ceil(smallest)) as cl_uint,
         ),
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Answer::flag(limits.has_extension("cl_khr_subgroups")),
         CL_DEVICE_SUB_GROUP_SIZES_INTEL if limits.has_extension("cl_intel_required_subgroup_size") => {
             Answer::array(&Vec::from_iter(sub_group_sizes))
         }
@@ -263,12 +264,11 @@ fn language_features(device: &Handle<Device>, name: cl_device_info) -> Option<An
     })
 }
 
-/// Each is zero, false or empty, in the type that the query has.
+/// Each is empty, in the type that the query has.
 fn absent_features(_: &Handle<Device>, name: cl_device_info) -> Option<Answer> {
     Some(match name {
         CL_DEVICE_BUILT_IN_KERNELS => Answer::text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Answer::empty(),
-        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Answer::flag(false),
         _ => return None,
     })
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::{Block, FunctionId, Notes, Op, Slot, Span, Type, Value};
+use crate::{Block, FunctionId, Notes, Op, Slot, Space, Span, Type, Value};
 
 pub type Args = SmallVec<[Value; 4]>;
 
@@ -190,6 +190,15 @@ impl Function {
     #[inline]
     pub fn args(&self, value: Value) -> &[Value] {
         &self.values[value].args
+    }
+
+    /// Whether an instruction reads what another work-item may be writing.
+    pub fn observes_others(&self, instruction: Value) -> bool {
+        match self.op(instruction) {
+            Op::Atomic(_) | Op::CompareExchange => true,
+            Op::Load { volatile: true } => self.ty(self.args(instruction)[0]).space() != Some(Space::Private),
+            _ => false,
+        }
     }
 
     /// The bits in every lane, if the value is a constant.

@@ -98,6 +98,8 @@ pub enum Op {
 
     /// Waits until each work-item of the group has reached a barrier or returned. Orders all memory within the group.
     Barrier,
+    /// Lets the group's other work-items run for a while, so memory may have changed afterwards. No front end makes it.
+    Yield,
     SubGroup(SubGroupOp),
     /// An `I64` fact of the launch, in dimension 0, 1 or 2. Unused dimensions have size 1 and id 0.
     WorkItem(Query, u8),
@@ -314,6 +316,7 @@ impl Op {
                 | CompareExchange
                 | Fence
                 | Barrier
+                | Yield
                 | SubGroup(_)
                 | Call(_)
                 | Host(_)

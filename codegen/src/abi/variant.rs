@@ -63,6 +63,8 @@ pub struct Variant {
     pub(crate) sub_groups: Option<SubGroups>,
     /// Present if the kernel may count on a GPU's lockstep.
     pub(crate) warps: Option<SubGroups>,
+    /// A loop that may wait lets the group's other work-items run.
+    pub(crate) takes_turns: bool,
     pub(crate) small_range: bool,
     /// The global offset is a multiple of every width.
     has_even_offset: bool,
@@ -82,6 +84,7 @@ impl Variant {
             local_size: LocalSize::ANY,
             sub_groups: None,
             warps: None,
+            takes_turns: true,
             small_range: false,
             has_even_offset: false,
             is_checked: false,

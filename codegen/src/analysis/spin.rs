@@ -6,7 +6,7 @@
 //! has just seen, since one of its lanes succeeds on every trip.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use ferrocl_ir::{Block, CastOp, Condition, Function, Op, Query, Space, Span, Terminator, Value};
+use ferrocl_ir::{Block, CastOp, Condition, Function, Op, Query, Span, Terminator, Value};
 
 use super::loops::{Loop, Nest};
 use super::points_to::{Objects, Pointee, PointsTo};
@@ -31,18 +31,23 @@ pub fn may_spin_within_a_row(function: &Function) -> bool {
     first_wait(function, None, |nest, header| !is_for_first_of_row(function, nest, header)).is_some()
 }
 
+/// All the loops that may wait.
+pub fn waiting_loops(function: &Function, nest: &Nest, pointees: Option<&[Pointee]>) -> Vec<Loop> {
+    let (homes, points_to) = (&homes(function, &nest.flow), &PointsTo::new(function, &nest.flow, pointees));
+    nest.loops.keys().filter(|&this| Spin { function, nest, homes, points_to, this }.may_wait()).collect()
+}
+
 fn first_wait(
     function: &Function,
     pointees: Option<&[Pointee]>,
     counts: impl Fn(&Nest, Block) -> bool,
 ) -> Option<Span> {
-    function.instructions().find(|&value| observes_others(function, value))?;
+    function.instructions().find(|&value| function.observes_others(value))?;
     let nest = &Nest::new(function);
-    let (homes, points_to) = (&homes(function, &nest.flow), &PointsTo::new(function, &nest.flow, pointees));
-    let may_wait = |this| Spin { function, nest, homes, points_to, this }.may_wait();
-    let (_, waiting) = nest.loops.iter().find(|&(this, data)| may_wait(this) && counts(nest, data.header))?;
+    let mut loops = waiting_loops(function, nest, pointees).into_iter().map(|this| &nest.loops[this]);
+    let waiting = loops.find(|data| counts(nest, data.header))?;
     let mut instructions = waiting.blocks.iter().flat_map(|&block| &function.blocks[block].instructions);
-    instructions.find(|&&value| observes_others(function, value)).map(|&read| function.values[read].span)
+    instructions.find(|&&value| function.observes_others(value)).map(|&read| function.values[read].span)
 }
 
 fn is_for_first_of_row(function: &Function, nest: &Nest, block: Block) -> bool {
@@ -62,14 +67,6 @@ fn is_for_first_of_row(function: &Function, nest: &Nest, block: Block) -> bool {
     })
 }
 
-fn observes_others(function: &Function, instruction: Value) -> bool {
-    match function.op(instruction) {
-        Op::Atomic(_) | Op::CompareExchange => true,
-        Op::Load { volatile: true } => function.ty(function.args(instruction)[0]).space() != Some(Space::Private),
-        _ => false,
-    }
-}
-
 struct Spin<'a> {
     function: &'a Function,
     nest: &'a Nest,
@@ -85,8 +82,7 @@ impl Spin<'_> {
 
     fn may_wait(&self) -> bool {
         let mut used = self.blocks().iter().flat_map(|&block| uses(self.function, block));
-        if !used.any(|value| observes_others(self.function, value) && self.nest.contains(self.this, self.homes[value]))
-        {
+        if !used.any(|value| self.function.observes_others(value) && self.nest.contains(self.this, self.homes[value])) {
             return false;
         }
         let mut observed = Observed::default();
@@ -127,7 +123,7 @@ impl Spin<'_> {
                 let has_observed_operand = function.args(value).iter().any(|&arg| observed.values.contains(arg));
                 let touched = self.points_to.accessed_by(value);
                 let is_read_back = function.op(value).is_plain_read() && touched.overlaps(observed.memory);
-                if has_observed_operand || is_read_back || observes_others(function, value) {
+                if has_observed_operand || is_read_back || function.observes_others(value) {
                     changed |= observed.values.insert(value);
                 }
                 let reach = match function.op(value) {

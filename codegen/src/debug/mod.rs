@@ -40,9 +40,10 @@ pub fn compile(
     cpu: Cpu,
     paths: &[&[u8]],
 ) -> Result<Executable, Error> {
-    // Once its variables are in memory, nothing can tell any more whether the kernel would hang in warps.
-    let warps = Job::new(module, &module.kernels[kernel], variant, cpu, None)?.warps()?;
-    let mut variant = variant.with_lines();
+    // Once its variables are in memory, nothing can tell any more whether the kernel may wait.
+    let job = Job::new(module, &module.kernels[kernel], variant, cpu, None)?;
+    let (warps, mut variant) = (job.warps()?, variant.with_lines());
+    variant.takes_turns = job.graph.nodes[job.graph.kernel()].footprint.synchronises;
     (variant.sub_groups, variant.warps) = (variant.sub_groups.or(warps), None);
     let current = Box::new(AtomicUsize::new(0));
     let Flattened { module, kernel, map } = Flattened::new(module, kernel, current.as_ptr().expose_provenance());

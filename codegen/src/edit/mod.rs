@@ -7,7 +7,7 @@ pub mod strip;
 pub mod variables;
 
 use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{Block, Builder, Flow, Function, Value};
+use ferrocl_ir::{Block, Builder, Edge, Flow, Function, Terminator, Type, Value};
 
 /// Values that stand for other values.
 #[derive(Default)]
@@ -81,7 +81,7 @@ pub fn prepend<T>(function: &mut Function, block: Block, build: impl FnOnce(&mut
 }
 
 /// Gives the function one more parameter.
-pub fn add_parameter(function: &mut Function, ty: ferrocl_ir::Type) -> Value {
+pub fn add_parameter(function: &mut Function, ty: Type) -> Value {
     function.params.push(ty);
     function.add_param(Function::ENTRY, ty)
 }
@@ -91,7 +91,7 @@ pub fn add_forwarder(function: &mut Function, target: Block) -> Block {
     let forwarder = function.add_block();
     let params = function.blocks[target].params.clone();
     let args: Vec<Value> = params.iter().map(|&param| function.add_param(forwarder, function.ty(param))).collect();
-    Builder::at(function, forwarder).jump(ferrocl_ir::Edge::new(target, &args));
+    Builder::at(function, forwarder).jump(Edge::new(target, &args));
     forwarder
 }
 
@@ -100,4 +100,18 @@ pub fn redirect(function: &mut Function, from: Block, old: Block, new: Block) {
     for edge in function.blocks[from].terminator.edges_mut().iter_mut().filter(|edge| edge.block == old) {
         edge.block = new;
     }
+}
+
+/// Makes one empty block the only one that returns.
+pub fn merge_returns(function: &mut Function) -> Block {
+    let blocks = reachable_blocks(function);
+    let exit = function.add_block();
+    let result = (function.result != Type::VOID).then(|| function.add_param(exit, function.result));
+    Builder::at(function, exit).ret(result);
+    for block in blocks {
+        if let Terminator::Return(value) = function.blocks[block].terminator {
+            Builder::at(function, block).jump(Edge::new(exit, value.as_slice()));
+        }
+    }
+    exit
 }

@@ -61,7 +61,7 @@ pub fn split(kernel: Region, tile: Tile, private: &mut PrivateBlock, passes: Run
 
     let shape = |input: &Input| if matches!(input, Input::Argument(_)) { Shape::Uniform } else { Shape::Varying };
     let sources = Sources::of_group(&item, inputs.iter().map(shape).collect(), passes.facts);
-    let mut barriers = cut(&mut item);
+    let mut barriers = cut(&mut item, &Op::Barrier);
     let mut control = Control::analyse(&mut item, &sources);
     let (cohesion, joins) = Stops::new(&item, &control, &barriers).choose(passes.facts);
     if !joins.is_empty() {
@@ -88,10 +88,11 @@ pub fn split(kernel: Region, tile: Tile, private: &mut PrivateBlock, passes: Run
     entries.map(|entries| splitter.region(entries, inputs.clone(), passes)).collect()
 }
 
-fn cut(function: &mut Function) -> Vec<Barrier> {
+/// Ends a block in place of each instruction that is a `stop`.
+pub(super) fn cut(function: &mut Function, stop: &Op) -> Vec<Barrier> {
     let mut barriers = Vec::new();
     rewrite(function, |builder, instruction| {
-        if *builder.function.op(instruction) != Op::Barrier {
+        if builder.function.op(instruction) != stop {
             return Rewrite::Keep;
         }
         let barrier = Barrier { before: builder.block, after: builder.add_block() };

@@ -134,15 +134,40 @@ struct Driver {
 impl Driver {
     /// Runs a region for the whole group, then goes to the start of the next or to `group_end`.
     fn run_region(&self, builder: &mut Builder, region: &Region, starts: &[Block], group_end: Block) {
+        let has_yielded = Variable::new(builder.function, Type::I32);
         // What does not differ between bundles is read once, before any of them changes it.
-        let inputs = region.inputs.iter().zip(&region.function.params);
-        let fixed: Vec<Option<Value>> = inputs.map(|(&input, &ty)| self.group_input(builder, input, ty)).collect();
+        let fixed = self.group_inputs(builder, region, has_yielded);
+        let resumption = region.resumption.as_ref().map(|it| (it, self.group_inputs(builder, it, has_yielded)));
         let is_choice = region.successors.len() + usize::from(region.may_finish) > 1;
         if is_choice {
             let finished = builder.constant(Type::I32, FINISHED);
             builder.store(self.shared, finished);
         }
 
+        match resumption {
+            None => self.run_bundles(builder, region, &fixed),
+            Some((resumption, fixed_again)) => {
+                let (again, done) = (builder.add_block(), builder.add_block());
+                for (part, fixed, next) in [(region, fixed, again), (&**resumption, fixed_again, done)] {
+                    let no = builder.int(Type::I32, 0);
+                    has_yielded.write(builder, no);
+                    self.run_bundles(builder, part, &fixed);
+                    let flag = has_yielded.read(builder);
+                    let is_unfinished = builder.compare(Condition::Ne, flag, no);
+                    builder.branch(is_unfinished, again, done);
+                    builder.switch_to(next);
+                }
+            }
+        }
+
+        let mut cases: Vec<(u64, Block)> = region.successors.iter().map(|&next| (next as u64, starts[next])).collect();
+        let otherwise = cases.pop_if(|_| !region.may_finish).map_or(group_end, |(_, last)| last);
+        let next = if is_choice { builder.load(Type::I32, self.shared) } else { builder.int(Type::I32, 0) };
+        builder.switch(next, &cases, otherwise);
+    }
+
+    /// `fixed` is what [`Self::group_inputs`] gave.
+    fn run_bundles(&self, builder: &mut Builder, region: &Region, fixed: &[Option<Value>]) {
         let block = Variable::new(builder.function, builder.ty(self.private_memory));
         block.write(builder, self.private_memory);
         let sub_group = Variable::new(builder.function, Type::I64);
@@ -153,7 +178,7 @@ impl Driver {
             let (this_block, this_sub_group) = (block.read(builder), sub_group.read(builder));
             let bundle = Item { local_id, lane: zero, block: this_block, sub_group: this_sub_group };
             let run = |builder: &mut Builder, item| {
-                let inputs = region.inputs.iter().zip(&region.function.params).zip(&fixed);
+                let inputs = region.inputs.iter().zip(&region.function.params).zip(fixed);
                 let input = |((&input, &ty), &fixed)| self.item_input(builder, input, ty, fixed, item, extent);
                 let args: Vec<Value> = inputs.map(input).collect();
                 splice(builder, &region.function, &args);
@@ -170,21 +195,22 @@ impl Driver {
                 block.write(builder, next_block);
             }
         });
+    }
 
-        let mut cases: Vec<(u64, Block)> = region.successors.iter().map(|&next| (next as u64, starts[next])).collect();
-        let otherwise = cases.pop_if(|_| !region.may_finish).map_or(group_end, |(_, last)| last);
-        let next = if is_choice { builder.load(Type::I32, self.shared) } else { builder.int(Type::I32, 0) };
-        builder.switch(next, &cases, otherwise);
+    fn group_inputs(&self, builder: &mut Builder, region: &Region, has_yielded: Variable) -> Vec<Option<Value>> {
+        let inputs = region.inputs.iter().zip(&region.function.params);
+        inputs.map(|(&input, &ty)| self.group_input(builder, input, ty, has_yielded)).collect()
     }
 
     /// An input that is the same for all bundles. For a global id, that of the group's first work-item.
-    fn group_input(&self, builder: &mut Builder, input: Input, ty: Type) -> Option<Value> {
+    fn group_input(&self, builder: &mut Builder, input: Input, ty: Type, has_yielded: Variable) -> Option<Value> {
         Some(match input {
             Input::PrivateBlock | Input::Lane | Input::Active | Input::KeptByBundle(..) => return None,
             Input::Query(Query::LocalId | Query::SubGroupId, _) => return None,
             Input::Argument(index) => self.arguments[index],
             Input::Query(Query::SubGroupLocalId, _) => builder.int(Type::I64, 0),
             Input::Shared => self.shared,
+            Input::HasYielded => builder.slot_address(has_yielded.slot),
             Input::Kept(offset) => {
                 let place = builder.offset(self.shared, offset as i64);
                 load_any(builder, ty, place)

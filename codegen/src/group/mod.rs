@@ -1,7 +1,8 @@
 //! From the code of one work-item to the code of whole work-groups.
 //!
 //! [`private`] moves the work-item's memory to the arena, [`barriers`] cuts its code into regions, and [`driver`] runs
-//! each region for every bundle of the group before any bundle starts on the next.
+//! each region for every bundle of the group before any bundle starts on the next. Within a region, [`turns`] lets a
+//! bundle that waits give way to the others.
 
 pub mod barriers;
 pub mod calls;
@@ -13,6 +14,7 @@ pub mod private;
 pub mod region;
 mod splitter;
 pub mod sub_groups;
+pub mod turns;
 
 use crate::abi::{SubGroups, Tile, Variant};
 use crate::optimise::{Effort, Pass};
@@ -31,6 +33,8 @@ pub struct Bundles {
     /// A row may end within a bundle.
     pub ragged: bool,
     pub local_size: Option<[u64; 3]>,
+    /// One that waits gives way to the others.
+    pub take_turns: bool,
 }
 
 impl Bundles {
@@ -40,7 +44,8 @@ impl Bundles {
             Some(sizes) if is_flat => sizes.iter().product(),
             _ => variant.multiple(tile.dimension).into(),
         };
-        Self { tile, is_flat, ragged: !multiple.is_multiple_of(tile.columns.into()), local_size }
+        let ragged = !multiple.is_multiple_of(tile.columns.into());
+        Self { tile, is_flat, ragged, local_size, take_turns: variant.takes_turns }
     }
 
     pub fn count(self, mut local_size: [u64; 3]) -> u64 {

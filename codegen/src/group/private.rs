@@ -92,8 +92,14 @@ impl PrivateBlock {
 
     /// Further parts are for the bundle as a whole, whose function has the block's address at this position.
     pub fn take_as_one_lane(&mut self, bundle: &Function, position: usize) {
-        let params = &bundle.blocks[Function::ENTRY].params;
-        (self.width, self.address, self.lane) = (1, params[position], params[position + 1]);
+        self.width = 1;
+        self.move_to(bundle, position);
+    }
+
+    /// Further addresses are for this function, which has the block's address at this position.
+    pub fn move_to(&mut self, function: &Function, position: usize) {
+        let params = &function.blocks[Function::ENTRY].params;
+        (self.address, self.lane) = (params[position], params[position + 1]);
     }
 
     /// The same for a copy of the function, in which `copy_of` finds each parameter.

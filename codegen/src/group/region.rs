@@ -30,6 +30,8 @@ pub enum Input {
     Kept(u64),
     /// What the bundle's block holds at this offset for its first work-item, or for that of each row.
     KeptByBundle(u64, Shape),
+    /// The address of an `I32` that is set by whoever leaves the region unfinished.
+    HasYielded,
     /// Which lanes of the bundle are work-items.
     Active,
     /// The answer for the bundle's first work-item.
@@ -61,6 +63,8 @@ pub struct Region {
     pub shared_bytes: u64,
     /// Its function is that of one work-item, whatever the bundles of the other regions.
     pub is_scalar: bool,
+    /// Goes on with the work-items that have yielded, if any can.
+    pub resumption: Option<Box<Region>>,
 }
 
 impl Region {
@@ -76,6 +80,7 @@ impl Region {
             may_finish: true,
             shared_bytes: 0,
             is_scalar: true,
+            resumption: None,
         }
     }
 
@@ -127,6 +132,9 @@ impl Region {
 
     /// Afterwards it asks nothing of its launch.
     pub fn take_queries_as_inputs(&mut self) {
+        if let Some(resumption) = &mut self.resumption {
+            resumption.take_queries_as_inputs();
+        }
         let mut params = FxHashMap::default();
         rewrite(&mut self.function, |builder, instruction| {
             let Op::WorkItem(query, dimension) = *builder.function.op(instruction) else { return Rewrite::Keep };

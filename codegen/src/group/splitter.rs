@@ -131,7 +131,16 @@ impl Splitter {
             passes.build("barriers", values, || self.copy(&blocks, entries, &mut inputs))?;
         passes.run(&mut function, &[REDUCIBLE, SIMPLIFY])?;
         let (entries, shared_bytes) = (starts.len(), self.shared_bytes);
-        Ok(Region { function, inputs, entries, successors, may_finish, shared_bytes, is_scalar: true })
+        Ok(Region {
+            function,
+            inputs,
+            entries,
+            successors,
+            may_finish,
+            shared_bytes,
+            is_scalar: true,
+            resumption: None,
+        })
     }
 
     /// A region's function, the regions that may follow it, and whether the kernel may end in it.

@@ -15,7 +15,7 @@ use ferrocl_ir::{Builder, Function, Op, Query, Scalar, Type, Value};
 use super::calls::Callees;
 use super::private::PrivateBlock;
 use super::region::Region;
-use super::{Bundles, barriers};
+use super::{Bundles, barriers, turns};
 use crate::abi::{Form, Plan, SubGroups};
 use crate::edit::{Rewrite, rewrite};
 use crate::error::Error;
@@ -31,6 +31,7 @@ pub fn regions(
     passes: Runner,
 ) -> Result<Vec<Region>, Error> {
     passes.run(&mut kernel.function, &[LICM])?;
+    turns::mark(&mut kernel.function, bundles, passes)?;
     kernel.vectorise(bundles, Form::Lanes, callees, registers, passes)?;
     passes.run(&mut kernel.function, &[SIMPLIFY])?;
     private.take_as_one_lane(&kernel.function, kernel.position_of_block());

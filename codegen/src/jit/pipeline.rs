@@ -15,7 +15,7 @@ use crate::error::Error;
 use crate::group::calls::Callees;
 use crate::group::private::{PrivateBlock, PrivateMemory};
 use crate::group::region::Region;
-use crate::group::{Bundles, GRID_STRIDE, barriers, driver, sub_groups};
+use crate::group::{Bundles, GRID_STRIDE, barriers, driver, sub_groups, turns};
 use crate::inline::Inliner;
 use crate::optimise::{
     self, ADDRESSES, CORRELATE, DIVIDE, Effort, FORWARD, Facts, LICM, Observer, PROMOTE_MEMORY, REASSOCIATE,
@@ -100,8 +100,10 @@ impl<'a> Job<'a> {
                 follow_plan(regions, &mut choice, &mut callees, bundles, registers, passes)?
             }
         };
+        let regions = regions.into_iter().map(|region| turns::split(region, &mut private, passes));
+        let regions = regions.collect::<Result<Vec<_>, _>>()?;
         let callees = callees.finish(registers, anywhere)?;
-        let private = private.finish(regions.len() > 1)?;
+        let private = private.finish(regions.len() > 1 || regions[0].resumption.is_some())?;
 
         // Whole work-groups.
         let values = regions.iter().map(|region| region.function.values.len()).sum();
@@ -241,6 +243,7 @@ fn follow_plan(
         if passes.effort == Effort::Reshaping {
             vectorise::loops::run(&mut region.function, registers, passes)?;
         }
+        turns::mark(&mut region.function, bundles, passes)?;
     }
     Ok(regions)
 }

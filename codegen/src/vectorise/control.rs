@@ -7,7 +7,7 @@
 //! others stay.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use ferrocl_ir::{Block, Builder, Edge, Function, Terminator, Type, Value};
+use ferrocl_ir::{Block, Edge, Function, Terminator, Value};
 use smallvec::SmallVec;
 
 use super::shape::{self, Divergence, Shape, Shapes, Sources};
@@ -16,7 +16,7 @@ use crate::analysis::fixpoint::{Site, Visit};
 use crate::analysis::homes;
 use crate::analysis::loops::{Loop, Nest};
 use crate::edit::loops::canonicalise;
-use crate::edit::reachable_blocks;
+use crate::edit::merge_returns;
 
 /// Each walk carries divergence once more around the loops. After this many, every branch is taken to diverge.
 const MAX_WALKS: usize = 16;
@@ -210,20 +210,6 @@ impl Divergence for Control {
     fn is_left_behind(&self, value: Value, user: Block) -> bool {
         self.nest.left(self.homes[value], user).any(|this| self.loops.contains(this))
     }
-}
-
-/// Makes one empty block the only one that returns.
-fn merge_returns(function: &mut Function) -> Block {
-    let blocks = reachable_blocks(function);
-    let exit = function.add_block();
-    let result = (function.result != Type::VOID).then(|| function.add_param(exit, function.result));
-    Builder::at(function, exit).ret(result);
-    for block in blocks {
-        if let Terminator::Return(value) = function.blocks[block].terminator {
-            Builder::at(function, block).jump(Edge::new(exit, value.as_slice()));
-        }
-    }
-    exit
 }
 
 /// The dominator tree in preorder, except that what follows a loop comes after all of it, and the exit comes last.

@@ -175,6 +175,9 @@ impl Flattener<'_> {
     fn instruction(&mut self, value: Value) {
         let data @ ValueData { op, args, .. } = &self.function.values[value];
         let (to, ty) = (self.layout.values[value], data.ty.scalar);
+        if self.function.observes_others(value) {
+            self.steps.push(Step::Observe);
+        }
         let step = match *op {
             Op::SlotAddress(slot) => Step::SlotAddress { to, offset: self.layout.slots[slot] },
             Op::GlobalAddress(global) => Step::GlobalAddress { to, global },
@@ -187,6 +190,7 @@ impl Flattener<'_> {
             Op::PointsInto(space) => Step::PointsInto { to, address: self.lane(args[0], 0), space },
             Op::Fence => Step::Fence,
             Op::Barrier => Step::Barrier,
+            Op::Yield => return,
             Op::WorkItem(query, dimension) => Step::Query { to, query, dimension },
             Op::Host(call) => Step::Host { call, ty, to, args: self.operands(args, 0) },
             Op::Call(callee) => return self.call(callee, data, to),

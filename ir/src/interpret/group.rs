@@ -13,6 +13,10 @@ struct Lane<'a> {
 }
 
 impl Lane<'_> {
+    fn is_ready(&self) -> bool {
+        matches!(self.stop, Stop::Ready(_))
+    }
+
     fn meeting(&self) -> Option<Position> {
         if let Stop::Meeting(position) = self.stop { Some(position) } else { None }
     }
@@ -24,23 +28,32 @@ pub(super) struct Group<'a, M> {
     /// Those that are not a lane's own serve each lane in turn.
     pub registers: &'a mut [u64],
     pub private: u64,
+    /// Since a work-item last gave way.
+    pub observations: u32,
 }
 
 impl<'a, M: Machine> Group<'a, M> {
     pub fn run(&mut self, work_items: usize) {
         let &Interpreter { start, waiting_registers, has_meetings, .. } = self.interpreter;
         let registers = self.registers[..waiting_registers].to_vec();
-        let lane = |index| Lane { index, registers: registers.clone(), calls: Vec::new(), stop: Stop::Barrier(start) };
+        let lane = |index| Lane { index, registers: registers.clone(), calls: Vec::new(), stop: Stop::Ready(start) };
         let mut lanes: Vec<Lane> = (0..work_items).map(lane).collect();
         let size = if has_meetings { self.machine.query(Query::MaxSubGroupSize, 0, 0) as usize } else { 1 };
         while lanes.iter().any(|lane| lane.stop != Stop::Finished) {
             for sub_group in lanes.chunks_mut(size) {
                 for lane in &mut *sub_group {
-                    if let Stop::Barrier(position) = lane.stop {
+                    if let Stop::Ready(position) = lane.stop {
                         self.resume(lane, position);
                     }
                 }
-                while self.hold_earliest_meeting(sub_group, size) {}
+                while !sub_group.iter().any(Lane::is_ready) && self.hold_earliest_meeting(sub_group, size) {}
+            }
+            if !lanes.iter().any(Lane::is_ready) {
+                for lane in &mut lanes {
+                    if let Stop::Barrier(position) = lane.stop {
+                        lane.stop = Stop::Ready(position);
+                    }
+                }
             }
         }
     }
@@ -49,7 +62,13 @@ impl<'a, M: Machine> Group<'a, M> {
         let (index, own) = (lane.index, ..lane.registers.len());
         let frame = self.private + index as u64 * self.interpreter.frame_bytes;
         self.registers[own].copy_from_slice(&lane.registers);
-        let work_item = WorkItem { machine: self.machine, registers: self.registers, index, frame };
+        let work_item = WorkItem {
+            machine: self.machine,
+            registers: self.registers,
+            index,
+            frame,
+            observations: &mut self.observations,
+        };
         lane.stop = work_item.resume(&self.interpreter.steps, position, &mut lane.calls);
         lane.registers.copy_from_slice(&self.registers[own]);
     }

@@ -33,7 +33,9 @@ pub(super) fn lay_out_frames(module: &Module, order: &[FunctionId]) -> (Secondar
         layouts[id].has_meetings = function.instructions().any(|value| matches!(function.op(value), Op::SubGroup(_)))
             || function.callees().any(|callee| layouts[callee].has_meetings);
         let can_wait = layouts[id].has_meetings
-            || function.instructions().any(|value| *function.op(value) == Op::Barrier)
+            || function
+                .instructions()
+                .any(|value| *function.op(value) == Op::Barrier || function.observes_others(value))
             || function.callees().any(|callee| layouts[callee].can_wait);
         let mut frame_end = function.callees().map(|callee| layouts[callee].frame_end).max().unwrap_or(0);
         for (slot, data) in &function.slots {

@@ -107,6 +107,8 @@ enum Step {
     },
     Fence,
     Barrier,
+    /// Comes before a read through which the work-item may wait for another.
+    Observe,
     Meet(Box<Meeting>),
     /// These two surround a call of a function that has meetings.
     Enter(Box<Rank>),
@@ -147,10 +149,14 @@ struct Exchange {
     args: [Register; 2],
 }
 
-/// Why a work-item cannot go on by itself.
+/// After this many reads through which a work-item may wait for another, it gives way.
+const PATIENCE: u32 = 256;
+
+/// Why a work-item is not running.
 #[derive(Clone, Copy, PartialEq)]
 enum Stop {
-    /// It resumes at this position.
+    /// It can go on from this position when its turn comes.
+    Ready(Position),
     Barrier(Position),
     Meeting(Position),
     Finished,
@@ -190,7 +196,8 @@ impl Interpreter {
         self.result.iter().map(|&register| registers[register as usize]).collect()
     }
 
-    /// Runs a work-group: each unfinished work-item in turn goes on to its next barrier or its return.
+    /// Runs a work-group: each unfinished work-item in turn goes on to its next barrier or its return. One that may be
+    /// waiting for another gives way now and then.
     pub fn run_group(&self, machine: &mut impl Machine, args: &[u64], private: u64, work_items: usize) {
         self.run(machine, args, private, work_items);
     }
@@ -203,11 +210,12 @@ impl Interpreter {
         }
         let private = private.next_multiple_of(self.frame_align);
         if self.waiting_registers > 0 {
-            Group { interpreter: self, machine, registers: &mut registers, private }.run(work_items);
+            Group { interpreter: self, machine, registers: &mut registers, private, observations: 0 }.run(work_items);
             return registers;
         }
         for index in 0..work_items {
-            let work_item = WorkItem { machine, registers: &mut registers, index, frame: private };
+            let work_item =
+                WorkItem { machine, registers: &mut registers, index, frame: private, observations: &mut 0 };
             work_item.resume(&self.steps, self.start, &mut Vec::new());
         }
         registers
@@ -220,6 +228,7 @@ struct WorkItem<'a, M> {
     index: usize,
     /// The address of its slots.
     frame: u64,
+    observations: &'a mut u32,
 }
 
 /// How many bytes of a copy are moved at a time.
@@ -231,7 +240,7 @@ fn chunks(bytes: u64) -> impl Iterator<Item = (u64, usize)> {
 
 impl<M: Machine> WorkItem<'_, M> {
     fn resume<'s>(self, steps: &'s [Step], mut position: Position, calls: &mut Vec<&'s Rank>) -> Stop {
-        let Self { machine, registers, index, frame } = self;
+        let Self { machine, registers, index, frame, observations } = self;
         loop {
             let step = &steps[position as usize];
             position += 1;
@@ -261,6 +270,13 @@ impl<M: Machine> WorkItem<'_, M> {
                 Step::Call { start, link } => (link, std::mem::replace(&mut position, start).into()),
                 Step::PointsInto { to, address, space } => (to, machine.points_into(get(address), space).into()),
                 Step::Barrier => return Stop::Barrier(position),
+                Step::Observe => {
+                    *observations = (*observations + 1) % PATIENCE;
+                    if *observations == 0 {
+                        return Stop::Ready(position);
+                    }
+                    continue;
+                }
                 Step::Meet(_) => return Stop::Meeting(position - 1),
                 Step::Finish => return Stop::Finished,
                 Step::Enter(ref call) => {

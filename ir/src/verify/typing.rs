@@ -152,7 +152,7 @@ fn fits_sub_group(op: SubGroupOp, args: &[Type], result: Type) -> bool {
 
 fn fits_service(op: &Op, args: &[Type], result: Type) -> bool {
     match (op, args) {
-        (Op::Fence | Op::Barrier, []) | (Op::Activate, [Type::BOOL]) => result == Type::VOID,
+        (Op::Fence | Op::Barrier | Op::Yield, []) | (Op::Activate, [Type::BOOL]) => result == Type::VOID,
         (&Op::WorkItem(query, dimension), []) => {
             result == Type::I64
                 && dimension < if query == Query::WorkDim || query.is_about_sub_groups() { 1 } else { 3 }

@@ -266,6 +266,7 @@ const EXTENSIONS: &[&str] = &[
     "cl_khr_subgroup_rotate",
     "cl_khr_subgroup_shuffle",
     "cl_khr_subgroup_shuffle_relative",
+    "cl_khr_subgroups",
 ];
 
 /// The optional features of OpenCL C 3.0 that the device reports and the front end enables.

@@ -123,9 +123,10 @@ fn without_orphans(mut limits: Limits) -> Limits {
     let lacks = |name: &str| all.has(name) && !limits.has(name);
     let has_images = limits.image_support && !lacks("__opencl_c_images");
     let is_kept = |name: &&String| {
-        // An extension and the feature of the same name are one thing.
+        // An extension and the feature of the same name are one thing, but that for sub-groups promises more.
         let stem = name.trim_start_matches("cl_khr_").trim_start_matches("__opencl_c_");
-        let is_left_out = lacks(name) || lacks(&format!("cl_khr_{stem}")) || lacks(&format!("__opencl_c_{stem}"));
+        let lacks_twin = lacks(&format!("cl_khr_{stem}")) || lacks(&format!("__opencl_c_{stem}"));
+        let is_left_out = lacks(name) || lacks_twin && stem != "subgroups";
         let lacks_images = !has_images && stem.contains("image");
         let lacks_arguments = stem == "read_write_images" && limits.max_read_write_image_args == 0;
         let lacks_prerequisite = prerequisites(name).iter().any(|needed| lacks(needed));
@@ -245,6 +246,7 @@ mod tests {
         let names = || all.extensions.iter().chain(&all.features);
         for (dropped, family) in [
             ("__opencl_c_subgroups", "subgroup"),
+            ("cl_khr_subgroups", "cl_khr_subgroups"),
             ("__opencl_c_atomic_order_acq_rel", "atomic_order"),
             ("__opencl_c_atomic_scope_device", "atomic_scope"),
             ("__opencl_c_integer_dot_product_input_4x8bit", "dot_product"),

@@ -88,7 +88,7 @@ fn each_query_follows_its_feature() {
                 assert_eq!([number(name) & bits != 0, is_listed, is_defined], [has_all; 3], "{feature}");
             }
             assert_eq!(number(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT), u64::from(has_all));
-            assert_eq!(number(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS), 0);
+            assert_eq!(number(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS), u64::from(has_all));
         });
     }
 }
@@ -100,7 +100,7 @@ fn extensions_have_their_versions() {
     assert_eq!(versions("cl_khr_integer_dot_product"), [make_version(2, 0, 0)]);
     assert_eq!(versions("cl_ext_buffer_device_address"), [make_version(1, 0, 2)]);
     assert_eq!(versions("cl_khr_subgroup_shuffle"), [make_version(1, 0, 0)]);
-    assert_eq!(versions("cl_khr_subgroups"), [0u32; 0]);
+    assert_eq!(versions("cl_khr_gl_sharing"), [0u32; 0]);
 }
 
 #[test]

@@ -57,3 +57,44 @@ fn locks_and_waits_end() {
         }
     }
 }
+
+/// A token goes from the last work-item or sub-group to the first, and each adds to a sum that travels in plain memory.
+#[test]
+fn one_may_wait_for_a_later_one_of_its_group() {
+    let start = "local volatile int turn, turns[64]; local int sum; int own[4] = { t, 1, 2, 3 };
+        turns[t] = -1; if (t == 0) turn = -1, sum = 0; barrier(CLK_LOCAL_MEM_FENCE);
+        int kept = out[t] + 3 * t;";
+    let add = "sum += own[out[t]]; mem_fence(CLK_LOCAL_MEM_FENCE);";
+    let of_items = [
+        format!("while (t < 63 && atomic_add(&turn, 0) != t); {add} atomic_xchg(&turn, t - 1);"),
+        format!("for (int i = 1; i < 64; i++) if (t == 63 - i) while (turns[t] < 0); {add} if (t) turns[t - 1] = 0;"),
+    ];
+    let add = "int part = sub_group_reduce_add(own[out[t]]), id = get_sub_group_id();
+        bool is_last = id == get_num_sub_groups() - 1, leads = get_sub_group_local_id() == 0;";
+    let of_sub_groups = [
+        format!(
+            "{add} if (leads) {{ while (!is_last && atomic_or(&turn, 0) != id); sum += part; atomic_xchg(&turn, id - 1); }}"
+        ),
+        format!(
+            "{add} while (!is_last && turns[t] < 0); if (leads) sum += part; if (id) turns[t - get_max_sub_group_size()] = 0;"
+        ),
+    ];
+    for wait in of_items.iter().chain(&of_sub_groups) {
+        let body = format!("{start} {wait} barrier(CLK_LOCAL_MEM_FENCE); out[t] = sum + kept;");
+        for device in devices().into_iter().chain([device_for_a_debugger()]) {
+            let expected = Vec::from_iter((0..64).map(|t| (0..64).sum::<i32>() + 3 * t));
+            assert_eq!(run(&device, &body, [64]), expected, "{wait} on {device:?}");
+            assert_eq!(run(&device, &body, [4, 16]), expected, "{wait} on {device:?}");
+        }
+    }
+}
+
+#[test]
+fn a_wait_for_a_later_work_item_needs_no_barrier_before_it() {
+    let body = "int own[8]; for (int i = 0; i < 8; i++) own[i] = t + i;
+        int seen = 0; while (t < 63 && !(seen = atomic_add(out + t + 1, 0)));
+        atomic_xchg(out + t, seen + own[seen & 7] - t - (seen & 7) + 1);";
+    for device in devices() {
+        assert_eq!(run(&device, body, [64]), Vec::from_iter((1..=64).rev()), "on {device:?}");
+    }
+}
