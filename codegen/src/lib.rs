@@ -27,6 +27,7 @@ pub use abi::{
 };
 pub use error::Error;
 pub use jit::{
-    Executable, Explanation, LineTable, PassRun, Remark, Unbundled, compile, depends_on_groups, explain, relax_math,
+    Executable, Explanation, LineTable, PassRun, Remark, Unbundled, compile, depends_on_groups, explain,
+    order_local_stores, relax_math,
 };
 pub use target::{Cpu, CpuLevel, Tier};

@@ -2,6 +2,9 @@
 
 use super::{Argument, little_endian};
 
+/// What code for GPUs expects to run in lockstep.
+const WARP_SIZE: u16 = 32;
+
 /// The needs of a kernel or function, with those of all that it calls.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Footprint {
@@ -27,6 +30,8 @@ pub struct Footprint {
     pub follows_stored_pointers: bool,
     pub loads_volatile_local: bool,
     pub stores_volatile_local: bool,
+    /// The device runs kernels in lockstep, and the module has been through [`crate::order_local_stores`].
+    pub is_for_lockstep: bool,
     /// A bit for each of the first 64 parameters that is a `long` or an `ulong`.
     pub long_parameters: u64,
     /// The same for `int` and `uint`.
@@ -55,8 +60,10 @@ impl Footprint {
     }
 
     /// Code for GPUs passes values through `volatile local` memory with no barrier, among work-items that run in
-    /// lockstep.
-    pub(crate) fn exchanges_in_warps(&self) -> bool {
-        self.loads_volatile_local && self.stores_volatile_local && !self.uses_sub_groups
+    /// lockstep. This is how many do, if the kernel may count on that and has no sub-groups that see to it.
+    pub(crate) fn warp_size(&self, sub_group_size: u16) -> Option<u16> {
+        let size =
+            if self.is_for_lockstep { Some(sub_group_size) } else { self.loads_volatile_local.then_some(WARP_SIZE) };
+        size.filter(|_| self.stores_volatile_local && !self.uses_sub_groups)
     }
 }

@@ -7,8 +7,6 @@ use crate::target::{MAX_WIDTH, Tier};
 
 /// Below this, ids fit an `int` with room to spare.
 pub const SMALL_RANGE: u64 = 1 << 30;
-/// What code for GPUs expects to run in lockstep.
-pub const WARP_SIZE: u16 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LocalSize {
@@ -102,7 +100,7 @@ impl Variant {
             SubGroups { size, straddle_rows: has_rows && !(row | range.global_size[0]).is_multiple_of(size.into()) }
         };
         let sub_groups = footprint.uses_sub_groups.then(|| lanes(range.sub_group_size));
-        let warps = footprint.exchanges_in_warps().then(|| lanes(WARP_SIZE));
+        let warps = footprint.warp_size(range.sub_group_size).map(lanes);
         let general = Self { tier, sub_groups, warps, ..Self::general() };
         match tier {
             Tier::Interpret => Self { sub_groups: None, ..general },

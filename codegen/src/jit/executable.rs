@@ -29,7 +29,7 @@ pub fn compile(
 ) -> Result<Executable, Error> {
     let job = Job::new(module, kernel, variant, cpu, plan)?;
     let Some(backend) = Backend::of(variant.tier, cpu) else {
-        let body = Body::Interpreted(Interpreted::new(module, kernel, cpu, job.warps()?.is_some()));
+        let body = Body::Interpreted(Interpreted::new(module, kernel, cpu, job.warps()?.map(|warps| warps.size)));
         return Ok(Executable { registration: None, lines: Vec::new(), body, globals: job.globals });
     };
     let Lowered { functions, mut table, schedule } = job.run(None, |_, _| {})?;

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use ferrocl_ir::interpret::{Interpreter, Machine, MulAdd};
 use ferrocl_ir::{GlobalId, HostCall, Kernel, Module, Op, ParameterKind, Query, Scalar, Space, SubGroupOp, Type};
 
-use crate::abi::{Globals, Home, Host, Launch, WARP_SIZE, WorkGroup, little_endian};
+use crate::abi::{Globals, Home, Host, Launch, WorkGroup, little_endian};
 use crate::edit::{Rewrite, rewrite};
 use crate::target::Cpu;
 
@@ -17,19 +17,19 @@ pub struct Interpreted {
     interpreter: Interpreter,
     /// Each parameter's type, kind and first word in the launch.
     parameters: Vec<(Type, (ParameterKind, usize))>,
-    runs_in_warps: bool,
+    warp_size: Option<u16>,
 }
 
 impl Interpreted {
-    pub fn new(module: &Module, kernel: &Kernel, cpu: Cpu, runs_in_warps: bool) -> Self {
-        let in_lockstep = runs_in_warps.then(|| with_meetings(module));
+    pub fn new(module: &Module, kernel: &Kernel, cpu: Cpu, warp_size: Option<u16>) -> Self {
+        let in_lockstep = warp_size.map(|_| with_meetings(module));
         let module = in_lockstep.as_ref().unwrap_or(module);
         let contraction = if cpu.has_fma() { MulAdd::Fused } else { MulAdd::Separate };
         let types = module.functions[kernel.function].params.iter().copied();
         Self {
             interpreter: Interpreter::new(module, kernel.function, contraction),
             parameters: types.zip(Launch::argument_words(kernel)).collect(),
-            runs_in_warps,
+            warp_size,
         }
     }
 
@@ -51,7 +51,7 @@ impl Interpreted {
         let (local, private) = (local.expose_provenance() as u64, private.expose_provenance() as u64);
         let arguments = self.arguments(launch, local + globals.local_bytes as u64);
         let private_bytes = self.private_bytes(launch.range.local_size).unwrap_or_default() as u64;
-        let lanes = if self.runs_in_warps { WARP_SIZE } else { launch.range.sub_group_size }.into();
+        let lanes = self.warp_size.unwrap_or(launch.range.sub_group_size).into();
         for group in groups.map(|number| launch.range.group(number)) {
             let mut machine =
                 Process { launch, globals, host, local, private: private..private + private_bytes, group, lanes };
@@ -77,14 +77,14 @@ impl Interpreted {
     }
 }
 
-/// A copy in which a sub-group's lanes meet before each access to `volatile local` memory, as lanes in lockstep do.
+/// A copy in which a sub-group's lanes meet before each access to `local` memory, as lanes in lockstep do.
 fn with_meetings(module: &Module) -> Module {
     let mut module = module.clone();
     for function in module.functions.values_mut().filter(|function| function.is_defined()) {
         rewrite(function, |builder, instruction| {
             let data = &builder.function.values[instruction];
-            let is_volatile = matches!(data.op, Op::Load { volatile: true } | Op::Store { volatile: true });
-            if is_volatile && builder.ty(data.args[0]).space().is_some_and(|space| space.includes(Space::Local)) {
+            let is_access = matches!(data.op, Op::Load { .. } | Op::Store { .. });
+            if is_access && builder.ty(data.args[0]).space().is_some_and(|space| space.includes(Space::Local)) {
                 builder.emit(Op::SubGroup(SubGroupOp::Barrier), &[], Type::VOID);
             }
             Rewrite::Keep

@@ -129,9 +129,9 @@ impl<'a> Job<'a> {
         passes.facts.bounds = Bounds::of(&variant);
         let kernel = Inliner::prepare(&self.graph, &variant, self.cpu, passes)?.take_kernel()?;
         let is_local = |access| kernel.ty(kernel.args(access)[0]).space() == Some(Space::Local);
-        let has = |op: Op| kernel.instructions().any(|value| *kernel.op(value) == op && is_local(value));
+        let exchanges = kernel.instructions().any(|it| *kernel.op(it) == Op::Store { volatile: true } && is_local(it));
         let may_hang = if warps.straddle_rows { may_spin(&kernel, None) } else { may_spin_within_a_row(&kernel) };
-        Ok((has(Op::Load { volatile: true }) && has(Op::Store { volatile: true }) && !may_hang).then_some(warps))
+        Ok((exchanges && !may_hang).then_some(warps))
     }
 
     pub fn runner<'r>(&'r self, observer: Option<Observer<'r>>) -> Runner<'r> {

@@ -63,6 +63,8 @@ pub struct Limits {
     pub preferred_work_group_size_multiple: usize,
     /// For a kernel that does not require another.
     pub sub_group_size: u16,
+    /// A sub-group's lanes may pass values through `local` memory with no barrier.
+    pub lockstep: bool,
     pub non_uniform_work_groups: bool,
 
     pub global_mem_size: Option<usize>,
@@ -122,6 +124,7 @@ impl Default for Limits {
             max_work_item_sizes: [MAX_WORK_GROUP_SIZE; 3],
             preferred_work_group_size_multiple: FULL_ROW,
             sub_group_size: 16,
+            lockstep: false,
             non_uniform_work_groups: true,
             global_mem_size: None,
             max_mem_alloc_size: None,

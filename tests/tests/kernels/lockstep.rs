@@ -1,6 +1,6 @@
 //! Work-items that count on a GPU's lockstep get it, and those that wait for each other do not hang in it.
 
-use ferrocl::{Buffer, Device, Program, Queue};
+use ferrocl::{Buffer, Config, Device, Profile, Program, Queue, Tier};
 
 use crate::{device_for_a_debugger, devices};
 
@@ -37,6 +37,30 @@ fn a_warp_needs_no_barrier_for_volatile_local_memory() {
         assert_eq!(run(&device, reduce, [64])[0], (0..64).sum::<i32>(), "on {device:?}");
         assert_eq!(run(&device, reduce, [8, 8])[0], (0..64).sum::<i32>(), "on {device:?}");
         assert_eq!(run(&device, scan, [64]), Vec::from_iter((1..=32).chain(1..=32)), "on {device:?}");
+    }
+}
+
+#[test]
+fn a_profile_in_lockstep_needs_no_volatile() {
+    for (lanes, tier) in [8, 32, 64]
+        .into_iter()
+        .flat_map(|lanes| [Tier::Interpret, Tier::Quick, Tier::Vector, Tier::Wide].map(|tier| (lanes, tier)))
+    {
+        let mut config = Config::default();
+        config.profile = Profile::from_toml(&format!("lockstep = true\nsub_group_size = {lanes}")).unwrap();
+        config.tier = tier;
+        let device = Device::new(config);
+        let scan = format!(
+            "local int s[64]; s[t] = 1;
+             for (int step = 1; step < {lanes}; step *= 2) if (t % {lanes} >= step) s[t] += s[t - step];
+             out[t] = s[t];"
+        );
+        for local in [[64, 1], [4, 16]] {
+            assert_eq!(run(&device, &scan, local), Vec::from_iter((0..64).map(|t| t % lanes + 1)), "on {tier:?}");
+        }
+        let lock = "local int held; if (t == 0) held = 0; barrier(CLK_LOCAL_MEM_FENCE);
+            while (atomic_xchg(&held, 1)); *out += 1; atomic_xchg(&held, 0);";
+        assert_eq!(run(&device, lock, [64])[0], 64, "on {tier:?}");
     }
 }
 

@@ -222,8 +222,13 @@ impl<'a> Session<'a> {
     }
 
     fn finish(&mut self, kind: ProgramKind, mut module: Module, units: Vec<Arc<Unit>>) -> Result<Program> {
+        let is_for_lockstep = self.device.limits().lockstep && kind == ProgramKind::Executable;
+        if is_for_lockstep {
+            ferrocl_codegen::order_local_stores(&mut module);
+        }
         let kernels = module.kernels.iter().filter(|_| kind == ProgramKind::Executable);
-        let entry = |kernel| Footprint::of(&module, kernel).map(|footprint| Entry::new(kernel, footprint));
+        let entry =
+            |kernel| Footprint::of(&module, kernel).map(|it| Entry::new(kernel, Footprint { is_for_lockstep, ..it }));
         let entries = kernels.map(entry).collect::<Result<_, _>>();
         let (device, entries) = (self.device.clone(), entries.map_err(|cause| self.fail(cause))?);
         let layout = if kind == ProgramKind::Executable { Variables::of_program(&module) } else { Ok(None) };
