@@ -372,8 +372,10 @@ impl Preprocessor<'_> {
                 self.expansion.counter += 1;
                 self.expansion.counter - 1
             }
-            Operator::File => {
-                let literal = quote(self.sources.position(location).map_or("", |position| position.file));
+            Operator::File | Operator::FileName => {
+                let path = self.sources.position(location).map_or("", |position| position.file);
+                let last_folder = path.rsplit_once('/').filter(|_| matches!(operator, Operator::FileName));
+                let literal = quote(last_folder.map_or(path, |(_, name)| name));
                 self.charge(literal.len(), location)?;
                 let kind = TokenKind::String(self.symbols.intern(literal));
                 self.unread([Token { kind, ..token }].into_iter());

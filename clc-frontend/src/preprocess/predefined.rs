@@ -12,6 +12,8 @@ use crate::warning::Warning;
 pub(super) enum Operator {
     Line,
     File,
+    /// The same without its folders.
+    FileName,
     Counter,
     Pragma,
     Defined,
@@ -24,6 +26,7 @@ pub(super) fn operator(name: &str) -> Option<Operator> {
     Some(match name {
         "__LINE__" => Operator::Line,
         "__FILE__" => Operator::File,
+        "__FILE_NAME__" => Operator::FileName,
         "__COUNTER__" => Operator::Counter,
         "_Pragma" => Operator::Pragma,
         "defined" => Operator::Defined,
@@ -31,6 +34,7 @@ pub(super) fn operator(name: &str) -> Option<Operator> {
         "__has_builtin" => Operator::Has(|name| dialect::has_builtin(name).into()),
         "__has_attribute" => Operator::Has(|name| dialect::has_attribute(name).into()),
         "__has_c_attribute" => Operator::Has(dialect::c_attribute_version),
+        "__has_declspec_attribute" => Operator::Has(|_| 0),
         "__has_feature" => Operator::Has(|name| dialect::has_feature(name).into()),
         "__has_extension" => Operator::Has(|name| dialect::has_extension(name).into()),
         "__has_warning" => Operator::Has(|option| has_warning(option).into()),
@@ -58,6 +62,8 @@ pub(super) fn definition(name: &str, input: &Input) -> Option<String> {
         (input.options.version as u32).to_string()
     } else if let "__OPENCL_VERSION__" = name {
         (input.device.version as u32).to_string()
+    } else if let "__FINITE_MATH_ONLY__" = name {
+        u8::from(input.options.finite_math_only).to_string()
     } else if is_set(name, input) {
         "1".into()
     } else if input.options.version >= Version::V2_0
@@ -230,7 +236,14 @@ fn of_the_compiler(name: &str) -> Option<&'static str> {
         "UINT16_TYPE__" => "unsigned short",
         "UINT32_TYPE__" => "unsigned int",
         "UINT64_TYPE__" | "UINTPTR_TYPE__" | "SIZE_TYPE__" => "unsigned long",
-        "SIZE_MAX__" => fixed("ULONG_MAX")?,
+        "INT8_MAX__" => fixed("SCHAR_MAX")?,
+        "INT16_MAX__" => fixed("SHRT_MAX")?,
+        "INT32_MAX__" => fixed("INT_MAX")?,
+        "INT64_MAX__" | "INTPTR_MAX__" | "PTRDIFF_MAX__" => fixed("LONG_MAX")?,
+        "UINT8_MAX__" => fixed("UCHAR_MAX")?,
+        "UINT16_MAX__" => fixed("USHRT_MAX")?,
+        "UINT32_MAX__" => fixed("UINT_MAX")?,
+        "UINT64_MAX__" | "UINTPTR_MAX__" | "SIZE_MAX__" => fixed("ULONG_MAX")?,
         "CHAR_BIT__" | "SCHAR_MAX__" | "SHRT_MAX__" | "INT_MAX__" | "LONG_MAX__" => fixed(name.strip_suffix("__")?)?,
         _ if name.starts_with("FLT_") || name.starts_with("DBL_") => fixed(name.strip_suffix("__")?)?,
         _ => return None,
@@ -251,6 +264,8 @@ fn fixed(name: &str) -> Option<&'static str> {
         "__DATE__" => "\"Jan  1 1970\"",
         "__TIME__" => "\"00:00:00\"",
         "NULL" => "((void*)0)",
+        // In clang these qualify a pointer, for the sake of warnings alone.
+        "_Nonnull" | "_Nullable" | "_Null_unspecified" => "",
 
         // Headers that are shared with the host compare these, and two undefined names would be equal.
         "__BYTE_ORDER__" | "__ORDER_LITTLE_ENDIAN__" => "1234",

@@ -17,7 +17,8 @@
 #error __has_feature
 #endif
 #if !__has_attribute(__weak__) || !__has_attribute(ext_vector_type) || __has_attribute(cleanup) || __has_attribute(_weak) \
-    || __has_c_attribute(fallthrough) < 201904 || !__has_c_attribute(gnu::packed) || __has_c_attribute(packed)
+    || __has_c_attribute(fallthrough) < 201904 || !__has_c_attribute(gnu::packed) || __has_c_attribute(packed) \
+    || __has_declspec_attribute(noinline)
 #error __has_attribute
 #endif
 #if !__has_warning("-Wint-conversion") || __has_warning("-Wshadow")
@@ -38,6 +39,10 @@ kernel void test(global int *zeros)
     expect(SUM(1) == 1 && SUM(1, NOTHING) == 1 && SUM(1, 2) == 3 && SUM(1, 2, 3) == 21 && UNRELATED(4) == 4);
     expect(JOINED(x) == 1 && JOINED(x, any) == 2 && sizeof QUOTED() == 1 && sizeof QUOTED(b, c) == sizeof "a (b, c)");
     expect(__INT_MAX__ == INT_MAX && __FLT_EPSILON__ == FLT_EPSILON && has_type((__SIZE_TYPE__)0, size_t));
-    float near_one = 1 + FLT_EPSILON + *zeros, square = near_one * near_one;
+    expect(__UINT32_MAX__ == UINT_MAX && __INT16_MAX__ == SHRT_MAX && __FINITE_MATH_ONLY__ == 0);
+    global int *_Nonnull first = zeros;
+    float near_one = 1 + FLT_EPSILON + *first, square = near_one * near_one;
     expect(unfused(near_one, square) == 0);
+#line 60 "one/two/three.cl"
+    expect(sizeof __FILE_NAME__ == sizeof "three.cl" && sizeof __FILE__ == sizeof "one/two/three.cl");
 }

@@ -33,7 +33,8 @@ pub fn format<'a>(
                 output.push(b',');
             }
             let field = match (conversion.specifier, kind) {
-                (b's' | b'p', _) if word == 0 => Field::text(b"(nil)"),
+                (b's', _) if word == 0 => Field::text(b"(null)"),
+                (b'p', _) if word == 0 => Field::text(b"(nil)"),
                 (b's', Kind::String) => Field::text(read_string(word, conversion.precision.unwrap_or(usize::MAX))),
                 (b'p', _) => Field::text(format!("{word:#x}").as_bytes()),
                 (b'c', _) => Field::text(&[word as u8]),
