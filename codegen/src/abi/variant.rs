@@ -103,7 +103,10 @@ impl Variant {
         let warps = footprint.warp_size(range.sub_group_size).map(lanes);
         let general = Self { tier, sub_groups, warps, ..Self::general() };
         match tier {
-            Tier::Interpret => Self { sub_groups: None, ..general },
+            Tier::Interpret => {
+                let warps = warps.or(sub_groups.filter(|_| footprint.is_for_lockstep));
+                Self { sub_groups: None, warps, ..general }
+            }
             Tier::Quick => Self { arguments: arguments.iter().map(Assumed::format_of).collect(), ..general },
             Tier::Vector | Tier::Wide => {
                 let is_worth_exact =

@@ -20,7 +20,7 @@ impl Profile {
     pub fn h100() -> Self {
         let Self(mut limits) = Self::from_toml(include_str!("../../profiles/h100.toml")).expect("the profile is valid");
         // A file would have to list every other extension.
-        limits.extensions.retain(|name| name != "cl_khr_fp16");
+        limits.extensions.retain(|name| name != "cl_khr_fp16" && name != "cl_intel_subgroups");
         Self(without_orphans(limits))
     }
 
@@ -119,6 +119,8 @@ fn check_names(limits: &Limits) -> Result<()> {
 
 /// Makes the profile agree with itself, by dropping whatever goes with something that it has dropped.
 fn without_orphans(mut limits: Limits) -> Limits {
+    // With that extension rows of 8 get sub-groups of 8, where code for lockstep counts on the device's one size.
+    limits.extensions.retain(|name| !(limits.lockstep && name == "cl_intel_subgroups"));
     let all = Limits::default();
     let lacks = |name: &str| all.has(name) && !limits.has(name);
     let has_images = limits.image_support && !lacks("__opencl_c_images");

@@ -52,6 +52,16 @@ fn the_size_of_a_sub_group_is_the_required_one_or_the_profiles() {
     let gpu = device_with(|config| config.profile = Profile::gpu());
     assert_eq!(devices().map(|device| size(&device, "")), [16; 6]);
     assert_eq!([size(&gpu, ""), size(&gpu, "__attribute__((intel_reqd_sub_group_size(8)))")], [32, 8]);
+    let in_rows_of_8 = |device: &Device| {
+        let source = "__attribute__((reqd_work_group_size(8, 8, 1)))
+            kernel void run(global int *out) { *out = get_max_sub_group_size(); }";
+        let (kernel, queue) = (build(device, source).kernel("run").unwrap(), Queue::new(device));
+        let out = Buffer::<i32>::zeroed(device, 1).unwrap();
+        // SAFETY: the kernel writes the one element, which only the device uses.
+        unsafe { queue.launch(&kernel, [8, 8]).local_size([8, 8]).arg(&out).run() }.unwrap();
+        queue.read(&out).unwrap()[0]
+    };
+    assert_eq!([&devices()[1], &gpu].map(in_rows_of_8), [8, 32]);
 }
 
 #[test]

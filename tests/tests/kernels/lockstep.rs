@@ -55,8 +55,9 @@ fn a_profile_in_lockstep_needs_no_volatile() {
              for (int step = 1; step < {lanes}; step *= 2) if (t % {lanes} >= step) s[t] += s[t - step];
              out[t] = s[t];"
         );
-        for local in [[64, 1], [4, 16]] {
-            assert_eq!(run(&device, &scan, local), Vec::from_iter((0..64).map(|t| t % lanes + 1)), "on {tier:?}");
+        let with_sub_groups = scan.replace("s[t] = 1;", "s[t] = sub_group_any(t >= 0);");
+        for (scan, local) in [(&scan, [64, 1]), (&scan, [4, 16]), (&with_sub_groups, [8, 8])] {
+            assert_eq!(run(&device, scan, local), Vec::from_iter((0..64).map(|t| t % lanes + 1)), "on {tier:?}");
         }
         let lock = "local int held; if (t == 0) held = 0; barrier(CLK_LOCAL_MEM_FENCE);
             while (atomic_xchg(&held, 1)); *out += 1; atomic_xchg(&held, 0);";
