@@ -1,8 +1,7 @@
 //! `ferrocl build`: checks a file as `clBuildProgram` would, and writes what `CL_PROGRAM_BINARIES` would give.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::Failure;
 use crate::source::Source;
@@ -19,15 +18,12 @@ pub struct Options {
 pub fn build(options: &Options) -> Result<(), Failure> {
     let program = options.source.build()?;
     if let Some(output) = &options.output {
-        if identity(output).is_some_and(|output| Some(output) == identity(&options.source.file)) {
+        // The comparison opens both, which for a pipe might never end.
+        let (source, are_files) = (&options.source.file, output.is_file() && options.source.file.is_file());
+        if are_files && same_file::is_same_file(output, source).unwrap_or(false) {
             return Err(format!("--output is {}, which is the source", output.display()).into());
         }
         fs::write(output, program.binary()).map_err(|cause| format!("cannot write {}: {cause}", output.display()))?;
     }
     Ok(())
-}
-
-/// The same for every name of one file.
-fn identity(path: &Path) -> Option<(u64, u64)> {
-    path.metadata().ok().map(|file| (file.dev(), file.ino()))
 }

@@ -1,17 +1,9 @@
 //! Where FerroCL's files are: in Cargo's target folder, in a prefix such as `/usr`, or in a Python environment.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{env, fs};
 
-pub const DRIVER: &str = "libferrocl_icd.so";
-pub const ARCHIVE: &str = "libferrocl_icd.a";
-pub const LOADER: &str = "libOpenCL.so.1";
-/// The file in a loader's folder of vendors that names the driver.
-pub const REGISTRATION: &str = "ferrocl.icd";
-/// The folder of vendors, below the root or a conda environment.
-pub const VENDORS: &str = "etc/OpenCL/vendors";
+use crate::os::{self, DRIVER};
 
 pub fn own_path() -> Result<PathBuf, String> {
     env::current_exe().map_err(|error| format!("cannot find this program's own path: {error}"))
@@ -27,7 +19,7 @@ pub fn find_driver() -> Result<PathBuf, String> {
     let prefix = own_prefix()?;
     let (beside, in_prefix) = (own_path()?.with_file_name(DRIVER), prefix.join("lib").join(DRIVER));
     let places = [Some(beside.clone()), wheel_driver(&prefix), Some(in_prefix.clone())];
-    places.iter().flatten().find_map(|place| place.canonicalize().ok()).ok_or_else(|| {
+    places.iter().flatten().find_map(|place| os::real_path(place).ok()).ok_or_else(|| {
         let (beside, in_prefix) = (beside.display(), in_prefix.display());
         format!("the driver is at neither {beside} nor {in_prefix}; `cargo build --release` builds it")
     })
@@ -47,18 +39,13 @@ pub fn pyopencl_folders(prefix: &Path) -> Vec<PathBuf> {
 }
 
 /// A wheel's loader has a name of its own.
+#[cfg(target_os = "linux")]
 pub fn loader_in(folder: &Path) -> Option<PathBuf> {
-    let is_loader = |name: &OsStr| name.as_bytes().starts_with(b"libOpenCL");
+    let is_loader = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(b"libOpenCL");
     entries(folder).into_iter().find(|path| path.file_name().is_some_and(is_loader))
 }
 
 /// Nothing, if the folder cannot be read.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
-}
-
-/// The library that an `.icd` file names.
-pub fn registered_library(registration: &Path) -> io::Result<PathBuf> {
-    let bytes = fs::read(registration)?;
-    Ok(OsStr::from_bytes(bytes.strip_suffix(b"\n").unwrap_or(&bytes)).into())
 }

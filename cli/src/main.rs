@@ -7,6 +7,7 @@ mod explain;
 mod info;
 mod install;
 mod layout;
+mod os;
 mod probe;
 mod replay;
 mod run;
@@ -43,6 +44,7 @@ enum Command {
     #[command(hide = true)]
     Probe(probe::Options),
     /// The child process of `run`
+    #[cfg(target_os = "linux")]
     #[command(hide = true)]
     Witness,
 }
@@ -77,7 +79,8 @@ fn execute(command: Command) -> Result<ExitCode, Failure> {
         Command::Explain(options) => explain::explain(&options)?,
         Command::Demo(options) => demo::demo(&options)?,
         Command::Probe(options) => probe::answer(&options)?,
-        Command::Witness => run::testify().map_err(|error| error.to_string())?,
+        #[cfg(target_os = "linux")]
+        Command::Witness => os::testify().map_err(|error| error.to_string())?,
     }
     Ok(ExitCode::SUCCESS)
 }

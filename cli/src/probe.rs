@@ -1,14 +1,17 @@
 //! Asks a loader or a driver for its platforms, in a child process, since any vendor's driver may crash it.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString, OsString, c_void};
-use std::os::unix::ffi::OsStrExt;
+use std::error::Error;
+use std::ffi::{CStr, OsString, c_void};
+use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::process::Command;
-use std::{mem, ptr};
+use std::ptr;
 
+use libloading::Library;
 use opencl_sys::{CL_PLATFORM_NAME, CL_SUCCESS, cl_int, cl_platform_id, cl_uint};
 
+use crate::os::child::Death;
 use crate::terminal::print;
 use crate::{Failure, layout};
 
@@ -28,7 +31,7 @@ pub enum Answer {
     Platforms(Vec<String>),
     /// With the dynamic linker's reason.
     Unusable(String),
-    /// With the signal.
+    /// With the status.
     Crashed(String),
 }
 
@@ -37,26 +40,24 @@ pub fn ask(library: &Path, environment: &[(&str, &Path)]) -> Result<Answer, Stri
     child.args(["probe", "--"]).arg(library).envs(environment.iter().copied());
     let output = child.output().map_err(|cause| format!("cannot start a child process: {cause}"))?;
     let [names, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    Ok(match output.status.code() {
-        Some(0) => Answer::Platforms(names.lines().filter_map(|line| Some(line.split_once(MARK)?.1.into())).collect()),
-        Some(_) => Answer::Unusable(errors.lines().last().unwrap_or_default().trim_start_matches("ferrocl: ").into()),
-        None => Answer::Crashed(output.status.to_string()),
+    Ok(match Death::of(output.status) {
+        None if output.status.success() => {
+            Answer::Platforms(names.lines().filter_map(|line| Some(line.split_once(MARK)?.1.into())).collect())
+        }
+        None => Answer::Unusable(errors.lines().last().unwrap_or_default().trim_start_matches("ferrocl: ").into()),
+        Some(_) => Answer::Crashed(output.status.to_string()),
     })
 }
 
 /// The child's side.
 pub fn answer(options: &Options) -> Result<(), Failure> {
-    let path = CString::new(options.library.as_bytes()).expect("an argument has no NUL");
-    // SAFETY: the path is a C string, and the library is one that applications would load as well.
-    let library = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) };
-    let library = or_linker_error(library)?;
-    // SAFETY: the library is open, and the name is a C string.
-    let symbol = |name: &CStr| or_linker_error(unsafe { libc::dlsym(library, name.as_ptr()) });
+    // SAFETY: the library is one that applications would load as well. Like them, this never closes it.
+    let library = ManuallyDrop::new(unsafe { Library::new(&options.library) }.map_err(reason)?);
     // SAFETY: the specification gives the functions of these names these types.
     let (get_ids, get_info) = unsafe {
         (
-            mem::transmute::<*mut c_void, GetPlatformIds>(symbol(c"clGetPlatformIDs")?),
-            mem::transmute::<*mut c_void, GetPlatformInfo>(symbol(c"clGetPlatformInfo")?),
+            library.get::<GetPlatformIds>("clGetPlatformIDs").map_err(reason)?,
+            library.get::<GetPlatformInfo>("clGetPlatformInfo").map_err(reason)?,
         )
     };
 
@@ -74,10 +75,6 @@ pub fn answer(options: &Options) -> Result<(), Failure> {
     Ok(())
 }
 
-fn or_linker_error(result: *mut c_void) -> Result<*mut c_void, String> {
-    if !result.is_null() {
-        return Ok(result);
-    }
-    // SAFETY: the call that has just failed left a C string, which lasts until the next one.
-    Err(unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into())
+fn reason(error: libloading::Error) -> String {
+    error.source().unwrap_or(&error).to_string()
 }

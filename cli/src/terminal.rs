@@ -1,7 +1,6 @@
 //! What the commands show: their results on standard output, and their progress on standard error.
 
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -36,9 +35,4 @@ pub fn with_progress<T>(activity: impl Into<String>, work: impl FnOnce() -> T) -
         });
         work()
     })
-}
-
-/// A path as one word of a shell's command.
-pub fn quoted(path: &Path) -> String {
-    shlex::try_quote(&path.to_string_lossy()).expect("a path that exists has no NUL").into()
 }

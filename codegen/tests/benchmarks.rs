@@ -11,14 +11,17 @@ use ferrocl_ir::Module;
 const RETURN: [u8; 4] = 0xd65f_03c0_u32.to_le_bytes();
 
 fn build(path: &Path) -> Module {
+    build_source(&fs::read(path).unwrap())
+}
+
+fn build_source(source: &[u8]) -> Module {
     let device = Device {
         extensions: &["cl_khr_fp64"],
         features: &["__opencl_c_fp64", "__opencl_c_images", "__opencl_c_int64"],
         ..Device::MINIMAL
     };
-    let (source, options) = (fs::read(path).unwrap(), Options::parse("", Stage::Build).unwrap());
-    let compilation =
-        ferrocl_clc::compile(&Input { source: &source, headers: &[], options: &options, device: &device });
+    let options = Options::parse("", Stage::Build).unwrap();
+    let compilation = ferrocl_clc::compile(&Input { source, headers: &[], options: &options, device: &device });
     let module = compilation.module.unwrap_or_else(|| panic!("{}", compilation.log));
     ferrocl_ir::link_executable(&[&module], ferrocl_kernels::library()).unwrap()
 }
@@ -84,6 +87,22 @@ fn a_checked_kernel_has_only_the_code_for_its_images_format() {
         checked.compile(&variant, Cpu::host()).unwrap().addresses().unwrap().len()
     });
     assert!(3 * known < unknown, "{known} bytes with the format, and {unknown} without");
+}
+
+/// No emulator reorders accesses, so this looks at the code.
+#[test]
+fn no_load_overtakes_an_atomic_on_aarch64() {
+    const BARRIER: u32 = 0xd503_3bbf;
+    let is_exclusive_store = |word: &u32| word & 0x3fe0_fc00 == 0x0800_fc00;
+    for atomic in ["atomic_xchg(x, 1)", "atomic_inc(x)", "atomic_cmpxchg(x, 0, 1)"] {
+        let source = format!("kernel void k(volatile global int *x) {{ {atomic}; x[2] = x[1]; }}");
+        let (module, any_launch) = (build_source(source.as_bytes()), &benchmarks()[0]);
+        let code = explain_for(any_launch, &module, Tier::Quick, Cpu::AARCH64).native_code().unwrap().remove(0);
+        let words = Vec::from_iter(code.as_chunks().0.iter().copied().map(u32::from_le_bytes));
+        let store = words.iter().position(is_exclusive_store).expect("without LSE an atomic is a loop");
+        // The branch that ends the loop lies between them.
+        assert_eq!(words[store + 2], BARRIER, "{atomic}");
+    }
 }
 
 /// A change in how a kernel is vectorised shows as a change to this snapshot.

@@ -42,6 +42,11 @@ pub(crate) fn get_ids(platforms: OutList<cl_platform_id>, count: Out<cl_uint>) -
     list(|| Ok(vec![handle()]), platforms, count)
 }
 
+/// A loader may be led to two copies of the driver, such as the system's and a wheel's. The first one is the platform.
+pub(crate) fn is_listed_already() -> bool {
+    runtime::is_shadowed_by(env!("CARGO_CRATE_NAME"))
+}
+
 /// The platform has the version of its devices.
 pub(crate) fn version() -> cl_version {
     let is_3_1 = config().is_ok_and(|config| runtime::limits_of(config).version() >= Version::V3_1);

@@ -108,11 +108,16 @@ pub fn binary(op: BinaryOp, ty: Scalar, x: u64, y: u64) -> u64 {
 }
 
 pub fn fma(ty: Scalar, x: u64, y: u64, z: u64) -> u64 {
+    // Those of MinGW's C library round more than once.
+    #[cfg(windows)]
+    let (single, double) = (libm::fmaf, libm::fma);
+    #[cfg(not(windows))]
+    let (single, double) = (f32::mul_add, f64::mul_add);
     if ty == Scalar::F32 {
         let [x, y, z] = [x, y, z].map(|lane| f32::from_bits(lane as u32));
-        return x.mul_add(y, z).to_bits().into();
+        return single(x, y, z).to_bits().into();
     }
-    via_f64(ty, x, |x| x.mul_add(float_value(ty, y), float_value(ty, z)))
+    via_f64(ty, x, |x| double(x, float_value(ty, y), float_value(ty, z)))
 }
 
 pub fn compare(condition: Condition, ty: Scalar, x: u64, y: u64) -> bool {

@@ -39,7 +39,9 @@ pub use object::{
     Sampler, Spirv, on_compiler_stack,
 };
 pub use os::topology::AffinityDomain;
-pub use os::{ForkSafeLock, OnceBox, ProcessLocal, lock, now, print_error, with_default_float_environment};
+pub use os::{
+    ForkSafeLock, OnceBox, ProcessLocal, is_shadowed_by, lock, now, print_error, with_default_float_environment,
+};
 pub use sched::{Event, Status, UserEvent, await_callbacks, awaiting_own_callbacks, contain_panic, post_callback};
 pub use tools::capture::{Breakpoint, Capture, Replay};
 pub use tools::check::{

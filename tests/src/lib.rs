@@ -16,6 +16,7 @@
 mod client;
 mod loader;
 mod objects;
+pub mod os;
 mod process;
 pub mod soak;
 
@@ -23,4 +24,4 @@ pub use client::{BuildFailure, Client};
 pub use loader::{Library, driver_path, use_driver};
 pub use objects::{Argument, Buffer, Bytes, Event, Kernel, Local, Memory, Owned, Plain, Program, Queue, ask, made};
 pub use opencl_sys;
-pub use process::{in_own_process, try_in_own_process};
+pub use process::{in_own_process, own_program, try_in_own_process};

@@ -1,12 +1,13 @@
 //! The system's ICD loader, opened at run time and pointed at the driver that was built with the tests.
 #![allow(unsafe_code)]
 
-use std::ffi::{CString, OsStr};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::{env, fs};
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
+
+use crate::os;
 
 /// Calls an OpenCL function by its C name, as in `cl!(clFinish(queue))`. The arguments are as they would be in C.
 ///
@@ -29,7 +30,7 @@ macro_rules! cl {
 pub fn driver_path() -> PathBuf {
     let program = env::current_exe().expect("the program has a path");
     let folder = program.parent().expect("the program is in a folder");
-    folder.join(if folder.ends_with("deps") { "" } else { "deps" }).join("libferrocl_icd.so")
+    folder.join(if folder.ends_with("deps") { "" } else { "deps" }).join(os::DRIVER)
 }
 
 /// Makes the loader see this driver alone, in this process and its children. The first OpenCL call does this itself.
@@ -48,40 +49,28 @@ pub fn use_driver() {
 }
 
 /// A shared library that has the OpenCL API: a loader, or the driver itself.
-pub struct Library(usize);
+pub struct Library(libloading::Library);
 
 impl Library {
-    pub fn open(path: impl AsRef<OsStr>) -> Self {
-        let path = CString::new(path.as_ref().as_encoded_bytes()).expect("a path has no NUL");
-        // SAFETY: the path is a C string.
-        let library = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_NOW) };
-        assert!(!library.is_null(), "cannot open {path:?}");
-        Self(library as usize)
+    pub fn open(path: PathBuf) -> Self {
+        // SAFETY: neither a loader nor the driver does harm as it is loaded.
+        Self(
+            unsafe { libloading::Library::new(&path) }
+                .unwrap_or_else(|error| panic!("cannot open {path:?}: {error:?}")),
+        )
     }
 
-    /// On Debian it is in the package `ocl-icd-libopencl1`.
     pub fn loader() -> &'static Self {
         static LOADER: OnceLock<Library> = OnceLock::new();
         LOADER.get_or_init(|| {
             use_driver();
-            Self::open("libOpenCL.so.1")
+            Self::open(os::loader(driver_path()))
         })
     }
 
     /// The function of the given name, with the type that its slot in a dispatch table has.
     pub fn symbol<F: Copy>(&self, name: &str, _slot: fn(&cl_icd_dispatch) -> Option<F>) -> F {
-        let name = CString::new(name).expect("a name has no NUL");
-        // SAFETY: the library is open and the name is a C string.
-        let address = unsafe { libc::dlsym(self.0 as *mut _, name.as_ptr()) };
-        assert!(!address.is_null(), "the library has no {name:?}");
-        // SAFETY: `F` is the type of the function pointer that has this name.
-        unsafe { std::mem::transmute_copy(&address) }
-    }
-}
-
-impl Drop for Library {
-    fn drop(&mut self) {
-        // SAFETY: the library is open, and `cl!` keeps none of its functions.
-        unsafe { libc::dlclose(self.0 as *mut _) };
+        // SAFETY: `F` is the type of the function pointer that has this name, and `cl!` does not keep it.
+        *unsafe { self.0.get(name) }.unwrap_or_else(|_| panic!("the library has no {name:?}"))
     }
 }

@@ -1,14 +1,24 @@
 //! Tests that need a process of their own, because they change its environment or its limits, or end it.
-#![allow(unsafe_code)]
 
 use std::env;
 use std::process::{Command, Output};
 
+use crate::os;
+
 /// Tells a child which of its test's calls to carry out.
 const CHOSEN: &str = "TEST_IN_OWN_PROCESS";
 const STARTED: &str = "<the test's process has started>\n";
-/// A child that hangs is ended by an alarm after this long.
+/// A child that hangs is ended after this long.
 const SECONDS_ALLOWED: u32 = 120;
+
+/// Starts this program again. Under an emulator that the system does not start by itself, `TEST_EMULATOR` names that.
+pub fn own_program() -> Command {
+    let program = env::current_exe().expect("the program has a path");
+    let Some(emulator) = env::var_os("TEST_EMULATOR") else { return Command::new(program) };
+    let mut command = Command::new(emulator);
+    command.arg(program);
+    command
+}
 
 /// Runs the calling test again in a new process with the given variables, and there runs `body` and exits.
 ///
@@ -30,8 +40,7 @@ pub fn try_in_own_process<F: FnOnce()>(variables: &[(&str, &str)], body: F) -> O
     if let Ok(chosen) = env::var(CHOSEN) {
         if chosen == call {
             print!("{STARTED}");
-            // SAFETY: `alarm` has no preconditions.
-            unsafe { libc::alarm(SECONDS_ALLOWED) };
+            os::die_after(SECONDS_ALLOWED);
             body();
             std::process::exit(0);
         }
@@ -40,9 +49,10 @@ pub fn try_in_own_process<F: FnOnce()>(variables: &[(&str, &str)], body: F) -> O
     // A closure's type is named after the function that it is in, and so after the test.
     let path = std::any::type_name::<F>().split_once("::").expect("the name starts with a crate").1;
     let test = path.trim_end_matches("::{{closure}}");
-    let mut child = Command::new(env::current_exe().expect("the program has a path"));
+    let mut child = own_program();
     child.args([test, "--exact", "--nocapture"]).env(CHOSEN, call).envs(variables.iter().copied());
     let mut output = child.output().expect("the test can start itself");
+    output.stdout = os::as_printed(output.stdout);
     let start = output.stdout.windows(STARTED.len()).position(|text| text == STARTED.as_bytes());
     output
         .stdout

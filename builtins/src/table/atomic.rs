@@ -175,6 +175,7 @@ fn is_relaxed(call: &Call, position: usize) -> bool {
     call.values.get(position).and_then(|&order| call.function.as_constant(order)) == Some(0)
 }
 
+/// No fence need come first: every sequentially consistent write is an atomic, which no later load overtakes.
 pub(super) fn load(call: &mut Call) -> Value {
     let ([object], ty) = (call.arguments(), call.result_type());
     let value = call.emit(Op::Load { volatile: true }, &[object], ty);

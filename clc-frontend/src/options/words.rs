@@ -2,11 +2,18 @@
 //!
 //! Applications write options both for a shell's rules and as plain C, so quotes group and backslashes protect as in a
 //! shell, except where they are clearly C's or part of a name: `-D X='1'`, `-DX=\"a\n\"`, `-I /o'brien`.
+//! Where backslashes separate folders, those in the value of `-I` protect nothing.
 
 /// Gives nothing if the text ends inside double quotes or after a backslash.
 pub fn split(text: &str) -> Option<Vec<String>> {
-    let (mut words, mut scanner) = (Vec::new(), Scanner { text, offset: 0 });
+    split_for(text, std::path::is_separator('\\'))
+}
+
+fn split_for(text: &str, backslash_separates: bool) -> Option<Vec<String>> {
+    let (mut words, mut scanner) = (Vec::new(), Scanner { text, offset: 0, keeps_backslashes: false });
     while scanner.skip_to_word() {
+        let is_folder = words.last().is_some_and(|word| word == "-I") || scanner.rest().starts_with("-I");
+        scanner.keeps_backslashes = backslash_separates && is_folder;
         let follows_define = words.last().is_some_and(|word| word == "-D");
         words.push(scanner.word(follows_define)?);
     }
@@ -22,6 +29,7 @@ pub fn join(words: &[String]) -> String {
 struct Scanner<'a> {
     text: &'a str,
     offset: usize,
+    keeps_backslashes: bool,
 }
 
 impl<'a> Scanner<'a> {
@@ -69,7 +77,7 @@ impl<'a> Scanner<'a> {
                 None => return Some(word),
                 Some(space) if space.is_ascii_whitespace() => return Some(word),
                 Some('"') => self.double_quoted(&mut word)?,
-                Some('\\') => {
+                Some('\\') if !self.keeps_backslashes => {
                     let protected = self.next()?;
                     in_string ^= protected == '"';
                     word.extend(protected.is_alphanumeric().then_some('\\'));
@@ -91,7 +99,9 @@ impl<'a> Scanner<'a> {
             }
             match self.next()? {
                 '"' => return Some(()),
-                '\\' if self.rest().starts_with(['"', '\\', '$', '`']) => word.push(self.next()?),
+                '\\' if !self.keeps_backslashes && self.rest().starts_with(['"', '\\', '$', '`']) => {
+                    word.push(self.next()?)
+                }
                 character => word.push(character),
             }
         }
@@ -181,6 +191,13 @@ mod tests {
     }
 
     #[test]
+    fn a_folder_of_windows_keeps_every_backslash() {
+        let text = r#"-I ..\..\_a\ -I\\server\share -I "C:\Program Files\$b\" -DX=\"c\""#;
+        let words = ["-I", r"..\..\_a\", r"-I\\server\share", "-I", r"C:\Program Files\$b\", r#"-DX="c""#];
+        assert_eq!(split_for(text, true).unwrap(), words);
+    }
+
+    #[test]
     fn joined_words_come_back_by_either_rule() {
         let mut values = vec![String::new()];
         for _ in 0..5 {
@@ -189,7 +206,7 @@ mod tests {
             for value in &values {
                 let words = [format!("-DX={value}"), "-I".into(), value.clone()];
                 let text = join(&words);
-                assert_eq!(split(&text).unwrap(), words, "{text}");
+                assert_eq!(split_for(&text, false).unwrap(), words, "{text}");
                 assert_eq!(shlex::split(&text).unwrap(), words, "{text}");
             }
         }

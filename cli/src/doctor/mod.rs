@@ -1,6 +1,9 @@
 //! `ferrocl doctor`: asks each loader for its platforms as an application would, and explains a missing FerroCL.
 
-mod loader;
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(windows)]
+mod windows;
 
 use std::fmt;
 
@@ -8,7 +11,10 @@ use ferrocl::Config;
 
 use crate::Failure;
 use crate::terminal::{print, with_progress};
-use loader::Loader;
+#[cfg(target_os = "linux")]
+use linux::Loader;
+#[cfg(windows)]
+use windows::Loader;
 
 const PLATFORM: &str = "FerroCL";
 

@@ -7,7 +7,7 @@ use std::process::{Command, ExitCode};
 use ferrocl::Config;
 use ferrocl_runtime::{Breakpoint, Capture, Device, print_error};
 
-use crate::run::child;
+use crate::os::child;
 use crate::{Failure, layout};
 
 pub fn debug(

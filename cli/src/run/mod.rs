@@ -1,18 +1,18 @@
 //! `ferrocl run`: points the ICD loader at the driver, runs the program, and says what its kernels did wrong.
 
-pub mod child;
 mod junit;
 mod lcov;
-mod loader;
+#[cfg(target_os = "linux")]
+mod linux;
 mod output;
 mod report;
 mod sarif;
 mod times;
-mod witness;
+#[cfg(windows)]
+mod windows;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
@@ -23,11 +23,15 @@ use tempfile::TempDir;
 
 use crate::Failure;
 use crate::layout::find_driver;
+use crate::os::child;
+#[cfg(target_os = "linux")]
+use linux::point_at;
 use output::Output;
 pub use report::Objection;
 use report::Report;
 use times::Timeline;
-pub use witness::testify;
+#[cfg(windows)]
+use windows::point_at;
 
 /// The statuses that a shell gives.
 const CANNOT_EXECUTE: u8 = 126;
@@ -81,7 +85,7 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
     let (sarif, junit) = (Output::open(options.sarif.as_deref())?, Output::open(options.junit.as_deref())?);
     let coverage = Output::open(options.coverage.as_deref())?;
     let mut command = command(options, &config);
-    let vendors = loader::point_at(&find_driver()?, &mut command)?;
+    let vendors = point_at(&find_driver()?, &mut command)?;
     let cannot_run = |error: io::Error| Failure {
         status: if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { CANNOT_EXECUTE },
         cause: format!("cannot run {}: {error}", options.command[0].display()),
@@ -90,7 +94,7 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
         Ok(prepared) => prepared,
         // Merely running a program needs no writable disk.
         Err(_) if options.check.is_none() && !options.times && coverage.is_none() => {
-            return Err(cannot_run(command.exec()));
+            return Err(cannot_run(child::become_program(&mut command)));
         }
         Err(error) => return Err(format!("the run needs a temporary folder to keep its records in: {error}").into()),
     };
@@ -119,10 +123,9 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
     failures.iter().for_each(|cause| print_error(cause));
     let objection = objection.or(failures.first().map(|_| Objection::LostFindings));
     report.explain_deaths(options.check.is_some() || config.checks != Checks::NONE);
-    Ok(match (end.status.signal(), objection) {
-        (Some(signal), _) => child::die_of(signal),
-        (None, Some(objection)) if end.status.success() => (objection as u8).into(),
-        (None, _) => end.status.code().map_or(ExitCode::FAILURE, |code| (code as u8).into()),
+    Ok(match objection {
+        Some(objection) if end.status.success() => (objection as u8).into(),
+        _ => child::pass_on(end.status),
     })
 }
 

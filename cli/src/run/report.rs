@@ -1,6 +1,5 @@
 //! What the processes of a run have left behind: findings, objects that were never released, and unfinished kernels.
 
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitStatus;
 
@@ -8,10 +7,8 @@ use ferrocl_runtime::{
     Alarm, Finding, Folder, Kind, Record, Remains, SourceLocation, append_finding, create_report, print_error,
 };
 
-use super::child::{self, End};
-
-/// The signals with which a stray access ends a program, at once or when the allocator notices.
-const CRASHES: [i32; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
+use crate::os::End;
+use crate::os::child::Death;
 
 const NO_KERNEL: &str = "no kernel ran on FerroCL";
 
@@ -52,7 +49,7 @@ impl Report {
 
     /// A process that was killed had no chance to release anything.
     fn leaks(&self) -> impl Iterator<Item = Finding> {
-        let was_killed = |remains: &Remains| remains.process == self.program && self.status.signal().is_some();
+        let was_killed = |remains: &Remains| remains.process == self.program && Death::of(self.status).is_some();
         self.ended().filter(move |remains| !was_killed(remains)).flat_map(|Remains { program, held, .. }| {
             held.iter().map(move |&(name, count)| {
                 let message = format!("{name} still held when `{program}` ended");
@@ -129,10 +126,10 @@ impl Report {
     pub fn explain_deaths(&self, was_checked: bool) {
         let mut is_suspect = false;
         for Remains { process, program, running, .. } in self.ended().filter(|_| !self.status.success()) {
-            let signal = self.status.signal().filter(|_| *process == self.program);
-            let fate = signal.map_or("ended".into(), |signal| format!("died of {}", child::describe(signal)));
+            let death = Death::of(self.status).filter(|_| *process == self.program);
+            let fate = death.map_or("ended".into(), |death| format!("died of {death}"));
             let circumstance = match Vec::from_iter(running.iter().map(String::as_str))[..] {
-                [] if signal.is_some_and(|signal| CRASHES.contains(&signal)) => "no kernel was running".into(),
+                [] if death.is_some_and(Death::is_crash) => "no kernel was running".into(),
                 [] => continue,
                 [kernel] => format!("kernel `{kernel}` was running"),
                 ref kernels => format!("kernels `{}` were running", kernels.join("`, `")),

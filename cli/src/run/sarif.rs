@@ -85,8 +85,14 @@ fn location(file: &str, [line, column]: [u32; 2], excerpt: Option<&str>) -> Valu
 /// Code hosts take a relative one to start from the checkout.
 fn uri(path: &Path) -> String {
     let path = env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path);
-    let scheme = if path.is_absolute() { "file://" } else { "" };
-    format!("{scheme}{}", percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED_IN_PATHS))
+    let with_slashes = |&byte: &u8| if std::path::is_separator(byte.into()) { b'/' } else { byte };
+    let bytes = Vec::from_iter(path.as_os_str().as_encoded_bytes().iter().map(with_slashes));
+    let scheme = match bytes.first() {
+        _ if !path.is_absolute() => "",
+        Some(b'/') => "file://",
+        _drive => "file:///",
+    };
+    format!("{scheme}{}", percent_encode(&bytes, ESCAPED_IN_PATHS))
 }
 
 /// Braces would make a placeholder, and brackets a link.

@@ -1,4 +1,4 @@
-//! `install` and `uninstall`, always with a temporary prefix.
+//! `install` and `uninstall`, always in a temporary folder.
 
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -113,4 +113,21 @@ fn a_registration_does_not_lead_through_the_current_folder() {
     let driver = ferrocl.path("prefix/lib/libferrocl_icd.so").canonicalize().unwrap();
     let registration = fs::read_to_string(ferrocl.path("prefix/etc/OpenCL/vendors/ferrocl.icd")).unwrap();
     assert_eq!(registration, format!("{}\n", driver.display()));
+}
+
+#[test]
+fn destdir_takes_the_files_and_is_in_none_of_them() {
+    let ferrocl = Installation::new(Some("bin"));
+    let staged = |action| printed(ferrocl.command(&[action]).env("DESTDIR", "stage").output().unwrap());
+    // With a prefix first, so that a fault cannot touch the system's own folders.
+    printed(ferrocl.command(&INSTALL).env("DESTDIR", "trial").output().unwrap());
+    assert!(!ferrocl.path("a prefix").exists());
+
+    staged("install");
+    let (registration, driver) = ("etc/OpenCL/vendors/ferrocl.icd", "usr/local/lib/libferrocl_icd.so");
+    let expected = [registration, "usr/local/bin/ferrocl", driver, "usr/local/lib/pkgconfig/ferrocl.pc"];
+    assert_eq!(files_in(&ferrocl.path("stage")), expected);
+    assert_eq!(fs::read_to_string(ferrocl.path("stage").join(registration)).unwrap(), format!("/{driver}\n"));
+    staged("uninstall");
+    assert_eq!(files_in(&ferrocl.path("stage")), [""; 0]);
 }

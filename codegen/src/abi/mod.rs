@@ -1,6 +1,7 @@
 //! What compiled code and the runtime agree on: a launch's words, where memory lies, and what may be assumed.
 
 mod assumed;
+mod convention;
 mod footprint;
 mod globals;
 mod host;
@@ -10,6 +11,7 @@ mod plan;
 mod variant;
 
 pub use assumed::Assumed;
+pub(crate) use convention::called_by_kernels;
 pub use footprint::Footprint;
 pub use globals::{Globals, Home, Variables};
 pub use host::{Host, host_call_code, host_entry};

@@ -37,7 +37,7 @@ impl Backend {
     }
 }
 
-/// A function with the C calling convention and its entry at offset 0. It has no relocations.
+/// A function with the calling convention of C on Linux, and its entry at offset 0. It has no relocations.
 #[derive(Clone, Debug)]
 pub struct Code {
     pub bytes: Vec<u8>,

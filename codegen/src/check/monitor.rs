@@ -2,6 +2,8 @@
 
 use ferrocl_ir::MAX_WORK_GROUP_SIZE;
 
+use crate::abi::called_by_kernels;
+
 /// A pointer holds a signed offset of this many bits, added to a tag above them that names its object.
 pub(super) const OFFSET_BITS: u32 = 44;
 /// An object's tag is its number plus this. Lower tags are those of the process's own addresses, which stand for
@@ -133,10 +135,12 @@ impl<M: Monitor> Watch<M> {
         let mut hooks = [0; _];
         macro_rules! hooks {
             ($($hook:ident: $method:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?,)*) => {$(
-                extern "C" fn $method<M: Monitor>(watch: &mut Watch<M>, visit: u64, $($argument: $type),*) $(-> $result)? {
-                    watch.state.local_id = (visit >> SITE_BITS) % MAX_WORK_GROUP_SIZE as u64;
-                    watch.state.context = (visit >> CONTEXT_SHIFT) as u32;
-                    watch.monitor.$method(&mut watch.state, visit as u32 as usize, $($argument),*)
+                called_by_kernels! {
+                    fn $method<M: Monitor>(watch: &mut Watch<M>, visit: u64, $($argument: $type),*) $(-> $result)? {
+                        watch.state.local_id = (visit >> SITE_BITS) % MAX_WORK_GROUP_SIZE as u64;
+                        watch.state.context = (visit >> CONTEXT_SHIFT) as u32;
+                        watch.monitor.$method(&mut watch.state, visit as u32 as usize, $($argument),*)
+                    }
                 }
                 hooks[Hook::$hook as usize] = $method::<M> as *const () as usize;
             )*};

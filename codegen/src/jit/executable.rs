@@ -15,10 +15,6 @@ use crate::backend::{self, Backend, CodeMemory};
 use crate::error::Error;
 use crate::target::Cpu;
 
-/// The signature that [`crate::group::driver`] builds.
-type WorkGroupFunction =
-    unsafe extern "C" fn(launch: *const u64, local: *mut u8, private: *mut u8, host: &&dyn Host, first: u64, end: u64);
-
 /// Compiles one kernel of a linked module. Without a plan, it chooses one.
 pub fn compile(
     module: &Module,
@@ -145,11 +141,13 @@ impl Executable {
         match &self.body {
             // SAFETY: the caller's promises are the ones that the interpreter needs.
             Body::Interpreted(body) => unsafe { body.run(launch, groups, &self.globals, arena, private, host) },
-            // SAFETY: the first code is the work-group function, which `self` keeps mapped along with all that it
-            // refers to; the caller vouches for the rest.
+            // SAFETY: the first code is the work-group function, with the parameters that `group::driver` gives it.
+            // `self` keeps all that it refers to, and the caller vouches for the rest.
             Body::Native(native) => unsafe {
-                let function = std::mem::transmute::<usize, WorkGroupFunction>(native.code.address(0));
-                function(launch.words().as_ptr(), arena, private, &host, groups.start, groups.end);
+                let [words, host] =
+                    [launch.words().as_ptr().expose_provenance(), (&raw const host).expose_provenance()];
+                let [local, private] = [arena, private].map(|memory| memory.expose_provenance() as u64);
+                native.code.call([words as u64, local, private, host as u64, groups.start, groups.end]);
             },
         }
     }

@@ -1,6 +1,6 @@
 //! What the host's processor can do, as feature bits that a level may cap.
 
-/// A bound on the x86-64 instructions used. Every other architecture is at `Baseline`.
+/// A bound on the x86-64 instructions used. AArch64 is at `Baseline`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum CpuLevel {
     /// At most x86-64-v2: 128-bit vectors, and no fused multiply-add.
@@ -19,6 +19,7 @@ pub struct Cpu {
     simd: bool,
     fma: bool,
     avx512_extras: bool,
+    lse: bool,
 }
 
 impl Cpu {
@@ -42,24 +43,25 @@ impl Cpu {
             simd: v2,
             fma: v3,
             avx512_extras: v4 && has!("avx512vbmi" "avx512vpopcntdq" "avx512bitalg"),
+            lse: false,
         }
     }
 
     /// Everything that the host has.
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(target_arch = "aarch64")]
     pub fn host() -> Self {
-        Self { simd: cfg!(target_arch = "aarch64"), ..Self::AARCH64 }
+        Self { lse: std::arch::is_aarch64_feature_detected!("lse"), ..Self::AARCH64 }
     }
 
     /// On another host, its code can be made but not run.
-    #[cfg(any(not(target_arch = "x86_64"), feature = "test-targets"))]
+    #[cfg(any(target_arch = "aarch64", feature = "test-targets"))]
     pub const AARCH64: Self =
-        Self { x86: false, level: CpuLevel::Baseline, simd: true, fma: true, avx512_extras: false };
+        Self { x86: false, level: CpuLevel::Baseline, simd: true, fma: true, avx512_extras: false, lse: false };
 
     /// On a host without AVX-512, its code can be made but not run.
     #[cfg(feature = "test-targets")]
     pub const X86_64_V4: Self =
-        Self { x86: true, level: CpuLevel::Avx512, simd: true, fma: true, avx512_extras: false };
+        Self { x86: true, level: CpuLevel::Avx512, simd: true, fma: true, avx512_extras: false, lse: false };
 
     /// The features that are within a level.
     pub fn capped(self, cap: CpuLevel) -> Self {
@@ -82,6 +84,11 @@ impl Cpu {
     /// Whether AVX-512 can also permute bytes and count set bits: VBMI, VPOPCNTDQ and BITALG.
     pub fn has_avx512_extras(self) -> bool {
         self.avx512_extras
+    }
+
+    /// Whether AArch64 has the atomic instructions of its Large System Extensions.
+    pub(crate) fn has_lse(self) -> bool {
+        self.lse
     }
 
     pub(crate) fn is_x86(self) -> bool {

@@ -14,6 +14,7 @@ impl Registers {
     pub fn of(tier: Tier, cpu: Cpu) -> Self {
         match (tier, cpu.level()) {
             _ if !cpu.has_simd() => Self { bytes: 4, count: 16, has_gathers: false },
+            _ if !cpu.is_x86() => Self { bytes: 16, count: 32, has_gathers: false },
             (Tier::Wide, CpuLevel::Avx512) if cfg!(feature = "wide") => {
                 Self { bytes: 64, count: 32, has_gathers: true }
             }

@@ -87,7 +87,13 @@ macro_rules! entry_points {
 }
 
 function!(clIcdGetPlatformIDsKHR(capacity: cl_uint, platforms: *mut cl_platform_id, count: *mut cl_uint) -> cl_int =
-    clGetPlatformIDs(capacity, platforms, count));
+match platform::is_listed_already() {
+    true => {
+        out(count).set(0);
+        CL_PLATFORM_NOT_FOUND_KHR
+    }
+    false => clGetPlatformIDs(capacity, platforms, count),
+});
 
 function!(clIcdGetFunctionAddressForPlatformKHR(platform: cl_platform_id, name: *const c_char) -> *mut c_void =
     dispatched_function(text(name).filter(|_| platform == platform::handle())));

@@ -28,7 +28,7 @@ pub fn on_compiler_stack<T: Send>(compile: impl FnOnce() -> Result<T> + Send) ->
         return run();
     }
     thread::scope(|scope| {
-        let thread = os::with_signals_blocked(|| builder().spawn_scoped(scope, run)).map_err(cannot_start)?;
+        let thread = os::starting_threads(|| builder().spawn_scoped(scope, run)).map_err(cannot_start)?;
         thread.join().expect("panics are contained")
     })
 }

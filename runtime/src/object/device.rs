@@ -130,7 +130,7 @@ impl Device {
         if let Some(name) = &self.limits().name {
             return name.clone();
         }
-        let model = machine::processor_field("model name").unwrap_or_else(|| std::env::consts::ARCH.into());
+        let model = machine::model_name().unwrap_or_else(|| std::env::consts::ARCH.into());
         let model = model.replace("(R)", "").replace("(TM)", "");
         let words = model.split(|c: char| !c.is_ascii_alphanumeric() && !"-._".contains(c)).filter(|w| !w.is_empty());
         ["FerroCL", "on"].into_iter().chain(words).collect::<Vec<_>>().join(" ")
@@ -166,7 +166,7 @@ impl Device {
     }
 
     pub fn clock_megahertz(&self) -> Option<u32> {
-        machine::processor_field("cpu MHz")?.split('.').next()?.parse().ok()
+        machine::megahertz()
     }
 
     pub fn cache_size(&self) -> Option<usize> {

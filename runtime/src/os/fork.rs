@@ -58,7 +58,7 @@ fn watch_forks() {
     if !IS_WATCHING.load(Ordering::Acquire) {
         // SAFETY: the handlers touch only this module's statics. Threads that race here register them twice, which
         // they allow for.
-        unsafe { libc::pthread_atfork(Some(before_fork), Some(after_fork), Some(in_child)) };
+        unsafe { super::system::on_fork(before_fork, after_fork, in_child) };
         IS_WATCHING.store(true, Ordering::Release);
     }
 }

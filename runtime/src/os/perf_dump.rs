@@ -3,18 +3,18 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::ops::Range;
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::Mutex;
 use std::{process, ptr, slice};
 
+use super::system::perf;
 use super::{ProcessLocal, lock, now, print_error, thread_id};
 
 const MAGIC: u32 = 0x4a69_5444;
 const VERSION: u32 = 1;
 const HEADER_BYTES: u32 = 40;
-const ELF_MACHINE: u16 = if cfg!(target_arch = "x86_64") { libc::EM_X86_64 } else { libc::EM_AARCH64 };
+/// `EM_X86_64` or `EM_AARCH64`.
+const ELF_MACHINE: u16 = if cfg!(target_arch = "x86_64") { 62 } else { 183 };
 const CODE_LOAD: u32 = 0;
 const DEBUG_INFO: u32 = 2;
 
@@ -56,19 +56,12 @@ pub(crate) unsafe fn add(folder: &Path, name: &str, addresses: Range<usize>, row
 fn create(folder: &Path) -> io::Result<File> {
     fs::create_dir_all(folder)?;
     let mut options = File::options();
-    options.read(true).write(true).create(true).truncate(true).custom_flags(libc::O_NOFOLLOW);
-    let mut file = options.open(folder.join(format!("jit-{}.dump", process::id())))?;
+    options.read(true).write(true).create(true).truncate(true);
+    let mut file = perf::open(&mut options, &folder.join(format!("jit-{}.dump", process::id())))?;
     file.write_all(
         &[halves(&[MAGIC, VERSION, HEADER_BYTES, ELF_MACHINE.into(), 0, process::id()]), words(&[now(), 0])].concat(),
     )?;
-    // perf finds the file by its executable mapping, which therefore stays.
-    // SAFETY: a new mapping aliases nothing, and is never used.
-    match unsafe {
-        libc::mmap(ptr::null_mut(), 1, libc::PROT_READ | libc::PROT_EXEC, libc::MAP_PRIVATE, file.as_raw_fd(), 0)
-    } {
-        libc::MAP_FAILED => Err(io::Error::last_os_error()),
-        _ => Ok(file),
-    }
+    perf::announce(&file).map(|()| file)
 }
 
 fn record(kind: u32, body: &[u8]) -> Vec<u8> {

@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::io;
 use std::ops::Deref;
-use std::os::fd::AsRawFd;
 use std::ptr;
 use std::sync::atomic::AtomicU64;
+
+use super::system::memory::{map_file, unmap_file};
 
 pub(crate) struct SharedWords(*mut [AtomicU64]);
 
@@ -17,12 +18,8 @@ unsafe impl Sync for SharedWords {}
 impl SharedWords {
     /// The file is open for reading and writing, and nobody shortens it.
     pub fn map(file: &File) -> io::Result<Self> {
-        let (length, protection) = (file.metadata()?.len() as usize, libc::PROT_READ | libc::PROT_WRITE);
-        // SAFETY: a new mapping aliases nothing.
-        match unsafe { libc::mmap(ptr::null_mut(), length, protection, libc::MAP_SHARED, file.as_raw_fd(), 0) } {
-            libc::MAP_FAILED => Err(io::Error::last_os_error()),
-            start => Ok(Self(ptr::slice_from_raw_parts_mut(start.cast(), length / size_of::<u64>()))),
-        }
+        let length = file.metadata()?.len() as usize;
+        Ok(Self(ptr::slice_from_raw_parts_mut(map_file(file, length)?.cast(), length / size_of::<u64>())))
     }
 }
 
@@ -38,6 +35,6 @@ impl Deref for SharedWords {
 impl Drop for SharedWords {
     fn drop(&mut self) {
         // SAFETY: the mapping is ours, and nothing borrows from it any more.
-        unsafe { libc::munmap(self.0.cast(), self.0.len() * size_of::<u64>()) };
+        unsafe { unmap_file(self.0.cast(), self.0.len() * size_of::<u64>()) };
     }
 }

@@ -6,7 +6,7 @@
 
 use std::cell::Cell;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicUsize, fence};
+use std::sync::atomic::{AtomicBool, AtomicU32, fence};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, Thread};
 
@@ -66,8 +66,8 @@ impl Workers {
     }
 
     fn with(count: usize, homes: Option<Vec<Home>>) -> Arc<Self> {
-        static NEXT_ID: AtomicUsize = AtomicUsize::new(0);
-        Arc::new(Self { id: NEXT_ID.fetch_add(1, Relaxed), count, homes, pool: ProcessLocal::new() })
+        static NEXT_ID: AtomicU32 = AtomicU32::new(0);
+        Arc::new(Self { id: NEXT_ID.fetch_add(1, Relaxed) as usize, count, homes, pool: ProcessLocal::new() })
     }
 
     pub fn count(&self) -> usize {
@@ -228,7 +228,7 @@ impl Shared {
             body.expect("a worker starts once").run();
         };
         let builder = thread::Builder::new().name(format!("ferrocl-{index}")).stack_size(WORKER_STACK_SIZE);
-        let started = os::with_signals_blocked(|| os::with_default_float_environment(|| builder.spawn(run)));
+        let started = os::starting_threads(|| os::with_default_float_environment(|| builder.spawn(run)));
         started.map(drop).inspect_err(|_| worker.is_started.store(false, Relaxed))
     }
 
@@ -293,7 +293,7 @@ mod tests {
     #[test]
     fn racing_threads_start_one_pool() {
         const RACERS: usize = 8;
-        let (pool, gate, starts) = (LazyPool::default(), Barrier::new(RACERS), AtomicUsize::new(0));
+        let (pool, gate, starts) = (LazyPool::default(), Barrier::new(RACERS), AtomicU32::new(0));
         let start = || {
             starts.fetch_add(1, Relaxed);
             (0..100).for_each(|_| thread::yield_now());

@@ -68,7 +68,8 @@ impl Trace {
         file.lock()?;
         let outcome = insert(&file, event);
         // Closing is not enough, since a child that is being spawned has the file open too.
-        file.unlock().and(outcome)
+        _ = file.unlock();
+        outcome
     }
 }
 

@@ -9,10 +9,13 @@ mod device_addresses;
 mod device_enqueue;
 mod events;
 mod features;
+#[cfg(target_os = "linux")]
 mod forks;
 mod guest;
 mod handles;
 mod kernels;
+#[cfg(target_os = "linux")]
+mod linux_guest;
 mod loaders;
 mod partitions;
 mod pipes;
@@ -21,9 +24,13 @@ mod prelude;
 mod profiles;
 mod programs;
 mod resources;
+#[cfg(target_os = "linux")]
+mod restrictions;
 mod separate_memory;
 mod shuffle;
 mod sub_groups;
 mod svm;
 mod trace;
 mod usm;
+#[cfg(windows)]
+mod windows;

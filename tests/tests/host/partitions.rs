@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::mpsc;
 
+use ferrocl_tests::os::allowed_processors;
+
 use crate::prelude::*;
 
 fn partition(device: &Owned, scheme: &[isize]) -> Result<Vec<Owned>, cl_int> {
@@ -82,15 +84,6 @@ fn a_build_for_a_device_serves_its_partitions_in_the_same_context() {
     });
 }
 
-fn allowed_processors() -> BTreeSet<usize> {
-    // SAFETY: zeros are an empty set, it has the size that the call is given, and the numbers are within it.
-    unsafe {
-        let mut set = std::mem::zeroed();
-        assert_eq!(libc::sched_getaffinity(0, size_of_val(&set), &mut set), 0);
-        (0..libc::CPU_SETSIZE as usize).filter(|&processor| libc::CPU_ISSET(processor, &set)).collect()
-    }
-}
-
 /// Those that a worker of the device may use.
 fn processors_of(device: Owned) -> BTreeSet<usize> {
     unsafe extern "C" fn look(arguments: *mut c_void) {
@@ -148,6 +141,7 @@ fn a_device_is_partitioned_by_just_the_affinity_domains_that_it_reports() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn the_threads_of_a_sub_device_end_with_it() {
     in_own_process(&[("FERROCL_THREADS", "6")], || {
         let (root, threads) = (Client::new().device, || std::fs::read_dir("/proc/self/task").unwrap().count());

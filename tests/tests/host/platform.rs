@@ -28,6 +28,7 @@ fn the_platform_describes_itself() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn clinfo_has_every_query_answered() {
     use_driver();
     let output = std::process::Command::new("clinfo").arg("--raw").output().expect("clinfo is installed");

@@ -8,7 +8,7 @@ use crate::prelude::*;
 
 /// A path that the test's children agree on, with the given contents in the test's own process.
 fn scratch_file(name: &str, contents: &str) -> String {
-    let path = format!("{}/{name}", env!("CARGO_TARGET_TMPDIR"));
+    let path = std::path::absolute(env!("CARGO_TARGET_TMPDIR")).unwrap().join(name).display().to_string();
     if std::env::var_os("FERROCL_TRACE").is_none() {
         fs::write(&path, contents).unwrap();
     }
@@ -34,8 +34,7 @@ fn the_trace_is_whole_even_if_the_process_dies() {
             None,
         );
         client.read(&values);
-        // SAFETY: this ends the test's own process, with no chance to tidy up.
-        unsafe { libc::raise(libc::SIGKILL) };
+        os::die();
     });
     if died.is_some() {
         let slices = slices(&path);

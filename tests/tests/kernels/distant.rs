@@ -1,6 +1,6 @@
 //! Addresses that lie 2 GiB or more from the pointer that they are made from.
 
-use std::{ptr, slice};
+use std::slice;
 
 use ferrocl::{Buffer, Program, Queue};
 
@@ -10,13 +10,8 @@ const COUNT: usize = 256;
 
 /// Zeros that take no memory until they are written.
 fn sparse(bytes: usize) -> &'static mut [u8] {
-    let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-    // SAFETY: the mapping is new, has this size and is never unmapped.
-    unsafe {
-        let start = libc::mmap(ptr::null_mut(), bytes, access, kind | libc::MAP_NORESERVE, -1, 0);
-        assert_ne!(start, libc::MAP_FAILED);
-        slice::from_raw_parts_mut(start.cast(), bytes)
-    }
+    // SAFETY: the pages are new, have this size and are never freed.
+    unsafe { slice::from_raw_parts_mut(ferrocl_tests::os::zeroed_pages(bytes), bytes) }
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! The kinds of kernel on which other CPU drivers have given wrong results. A new one is a new file in `pitfalls/`.
 
-use std::{fs, ptr, slice};
+use std::{fs, slice};
 
 use ferrocl::{Buffer, Device, Kernel, Local, Program, Queue};
 use ferrocl_tests::in_own_process;
+use ferrocl_tests::os::{self, Protection};
 
 use crate::{device_for_a_debugger, devices};
 
@@ -48,14 +49,8 @@ fn each_file_gives_the_same_when_it_is_compiled_for_a_debugger() {
 
 /// Numbers that count from 1, and end where memory that cannot be touched begins.
 fn before_a_guard_page(count: usize) -> &'static mut [i32] {
-    const PAGE: usize = 1 << 16;
-    // SAFETY: the mapping is new and never unmapped, and the slice lies within its first half.
-    let numbers = unsafe {
-        let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        let start = libc::mmap(ptr::null_mut(), 2 * PAGE, access, kind, -1, 0);
-        assert!(start != libc::MAP_FAILED && libc::mprotect(start.add(PAGE), PAGE, libc::PROT_NONE) == 0);
-        slice::from_raw_parts_mut(start.add(PAGE).cast::<i32>().sub(count), count)
-    };
+    // SAFETY: the slice lies within a new page that is never freed.
+    let numbers = unsafe { slice::from_raw_parts_mut(os::boundary(Protection::None).cast::<i32>().sub(count), count) };
     numbers.iter_mut().zip(1..).for_each(|(number, value)| *number = value);
     numbers
 }

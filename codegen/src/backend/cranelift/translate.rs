@@ -193,11 +193,16 @@ impl Translator<'_> {
             }
             (&Op::Atomic(op), &[pointer, x]) => {
                 let [pointer, x] = [pointer, x].map(|x| self.get(x));
-                self.builder.ins().atomic_rmw(result, MemFlagsData::trusted(), atomic(op), pointer, x)
+                let old = self.builder.ins().atomic_rmw(result, MemFlagsData::trusted(), atomic(op), pointer, x);
+                // Cranelift has no single instruction for an exchange.
+                self.order_later_loads(self.cpu.has_lse() && op != AtomicOp::Exchange);
+                old
             }
             (Op::CompareExchange, &[pointer, expected, new]) => {
                 let [pointer, expected, new] = [pointer, expected, new].map(|x| self.get(x));
-                self.builder.ins().atomic_cas(MemFlagsData::trusted(), pointer, expected, new)
+                let old = self.builder.ins().atomic_cas(MemFlagsData::trusted(), pointer, expected, new);
+                self.order_later_loads(self.cpu.has_lse());
+                old
             }
             (Op::Fence, _) => {
                 self.builder.ins().fence();
@@ -213,6 +218,14 @@ impl Translator<'_> {
             }
             _ => return self.vector_instruction(value),
         })
+    }
+
+    /// A sequentially consistent load is a plain one and then a fence, so it must not overtake an atomic before it. On
+    /// AArch64 it may overtake the store with which a loop of exclusive accesses ends.
+    fn order_later_loads(&mut self, is_one_instruction: bool) {
+        if !self.cpu.is_x86() && !is_one_instruction {
+            self.builder.ins().fence();
+        }
     }
 
     fn unary(&mut self, op: UnaryOp, x: Value) -> clif::Value {

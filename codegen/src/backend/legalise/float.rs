@@ -7,6 +7,7 @@ use ferrocl_ir::{Args, Condition, Op, Type, UnaryOp, Value, eval};
 
 use super::expand::Expander;
 use super::int_of_bits;
+use crate::abi::called_by_kernels;
 
 const ROUNDINGS: [UnaryOp; 4] = [UnaryOp::Floor, UnaryOp::Ceil, UnaryOp::Trunc, UnaryOp::Rint];
 
@@ -14,12 +15,16 @@ fn float_of_bits(bits: u64) -> Scalar {
     if bits == 32 { F32 } else { F64 }
 }
 
-extern "C" fn library_fma(bits: u64, x: u64, y: u64, z: u64) -> u64 {
-    eval::fma(float_of_bits(bits), x, y, z)
+called_by_kernels! {
+    fn library_fma(bits: u64, x: u64, y: u64, z: u64) -> u64 {
+        eval::fma(float_of_bits(bits), x, y, z)
+    }
 }
 
-extern "C" fn library_round(bits: u64, rounding: usize, x: u64) -> u64 {
-    eval::unary(ROUNDINGS[rounding], float_of_bits(bits), x)
+called_by_kernels! {
+    fn library_round(bits: u64, rounding: usize, x: u64) -> u64 {
+        eval::unary(ROUNDINGS[rounding], float_of_bits(bits), x)
+    }
 }
 
 impl Expander<'_> {

@@ -65,6 +65,7 @@ fn function(params: usize, body: impl FnOnce(&mut Builder) -> Value) -> Function
 }
 
 #[test]
+#[cfg(unix)]
 fn inactive_lanes_touch_no_memory() {
     const PAGE: usize = 1 << 16;
     // SAFETY: a new anonymous mapping, of which only the first half is made accessible. It is never unmapped.
@@ -155,8 +156,10 @@ fn a_huge_frame_is_an_error() {
 
 #[test]
 fn calls_pass_six_words_and_keep_live_values() {
-    extern "C" fn digits(a: u64, b: u64, c: u64, d: u64, e: u64, f: u64) -> u64 {
-        [a, b, c, d, e, f].into_iter().fold(0.0, |sum, digit| sum * 10.0 + digit as f64) as u64
+    crate::abi::called_by_kernels! {
+        fn digits(a: u64, b: u64, c: u64, d: u64, e: u64, f: u64) -> u64 {
+            [a, b, c, d, e, f].into_iter().fold(0.0, |sum, digit| sum * 10.0 + digit as f64) as u64
+        }
     }
     let function = function(6, |builder| {
         let vector = builder.splat(builder.param(5), 32);

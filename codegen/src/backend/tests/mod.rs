@@ -49,10 +49,8 @@ impl Native {
     }
 
     fn call(&self, args: [u64; 6]) -> u64 {
-        // SAFETY: the code has the C convention, under which surplus integer arguments are ignored.
-        let entry: extern "C" fn(u64, u64, u64, u64, u64, u64) -> u64 =
-            unsafe { std::mem::transmute(self.0.address(0)) };
-        entry(args[0], args[1], args[2], args[3], args[4], args[5])
+        // SAFETY: each test gives its function the arguments that it was written for.
+        unsafe { self.0.call(args) }
     }
 }
 

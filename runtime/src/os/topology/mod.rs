@@ -1,16 +1,22 @@
 //! Which processors share a NUMA node or a cache, and so where compute units lie and where their threads run.
 
-#[cfg(test)]
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(all(test, target_os = "linux"))]
 mod tests;
+#[cfg(windows)]
+mod windows;
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
 use std::sync::Arc;
 
-use super::affinity::{self, MAX_PROCESSORS, Processors};
+#[cfg(target_os = "linux")]
+use linux::System;
+#[cfg(windows)]
+use windows::System;
 
-const SYSTEM: &str = "/sys/devices/system";
+use super::Processors;
+use super::system::affinity;
 
 /// What some processors have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +31,10 @@ pub enum AffinityDomain {
 impl AffinityDomain {
     /// In the order in which OpenCL tries them.
     pub const ALL: [Self; 5] = [Self::Numa, Self::L4, Self::L3, Self::L2, Self::L1];
+
+    fn of_cache(level: u8) -> Option<Self> {
+        [Self::L1, Self::L2, Self::L3, Self::L4].get(usize::from(level).checked_sub(1)?).copied()
+    }
 }
 
 /// The processors that one thread may run on.
@@ -49,22 +59,23 @@ impl Unit {
 
 /// Deals the process's processors out to so many units, in an order that keeps those of each domain together.
 pub(crate) fn units_in_process(count: usize) -> Vec<Unit> {
-    let mut layout = Layout::of_nodes(SYSTEM.as_ref(), &affinity::of_process());
-    layout.add_caches(SYSTEM.as_ref());
+    let system = System::host();
+    let mut layout = system.nodes(&affinity::of_process());
+    system.add_caches(&mut layout);
     layout.units(count)
 }
 
 /// Where the threads of a whole device run.
 pub(crate) fn homes_in_process(count: usize) -> Vec<Home> {
-    homes_among(SYSTEM.as_ref(), affinity::of_process(), count)
+    homes_among(&System::host(), affinity::of_process(), count)
 }
 
 /// A device with fewer threads than processors shares the machine with something, so the system is to place them.
-fn homes_among(system: &Path, processors: Processors, count: usize) -> Vec<Home> {
+fn homes_among(system: &System, processors: Processors, count: usize) -> Vec<Home> {
     if count < processors.len() {
         return std::iter::repeat_n(Arc::new(processors), count).collect();
     }
-    homes_of(&Layout::of_nodes(system, &processors).units(count))
+    homes_of(&system.nodes(&processors).units(count))
 }
 
 /// Each unit's thread may use the processors of all these units that are on its node. It then stays near the memory
@@ -79,36 +90,8 @@ pub(crate) fn homes_of(units: &[Unit]) -> Vec<Home> {
 struct Layout(BTreeMap<usize, Domains>);
 
 impl Layout {
-    fn of_nodes(system: &Path, processors: &Processors) -> Self {
-        let mut layout = Self(processors.iter().map(|&id| (id, Domains::default())).collect());
-        for node in read_list(&system.join("node/online")) {
-            layout.add(AffinityDomain::Numa, &read_list(&system.join(format!("node/node{node}/cpulist"))));
-        }
-        layout
-    }
-
-    fn add_caches(&mut self, system: &Path) {
-        for processor in Vec::from_iter(self.0.keys().copied()) {
-            // The threads of a core share all its caches.
-            if self.0[&processor][AffinityDomain::L1 as usize].is_some() {
-                continue;
-            }
-            for index in 0.. {
-                let cache = system.join(format!("cpu/cpu{processor}/cache/index{index}"));
-                let Ok(level) = fs::read_to_string(cache.join("level")) else { break };
-                let kind = match level.trim() {
-                    "1" => AffinityDomain::L1,
-                    "2" => AffinityDomain::L2,
-                    "3" => AffinityDomain::L3,
-                    "4" => AffinityDomain::L4,
-                    _ => continue,
-                };
-                // The cache for data comes before that for instructions.
-                if self.0[&processor][kind as usize].is_none() {
-                    self.add(kind, &read_list(&cache.join("shared_cpu_list")));
-                }
-            }
-        }
+    fn new(processors: &Processors) -> Self {
+        Self(processors.iter().map(|&id| (id, Domains::default())).collect())
     }
 
     fn add(&mut self, kind: AffinityDomain, members: &[usize]) {
@@ -139,17 +122,4 @@ impl Layout {
         };
         (0..count).map(unit).collect()
     }
-}
-
-/// The numbers in a file such as `0-3,8`.
-fn read_list(path: &Path) -> Vec<usize> {
-    parse_list(&fs::read_to_string(path).unwrap_or_default())
-}
-
-fn parse_list(text: &str) -> Vec<usize> {
-    let run = |run: &str| {
-        let (first, last) = run.split_once('-').unwrap_or((run, run));
-        Some(first.parse().ok()?..=last.parse::<usize>().ok()?.min(MAX_PROCESSORS))
-    };
-    text.trim().split(',').filter_map(run).flatten().collect()
 }

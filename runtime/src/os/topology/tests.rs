@@ -1,8 +1,11 @@
 //! Each file of `layouts/` describes a machine: its nodes, L3 caches and cores, as Linux lists their processors.
 
+use std::fs;
+
 use tempfile::TempDir;
 
 use super::AffinityDomain::{L1, L2, L3, L4, Numa};
+use super::linux::parse_list;
 use super::*;
 
 const CACHES_WITHIN_NODES: &str = include_str!("layouts/caches_within_nodes.txt");
@@ -11,15 +14,15 @@ const HIGH_NUMBERS: &str = include_str!("layouts/high_numbers.txt");
 
 struct Machine {
     description: &'static str,
-    system: TempDir,
+    folder: TempDir,
 }
 
 impl Machine {
     /// Writes the files that Linux would have.
     fn new(description: &'static str) -> Self {
-        let machine = Self { description, system: tempfile::tempdir().unwrap() };
+        let machine = Self { description, folder: tempfile::tempdir().unwrap() };
         let write = |name: String, text: &str| {
-            let path = machine.system.path().join(name);
+            let path = machine.folder.path().join(name);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, text.replace("none", "") + "\n").unwrap();
         };
@@ -38,6 +41,10 @@ impl Machine {
         machine
     }
 
+    fn system(&self) -> System {
+        System(self.folder.path().into())
+    }
+
     fn lists(&self, kind: &str) -> impl Iterator<Item = &'static str> {
         self.description.lines().filter_map(move |line| line.strip_prefix(kind)).flat_map(str::split_whitespace)
     }
@@ -51,8 +58,8 @@ impl Machine {
     }
 
     fn units(&self, allowed: &Processors, count: usize) -> Vec<Unit> {
-        let mut layout = Layout::of_nodes(self.system.path(), allowed);
-        layout.add_caches(self.system.path());
+        let mut layout = self.system().nodes(allowed);
+        self.system().add_caches(&mut layout);
         layout.units(count)
     }
 }
@@ -109,7 +116,7 @@ fn a_unit_of_many_processors_lies_in_one_node_and_in_no_smaller_domain() {
 #[test]
 fn threads_keep_to_their_nodes_if_the_device_has_the_whole_machine() {
     let machine = Machine::new(CACHES_WITHIN_NODES);
-    let homes = |count| homes_among(machine.system.path(), machine.processors(), count);
+    let homes = |count| homes_among(&machine.system(), machine.processors(), count);
     let nodes = machine.sets("node").into_iter().flat_map(|node| std::iter::repeat_n(Home::new(node), 32));
     assert_eq!(homes(64), Vec::from_iter(nodes));
     assert_eq!(homes(8), [(); 8].map(|()| Home::new(machine.processors())));
@@ -128,5 +135,5 @@ fn a_system_that_says_nothing_still_has_units() {
     let units = machine.units(&set("0-3"), 2);
     assert_eq!(Vec::from_iter(units.chunks(1).map(processors_of)), [set("0-1"), set("2-3")]);
     assert!(AffinityDomain::ALL.into_iter().all(|kind| units[0].domain(kind).is_none()));
-    assert_eq!(homes_among(machine.system.path(), Processors::new(), 2), vec![Home::default(); 2]);
+    assert_eq!(homes_among(&machine.system(), Processors::new(), 2), vec![Home::default(); 2]);
 }

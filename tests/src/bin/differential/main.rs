@@ -9,6 +9,7 @@ mod replay;
 mod types;
 mod worker;
 
+use std::ffi::OsString;
 use std::io;
 use std::ops::Range;
 use std::process::ExitCode;
@@ -44,6 +45,9 @@ enum Task {
         /// The plans, which the seeds also take in turn
         #[arg(long, value_delimiter = ',', default_value = PLANS)]
         plans: Vec<Planning>,
+        /// A command that starts another system's build of this program, which then runs all but the interpreter
+        #[arg(last = true)]
+        port: Vec<OsString>,
     },
     /// Compares the interpreter with the host's C compiler, on scalar functions
     Functions(Campaign),
@@ -102,6 +106,7 @@ impl Failure {
 struct Tester<'a> {
     campaign: &'a Campaign,
     worker: Worker,
+    port: Option<Worker>,
     plan: Planning,
     passed: usize,
     failed: usize,
@@ -111,10 +116,12 @@ impl<'a> Tester<'a> {
     /// How many functions go into one call of the C compiler.
     const BATCH: u64 = 100;
 
-    fn new(campaign: &'a Campaign) -> io::Result<Self> {
+    fn new(campaign: &'a Campaign, port: &[OsString]) -> io::Result<Self> {
+        let start = |program| Worker::start(program, Duration::from_secs(campaign.timeout));
         Ok(Self {
             campaign,
-            worker: Worker::start(Duration::from_secs(campaign.timeout))?,
+            worker: start(&[])?,
+            port: (!port.is_empty()).then(|| start(port)).transpose()?,
             plan: Planning::default(),
             passed: 0,
             failed: 0,
@@ -127,7 +134,8 @@ impl<'a> Tester<'a> {
 
     fn run(&mut self, case: &Case, source: &str, tier: Tier, cpu: Cpu) -> io::Result<Reply> {
         let (launch, arguments) = (case.launch.clone(), case.arguments.clone());
-        self.worker.run(&Request {
+        let worker = self.port.as_mut().filter(|_| tier != Tier::Interpret).unwrap_or(&mut self.worker);
+        worker.run(&Request {
             source: source.into(),
             options: case.options.clone(),
             launch,
@@ -236,11 +244,10 @@ impl<'a> Tester<'a> {
 
 fn main() -> ExitCode {
     let outcome = match &Options::parse().task {
-        Task::Kernels { campaign, tiers, cpus, plans } => {
-            Tester::new(campaign).and_then(|mut tester| tester.kernels(tiers, cpus, plans).map(|()| tester.summary()))
-        }
+        Task::Kernels { campaign, tiers, cpus, plans, port } => Tester::new(campaign, port)
+            .and_then(|mut tester| tester.kernels(tiers, cpus, plans).map(|()| tester.summary())),
         Task::Functions(campaign) => {
-            Tester::new(campaign).and_then(|mut tester| tester.functions().map(|()| tester.summary()))
+            Tester::new(campaign, &[]).and_then(|mut tester| tester.functions().map(|()| tester.summary()))
         }
         &Task::Show { seed } => {
             let case = generate::kernel(seed);

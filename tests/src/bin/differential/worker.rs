@@ -1,5 +1,6 @@
 //! Kernels run in a child process, so that a crash or a hang costs one case.
 
+use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -41,18 +42,21 @@ pub struct Worker {
     child: Child,
     replies: Receiver<Reply>,
     timeout: Duration,
+    program: Vec<OsString>,
 }
 
 impl Worker {
-    pub fn start(timeout: Duration) -> io::Result<Self> {
-        let mut command = Command::new("/proc/self/exe");
+    /// `program` is the command of another build of this program, or empty for this one.
+    pub fn start(program: &[OsString], timeout: Duration) -> io::Result<Self> {
+        let mut command = program.first().map_or_else(ferrocl_tests::own_program, Command::new);
+        command.args(program.iter().skip(1));
         let mut child =
             command.arg("worker").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let (mut output, (sender, replies)) = (child.stdout.take().expect("it is piped"), mpsc::channel());
         std::thread::spawn(move || {
             std::iter::from_fn(|| receive(&mut output).ok()).try_for_each(|reply| sender.send(reply))
         });
-        Ok(Self { child, replies, timeout })
+        Ok(Self { child, replies, timeout, program: program.into() })
     }
 
     pub fn run(&mut self, request: &Request) -> io::Result<Reply> {
@@ -63,7 +67,7 @@ impl Worker {
             Err(RecvTimeoutError::Timeout) => format!("no result after {:?}", self.timeout),
             Err(RecvTimeoutError::Disconnected) => format!("crashed with {}", self.child.wait()?),
         };
-        *self = Self::start(self.timeout)?;
+        *self = Self::start(&self.program, self.timeout)?;
         Ok(Err(cause))
     }
 }

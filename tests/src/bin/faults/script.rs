@@ -25,6 +25,7 @@ use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
 use ferrocl_tests::opencl_sys::*;
+use ferrocl_tests::os::{self, Protection};
 use ferrocl_tests::{Argument, Client, Event, Local, Memory, Owned, Program, Queue, cl, info, made};
 
 /// More than any case's largest buffer holds.
@@ -84,8 +85,8 @@ impl<'a> Host<'a> {
             }
             ["svm", name, bytes, ref kind @ ..] => self.svm(name, number(bytes), kind),
             ["system", name] => _ = self.state.shared.insert(name, host_memory()),
-            ["system", name, "none"] => _ = self.state.shared.insert(name, page_before(libc::PROT_NONE)),
-            ["system", name, "read_only"] => _ = self.state.shared.insert(name, page_before(libc::PROT_READ)),
+            ["system", name, "none"] => _ = self.state.shared.insert(name, page_before(Protection::None)),
+            ["system", name, "read_only"] => _ = self.state.shared.insert(name, page_before(Protection::ReadOnly)),
             ["lend", name, system, bytes] => {
                 let (context, flags, host) = (*self.client.context, CL_MEM_USE_HOST_PTR, self.state.shared[system]);
                 let properties = [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, CL_TRUE.into(), 0];
@@ -238,14 +239,6 @@ fn host_memory() -> *mut c_void {
 }
 
 /// The last 4096 bytes before memory that has this protection.
-#[allow(unsafe_code)]
-fn page_before(protection: libc::c_int) -> *mut c_void {
-    const LARGEST_PAGE: usize = 64 << 10;
-    // SAFETY: a new anonymous mapping aliases nothing, and only its own first half is changed.
-    unsafe {
-        let start =
-            libc::mmap(null_mut(), 2 * LARGEST_PAGE, protection, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0);
-        assert_eq!(libc::mprotect(start, LARGEST_PAGE, libc::PROT_READ | libc::PROT_WRITE), 0);
-        start.byte_add(LARGEST_PAGE - 4096)
-    }
+fn page_before(protection: Protection) -> *mut c_void {
+    os::boundary(protection).wrapping_sub(4096).cast()
 }

@@ -7,15 +7,14 @@
 //! | PyOpenCL's ocl-icd | yes, besides its own folder | yes | as ocl-icd |
 
 use std::ffi::OsStr;
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, io};
+use std::{env, fs, io};
 
 use tempfile::TempDir;
 
-use crate::layout::{self, LOADER, REGISTRATION};
+use crate::layout;
+use crate::os::{self, LOADER, REGISTRATION};
 use crate::probe::{self, Answer};
 
 const VENDORS: &str = "OCL_ICD_VENDORS";
@@ -47,8 +46,8 @@ fn folder_of_vendors(driver: &Path) -> io::Result<TempDir> {
     let folder = tempfile::Builder::new().prefix("ferrocl-vendors-").tempdir()?;
     let registration = folder.path().join(REGISTRATION);
     fs::write(&registration, [driver.as_os_str().as_encoded_bytes(), b"\n"].concat())?;
-    fs::set_permissions(&registration, Permissions::from_mode(0o644))?;
-    fs::set_permissions(folder.path(), Permissions::from_mode(0o755))?;
+    os::make_public(&registration, false)?;
+    os::make_public(folder.path(), true)?;
     Ok(folder)
 }
 

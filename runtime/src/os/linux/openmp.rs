@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::{env, fs, mem, ptr};
 
-use super::affinity::Processors;
+use crate::os::Processors;
 
 const BINDING_VARIABLES: [&str; 4] = ["OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"];
 

@@ -13,8 +13,6 @@ use std::ptr::null_mut;
 
 use libc::pid_t;
 
-use crate::layout;
-
 /// The answer if the signal has not come. No sender has this id.
 const NOBODY: pid_t = -1;
 
@@ -22,7 +20,7 @@ pub struct Witness(Child);
 
 impl Witness {
     pub fn start() -> Option<Self> {
-        let mut command = Command::new(layout::own_path().ok()?);
+        let mut command = Command::new(std::env::current_exe().ok()?);
         // `pkill ferrocl` must not reach it, or the signal would be taken for the group's.
         command.arg0("signal").arg("witness").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         // SAFETY: `sigfillset` initialises the set, and both calls may be made between `fork` and `exec`.

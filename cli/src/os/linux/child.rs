@@ -6,21 +6,14 @@ use std::mem::MaybeUninit;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus};
 use std::ptr::null_mut;
-use std::{io, iter};
+use std::{fmt, io, iter};
 
 use libc::{SIGABRT, SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, pid_t};
 
 use super::witness::{Witness, set_of};
+use crate::os::End;
 
 const AWAITED: [c_int; 9] = [SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGABRT, SIGALRM, SIGUSR1, SIGUSR2];
-
-/// How the program has ended.
-pub struct End {
-    pub process: u32,
-    pub status: ExitStatus,
-    /// Whether processes that it started are still running.
-    pub has_survivors: bool,
-}
 
 /// Passes signals on until the program ends, unless it has had them from their sender.
 pub fn run(command: &mut Command) -> io::Result<End> {
@@ -80,8 +73,16 @@ fn has_children() -> bool {
     iter::repeat_with(reap).find(|ended| !matches!(ended, Ok(Some(_)))).is_some_and(|ended| ended.is_ok())
 }
 
-/// Returns, with the status that a shell would give, only if this is the first process of a container.
-pub fn die_of(signal: c_int) -> ExitCode {
+/// Goes on as the program, or says why not.
+pub fn become_program(command: &mut Command) -> io::Error {
+    command.exec()
+}
+
+/// Ends this process as another has ended.
+pub fn pass_on(status: ExitStatus) -> ExitCode {
+    let Some(signal) = status.signal() else {
+        return status.code().map_or(ExitCode::FAILURE, |code| (code as u8).into());
+    };
     // SAFETY: nothing is left to do that a signal could disturb.
     unsafe {
         // A dump of this process would replace the program's.
@@ -90,10 +91,29 @@ pub fn die_of(signal: c_int) -> ExitCode {
         libc::sigprocmask(libc::SIG_UNBLOCK, &set_of(&[signal]), null_mut());
         libc::raise(signal);
     }
+    // Only the first process of a container survives that. It gives the status that a shell would.
     (128 + signal as u8).into()
 }
 
-pub fn describe(signal: c_int) -> String {
-    // SAFETY: `strsignal` gives a string for any number, and there is no other thread to call it.
-    format!("signal {signal} ({})", unsafe { CStr::from_ptr(libc::strsignal(signal)) }.to_string_lossy())
+/// The signal that has killed a process.
+#[derive(Clone, Copy)]
+pub struct Death(c_int);
+
+impl Death {
+    pub fn of(status: ExitStatus) -> Option<Self> {
+        status.signal().map(Self)
+    }
+
+    /// Whether a stray access ends a program in this way, at once or when the allocator notices.
+    pub fn is_crash(self) -> bool {
+        [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, SIGABRT].contains(&self.0)
+    }
+}
+
+impl fmt::Display for Death {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // SAFETY: `strsignal` gives a string for any number, and there is no other thread to call it.
+        let name = unsafe { CStr::from_ptr(libc::strsignal(self.0)) };
+        write!(formatter, "signal {} ({})", self.0, name.to_string_lossy())
+    }
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::mem;
 use std::ptr::{self, NonNull};
 
-use super::ForkSafeLock;
+use crate::os::ForkSafeLock;
 
 /// Up to this many blocks may each be a mapping of its own.
 const MAX_SCATTERED: usize = 4096;
@@ -32,7 +32,7 @@ impl Blocks {
 }
 
 /// Whole pages of zeros, which are committed as they are touched.
-pub(super) struct Mapping {
+pub(in crate::os) struct Mapping {
     pub start: NonNull<u8>,
     pub length: usize,
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 /// Follows the process's affinity mask and the cgroup's quota.
 pub(crate) fn processors() -> usize {
-    let count = super::with_process_affinity(std::thread::available_parallelism).map_or(1, usize::from);
+    let count = super::affinity::with_process_affinity(std::thread::available_parallelism).map_or(1, usize::from);
     // The standard library ignores a mask of more than 1,024 bits.
     match super::affinity::of_process().len() {
         0 => count,
@@ -39,8 +39,21 @@ fn cgroup_memory_limit(mount: &Path, membership: &str) -> Option<usize> {
     membership.lines().filter_map(limit_in).min()
 }
 
+/// Linux has none for an Arm processor.
+pub(crate) fn model_name() -> Option<String> {
+    processor_field("model name")
+}
+
+pub(crate) fn megahertz() -> Option<u32> {
+    let highest = || {
+        let kilohertz = fs::read_to_string("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq").ok()?;
+        Some(kilohertz.trim().parse::<u32>().ok()? / 1000)
+    };
+    processor_field("cpu MHz").and_then(|text| text.split('.').next()?.parse().ok()).or_else(highest)
+}
+
 /// A field of the first processor in `/proc/cpuinfo`. The rest of that file is slow to read on a large machine.
-pub(crate) fn processor_field(name: &str) -> Option<String> {
+fn processor_field(name: &str) -> Option<String> {
     let lines = BufReader::new(File::open("/proc/cpuinfo").ok()?).lines().map_while(Result::ok);
     lines.take_while(|line| !line.is_empty()).find_map(|line| {
         let (key, value) = line.split_once(':')?;

@@ -5,9 +5,9 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::{PLATFORM, Problem};
-use crate::layout::{self, LOADER, REGISTRATION, VENDORS};
+use crate::layout;
+use crate::os::{self, LOADER, REGISTRATION, VENDORS, quoted};
 use crate::probe::{self, Answer};
-use crate::terminal::quoted;
 
 /// Each replaces the folder of vendors. The first that is set holds.
 const OVERRIDES: [&str; 2] = ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"];
@@ -121,7 +121,7 @@ impl Loader {
 /// What is wrong with an `.icd` file that has brought no platform, unless there is no such file.
 fn fault_in(registration: &Path) -> Result<Option<String>, String> {
     let file = registration.display();
-    let library = match layout::registered_library(registration) {
+    let library = match os::registered_library(registration) {
         Ok(library) if library.as_os_str().is_empty() => return Ok(Some(format!("{file} is empty"))),
         Ok(library) => library,
         Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),

@@ -1,22 +1,20 @@
 //! The processors that threads may run on.
 
-use std::collections::BTreeSet;
 use std::io;
 
 use libc::{c_ulong, pid_t};
 
 use super::openmp;
+use crate::os::Processors;
 
 const THIS_THREAD: pid_t = 0;
 const WORD_BITS: usize = c_ulong::BITS as usize;
 /// Eight times as many as Linux can be built for.
-pub(super) const MAX_PROCESSORS: usize = 1 << 16;
-
-pub(crate) type Processors = BTreeSet<usize>;
+pub(in crate::os) const MAX_PROCESSORS: usize = 1 << 16;
 
 /// Runs `action` with the process's affinity. The caller may be pinned to one processor, and the threads that it starts
 /// would then all share that one.
-pub(super) fn with_process_affinity<T>(action: impl FnOnce() -> T) -> T {
+pub(in crate::os) fn with_process_affinity<T>(action: impl FnOnce() -> T) -> T {
     let Some((own, first)) = affinity(THIS_THREAD).zip(affinity(std::process::id() as pid_t)) else {
         return action();
     };
@@ -31,7 +29,7 @@ pub(super) fn with_process_affinity<T>(action: impl FnOnce() -> T) -> T {
 }
 
 /// None, if the system does not tell.
-pub(super) fn of_process() -> Processors {
+pub(in crate::os) fn of_process() -> Processors {
     with_process_affinity(|| affinity(THIS_THREAD)).unwrap_or_default()
 }
 
