@@ -33,3 +33,12 @@ def test_a_program_links_against_a_prefix(system: Path, repository: Path, tmp_pa
     run(system / "bin/ferrocl", "install", "--prefix", tmp_path)
     flags = run("pkg-config", "--libs", "ferrocl", PKG_CONFIG_PATH=tmp_path / "lib/pkgconfig").split()
     assert f"libferrocl_icd.so => {tmp_path}/" in link_and_run("cc", flags, repository, tmp_path)
+
+
+def test_lintian_finds_no_error_without_a_reason(target: Path) -> None:
+    run("lintian", "--allow-root", "--fail-on=error", *target.glob("packages/*.deb"))
+
+
+def test_the_notices_name_the_crates_and_quote_their_licences(system: Path) -> None:
+    notices = run("zcat", system / "share/doc/ferrocl/THIRD-PARTY-NOTICES.gz")
+    assert "\ncranelift-codegen " in notices and "LLVM Exceptions to the Apache 2.0 License" in notices

@@ -23,6 +23,23 @@ def test_pyopencl_needs_no_vendor_on_the_system(environment: Path, tmp_path: Pat
     assert "PyOpenCL's loader lists FerroCL" in run(environment / "bin/ferrocl", "doctor", OPENCL_VENDOR_PATH=absent)
 
 
+@pytest.mark.usefixtures("system")
+def test_the_platform_is_listed_once_beside_a_system_installation(environment: Path) -> None:
+    count = "import pyopencl; print([it.name for it in pyopencl.get_platforms()].count('FerroCL'))"
+    assert run(environment / "bin/python", "-c", count) == "1\n"
+
+
+def test_the_wheel_alone_is_not_taken_for_pyopencl(target: Path, tmp_path: Path) -> None:
+    (wheel,) = target.glob("packages/*.whl")
+    run("python3", "-m", "zipfile", "--extract", wheel, tmp_path / "site")
+    attempt = "try: import pyopencl; print(pyopencl.VERSION)\nexcept ModuleNotFoundError as error: print(error)"
+    path = f"{tmp_path}/site:{tmp_path}/later"
+    assert run("python3", "-S", "-c", attempt, PYTHONPATH=path) == "No module named 'pyopencl'\n"
+    (tmp_path / "later/pyopencl").mkdir(parents=True)
+    (tmp_path / "later/pyopencl/__init__.py").write_text("VERSION = 7")
+    assert run("python3", "-S", "-c", attempt, PYTHONPATH=path) == "7\n"
+
+
 def test_the_command_runs_pyopencl_on_its_driver_alone(environment: Path) -> None:
     assert run(environment / "bin/ferrocl", "run", environment / "bin/python", "-c", SQUARES) == "FerroCL [0 1 4 9]\n"
 
