@@ -32,7 +32,7 @@ use crate::optimise::{self, Pass, SIMPLIFY};
 use crate::target::{Cpu, CpuLevel, Tier};
 
 /// Those that run only within the pipeline.
-const STEPS: [&str; 17] = [
+const STEPS: [&str; 18] = [
     "barriers",
     "calls",
     "driver",
@@ -47,6 +47,7 @@ const STEPS: [&str; 17] = [
     "records",
     "specialise",
     "sub_groups",
+    "turns",
     "unroll_rows",
     "vectorise_loops",
     "widen",
