@@ -77,6 +77,8 @@ fn isa(backend: Backend, cpu: Cpu) -> Result<OwnedTargetIsa, Box<dyn std::error:
                 isa.set(feature, "false")?;
             }
         }
+    } else if !cpu.has_lse() {
+        isa.set("has_lse", "false")?;
     }
     Ok(isa.finish(settings::Flags::new(flags))?)
 }
