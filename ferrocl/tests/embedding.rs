@@ -105,14 +105,15 @@ fn every_tier_takes_structures_slices_and_offsets_from_a_binary() {
 
 #[test]
 fn a_binary_loads_only_on_a_device_with_the_features_that_it_was_built_for() {
-    let [cpu, gpu, minimal] = [Profile::default(), Profile::gpu(), Profile::minimal()].map(|profile| {
+    let smaller = Profile::from_toml("max_work_group_size = 64").unwrap();
+    let [cpu, smaller, minimal] = [Profile::default(), smaller, Profile::minimal()].map(|profile| {
         let mut config = Config::default();
         config.profile = profile;
         Device::new(config)
     });
     let source = "kernel void k(global int *x) {\n#ifdef cl_khr_fp64\n*x = 1;\n#endif\n}";
     let load = |from, to| Program::from_binary(to, &Program::build(from, source, "").unwrap().binary());
-    assert!(load(&cpu, &gpu).is_ok() && load(&minimal, &minimal).is_ok());
+    assert!(load(&cpu, &smaller).is_ok() && load(&minimal, &minimal).is_ok());
     for (from, to, cause) in [(&cpu, &minimal, "which this one lacks"), (&minimal, &cpu, "which this one has")] {
         let error = load(from, to).unwrap_err();
         assert!(error.code() == ErrorCode::InvalidBinary && error.to_string().ends_with(cause), "{error}");

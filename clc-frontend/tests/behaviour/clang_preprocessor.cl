@@ -43,6 +43,6 @@ kernel void test(global int *zeros)
     global int *_Nonnull first = zeros;
     float near_one = 1 + FLT_EPSILON + *first, square = near_one * near_one;
     expect(unfused(near_one, square) == 0);
-#line 60 "one/two/three.cl"
+#line 47 "one/two/three.cl"
     expect(sizeof __FILE_NAME__ == sizeof "three.cl" && sizeof __FILE__ == sizeof "one/two/three.cl");
 }
