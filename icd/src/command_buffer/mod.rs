@@ -159,7 +159,9 @@ pub(crate) fn device_info(device: &Handle<Device>, name: cl_device_info) -> Opti
     let limits = Some(device.inner.limits()).filter(|limits| limits.command_buffers)?;
     Some(Answer::ulong(match name {
         CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => {
-            CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
+            let has_queues = limits.has_feature("__opencl_c_device_enqueue");
+            let enqueue = if has_queues { CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR } else { 0 };
+            CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR | enqueue
         }
         CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => queue::supported_properties(limits),
         CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => 0,

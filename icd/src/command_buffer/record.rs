@@ -96,13 +96,9 @@ fn sync_point(step: usize) -> cl_sync_point_khr {
 
 impl CommandBuffer {
     #[allow(unsafe_code)]
-    pub(super) fn launch_step(&self, kernel: &Kernel, arguments: Arguments, range: NdRange) -> Result<Step> {
+    pub(super) fn launch_step(&self, kernel: &Kernel, mut arguments: Arguments, range: NdRange) -> Result<Step> {
         let device = &self.queue.device;
-        ensure!(
-            !kernel.on(device)?.enqueues(),
-            InvalidOperation,
-            "a command buffer cannot hold a kernel that enqueues"
-        );
+        arguments.default_queue = self.queue.context.default_queues.of(device).map(|queue| queue.inner);
         // SAFETY: what a kernel does with its arguments is the application's responsibility.
         Ok(Step::Launch(Box::new(unsafe { Dispatch::new(kernel.on(device)?, &device.inner, arguments, range) }?)))
     }

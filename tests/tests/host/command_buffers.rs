@@ -311,3 +311,24 @@ fn the_minimal_profile_has_no_command_buffers() {
         assert_eq!(CommandBuffer::new(&client.queue, &[]).err(), Some(CL_INVALID_OPERATION));
     });
 }
+
+#[test]
+fn a_recorded_kernel_enqueues_its_children_on_each_replay() {
+    let client = Client::new();
+    let flags = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    let properties = [CL_QUEUE_PROPERTIES.into(), flags, 0];
+    let create =
+        |code| cl!(clCreateCommandQueueWithProperties(*client.context, *client.device, properties.as_ptr(), code));
+    let _default_queue = Owned::queue(made(create).unwrap());
+    let source = "kernel void k(global int *x) {
+        *x += 1;
+        enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(1), ^{ *x *= 10; });
+    }";
+    let (kernel, x) = (client.kernel_named(&client.build(source, "-cl-std=CL2.0"), "k"), client.zeroed::<i32>(1));
+    client.set_arguments(&kernel, &[&x]);
+    let buffer = CommandBuffer::new(&client.queue, &[]).unwrap();
+    (0..2).for_each(|_| _ = buffer.launch(&kernel, &[], 1, &[]).unwrap());
+    buffer.finalise();
+    (0..2).for_each(|_| _ = buffer.enqueue(&[], &[]).unwrap());
+    assert_eq!(client.read(&x), [11_110]);
+}
