@@ -6,7 +6,7 @@ use ferrocl_ir::{
     UnaryOp, Value, eval,
 };
 
-use super::{Operation, Target, complement_of, constant_lanes};
+use super::{Operation, Target, complement_of, constant_lanes, round_trips};
 
 /// Returns the new blocks that rarely run.
 pub fn expand(function: &mut Function, target: &Target) -> EntitySet<Block> {
@@ -15,7 +15,7 @@ pub fn expand(function: &mut Function, target: &Target) -> EntitySet<Block> {
         in_arena.extend(matches!(data.ty.space(), Some(Space::Local | Space::Private)).then_some(value));
         data.ty.scalar = Scalar::I64;
     }
-    let order = Flow::new(function).order;
+    let (order, round_trips) = (Flow::new(function).order, round_trips::find(function));
     let builder = Builder::at(function, Function::ENTRY);
     let mut expander = Expander { builder, target, cold: EntitySet::new(), scratch: [None; 2] };
     let mut replacements = SecondaryMap::<Value, Option<Value>>::new();
@@ -26,13 +26,15 @@ pub fn expand(function: &mut Function, target: &Target) -> EntitySet<Block> {
         for value in instructions {
             let data = &mut expander.builder.function.values[value];
             let is_in_arena = data.op == Op::MaskedStore && in_arena.contains(data.args[0]);
+            let int = data.args.first().copied().filter(|&arg| round_trips.contains(arg));
             for arg in &mut data.args {
                 *arg = replacements[*arg].unwrap_or(*arg);
             }
             let data = data.clone();
             expander.builder.span = data.span;
             let blended = if is_in_arena { expander.blended_store(&data.args) } else { None };
-            match blended.or_else(|| expander.expansion(&data.op, &data.args, data.ty)) {
+            let rounded = int.and_then(|int| expander.as_if_through_int(expander.builder.function.args(int)[0]));
+            match blended.or(rounded).or_else(|| expander.expansion(&data.op, &data.args, data.ty)) {
                 Some(replacement) => replacements[value] = Some(replacement),
                 None => expander.builder.function.blocks[expander.builder.block].instructions.push(value),
             }

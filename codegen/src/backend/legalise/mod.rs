@@ -20,6 +20,7 @@ mod float;
 mod integer;
 mod masks;
 mod memory;
+mod round_trips;
 mod shuffle;
 mod split;
 mod transposition;

@@ -58,6 +58,16 @@ fn float_operations() {
 }
 
 #[test]
+fn doubles_through_ints() {
+    check_types([Scalar::F64], |case, ty| {
+        let x = case.input(ty);
+        let int = case.builder.cast(CastOp::FloatToSigned, x, Scalar::I32);
+        let result = case.builder.cast(CastOp::SignedToFloat, int, Scalar::F64);
+        case.output(result);
+    });
+}
+
+#[test]
 fn mask_operations() {
     check_types([Scalar::Bool], |case, ty| operations(case, ty, &[], &[And, Or, Xor]));
 }
