@@ -32,7 +32,7 @@ use crate::optimise::{self, Pass, SIMPLIFY};
 use crate::target::{Cpu, CpuLevel, Tier};
 
 /// Those that run only within the pipeline.
-const STEPS: [&str; 18] = [
+const STEPS: [&str; 19] = [
     "barriers",
     "calls",
     "driver",
@@ -41,6 +41,7 @@ const STEPS: [&str; 18] = [
     "interleave",
     "linearise",
     "mask_versioning",
+    "pack",
     "plan",
     "private",
     "quotients",

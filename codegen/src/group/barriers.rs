@@ -29,6 +29,7 @@ use crate::edit::{Rewrite, rewrite};
 use crate::error::Error;
 use crate::optimise::{Facts, Runner};
 use crate::vectorise::control::Control;
+use crate::vectorise::likely::{self, KeptStrides};
 use crate::vectorise::{Shape, Sources, shape};
 
 /// Regions overlap where barriers are conditional. Together they may have this many copies of the kernel, and so many
@@ -72,20 +73,23 @@ pub fn split(kernel: Region, tile: Tile, private: &mut PrivateBlock, passes: Run
     let is_uniform =
         |value: Value| cohesion != Cohesion::Apart && is_settled(value) && control.shapes[value] == Shape::Uniform;
     let resumptions: Vec<Block> = barriers.iter().map(|barrier| barrier.after).collect();
-    // A bundle's first work-item speaks for the others only if it cannot have returned.
-    let in_bundle = (cohesion == Cohesion::Together && tile.width() > 1).then(|| {
+    let in_bundle = (tile.width() > 1).then(|| {
         let sources = sources.within(inputs.iter().map(|input| input.shape()).collect(), tile);
         shape::analyse(&item, &control.nest.flow, &sources, &control)
     });
-    let shape =
-        |value: Value| in_bundle.as_ref().filter(|_| is_settled(value)).map_or(Shape::Varying, |all| all[value]);
+    // A bundle's first work-item speaks for the others only if it cannot have returned.
+    let exact = in_bundle.as_ref().filter(|_| cohesion == Cohesion::Together);
+    let shape = |value: Value| exact.filter(|_| is_settled(value)).map_or(Shape::Varying, |all| all[value]);
+    let likely = in_bundle.as_ref().map(|it| likely::analyse(&item, &control.nest.flow, it, &KeptStrides::default()));
     let kept = Kept::find(&item, &resumptions, is_uniform, shape);
 
     passes.make_room(kept.at.values().map(Vec::len).sum())?;
     let splitter = Splitter::new(item, barriers, kept, cohesion, private);
     let per_region = if cohesion == Cohesion::Apart { resumptions.len() } else { 1 };
     let entries = std::iter::once(&[][..]).chain(resumptions.chunks(per_region));
-    entries.map(|entries| splitter.region(entries, inputs.clone(), passes)).collect()
+    let kept_strides = likely.map(|likely| splitter.kept_strides(&likely)).unwrap_or_default();
+    let region = |entries| splitter.region(entries, inputs.clone(), passes);
+    entries.map(|entries| Ok(Region { kept_strides: kept_strides.clone(), ..region(entries)? })).collect()
 }
 
 /// Ends a block in place of each instruction that is a `stop`.

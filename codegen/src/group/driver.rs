@@ -205,7 +205,7 @@ impl Driver {
     /// An input that is the same for all bundles. For a global id, that of the group's first work-item.
     fn group_input(&self, builder: &mut Builder, input: Input, ty: Type, has_yielded: Variable) -> Option<Value> {
         Some(match input {
-            Input::PrivateBlock | Input::Lane | Input::Active | Input::KeptByBundle(..) => return None,
+            Input::PrivateBlock | Input::Lane | Input::Active | Input::IsFull | Input::KeptByBundle(..) => return None,
             Input::Query(Query::LocalId | Query::SubGroupId, _) => return None,
             Input::Argument(index) => self.arguments[index],
             Input::Query(Query::SubGroupLocalId, _) => builder.int(Type::I64, 0),
@@ -244,6 +244,11 @@ impl Driver {
             (Input::Query(Query::SubGroupId, _), None) => item.sub_group,
             (Input::Query(_, dimension), None) => item.local_id[usize::from(dimension)],
             (Input::Active, None) => self.active_lanes(builder, extent, item),
+            (Input::IsFull, None) => {
+                let (columns, left) =
+                    (builder.int(Type::I64, self.bundles.tile.columns.into()), self.left_in_row(builder, extent, item));
+                builder.compare(Condition::ULe, columns, left)
+            }
             (Input::Lane, None) => item.lane,
             (Input::KeptByBundle(offset, _), None) => self.kept_by_bundle(builder, item, offset, ty),
             (_, None) => item.block,

@@ -32,6 +32,8 @@ pub struct Bundles {
     pub is_flat: bool,
     /// A row may end within a bundle.
     pub ragged: bool,
+    /// Rows are expected to be at least as long as a bundle.
+    pub may_be_full: bool,
     pub local_size: Option<[u64; 3]>,
     /// One that waits gives way to the others.
     pub take_turns: bool,
@@ -45,7 +47,8 @@ impl Bundles {
             _ => variant.multiple(tile.dimension).into(),
         };
         let ragged = !multiple.is_multiple_of(tile.columns.into());
-        Self { tile, is_flat, ragged, local_size, take_turns: variant.takes_turns }
+        let may_be_full = variant.expected_length(tile.dimension) >= tile.columns.into();
+        Self { tile, is_flat, ragged, may_be_full, local_size, take_turns: variant.takes_turns }
     }
 
     pub fn count(self, mut local_size: [u64; 3]) -> u64 {

@@ -1,16 +1,18 @@
 //! A stretch of a kernel between barriers, as a function of one work-item and then of one bundle.
 
-use ferrocl_ir::{Function, Op, Query, Span, Type};
+use ferrocl_ir::{Builder, Function, Op, Query, Span, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::Bundles;
 use super::calls::{Callees, Caller};
 use crate::abi::{Form, Tile};
+use crate::edit::clone::splice;
 use crate::edit::{Rewrite, add_parameter, rewrite};
 use crate::error::Error;
-use crate::optimise::Runner;
+use crate::optimise::{Effort, Runner};
 use crate::target::Registers;
-use crate::vectorise::{self, Shape, Sources, planner};
+use crate::vectorise::likely::KeptStrides;
+use crate::vectorise::{self, MAX_COPIED, Shape, Sources, planner};
 
 const WORTH_BUNDLING: f64 = 0.8;
 /// A bundle passes every place where a lane might resume, each time that it resumes at one.
@@ -34,6 +36,8 @@ pub enum Input {
     HasYielded,
     /// Which lanes of the bundle are work-items.
     Active,
+    /// Whether all of them are.
+    IsFull,
     /// The answer for the bundle's first work-item.
     Query(Query, u8),
 }
@@ -53,6 +57,7 @@ impl Input {
 pub struct Region {
     pub function: Function,
     pub inputs: Vec<Input>,
+    pub kept_strides: KeptStrides,
     /// At how many places its work-items may resume.
     pub entries: usize,
     /// The regions that may run next.
@@ -75,6 +80,7 @@ impl Region {
         Self {
             function,
             inputs,
+            kept_strides: KeptStrides::default(),
             entries: 1,
             successors: Vec::new(),
             may_finish: true,
@@ -91,8 +97,7 @@ impl Region {
     /// Where bundles would spend most, if the estimate is that they would slow it down.
     pub fn obstacle(&self, tile: Tile, registers: Registers, passes: Runner) -> Option<Span> {
         let mut function = self.function.clone();
-        let sources =
-            Sources::of_bundle(self.inputs.iter().map(|input| input.shape()).collect(), tile, passes.facts.bounds);
+        let sources = self.sources(tile, passes);
         let estimate = planner::estimate_region(&mut function, &sources, registers, passes.facts);
         (estimate.speed < WORTH_BUNDLING).then_some(estimate.dearest)
     }
@@ -106,18 +111,46 @@ impl Region {
         registers: Registers,
         passes: Runner,
     ) -> Result<(), Error> {
-        let active = bundles.ragged.then(|| {
-            self.inputs.push(Input::Active);
-            add_parameter(&mut self.function, Type::BOOL)
-        });
         self.is_scalar = false;
-        let sources = Sources::of_bundle(
-            self.inputs.iter().map(|input| input.shape()).collect(),
-            bundles.tile,
-            passes.facts.bounds,
-        );
+        let active = bundles.ragged.then(|| self.add_input(Input::Active, Type::BOOL));
+        let sources = self.sources(bundles.tile, passes);
         self.replace_calls(callees, Some(Caller { sources: &sources, is_masked: bundles.ragged }), passes)?;
-        vectorise::run(&mut self.function, &sources, active, form, registers, passes)
+        let is_small = self.function.instructions().count() <= MAX_COPIED;
+        let has_two_forms = bundles.ragged && bundles.may_be_full && is_small && passes.effort == Effort::Reshaping;
+        let full = has_two_forms.then(|| self.function.clone());
+        vectorise::run(&mut self.function, &sources, active, form, registers, passes)?;
+        if let Some(mut full) = full {
+            vectorise::run(&mut full, &sources, None, form, registers, passes)?;
+            self.leave_full_bundles_to(&full);
+        }
+        Ok(())
+    }
+
+    fn sources(&self, tile: Tile, passes: Runner) -> Sources {
+        Sources::of_bundle(self.inputs.iter().map(|input| input.shape()).collect(), tile, passes.facts.bounds)
+            .with_kept_strides(self.kept_strides.clone())
+    }
+
+    fn add_input(&mut self, input: Input, ty: Type) -> Value {
+        self.inputs.push(input);
+        add_parameter(&mut self.function, ty)
+    }
+
+    /// Only the last bundle of a row then pays for a mask.
+    fn leave_full_bundles_to(&mut self, full: &Function) {
+        let declared = Function::declare(full.name.clone(), full.params.clone(), Type::VOID);
+        let masked = std::mem::replace(&mut self.function, declared);
+        Builder::define(&mut self.function);
+        let args = self.function.blocks[Function::ENTRY].params.clone();
+        let is_full = self.add_input(Input::IsFull, Type::BOOL);
+        let mut builder = Builder::at(&mut self.function, Function::ENTRY);
+        let sides = [full, &masked].map(|form| (builder.add_block(), form));
+        builder.branch(is_full, sides[0].0, sides[1].0);
+        for (block, form) in sides {
+            builder.switch_to(block);
+            splice(&mut builder, form, &args);
+            builder.ret(None);
+        }
     }
 
     pub fn replace_calls(&mut self, callees: &mut Callees, by: Option<Caller>, passes: Runner) -> Result<(), Error> {

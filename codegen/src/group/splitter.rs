@@ -18,6 +18,7 @@ use crate::edit::memory::{in_memory, load_any, store_any};
 use crate::edit::variables::{Variable, assign, reroute_uses};
 use crate::error::Error;
 use crate::optimise::{REDUCIBLE, Runner, SIMPLIFY, promote};
+use crate::vectorise::likely::{KeptStrides, LikelyStrides};
 
 pub struct Splitter {
     /// The kernel as it was analysed, for recomputing values.
@@ -121,6 +122,11 @@ impl Splitter {
         }
     }
 
+    pub fn kept_strides(&self, likely: &LikelyStrides) -> KeptStrides {
+        let own = self.kept.how.iter().filter(|&(_, &keeping)| keeping == Keeping::PerItem);
+        KeptStrides::new(own.filter_map(|(&value, _)| Some((self.offsets[&value] as i64, likely[value]?))).collect())
+    }
+
     /// The region that resumes at these blocks, or that starts the kernel if there are none.
     pub fn region(&self, entries: &[Block], mut inputs: Vec<Input>, passes: Runner) -> Result<Region, Error> {
         let starts = if entries.is_empty() { &[Function::ENTRY] } else { entries };
@@ -134,6 +140,7 @@ impl Splitter {
         Ok(Region {
             function,
             inputs,
+            kept_strides: KeptStrides::default(),
             entries,
             successors,
             may_finish,

@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::inline::Inlined;
 use crate::optimise::{Facts, Runner, SCALARISE};
 use crate::target::Registers;
-use crate::vectorise::planner::{Candidate, Planner, has_wide_vectors};
+use crate::vectorise::planner::{Candidate, Planner, has_wide_vectors, work};
 
 const MAX_ALTERNATIVES: usize = 4;
 /// A plan that is guessed to be this many times as slow as the best is not worth compiling.
@@ -19,6 +19,8 @@ const HOPELESS: f64 = 5.0;
 const WORTH_LANES: f64 = 1.2;
 /// Lanes are chosen for a kernel with barriers down to this speed, since its slow regions can still be left scalar.
 const WORTH_LANES_BY_REGION: f64 = 0.6;
+/// Without wide vectors, interleaving is tried after one work-item alone.
+const INTERLEAVED: f64 = 0.6;
 
 /// Why a kernel's work-items do not share vector registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -122,6 +124,9 @@ impl Outlook {
             Self::Settled(plan, unbundled) => {
                 if plan.form == Form::Lanes {
                     passes.run(kernel, &[SCALARISE])?;
+                } else if variant.is_hot() && kernel.instructions().any(|it| kernel.ty(it).is_vector()) {
+                    let split = in_components(kernel, passes)?;
+                    keep_the_shorter(kernel, split);
                 }
                 let waits = unbundled.filter(|&reason| reason == Unbundled::MayWait);
                 let obstacle = waits.and_then(|reason| Some((waiting_read(kernel, passes.facts.pointees)?, reason)));
@@ -136,12 +141,11 @@ impl Outlook {
             candidates.extend(planner.interleaved(kernel));
             candidates.push(Candidate { plan: Plan::new(Tile::row(0, registers.lanes()), Form::Lanes), speed: 0.5 });
         } else {
-            passes.make_room(2 * kernel.values.len())?;
-            let split = split.insert(kernel.clone());
-            passes.run(split, &[SCALARISE])?;
+            let split = split.insert(in_components(kernel, passes)?);
             candidates.extend(passes.step("plan", split, |split| planner.in_lanes(split))?);
-            candidates.extend(planner.interleaved(kernel).into_iter().take(1).map(|it| Candidate { speed: 0.7, ..it }));
             candidates[0].speed = if has_barriers(kernel) { WORTH_LANES_BY_REGION } else { WORTH_LANES };
+            let speed = INTERLEAVED * candidates[0].speed;
+            candidates.extend(planner.interleaved(kernel).into_iter().take(1).map(|it| Candidate { speed, ..it }));
         }
 
         let mut alternatives = short_list(candidates);
@@ -151,13 +155,29 @@ impl Outlook {
             alternatives.retain(|candidate| candidate.plan != Plan::SCALAR);
             alternatives.insert(0, Candidate { plan: Plan::SCALAR, speed: 1.0 });
         }
-        if let Some(split) = split.filter(|_| plan.form == Form::Lanes) {
-            *kernel = split;
+        match (split, plan.form) {
+            (Some(split), Form::Lanes) => *kernel = split,
+            (Some(split), Form::Interleaved) => keep_the_shorter(kernel, split),
+            (None, _) => {}
         }
         let reason = if has_wide_vectors { Unbundled::WideVectors } else { Unbundled::Slower };
         let unbundled = (plan.width() == 1).then_some(reason);
         let obstacles = Vec::from_iter(planner.dearest.into_inner().zip(unbundled));
         Ok(Choice { plan, unbundled, is_open: true, alternatives, obstacles })
+    }
+}
+
+fn in_components(kernel: &Function, passes: Runner) -> Result<Function, Error> {
+    passes.make_room(2 * kernel.values.len())?;
+    let mut split = kernel.clone();
+    passes.run(&mut split, &[SCALARISE])?;
+    Ok(split)
+}
+
+/// Vectors do not pay in a kernel that uses one component of each, as one does that reads an image of one channel.
+fn keep_the_shorter(kernel: &mut Function, split: Function) {
+    if work(&split) < work(kernel) {
+        *kernel = split;
     }
 }
 
@@ -179,11 +199,16 @@ fn short_list(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
     candidates.retain(|candidate| candidate.plan.width() > 1);
     candidates.insert(0, scalar);
     candidates.sort_by(|a, b| b.speed.total_cmp(&a.speed));
+    let best_in_lanes = candidates.iter().copied().find(|candidate| candidate.plan.form == Form::Lanes);
     let mut list = vec![candidates[0]];
     for candidate in candidates {
         if candidate.speed * HOPELESS > list[0].speed && list.iter().all(|listed| listed.plan != candidate.plan) {
             list.push(candidate);
         }
+    }
+    // The estimate errs by more than that between one work-item and lanes, so the best of those always get a trial.
+    if list.iter().all(|listed| listed.plan.form != Form::Lanes) {
+        list.splice(1..1, best_in_lanes);
     }
     list.truncate(1 + MAX_ALTERNATIVES);
     list

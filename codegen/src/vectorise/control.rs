@@ -10,6 +10,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use ferrocl_ir::{Block, Edge, Function, Terminator, Value};
 use smallvec::SmallVec;
 
+use super::likely::{self, KeptStrides, LikelyStrides};
 use super::shape::{self, Divergence, Shape, Shapes, Sources};
 use super::step_sets::{StepSet, StepSets};
 use crate::analysis::fixpoint::{Site, Visit};
@@ -39,6 +40,7 @@ pub struct Control {
     pub waiting: Vec<Option<StepSet>>,
     pub sets: StepSets,
     pub shapes: Shapes,
+    kept_strides: KeptStrides,
     position: SecondaryMap<Block, u32>,
     position_after: SecondaryMap<Loop, u32>,
     branches: EntitySet<Block>,
@@ -59,6 +61,7 @@ impl Control {
             nest,
             waiting: Vec::new(),
             shapes: Shapes::with_default(Shape::Uniform),
+            kept_strides: sources.kept_strides.clone(),
             position: SecondaryMap::new(),
             position_after: SecondaryMap::new(),
             branches: EntitySet::new(),
@@ -82,6 +85,10 @@ impl Control {
             }
         }
         control
+    }
+
+    pub fn likely_strides(&self, function: &Function) -> LikelyStrides {
+        likely::analyse(function, &self.nest.flow, &self.shapes, &self.kept_strides)
     }
 
     pub fn position(&self, block: Block) -> u32 {

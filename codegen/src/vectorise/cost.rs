@@ -6,8 +6,9 @@ use ferrocl_ir::{Block, CastOp, Condition, Flow, Function, Op, Space, Span, Term
 use rustc_hash::FxHashSet;
 
 use super::control::Control;
+use super::each_lane::joint_combiner;
 use super::gather::Piece;
-use super::likely::{self, LikelyStrides};
+use super::likely::LikelyStrides;
 use super::memory::is_shuffled;
 use super::unroll_rows::RowLoop;
 use super::{Shape, loops};
@@ -33,6 +34,13 @@ const DECIDING_LOAD: f64 = 20.0;
 const IDLING: f64 = 1.5;
 /// No trip is shorter than the addition that waits for the trip before.
 const FLOAT_LATENCY: f64 = 16.0;
+/// The part of all bundles that passes a test of their ids. That is few in a tree of sums, and where it is all, as
+/// behind a test of the bounds, little else is left to outweigh.
+const PASSING: f64 = 0.25;
+/// How many operations may lie between ids and a test of them.
+const REACH: u32 = 4;
+/// Going on to the next work-item or bundle, which is also done at each barrier.
+const ROUND: f64 = 3.0;
 const TRIPS: f64 = 12.0;
 
 /// How often a block is taken to run.
@@ -57,22 +65,22 @@ pub fn estimate(
     registers: Registers,
 ) -> Estimate {
     let nest = &control.nest;
-    let likely = likely::analyse(function, &nest.flow, &control.shapes);
+    let likely = control.likely_strides(function);
     let row_loops = nest.loops.keys().filter_map(|this| RowLoop::of(function, control, &likely, this));
     let along_rows = row_loops.flat_map(|row_loop| row_loop.accesses).collect();
     let (deciding, used) = (deciding(function, &nest.flow), find_used(function, &nest.flow));
     let model = Model { function, control, likely, along_rows, deciding, used, tile, registers };
 
     let shares = model.shares();
-    let (mut outside, mut trips) = (Cost::default(), SecondaryMap::<Loop, Cost>::new());
+    let (mut outside, mut trips) = (Cost { alone: ROUND, together: ROUND }, SecondaryMap::<Loop, Cost>::new());
     let (mut most, mut dearest) = (0.0, Span::default());
     for &block in &nest.flow.order {
         let (total, weight) =
             (nest.innermost(block).map_or(&mut outside, |this| &mut trips[this]), weight(nest, block));
         for &instruction in &function.blocks[block].instructions {
             let cost = model.instruction(instruction);
-            total.alone += cost.alone * shares[block];
-            total.together += cost.together;
+            total.alone += cost.alone * shares[block].alone;
+            total.together += cost.together * shares[block].together;
             if weight * cost.together > most {
                 (most, dearest) = (weight * cost.together, function.values[instruction].span);
             }
@@ -86,13 +94,14 @@ pub fn estimate(
             loops::width(function, induction, points_to, registers).map_or(1.0, |it| f64::from(it) / 2.0);
         let idling = if control.is_in_divergent_loop(data.header) { IDLING } else { 1.0 };
         let weight = weight(nest, data.header);
-        outside.alone += weight * trips[this].alone.max(least * shares[data.header]) / trips_at_once;
-        outside.together += weight * trips[this].together.max(least) * idling;
+        outside.alone += weight * trips[this].alone.max(least * shares[data.header].alone) / trips_at_once;
+        outside.together += weight * trips[this].together.max(least * shares[data.header].together) * idling;
     }
-    let speed = if outside.together > 0.0 { outside.alone * f64::from(tile.width()) / outside.together } else { 1.0 };
+    let speed = outside.alone * f64::from(tile.width()) / outside.together;
     Estimate { speed, dearest }
 }
 
+/// A cost, or the share of one that is paid.
 #[derive(Clone, Copy, Default)]
 struct Cost {
     /// For one work-item.
@@ -113,26 +122,30 @@ struct Model<'a> {
 }
 
 impl Model<'_> {
-    /// The part of a bundle's work-items that is taken to run each block: all, unless a test of their ids picks one in
-    /// a row.
-    fn shares(&self) -> SecondaryMap<Block, f64> {
+    /// The part of the work-items, and of the bundles, that is taken to run each block.
+    fn shares(&self) -> SecondaryMap<Block, Cost> {
         let (function, nest) = (self.function, &self.control.nest);
-        let mut shares = SecondaryMap::with_default(1.0);
+        let mut shares = SecondaryMap::with_default(Cost { alone: 1.0, together: 1.0 });
         for &block in &nest.flow.order {
             let Some(parent) = nest.dominators.parent(block) else { continue };
             shares[block] = shares[parent];
-            if let Terminator::Branch(test, [if_equal, _]) = &function.blocks[parent].terminator
-                && (if_equal.block, nest.flow.predecessors(block).len()) == (block, 1)
-                && *function.op(*test) == Op::Compare(Condition::Eq)
-                && function
-                    .args(*test)
-                    .iter()
-                    .any(|&it| self.control.shapes[it].stride_in_rows().is_some_and(|it| it != 0))
-            {
-                shares[block] /= f64::from(self.tile.columns);
+            let Terminator::Branch(test, edges) = &function.blocks[parent].terminator else { continue };
+            let is_side = nest.flow.predecessors(block) == [parent]
+                && edges.iter().all(|edge| nest.innermost(edge.block) == nest.innermost(parent));
+            if is_side && self.control.shapes[*test] == Shape::Varying && self.follows_from_ids(*test, REACH) {
+                let picks_one = *function.op(*test) == Op::Compare(Condition::Eq) && edges[0].block == block;
+                shares[block].alone *= if picks_one { PASSING / f64::from(self.tile.columns) } else { PASSING };
+                shares[block].together *= PASSING;
             }
         }
         shares
+    }
+
+    fn follows_from_ids(&self, value: Value, reach: u32) -> bool {
+        self.control.shapes[value] != Shape::Varying
+            || reach > 0
+                && self.function.op(value).is_lanewise()
+                && self.function.args(value).iter().all(|&arg| self.follows_from_ids(arg, reach - 1))
     }
 
     fn instruction(&self, instruction: Value) -> Cost {
@@ -142,6 +155,7 @@ impl Model<'_> {
             // These go into the address of an access, or only name its parts.
             (Op::PtrAdd | Op::Element { .. } | Op::Cast(CastOp::SignExtend | CastOp::ZeroExtend), _) => (0.0, 0.0),
             (Op::Extract(_) | Op::Build, _) => (0.0, 0.0),
+            (Op::Barrier, _) => (ROUND, ROUND),
             (_, shape) if shape.has_unrelated_rows() => (1.0, self.tile.rows.into()),
             (_, shape) if shape != Shape::Varying => (1.0, 1.0),
             (Op::Load { .. }, _) if self.deciding.contains(instruction) => {
@@ -154,6 +168,12 @@ impl Model<'_> {
             }
             // Only one of the lanes that try at one address succeeds, and the others try again.
             (Op::CompareExchange, _) if self.control.shapes[args[0]] == Shape::Uniform => (20.0, 10.0 * lanes * lanes),
+            (&Op::Atomic(op), _)
+                if self.control.shapes[args[0]] == Shape::Uniform
+                    && joint_combiner(op, self.used[instruction] != 0).is_some() =>
+            {
+                (4.0, 4.0 + LANE_BY_LANE * lanes.log2())
+            }
             (Op::Atomic(_) | Op::CompareExchange | Op::Host(_) | Op::Call(_), _) => (4.0, (4.0 + LANE_BY_LANE) * lanes),
             _ => (1.0, self.vector(ty, self.tile.width())),
         };

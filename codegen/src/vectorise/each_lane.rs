@@ -25,13 +25,13 @@ impl Widener<'_> {
     pub fn each_lane(&mut self, instruction: Value) -> Vec<Value> {
         let data = &self.source.values[instruction];
         let result_lanes = if self.used[instruction] != 0 { data.ty.lanes } else { 0 };
-        if let (&Op::Atomic(op), &[pointer, operand], 0) = (&data.op, &data.args[..], result_lanes)
+        if let (&Op::Atomic(op), &[pointer, operand]) = (&data.op, &data.args[..])
             && self.shapes[pointer] == Shape::Uniform
-            && let Some(total) = self.combined(op, operand)
+            && let Some(combiner) = joint_combiner(op, result_lanes > 0).filter(|_| self.width.is_power_of_two())
         {
-            let pointer = self.scalar(pointer);
-            self.builder.emit(Op::Atomic(op), &[pointer, total], data.ty);
-            return Vec::new();
+            let (pointer, total) = (self.scalar(pointer), self.reduce(combiner, operand));
+            let old = self.builder.emit(Op::Atomic(op), &[pointer, total], data.ty);
+            return Vec::from_iter((result_lanes > 0).then(|| self.found_in_turn(op, old, operand)));
         }
 
         let spilled: Vec<Spilled> = data.args.iter().map(|&arg| self.spill(arg)).collect();
@@ -48,10 +48,26 @@ impl Widener<'_> {
         result_rows.iter().map(|&row| load_any(&mut self.builder, result, row)).collect()
     }
 
-    /// The one operand with which an atomic has the effect of all the active lanes' operands.
-    fn combined(&mut self, op: AtomicOp, operand: Value) -> Option<Value> {
-        let combiner = if op == AtomicOp::Sub { Combiner::Add } else { combiner_of(op.update()?)? };
-        self.width.is_power_of_two().then(|| self.reduce(combiner, operand))
+    /// Each lane loads `old` from the pointer, and stores `new` there.
+    pub fn update_each_lane(&mut self, pointer: Value, old: Value, new: Value) {
+        let (data, old_type, pointer) = (&self.source.values[new], self.source.ty(old), self.spill(pointer));
+        let operands = Vec::from_iter(data.args.iter().map(|&arg| (arg != old).then(|| self.spill(arg))));
+        self.for_active_lanes(|builder, lane| {
+            let place = pointer.reload(builder, lane);
+            let operand = |operand: &Option<Spilled>| match operand {
+                Some(spilled) => spilled.reload(builder, lane),
+                None => builder.load(old_type, place),
+            };
+            let args: Args = operands.iter().map(operand).collect();
+            let new = builder.emit(data.op.clone(), &args, data.ty);
+            builder.store(place, new);
+        });
+    }
+
+    /// What each lane's own addition or subtraction would have found, given what the joint one has.
+    fn found_in_turn(&mut self, op: AtomicOp, old: Value, operand: Value) -> Value {
+        let (earlier, old) = (self.exclusive_scan(Combiner::Add, operand), self.builder.splat(old, self.width));
+        self.builder.binary(if op == AtomicOp::Sub { BinaryOp::Sub } else { BinaryOp::Add }, old, earlier)
     }
 
     fn for_active_lanes(&mut self, visit: impl Fn(&mut Builder, Value)) {
@@ -119,6 +135,15 @@ impl Spilled {
 pub fn place(builder: &mut Builder, row: Value, lane: Value, ty: Type) -> Value {
     let offset = builder.binary_with(BinaryOp::Mul, lane, in_memory(ty).bytes().into());
     builder.ptr_add(row, offset)
+}
+
+/// How the operands of all lanes' atomics at one address make that of a single one, if that can stand in for them.
+pub fn joint_combiner(op: AtomicOp, is_used: bool) -> Option<Combiner> {
+    match op {
+        AtomicOp::Add | AtomicOp::Sub => Some(Combiner::Add),
+        _ if is_used => None,
+        _ => combiner_of(op.update()?),
+    }
 }
 
 /// The integer operations whose operands may be combined in any order.

@@ -11,7 +11,7 @@
 use ferrocl_ir::{Builder, Edge, Function, Op, Terminator, Type, Value};
 
 use super::control::Control;
-use super::likely::{self, LikelyStrides};
+use super::likely::LikelyStrides;
 use crate::analysis::induction::Induction;
 use crate::analysis::size;
 use crate::edit::clone::Cloner;
@@ -28,7 +28,7 @@ pub fn run(function: &mut Function, control: &Control) -> bool {
     if !nest.loops.keys().any(|this| control.is_divergent_loop(this)) {
         return false;
     }
-    let likely = likely::analyse(function, &nest.flow, &control.shapes);
+    let likely = control.likely_strides(function);
     let (mut chosen, mut budget) = (Vec::new(), BUDGET);
     for (this, data) in nest.loops.iter() {
         let (induction, size) = (Induction { nest, homes, this }, size(function, data.blocks.iter().copied()));

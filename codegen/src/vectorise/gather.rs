@@ -5,7 +5,7 @@
 
 use ferrocl_ir::{Args, BinaryOp, CastOp, Op, Scalar, Type, Value};
 
-use super::transpose::{concatenate, deinterleave, interleave, slice};
+use super::transpose::{concatenate, slice};
 use super::widen::Widener;
 
 /// The sizes of a lane's plain accesses, largest first.
@@ -80,7 +80,7 @@ impl Widener<'_> {
                     concatenate(&mut self.builder, &lanes)
                 }
             };
-            let loaded = deinterleave(&mut self.builder, all, piece.components(), self.registers);
+            let loaded = self.part(all, piece.components());
             components[first.into()..][..loaded.len()].copy_from_slice(&loaded);
         }
         components
@@ -91,8 +91,7 @@ impl Widener<'_> {
         let mut pointers = None;
         for (first, piece) in self.pieces(ty, u64::MAX) {
             let offset = i64::from(first) * i64::from(ty.scalar.bytes());
-            let all =
-                interleave(&mut self.builder, &components[first.into()..][..piece.components().into()], self.registers);
+            let all = self.join(&components[first.into()..][..piece.components().into()]);
             match piece {
                 Piece::Element => self.scatter_elements(addresses, offset, all),
                 Piece::Pair => {

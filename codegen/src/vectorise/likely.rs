@@ -1,18 +1,24 @@
 //! Guesses the stride that a varying value has in most rows: a clamped index has that of the index, and an id
 //! divided by a row's length has none. A guess is only ever acted on after a test at run time.
 
+use std::rc::Rc;
+
 use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{BinaryOp, CastOp, Flow, Function, Op, Value};
+use ferrocl_ir::{BinaryOp, CastOp, Flow, Function, Op, Space, Value};
+use rustc_hash::FxHashMap;
 
 use super::shape::Shapes;
-use crate::analysis::{incoming, linear_stride};
+use crate::analysis::{incoming, linear_stride, split_offset};
 
 pub type LikelyStrides = SecondaryMap<Value, Option<i64>>;
 
 /// Runs of fewer consecutive lanes than this seldom fill a bundle.
 const SHORTEST_RUN: u64 = 16;
 
-pub fn analyse(function: &Function, flow: &Flow, shapes: &Shapes) -> LikelyStrides {
+/// The guesses for what a region's work-items have kept across a barrier, by its offset in their private memory.
+pub type KeptStrides = Rc<FxHashMap<i64, i64>>;
+
+pub fn analyse(function: &Function, flow: &Flow, shapes: &Shapes, kept: &KeptStrides) -> LikelyStrides {
     let mut strides = LikelyStrides::with_default(Some(0));
     // The first round sees only the edges into loops. Two more let a wrong guess fade.
     for round in 0..3 {
@@ -26,22 +32,22 @@ pub fn analyse(function: &Function, flow: &Flow, shapes: &Shapes) -> LikelyStrid
             }
             for &instruction in &data.instructions {
                 strides[instruction] =
-                    shapes[instruction].stride_in_rows().or_else(|| guess(function, &strides, instruction));
+                    shapes[instruction].stride_in_rows().or_else(|| guess(function, &strides, kept, instruction));
             }
         }
     }
     strides
 }
 
-/// Of an index and a bound that replaces it at the edges, the index is the likelier.
+/// Of an index and the bound or the mirror image that replaces it at the edges, the index is the likelier.
 fn either(a: Option<i64>, b: Option<i64>) -> Option<i64> {
     match (a?, b?) {
         (0, stride) | (stride, 0) => Some(stride),
-        (a, b) => (a == b).then_some(a),
+        (a, b) => (a.unsigned_abs() == b.unsigned_abs()).then_some(a.max(b)),
     }
 }
 
-fn guess(function: &Function, strides: &LikelyStrides, instruction: Value) -> Option<i64> {
+fn guess(function: &Function, strides: &LikelyStrides, kept: &KeptStrides, instruction: Value) -> Option<i64> {
     use BinaryOp::*;
     let (op, args) = (function.op(instruction), function.args(instruction));
     let stride = |index: usize| strides[args[index]];
@@ -49,6 +55,9 @@ fn guess(function: &Function, strides: &LikelyStrides, instruction: Value) -> Op
     let is_long_run = constant.is_none_or(|length| length >= SHORTEST_RUN - 1);
     match *op {
         _ if !op.has_effect() && (0..args.len()).all(|index| stride(index) == Some(0)) => Some(0),
+        Op::Load { .. } if function.ty(args[0]).space() == Some(Space::Private) => {
+            kept.get(&split_offset(function, args[0]).1).copied()
+        }
         // Lanes mostly fall on one side of a bound.
         Op::Compare(_) => stride(0).and(stride(1)).map(|_| 0),
         Op::Select => stride(0).and(either(stride(1), stride(2))),

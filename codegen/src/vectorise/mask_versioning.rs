@@ -11,18 +11,15 @@
 use ferrocl_ir::{BinaryOp, Block, Builder, Condition, Edge, Function, Op, Terminator, Type, Value};
 use rustc_hash::FxHashSet;
 
+use super::MAX_COPIED;
 use super::control::Control;
-use super::likely;
 use crate::analysis::{reach, size};
 use crate::edit::clone::Cloner;
-
-/// Longer code gains too little for the time that a copy takes to compile.
-const MAX_COPIED: usize = 1_500;
 
 /// Copies for the first such test that all lanes reach. Says whether there was one, which leaves `control` out of date.
 /// `settled` collects the tests that have a copy already.
 pub fn run(function: &mut Function, control: &Control, settled: &mut Vec<Block>) -> bool {
-    let (nest, likely) = (&control.nest, likely::analyse(function, &control.nest.flow, &control.shapes));
+    let (nest, likely) = (&control.nest, control.likely_strides(function));
     let found = nest.flow.order.iter().find_map(|&block| {
         let Terminator::Branch(test, _) = function.blocks[block].terminator else { return None };
         let is_wanted =

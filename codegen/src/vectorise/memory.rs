@@ -1,14 +1,12 @@
 //! Widens loads and stores by the stride of their address: a plain access, a few accesses and shuffles, or a gather.
 //! No inactive lane's address is touched, and no byte beyond what the active lanes span.
 
-use ferrocl_ir::{Args, BinaryOp, CastOp, Condition, Edge, Op, Scalar, Type, UnaryOp, Value};
+use ferrocl_ir::{Args, BinaryOp, CastOp, Edge, Op, Scalar, Type, UnaryOp, Value};
 
 use super::gather::Scattered;
 use super::shape::Shape;
-use super::transpose::{deinterleave, interleave};
+use super::steps;
 use super::widen::Widener;
-use super::{advance, steps};
-use crate::abi::Tile;
 use crate::analysis::split_offset;
 
 /// Loads whose lanes are up to this many elements apart read the gaps too, and shuffle them away.
@@ -24,6 +22,14 @@ pub fn is_shuffled(stride: i64, ty: Type, is_store: bool) -> bool {
 fn spacing(stride: i64, ty: Type) -> Option<u16> {
     let (element, most) = (i64::from(ty.scalar.bytes()), MAX_SPACING.max(2 * ty.lanes - 1));
     u16::try_from(stride / element).ok().filter(|&spacing| stride % element == 0 && spacing <= most)
+}
+
+/// A pointer of the source, whose base is uniform.
+struct Indexed {
+    base: Value,
+    index: Value,
+    scale: u8,
+    displacement: i64,
 }
 
 impl Widener<'_> {
@@ -62,6 +68,12 @@ impl Widener<'_> {
         self.tested(pointer, |stride| stride == ty.bytes().into(), if_even, otherwise);
     }
 
+    /// Whether there is no hope that the lanes of a store are neighbours.
+    pub fn is_always_scattered(&self, pointer: Value, ty: Type) -> bool {
+        let stride = self.likely[pointer].or_else(|| self.stride_unless_wrapped(pointer));
+        stride.is_none_or(|stride| stride != 0 && !is_shuffled(stride, ty, true))
+    }
+
     /// Of the stores to one address, only that of the last active lane is left.
     fn store_last(&mut self, pointer: Value, components: &[Value]) {
         let active = self.builder.emit(Op::MaskBits, &[self.mask], Type::I64);
@@ -86,7 +98,7 @@ impl Widener<'_> {
             Some(spacing) if spacing == ty.lanes => {
                 let mask = self.spread_mask(spacing, spacing);
                 let all = self.builder.emit(Op::MaskedLoad, &[first, mask], ty.with_lanes(spacing * width));
-                deinterleave(&mut self.builder, all, spacing, self.registers)
+                self.part(all, spacing)
             }
             Some(spacing) if spacing > ty.lanes => self.load_spaced(first, spacing, ty),
             // Neighbouring lanes' vectors overlap.
@@ -130,8 +142,7 @@ impl Widener<'_> {
     pub fn store_strided(&mut self, first: Value, stride: i64, components: &[Value]) {
         let (element, count) = (i64::from(self.builder.ty(components[0]).scalar.bytes()), components.len() as u16);
         if stride == element * i64::from(count) {
-            let (all, mask) =
-                (interleave(&mut self.builder, components, self.registers), self.spread_mask(count, count));
+            let (all, mask) = (self.join(components), self.spread_mask(count, count));
             self.builder.emit(Op::MaskedStore, &[first, all, mask], Type::VOID);
         } else if stride == -element * i64::from(count) {
             let reversed = Vec::from_iter(components.iter().map(|&component| self.reversed(component)));
@@ -172,18 +183,22 @@ impl Widener<'_> {
     }
 
     pub fn scattered(&mut self, pointer: Value) -> Scattered {
-        let source = self.source;
-        let (variable, displacement) = split_offset(source, pointer);
-        let (base, indices, scale) = match (source.op(variable), source.args(variable)) {
-            (&Op::Element { scale }, &[base, index]) if self.shapes[base] == Shape::Uniform => (base, index, scale),
-            (Op::PtrAdd, &[base, bytes]) if self.shapes[base] == Shape::Uniform => (base, bytes, 1),
-            _ => {
-                let addresses = self.vector(pointer);
-                return self.absolute(addresses);
-            }
+        let Some(Indexed { base, index, scale, displacement }) = self.indexed(pointer) else {
+            let addresses = self.vector(pointer);
+            return self.absolute(addresses);
         };
         let base = self.scalar(base);
-        Scattered { base: self.builder.offset(base, displacement), indices: self.vector(indices), scale }
+        Scattered { base: self.builder.offset(base, displacement), indices: self.vector(index), scale }
+    }
+
+    fn indexed(&self, pointer: Value) -> Option<Indexed> {
+        let (variable, displacement) = split_offset(self.source, pointer);
+        let (base, index, scale) = match (self.source.op(variable), self.source.args(variable)) {
+            (&Op::Element { scale }, &[base, index]) => (base, index, scale),
+            (Op::PtrAdd, &[base, bytes]) => (base, bytes, 1),
+            _ => return None,
+        };
+        (self.shapes[base] == Shape::Uniform).then_some(Indexed { base, index, scale, displacement })
     }
 
     fn absolute(&mut self, addresses: Value) -> Scattered {
@@ -212,22 +227,11 @@ impl Widener<'_> {
         let addresses @ Scattered { base, indices, scale } = self.scattered(pointer);
         let guess = self.likely[pointer].filter(|&stride| is_wanted(stride) && stride % i64::from(scale) == 0);
         let Some(stride) = guess else { return otherwise(self, addresses) };
-        // Lanes at the edges are the ones that get clamped, and that need not matter if they are inactive.
-        let (step, ignores_inactive) = (stride / i64::from(scale), stride != 0 && !self.is_full());
-        let (Tile { rows, columns, .. }, builder) = (self.tile, &mut self.builder);
-        let column = if ignores_inactive { columns / 2 } else { 0 };
-        let start_of = |row| {
-            let known = builder.extract(indices, row * columns + column);
-            advance(builder, known, -step * i64::from(column))
+        let ignores_inactive = stride != 0 && !self.is_full();
+        let (is_even, starts) = match self.indexed(pointer) {
+            Some(Indexed { index, .. }) => self.test_index(index, ignores_inactive),
+            None => self.test_step(indices, stride, ignores_inactive),
         };
-        let starts: Args = (0..rows).map(start_of).collect();
-        let expected = self.spread_rows(&starts, step);
-        let mut as_expected = self.builder.compare(Condition::Eq, indices, expected);
-        if ignores_inactive {
-            let inactive = self.builder.not(self.mask);
-            as_expected = self.builder.binary(BinaryOp::Or, as_expected, inactive);
-        }
-        let is_even = self.builder.emit(Op::All, &[as_expected], Type::BOOL);
         let if_right = |this: &mut Self| {
             let (builder, ty) = (&mut this.builder, this.source.ty(pointer));
             let op = if builder.ty(indices).scalar == Scalar::I32 { Op::Element { scale } } else { Op::PtrAdd };

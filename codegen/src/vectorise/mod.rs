@@ -13,20 +13,23 @@ mod extended;
 mod full_trips;
 mod gather;
 mod interleave;
-mod likely;
+pub mod likely;
 mod linearise;
 pub mod loops;
 mod mask_versioning;
 mod memory;
+mod pack;
 pub mod planner;
 mod quotients;
 mod records;
 mod rows;
 pub mod shape;
 mod step_sets;
+mod stride_tests;
 mod sub_group;
 mod transpose;
 pub mod unroll_rows;
+mod updates;
 mod votes;
 mod widen;
 
@@ -41,6 +44,8 @@ use crate::target::Registers;
 
 /// How many tests and divisions in one function get a more regular copy of the code after them.
 const MAX_VERSIONS: usize = 2;
+/// Longer code gains too little from such a copy, for the time that it takes to compile.
+pub const MAX_COPIED: usize = 1_500;
 /// Simplifying would put together again the vectors that the widener needs in parts.
 const SPLIT: Pass = SCALARISE.needing_no_cleanup();
 
@@ -88,7 +93,10 @@ pub fn run(
     )?;
     match form {
         Form::Lanes => {
-            passes.step("widen", function, |function| *function = widen::run(function, sources, registers))?
+            let transpositions = passes.step("widen", function, |function| widen::run(function, sources, registers))?;
+            if !transpositions.joined.is_empty() {
+                passes.step("pack", function, |function| pack::run(function, &transpositions, registers))?;
+            }
         }
         Form::Interleaved => {
             passes.step("interleave", function, |function| *function = interleave::run(function, sources))?

@@ -8,7 +8,7 @@ use super::control::Control;
 pub use super::cost::Estimate;
 use super::cost::{estimate, pressure, weight};
 use super::unroll_rows::RowLoop;
-use super::{Shape, Sources, likely, records};
+use super::{Shape, Sources, records};
 use crate::abi::{Form, Plan, Tile, Variant};
 use crate::analysis::loops::{Loop, Nest};
 use crate::analysis::size;
@@ -183,6 +183,17 @@ pub fn has_wide_vectors(function: &Function, registers: Registers) -> bool {
     in_wide_vectors > otherwise && !(seldom_touches_memory(function, blocks) && would_spill_little())
 }
 
+/// A guess at how many instructions one work-item runs.
+pub fn work(function: &Function) -> f64 {
+    let nest = Nest::new(function);
+    let steps = |&instruction: &Value| match function.op(instruction) {
+        Op::Build => function.args(instruction).len(),
+        _ => 1,
+    };
+    let in_block = |&block: &Block| function.blocks[block].instructions.iter().map(steps).sum::<usize>() as f64;
+    nest.flow.order.iter().map(|block| weight(&nest, *block) * in_block(block)).sum()
+}
+
 /// In such code, one work-item alone leaves the processor waiting for each result.
 fn seldom_touches_memory(function: &Function, blocks: &[Block]) -> bool {
     let ops = || blocks.iter().flat_map(|&block| &function.blocks[block].instructions).map(|&each| function.op(each));
@@ -200,7 +211,7 @@ fn hottest_blocks<'a>(function: &Function, nest: &'a Nest) -> &'a [Block] {
 
 /// Whether each lane goes along a row of its own in the hottest loop.
 fn walks_rows(function: &Function, control: &Control) -> bool {
-    let likely = likely::analyse(function, &control.nest.flow, &control.shapes);
+    let likely = control.likely_strides(function);
     hottest_loop(function, &control.nest).is_some_and(|this| RowLoop::of(function, control, &likely, this).is_some())
 }
 

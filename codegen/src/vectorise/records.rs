@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::control::Control;
 use super::gather::Piece;
-use super::likely::{self, LikelyStrides};
+use super::likely::LikelyStrides;
 use super::memory::is_shuffled;
 use super::shape::Shapes;
 use crate::analysis::alias::{Location, Writes};
@@ -43,7 +43,7 @@ struct Record {
 
 /// Says whether anything was joined, which leaves `control` out of date.
 pub fn run(function: &mut Function, control: &Control, points_to: &PointsTo) -> bool {
-    let likely = likely::analyse(function, &control.nest.flow, &control.shapes);
+    let likely = control.likely_strides(function);
     let field_of = |access| Record::of(function, &control.shapes, &likely, access);
     let records =
         Vec::from_iter(control.nest.flow.order.iter().flat_map(|&block| find(function, points_to, block, field_of)));

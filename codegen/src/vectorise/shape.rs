@@ -4,6 +4,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use ferrocl_ir::{Block, CastOp, Flow, Function, Op, Query, Scalar, Space, SubGroupOp, Value};
 
 use super::aligned::Cut;
+use super::likely::KeptStrides;
 use crate::abi::Tile;
 use crate::analysis::bounds::Bounds;
 use crate::analysis::fixpoint::{Site, Visit, settle};
@@ -97,12 +98,14 @@ pub struct Sources {
     /// The loads that may see different values at one address.
     contested: EntitySet<Value>,
     slots: Shape,
+    pub kept_strides: KeptStrides,
 }
 
 impl Sources {
     /// A bundle's lanes load at once, so they agree on what is at one address.
     pub fn of_bundle(params: Vec<Shape>, tile: Tile, bounds: Bounds) -> Self {
-        Self { params, scope: Scope::Bundle(tile), bounds, contested: EntitySet::new(), slots: Shape::Varying }
+        let (contested, kept_strides) = Default::default();
+        Self { params, scope: Scope::Bundle(tile), bounds, contested, slots: Shape::Varying, kept_strides }
     }
 
     pub fn of_lanes(params: Vec<Shape>, lanes: u16, bounds: Bounds) -> Self {
@@ -113,12 +116,16 @@ impl Sources {
     pub fn of_group(kernel: &Function, params: Vec<Shape>, facts: Facts) -> Self {
         let flow = Flow::new(kernel);
         let contested = contested::loads(kernel, &flow, &facts.points_to(kernel, &flow));
-        Self { params, scope: Scope::Group, bounds: facts.bounds, contested, slots: Shape::Varying }
+        Self { scope: Scope::Group, contested, ..Self::of_lanes(params, 1, facts.bounds) }
     }
 
     /// Compares only the work-items of one bundle, but without counting on them to run at once.
     pub fn within(self, params: Vec<Shape>, tile: Tile) -> Self {
         Self { params, scope: Scope::Bundle(tile), ..self }
+    }
+
+    pub fn with_kept_strides(self, kept_strides: KeptStrides) -> Self {
+        Self { kept_strides, ..self }
     }
 
     /// For estimates on a kernel that still has slots. Their arrays will be interleaved, so an address in one has the
@@ -213,6 +220,9 @@ pub fn update(
 fn of_instruction(function: &Function, sources: &Sources, instruction: Value, shape: impl Fn(Value) -> Shape) -> Shape {
     let (op, args, tile) = (function.op(instruction), function.args(instruction), sources.tile());
     match (op, sources.scope) {
+        (&Op::WorkItem(Query::GlobalId, axis), Scope::Group) if sources.bounds.local_id[usize::from(axis)] == 0 => {
+            Shape::Uniform
+        }
         (Op::WorkItem(Query::LocalId | Query::GlobalId | Query::SubGroupId, _), Scope::Group) => Shape::Varying,
         _ if sources.contested.contains(instruction) => Shape::Varying,
         (Op::WorkItem(Query::SubGroupLocalId, _), Scope::Bundle(_)) => Shape::Strided(1),

@@ -23,10 +23,7 @@ impl Widener<'_> {
             SubGroupOp::Reduce(combiner) => self.reduce(combiner, args[0]),
             SubGroupOp::Clustered(combiner) => self.reduce_clusters(combiner, args[0], args[1]),
             SubGroupOp::InclusiveScan(combiner) => self.scan(combiner, args[0]),
-            SubGroupOp::ExclusiveScan(combiner) => {
-                let inclusive = self.scan(combiner, args[0]);
-                self.shifted(combiner, inclusive, 1)
-            }
+            SubGroupOp::ExclusiveScan(combiner) => self.exclusive_scan(combiner, args[0]),
         })
     }
 
@@ -72,6 +69,11 @@ impl Widener<'_> {
             let before = self.shifted(combiner, all, 1 << step);
             combiner.emit(&mut self.builder, all, before)
         })
+    }
+
+    pub fn exclusive_scan(&mut self, combiner: Combiner, value: Value) -> Value {
+        let inclusive = self.scan(combiner, value);
+        self.shifted(combiner, inclusive, 1)
     }
 
     /// In each lane what the lane so far before it has, or a neutral value.

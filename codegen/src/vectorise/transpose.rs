@@ -4,13 +4,33 @@
 
 use ferrocl_ir::{Builder, Type, Value};
 
+use super::pack::Joined;
+use super::widen::Widener;
 use crate::target::Registers;
+
+impl Widener<'_> {
+    pub fn part(&mut self, whole: Value, count: u16) -> Vec<Value> {
+        let components = deinterleave(&mut self.builder, whole, count, self.registers);
+        self.transpositions.parted.extend((count > 1).then(|| (components[..].into(), whole)));
+        components
+    }
+
+    pub fn join(&mut self, components: &[Value]) -> Value {
+        let first = self.builder.function.values.len();
+        let whole = interleave(&mut self.builder, components, self.registers);
+        if components.len() > 1 && components.len().is_power_of_two() {
+            let steps = first..self.builder.function.values.len();
+            self.transpositions.joined.push(Joined { components: components.into(), whole, steps });
+        }
+        whole
+    }
+}
 
 fn is_one_shuffle(component: Type, count: u16, registers: Registers) -> bool {
     count.is_power_of_two() && component.scalar.bits() >= 32 && component.bytes().is_multiple_of(registers.bytes)
 }
 
-pub fn deinterleave(builder: &mut Builder, all: Value, count: u16, registers: Registers) -> Vec<Value> {
+fn deinterleave(builder: &mut Builder, all: Value, count: u16, registers: Registers) -> Vec<Value> {
     if count == 1 {
         return vec![all];
     }

@@ -32,7 +32,7 @@ pub fn run(function: &mut Function, sources: &Sources) -> bool {
         return false;
     }
     let control = Control::analyse(function, sources);
-    let likely = likely::analyse(function, &control.nest.flow, &control.shapes);
+    let likely = control.likely_strides(function);
     let found =
         control.nest.loops.keys().filter_map(|this| Some((this, RowLoop::of(function, &control, &likely, this)?)));
     let found: Vec<(Loop, RowLoop)> = found.collect();

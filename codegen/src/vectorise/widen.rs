@@ -16,15 +16,23 @@ use ferrocl_ir::{Args, BinaryOp, Block, Builder, Edge, Flow, Function, Op, Scala
 use rustc_hash::FxHashMap;
 
 use super::likely::{self, LikelyStrides};
+use super::pack::Transpositions;
 use super::shape::{self, Lockstep, Shape, Shapes, Sources};
 use super::steps;
+use super::updates::{self, Updates};
 use crate::abi::Tile;
 use crate::analysis::bounds::Bounds;
 use crate::analysis::lanes::{UsedLanes, find_used};
 use crate::edit::memory::{in_memory, store_any};
 use crate::target::Registers;
 
-pub fn run(source: &Function, sources: &Sources, registers: Registers) -> Function {
+pub fn run(function: &mut Function, sources: &Sources, registers: Registers) -> Transpositions {
+    let transpositions;
+    (*function, transpositions) = widened(function, sources, registers);
+    transpositions
+}
+
+fn widened(source: &Function, sources: &Sources, registers: Registers) -> (Function, Transpositions) {
     let (flow, tile) = (Flow::new(source), sources.tile());
     let (shapes, width) = (shape::analyse(source, &flow, sources, &Lockstep), tile.width());
     let entry = &source.blocks[Function::ENTRY].params;
@@ -34,7 +42,7 @@ pub fn run(source: &Function, sources: &Sources, registers: Registers) -> Functi
     let mask = function.constant(Type::BOOL.with_lanes(width), 1);
     let mut widener = Widener {
         source,
-        likely: likely::analyse(source, &flow, &shapes),
+        likely: likely::analyse(source, &flow, &shapes, &sources.kept_strides),
         shapes: &shapes,
         used: find_used(source, &flow),
         tile,
@@ -46,6 +54,8 @@ pub fn run(source: &Function, sources: &Sources, registers: Registers) -> Functi
         by_row: FxHashMap::default(),
         components: FxHashMap::default(),
         mask,
+        updates: updates::find(source, &flow),
+        transpositions: Transpositions::default(),
     };
     entry.iter().enumerate().for_each(|(index, &param)| widener.take_given(param, widener.builder.param(index)));
     let mut blocks = SecondaryMap::with_default(Function::ENTRY);
@@ -60,7 +70,8 @@ pub fn run(source: &Function, sources: &Sources, registers: Registers) -> Functi
         }
         widener.terminator(block, &blocks);
     }
-    function
+    let transpositions = widener.transpositions;
+    (function, transpositions)
 }
 
 /// How a bundle is given a work-item's scalar: with a lane for each work-item or each row, or as that of the first.
@@ -90,6 +101,8 @@ pub struct Widener<'a> {
     pub by_row: FxHashMap<Value, Args>,
     /// For a work-item's vector that was loaded or returned and varies, each component across the bundle.
     components: FxHashMap<Value, Vec<Value>>,
+    updates: Updates,
+    pub transpositions: Transpositions,
 }
 
 impl Widener<'_> {
@@ -205,6 +218,12 @@ impl Widener<'_> {
                 self.each_lane(instruction)
             }
             Op::Load { .. } => self.load(data.args[0], data.ty, self.used[instruction]),
+            Op::Store { .. }
+                if self.is_always_scattered(data.args[0], self.source.ty(data.args[1]))
+                    && let Some(&old) = self.updates.get(&instruction) =>
+            {
+                return self.update_each_lane(data.args[0], old, data.args[1]);
+            }
             Op::Store { .. } => return self.store(data.args[0], data.args[1]),
             _ if data.op.is_lanewise() || matches!(data.op, Op::PointsInto(_)) => {
                 let args: Args = data.args.iter().map(|&arg| self.vector(arg)).collect();
