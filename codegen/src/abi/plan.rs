@@ -64,6 +64,19 @@ impl Plan {
         self.tile.width()
     }
 
+    /// Whether it is on the way from one plan to another: to more or fewer lanes of a row, or from lanes over one
+    /// work-item alone to interleaved ones.
+    pub fn lies_between(self, from: Self, to: Self) -> bool {
+        if self.width() == 1 {
+            return from.form == Form::Lanes && to.form == Form::Interleaved && to.width() > 1;
+        }
+        let kind = |plan: Self| (plan.form, plan.tile.dimension, plan.tile.rows, plan.scalar_regions);
+        [from, to].into_iter().all(|end| end.width() == 1 || kind(end) == kind(self))
+            && from.width().min(to.width()) < self.width()
+            && self.width() < from.width().max(to.width())
+            && to.width() > 1
+    }
+
     pub fn is_scalar_in(self, region: usize) -> bool {
         self.width() == 1 || self.scalar_regions.unbounded_shr(region as u32) & 1 == 1
     }
@@ -127,6 +140,27 @@ fn parse(text: &str) -> Option<Plan> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_plans_of_one_kind_lie_between_each_other() {
+        let lies_between = |texts: [&str; 3]| {
+            let [one, this, other] = texts.map(|text| text.parse::<Plan>().unwrap());
+            this.lies_between(one, other)
+        };
+        for way in [["x16", "x8", "x4"], ["scalar", "y8", "y16"], ["x8", "scalar", "x2-interleaved"]] {
+            assert!(lies_between(way), "{way:?}");
+        }
+        for way in [
+            ["x8", "x16", "x4"],
+            ["x2-interleaved", "scalar", "x8"],
+            ["x16", "x8", "scalar"],
+            ["scalar", "x8", "y16"],
+            ["x4", "x8", "x8*2"],
+            ["x16", "x8/1", "x4"],
+        ] {
+            assert!(!lies_between(way), "{way:?}");
+        }
+    }
 
     #[test]
     fn a_plan_is_read_as_it_is_written() {

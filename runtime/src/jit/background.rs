@@ -30,17 +30,15 @@ pub(crate) fn busy_compilers() -> usize {
 }
 
 impl Background {
-    /// Drops the job if there is no thread to be had, and says whether it was taken.
-    pub fn submit(&'static self, job: impl Job + 'static, max_threads: usize) -> bool {
+    /// Drops the job if there is no thread to be had.
+    pub fn submit(&'static self, job: impl Job + 'static, max_threads: usize) {
         let mut jobs = lock(&self.jobs);
         if self.threads.load(Relaxed) < max_threads && spawn_compiler(|| self.serve()).is_ok() {
             self.threads.fetch_add(1, Relaxed);
         }
-        let is_taken = self.threads.load(Relaxed) > 0;
-        if is_taken {
+        if self.threads.load(Relaxed) > 0 {
             jobs.push(Box::new(job));
         }
-        is_taken
     }
 
     fn serve(&self) {

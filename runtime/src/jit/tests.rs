@@ -95,6 +95,19 @@ fn trials_wait_until_they_are_paid_for_and_keep_the_faster_plan() {
     assert_eq!(plans.best().plan(), plans.code(1).unwrap().plan());
 }
 
+#[test]
+fn no_plan_is_tried_that_lies_beyond_a_clear_loser() {
+    let kernel = kernel("");
+    let plans = kernel.code(&fastest(&kernel, 64)).unwrap();
+    let width = |number| plans.code(number).map(|code| code.plan().width());
+    while !plans.is_settled() {
+        let plan = plans.take_turn();
+        kernel.advance_trials(&plans, Batch { plan, ..batch(100_000_000 / u64::from(width(plan).unwrap())) });
+    }
+    let widths = Vec::from_iter((0..plans.count()).map(width));
+    assert!(widths[1] > widths[0] && widths[2..].iter().all(|width| matches!(width, None | Some(1))), "{widths:?}");
+}
+
 const SMALL: Share = Share { work_items: 64, groups: 8, buffer_bytes: 0 };
 
 /// Chooses the code for a launch with rows of this length, whose groups have been measured to take this long.

@@ -1,7 +1,8 @@
 //! Tries a hot kernel's other plans on its own work-groups, and keeps the fastest.
 //!
 //! All plans give the same bits, so a batch may run on any of them, and no work is run twice. One plan at a time is
-//! compiled in the background and then takes every other batch until its duel is decided.
+//! compiled in the background and then takes every other batch until its duel is decided. A plan is passed over if
+//! one that lies between it and the best has clearly lost.
 
 use std::sync::Arc;
 
@@ -11,9 +12,12 @@ use super::Batch;
 use super::upgrade::Compile;
 use crate::error::Result;
 use crate::object::{Kernel, Label, Plans};
+use crate::os::lock;
 
 /// Trials may cost one part in this many of the time that the kernel has run, and is about to in its launch.
 const SHARE: u64 = 8;
+/// Another plan is expected to take this many times as long to compile as the first, since most have more lanes.
+const COMPILE_RATIO: u64 = 2;
 
 impl Kernel {
     pub(crate) fn advance_trials(&self, plans: &Arc<Plans>, batch: Batch) {
@@ -26,11 +30,9 @@ impl Kernel {
         let challenger = plans.challenger();
         if plans.uncompiled(challenger).is_some() {
             // The challenger runs at least one batch, which may be much slower.
-            let cost = ledger.trials + plans.compile_time + batch.time;
-            if cost <= ledger.running.saturating_add(batch.time_to_come) / SHARE
-                && self.in_background(|| Compile::Plan { plans: plans.clone(), number: challenger })
-            {
-                ledger.trials += plans.compile_time;
+            let cost = ledger.trials + COMPILE_RATIO * plans.compile_time + batch.time;
+            if cost <= ledger.running.saturating_add(batch.time_to_come) / SHARE {
+                self.in_background(|| Compile::Plan { plans: plans.clone(), number: challenger });
             }
             return;
         }
@@ -39,14 +41,19 @@ impl Kernel {
             None => Some(false),
         };
         if let Some(has_won) = verdict {
-            ledger.trials += std::mem::take(&mut ledger.duel).loss;
+            ledger.close_duel(if has_won { Some(plans.best()) } else { plans.code(challenger) }.map(|it| it.plan()));
             self.end_trial(plans, has_won);
+            while plans.uncompiled(plans.challenger()).is_some_and(|it| ledger.rules_out(it, plans.best().plan())) {
+                plans.end_trial(false);
+            }
         }
     }
 
     pub(super) fn compile_plan(&self, plans: &Plans, number: usize) {
         if let Some(plan) = plans.uncompiled(number) {
-            plans.set_code(number, self.generate(&plans.variant, Some(plan)).ok().map(|(code, _)| code));
+            let (code, time) = self.generate(&plans.variant, Some(plan)).ok().unzip();
+            lock(plans.ledger.get()).trials += time.unwrap_or(plans.compile_time);
+            plans.set_code(number, code);
         }
     }
 

@@ -116,13 +116,13 @@ impl Drop for Request {
 }
 
 impl Kernel {
-    /// Says no if the kernel has asked for something already.
-    pub(super) fn in_background(&self, compile: impl FnOnce() -> Compile) -> bool {
+    /// Does nothing if the kernel has asked for something already.
+    pub(super) fn in_background(&self, compile: impl FnOnce() -> Compile) {
         let has_request = self.variants().has_request.get();
-        let max_threads = self.device().all_compute_units().div_ceil(2);
-        !has_request.load(Relaxed)
-            && !has_request.swap(true, Acquire)
-            && BACKGROUND.get().submit(Request { kernel: self.clone(), compile: compile() }, max_threads)
+        if !has_request.load(Relaxed) && !has_request.swap(true, Acquire) {
+            let max_threads = self.device().all_compute_units().div_ceil(2);
+            BACKGROUND.get().submit(Request { kernel: self.clone(), compile: compile() }, max_threads);
+        }
     }
 
     fn move_up(&self, variant: &Variant) {

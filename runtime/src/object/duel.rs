@@ -7,6 +7,7 @@
 const MARGIN: f64 = 0.96;
 /// So many pairs decide, if each shows more than this factor.
 const CLEAR_CASES: [(usize, f64); 3] = [(1, 4.0), (2, 2.0), (4, 1.25)];
+const CLEAR_MEDIAN: f64 = 1.1;
 const PAIRS: usize = 9;
 /// A shorter time, in nanoseconds, shows little but cold caches. It takes more pairs then, up to a limit.
 const LEAST_TIME: u64 = 1_000_000;
@@ -34,6 +35,11 @@ impl Duel {
         let ratio = challenger / holder;
         self.ratios.insert(self.ratios.partition_point(|&other| other < ratio), ratio);
         (self.time >= LEAST_TIME || self.ratios.len() >= MAX_PAIRS).then(|| self.verdict())?
+    }
+
+    /// Whether the two differ by more than the median can be trusted to.
+    pub fn is_clear(&self) -> bool {
+        self.ratios.get(self.ratios.len() / 2).is_some_and(|ratio| ratio.max(ratio.recip()) > CLEAR_MEDIAN)
     }
 
     fn verdict(&self) -> Option<bool> {

@@ -33,6 +33,21 @@ pub(crate) struct Ledger {
     /// On compiling other plans, and on what they lost to the best.
     pub trials: u64,
     pub duel: Duel,
+    /// The plans that have clearly lost a duel.
+    beaten: Vec<Plan>,
+}
+
+impl Ledger {
+    pub fn close_duel(&mut self, loser: Option<Plan>) {
+        let duel = std::mem::take(&mut self.duel);
+        self.trials += duel.loss;
+        self.beaten.extend(loser.filter(|_| duel.is_clear()));
+    }
+
+    /// Whether a plan lies further from the best than one that has clearly lost.
+    pub fn rules_out(&self, plan: Plan, best: Plan) -> bool {
+        self.beaten.iter().any(|beaten| beaten.lies_between(best, plan))
+    }
 }
 
 impl Plans {

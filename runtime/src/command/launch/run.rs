@@ -126,7 +126,7 @@ impl Launch {
                 ((time / count as u64).max(1), count as u64 * (self.setup.outlook.work_items / all_groups));
             let time_to_come = pace.saturating_mul(runner.parts_to_come() as u64);
             runner.revise_forecast(time_to_come);
-            let leaves_room = runner.crew_size() < self.setup.compute_units;
+            let leaves_room = runner.crew_size() + jit::busy_compilers() < self.setup.compute_units;
             let batch = Batch { plan, work_items, time, time_to_come, leaves_room };
             if let Some(upgrade) = upgrade {
                 upgrade.charge(&self.setup.kernel, plans, batch, count as u64);
