@@ -1,6 +1,6 @@
 //! Kernels under gdb.
 
-use crate::replay::captured_finding;
+use crate::replay::{capture_in, captured_finding};
 use crate::{Installation, faulty, printed};
 
 fn batch<'a>(commands: &[&'a str]) -> Vec<&'a str> {
@@ -32,6 +32,27 @@ fn a_replay_stops_at_the_findings_line_and_work_item() {
         "$3 = {3, 0, 0}",
     ];
     assert_in_order(&printed(replay.args(batch(&commands)).output().unwrap()), &expected);
+}
+
+/// The session at the finding of a kernel that `faulty::program` runs in place of its own.
+fn session_at_finding(body: &str) -> String {
+    let ferrocl = Installation::new(Some("bin"));
+    let settings = [("FERROCL_DUMP", "kernels"), ("FERROCL_CAPTURE", "finding"), ("BODY", body)];
+    faulty::run(&ferrocl, &["--check"], 0).envs(settings).output().unwrap();
+    let mut replay = ferrocl.command(&["replay", "--debug", &capture_in(&ferrocl), "--"]);
+    printed(replay.args(batch(&["print i"])).output().unwrap())
+}
+
+#[test]
+fn a_replay_shows_the_guilty_lane_of_a_sub_group() {
+    let session = session_at_finding("float sum = sub_group_reduce_add(in[i]);\nout[i == 5 ? 8 : i] = sum;");
+    assert_in_order(&session, &["out[i == 5", "$1 = 5\n"]);
+}
+
+#[test]
+fn a_replay_stops_at_a_barrier_that_only_some_reach() {
+    let session = session_at_finding("if (i == 2) {\nbarrier(CLK_LOCAL_MEM_FENCE);\n}\nout[i] = 5;");
+    assert_in_order(&session, &["\tbarrier(", "$1 = 2\n"]);
 }
 
 #[test]

@@ -28,13 +28,15 @@ kernel void smooth(global float *out, global const float *in, int n) {
 kernel void unused(global int *x) { *x = 1; }
 ";
 
-/// Launches the kernel twice. `STEP` says how far its last work-item reads past the end.
+/// Launches the kernel twice. `STEP` says how far its last work-item reads past the end, and `BODY` replaces the kernel.
 #[test]
 #[ignore = "the other tests run it"]
 fn program() {
     let Ok(step) = env::var("STEP") else { return };
     let client = Client::new();
-    let mut program = client.build(SOURCE, &format!("-D STEP={step} -g"));
+    let head = "kernel void smooth(global float *out, global const float *in, int n) {\nint i = get_global_id(0);";
+    let source = env::var("BODY").map_or(SOURCE.into(), |body| format!("{head}\n{body}\n}}\n"));
+    let mut program = client.build(&source, &format!("-D STEP={step} -g"));
     if env::var_os("FROM_BINARY").is_some() {
         program = client.reload(&program);
     }

@@ -3,7 +3,9 @@
 //! Each instruction's line becomes the number of a [`Position`]. A work-item has a table with its ids and the address of
 //! each variable, and puts that table's address in a fixed place whenever it starts or resumes.
 
-use ferrocl_ir::{Args, Builder, Function, FunctionId, Kernel, Module, Op, Query, Scopes, Space, Span, Type, Value};
+use ferrocl_ir::{
+    Args, Builder, Condition, Function, FunctionId, Kernel, Module, Op, Query, Scopes, Space, Span, Type, Value,
+};
 use rustc_hash::FxHashMap;
 
 use crate::edit::clone::splice;
@@ -59,11 +61,13 @@ pub fn scopes_of(function: &Function) -> Option<&Scopes> {
 }
 
 impl Flattened {
-    pub fn new(module: &Module, kernel: usize, current: usize) -> Self {
+    /// `current` is the address of two words.
+    pub fn new(module: &Module, kernel: usize, current: usize, favourite: Option<[u64; 3]>) -> Self {
         let mut module = module.extract_kernel(kernel);
         let kernel = module.kernels.remove(0);
         let mut flattener = Flattener {
             module: &module,
+            favourite,
             map: SourceMap { scopes: Vec::new(), positions: Vec::new(), current },
             numbers: FxHashMap::default(),
             table_bytes: IDS.len() as u64 * 3 * WORD_BYTES,
@@ -75,6 +79,8 @@ impl Flattened {
 
 struct Flattener<'a> {
     module: &'a Module,
+    /// The global id of a work-item that is shown in place of the others that run with it.
+    favourite: Option<[u64; 3]>,
     map: SourceMap,
     numbers: FxHashMap<Position, u32>,
     table_bytes: u64,
@@ -103,6 +109,16 @@ impl Flattener<'_> {
     fn make_current(&self, builder: &mut Builder, table: Value) {
         let current = builder.constant(Type::pointer(Space::Global), self.map.current as u64);
         keep(builder, current, 0, table);
+        let Some(favourite) = self.favourite else { return };
+        // Of lanes in lockstep the last would stay. So the favourite stores again, and the others store beside it.
+        let mut place = current;
+        for (dimension, wanted) in (0..).zip(favourite) {
+            let id = builder.emit(Op::WorkItem(Query::GlobalId, dimension), &[], Type::I64);
+            let is_wanted = builder.compare_with(Condition::Eq, id, wanted as i64);
+            let beside = builder.offset(current, WORD_BYTES as i64);
+            place = builder.select(is_wanted, place, beside);
+        }
+        keep(builder, place, 0, table);
     }
 
     /// A copy of a function with no calls but to the library. It takes the table as one more parameter.
@@ -128,6 +144,8 @@ impl Flattener<'_> {
             match &mut builder.function.values[instruction].op {
                 Op::Load { volatile } | Op::Store { volatile } => *volatile |= may_be_private,
                 Op::Barrier => {
+                    // A barrier has no code of its own at which to stop.
+                    self.make_current(builder, table);
                     builder.emit(Op::Barrier, &[], Type::VOID);
                     builder.span = NOWHERE;
                     self.make_current(builder, table);

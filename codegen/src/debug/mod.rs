@@ -32,21 +32,24 @@ pub fn is_small_enough(footprint: &Footprint) -> bool {
 /// Compiles one kernel of a linked module, and tells any debugger of it for as long as the result lives.
 ///
 /// The variant is one of the quick tier. `paths` has one for each of the module's files. A debugger sees the variables
-/// of the work-item that has started or resumed last, so only one thread at a time should run the code.
+/// of the work-item that has started or resumed last, so only one thread at a time should run the code. Of work-items
+/// in lockstep that is the last, or the one whose global id is `favourite`.
 pub fn compile(
     module: &Module,
     kernel: usize,
     variant: &Variant,
     cpu: Cpu,
     paths: &[&[u8]],
+    favourite: Option<[u64; 3]>,
 ) -> Result<Executable, Error> {
     // Once its variables are in memory, nothing can tell any more whether the kernel may wait.
     let job = Job::new(module, &module.kernels[kernel], variant, cpu, None)?;
     let (warps, mut variant) = (job.warps()?, variant.with_lines());
     variant.takes_turns = job.graph.nodes[job.graph.kernel()].footprint.synchronises;
     (variant.sub_groups, variant.warps) = (variant.sub_groups.or(warps), None);
-    let current = Box::new(AtomicUsize::new(0));
-    let Flattened { module, kernel, map } = Flattened::new(module, kernel, current.as_ptr().expose_provenance());
+    let current = Box::<[AtomicUsize; 2]>::default();
+    let Flattened { module, kernel, map } =
+        Flattened::new(module, kernel, current.as_ptr().expose_provenance(), favourite);
     let mut executable = jit::compile(&module, &kernel, &variant, cpu, None)?;
     let mut functions = std::mem::take(&mut executable.lines);
     let Some(work_groups) = functions.first_mut() else { return Ok(executable) };

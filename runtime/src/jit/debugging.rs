@@ -16,7 +16,8 @@ impl Kernel {
             os::print_error(&format!("kernel {:?} is too large to debug once all its calls are inlined", self.name()));
             return codegen::compile(module, self.signature(), variant, cpu, None);
         }
-        codegen::debug::compile(module, self.index(), variant, cpu, &self.program.paths_for_tools())
+        let (paths, suspect) = (self.program.paths_for_tools(), self.program.suspect());
+        codegen::debug::compile(module, self.index(), variant, cpu, &paths, suspect)
     }
 
     pub(super) fn dump_for_perf(&self, folder: &Path, code: &Executable, tier: Tier) {

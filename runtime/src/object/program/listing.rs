@@ -15,6 +15,8 @@ const LONGEST_NAME: usize = 100;
 pub(super) struct Listing {
     /// The files as they were written, if a program from a binary has been told.
     written: OnceLock<Vec<SourceFile>>,
+    /// The global id of the work-item that had the finding, if the program comes from the capture of one.
+    suspect: OnceLock<[u64; 3]>,
     /// One for each of the module's files.
     paths: OnceLock<Vec<Option<PathBuf>>>,
 }
@@ -65,6 +67,14 @@ impl Program {
 
     pub(crate) fn remember_as_written(&self, files: Vec<SourceFile>) {
         self.0.listing.written.get_or_init(|| files);
+    }
+
+    pub(crate) fn remember_suspect(&self, work_item: [u64; 3]) {
+        self.0.listing.suspect.get_or_init(|| work_item);
+    }
+
+    pub(crate) fn suspect(&self) -> Option<[u64; 3]> {
+        self.0.listing.suspect.get().copied()
     }
 
     pub(super) fn written_text(&self, unit: usize, name: &str) -> Option<&[u8]> {

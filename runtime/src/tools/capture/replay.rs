@@ -41,6 +41,7 @@ impl Capture<'_> {
     pub fn load(&self, device: &Device) -> Result<Replay<'_>> {
         let (launch, program) = (&self.launch, Program::from_binary(device, &self.launch.binary)?);
         program.remember_as_written(launch.files.clone());
+        launch.fault.iter().for_each(|fault| program.remember_suspect(fault.work_item));
         let range = NdRange::empty(launch.dimensions)?;
         let range = NdRange { offset: launch.offset, global: launch.global, local: launch.local, ..range };
         Ok(Replay { capture: self, kernel: program.kernel(&launch.kernel)?, range })
