@@ -17,6 +17,7 @@ from typing import Any
 
 import pytest
 
+CHECKER = "ferrocl-checker"
 MARKER = "ferrocl_accept"
 MARKER_KEYS = ("kind", "kernel", "file", "line", "excerpt", "object")
 REPORT = "FERROCL_CHECK_REPORT"
@@ -31,19 +32,21 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     # The driver reads its settings once, and a conftest.py may be the first to load it.
     if early_config.known_args_namespace.ferrocl_check:
-        early_config.pluginmanager.register(Checker(early_config))
+        early_config.pluginmanager.register(Checker(early_config), CHECKER)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", f"{MARKER}({', '.join(MARKER_KEYS)}): accept the findings that agree in these")
+    # The hook above is not called for a plugin that a conftest.py names.
+    if config.getoption("ferrocl_check") and not config.pluginmanager.has_plugin(CHECKER):
+        config.pluginmanager.register(Checker(config), CHECKER)
 
 
 class Checker:
     def __init__(self, config: pytest.Config) -> None:
         folder = Path(tempfile.mkdtemp(prefix="ferrocl-pytest-"))
         self.report = folder / "findings"
-        self.users_report = Path(os.environ[REPORT]).absolute() if os.environ.get(REPORT) else None
-        self.lines: list[str] = []
+        self.users_report = os.path.abspath(os.environ[REPORT]) if os.environ.get(REPORT) else None
         self.bytes_read = 0
         self.has_checked = False
         self.attempts: Counter[str] = Counter()
@@ -63,6 +66,12 @@ class Checker:
         name, attempt = item.nodeid.replace("\0", r"\0"), self.attempts[item.nodeid]
         return name.encode(errors="backslashreplace").decode() + (f" (attempt {attempt})" if attempt > 1 else "")
 
+    def pass_on(self, lines: list[bytes]) -> None:
+        """At once, since a later test may crash, and in one write, since other workers append too."""
+        if self.users_report:
+            with open(self.users_report, "ab", buffering=0) as file:
+                file.write(b"".join(lines))
+
     def new_findings_of(self, test: str | None) -> list[str]:
         if not self.report.exists():
             return []
@@ -71,7 +80,7 @@ class Checker:
             file.seek(self.bytes_read)
             lines = [line for line in file if line.endswith(b"\n")]
         self.bytes_read += sum(map(len, lines))
-        self.lines += [line.decode() for line in lines]
+        self.pass_on(lines)
         own: list[str] = []
         for finding in map(json.loads, lines):
             if not finding.get("accepted"):
@@ -106,10 +115,18 @@ class Checker:
             report.outcome, report.longrepr = "failed", text
 
     @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["ferrocl_report"] = self.users_report
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        # A worker's environment names the controller's own file.
+        self.users_report = getattr(session.config, "workerinput", {}).get("ferrocl_report", self.users_report)
+        self.pass_on([])
+
+    @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        has_checked, lines, strays = getattr(node, "workeroutput", {}).get("ferrocl", (False, [], []))
+        has_checked, strays = getattr(node, "workeroutput", {}).get("ferrocl", (False, []))
         self.has_checked |= has_checked
-        self.lines += lines
         self.strays += strays
 
     @pytest.hookimpl(trylast=True)
@@ -117,11 +134,8 @@ class Checker:
         self.new_findings_of(None)
         to_controller = getattr(session.config, "workeroutput", None)
         if to_controller is not None:
-            to_controller["ferrocl"] = (self.has_checked, self.lines, self.strays)
+            to_controller["ferrocl"] = (self.has_checked, self.strays)
             return
-        if self.users_report:
-            with self.users_report.open("a", encoding="utf-8") as file:
-                file.writelines(self.lines)
         if session.exitstatus == pytest.ExitCode.OK:
             if not self.has_checked and not session.config.option.collectonly:
                 self.strays.append(NO_KERNEL)

@@ -82,6 +82,17 @@ def test_a_guilty_test_fails_each_time_that_it_is_run(environment: Path, tmp_pat
     assert "2 failed" in output and "test_guilty_again (attempt 2)" in output
 
 
+def test_a_later_crash_loses_no_finding(environment: Path, tmp_path: Path) -> None:
+    suite = SUITE + "def test_crash_again(): __import__('os')._exit(9)"
+    failing(environment, tmp_path, "-n1", "-k", "again", suite=suite, FERROCL_CHECK_REPORT="report")
+    assert json.loads((tmp_path / "report").read_text())["test"].endswith("test_guilty_again")
+
+
+def test_a_conftest_can_load_the_plugin(environment: Path, tmp_path: Path) -> None:
+    (tmp_path / "conftest.py").write_text("pytest_plugins = ['pytest_ferrocl']")
+    assert "1 failed" in failing(environment, tmp_path, "-k", "again", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+
+
 def test_a_session_that_checks_nothing_fails(environment: Path, tmp_path: Path) -> None:
     assert "no kernel ran on FerroCL" in failing(environment, tmp_path, "-k", "idle")
 
