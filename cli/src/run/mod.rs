@@ -103,12 +103,14 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
     command.envs(timeline.as_ref().filter(|_| config.trace.is_none()).map(|it| ("FERROCL_TRACE", &it.path)));
     command.envs(coverage.as_ref().map(|_| (COVERAGE_VARIABLE, &folder.0)));
     let end = child::run(command.env(Folder::VARIABLE, &folder.0)).map_err(cannot_run)?;
-    let mut report = Report::read(&folder, &alarm, &end);
+    let alarm = alarm.cause();
+    let mut report = Report::read(&folder, alarm.clone(), &end);
     report.add_leaks(&folder, config.check_report.as_deref());
     let gap = report.gap().map(|(_, cause)| cause);
     let outcomes = [
         sarif.map(|file| file.write(&sarif::write(&report.findings(), gap.as_deref()))),
         junit.map(|file| file.write(&junit::write(&report.findings(), gap.as_deref()))),
+        alarm.filter(|_| coverage.is_some()).map(|cause| Err(format!("coverage may have been lost: {cause}"))),
         coverage.map(|file| file.write(&lcov::write(&folder.0)?)),
         timeline.map(|timeline| timeline.table().map(|table| print_error(&table))),
     ];

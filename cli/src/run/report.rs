@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::ExitStatus;
 
 use ferrocl_runtime::{
-    Alarm, Finding, Folder, Kind, Record, Remains, SourceLocation, append_finding, create_report, print_error,
+    Finding, Folder, Kind, Record, Remains, SourceLocation, append_finding, create_report, print_error,
 };
 
 use crate::os::End;
@@ -30,15 +30,16 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn read(folder: &Folder, alarm: &Alarm, end: &End) -> Self {
-        let mut losses = Vec::from_iter(alarm.cause());
+    pub fn read(folder: &Folder, alarm: Option<String>, end: &End) -> Self {
+        let mut losses = Vec::from_iter(alarm);
         let mut note_loss = |cause| losses.push(format!("cannot read all of {:?}: {cause}", folder.0));
         // A launch records its findings before it takes its mark off the board.
         let remains = folder.remains().map_err(&mut note_loss).unwrap_or_default();
         let lines = folder.records().map_err(&mut note_loss).unwrap_or_default();
         let records = lines.into_iter().filter_map(|line| line.map_err(&mut note_loss).ok()).collect();
-        for Remains { program, .. } in remains.iter().filter(|remains| remains.has_unreported_faults) {
-            losses.push(format!("`{}` did not finish a kernel that had met a fault", program.escape_debug()));
+        let is_cut_short = |it: &&Remains| it.has_unreported_faults || it.has_ended && !it.running.is_empty();
+        for Remains { program, .. } in remains.iter().filter(is_cut_short) {
+            losses.push(format!("`{}` did not wait for the end of a kernel", program.escape_debug()));
         }
         Self { program: end.process, status: end.status, records, remains, losses }
     }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use crate::{Installation, faulty, printed};
+use crate::{Installation, assert_fails, faulty, printed};
 
 #[test]
 fn lines_and_branches_are_summed_over_processes_and_genhtml_shows_them() {
@@ -32,4 +32,12 @@ fn lines_and_branches_are_summed_over_processes_and_genhtml_shows_them() {
     genhtml.args(["--branch-coverage", "kernels.info", "--output-directory", "html"]).current_dir(ferrocl.path(""));
     let summary = printed(genhtml.output().unwrap());
     assert!(summary.contains("(3 of 4 branches)"), "{summary}");
+}
+
+#[test]
+fn coverage_without_a_place_for_its_sources_fails_the_run() {
+    let ferrocl = Installation::new(Some("bin"));
+    fs::write(ferrocl.path("taken"), "").unwrap();
+    let mut command = faulty::run(&ferrocl, &["--coverage=kernels.info"], 0);
+    assert_fails(command.env("FERROCL_DUMP", "taken/sources").output().unwrap(), 4, "coverage may have been lost");
 }

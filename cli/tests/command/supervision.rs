@@ -170,7 +170,7 @@ fn a_finding_that_cannot_be_recorded_fails_the_run() {
         (r#"ulimit -n 64; DEED=starve "$@""#, "a process could not write"),
         (r#"DEED=overrun "$@"; rm -r "$FERROCL_INTERNAL_RUN""#, "has emptied it"),
         (r#"DEED=overrun "$@"; truncate -s 20 "$FERROCL_INTERNAL_RUN/findings""#, "cannot read all"),
-        (r#"DEED=abandon "$@""#, "did not finish a kernel that had met a fault"),
+        (r#"DEED=abandon "$@""#, "did not wait for the end of a kernel"),
     ] {
         let output = run(&["--check"], text);
         assert_fails(output.clone(), 4, "findings may have been lost: ");

@@ -192,4 +192,7 @@ pub(crate) trait Recorder: Send + Sync {
 pub(crate) trait Announcer: Send + Sync {
     /// Shows the kernel as running until the result is dropped.
     fn announce(&self, kernel: &str) -> Box<dyn Send + '_>;
+
+    /// Says that the run will not learn all that this process finds or counts.
+    fn announce_loss(&self, cause: &str);
 }

@@ -91,12 +91,19 @@ impl Program {
         let stem = folder.join(format!("{}-{}", os::thread_id(), os::now()));
         match self.create_counters(&stem) {
             Ok(counters) => _ = self.0.counters.set(counters),
-            Err(cause) => os::print_error(&format!("cannot record coverage in {folder:?}: {cause}")),
+            Err(cause) => {
+                let message = format!("cannot record a program's coverage: {cause}");
+                os::print_error(&message);
+                self.device().hooks().announcer.iter().for_each(|announcer| announcer.announce_loss(&message));
+            }
         }
     }
 
     fn create_counters(&self, stem: &Path) -> io::Result<Counters> {
         let paths = self.device().dump().map(|dump| self.source_paths(dump)).unwrap_or_default();
+        if self.source_files().iter().zip(paths).any(|(file, path)| path.is_none() && !file.text.is_empty()) {
+            return Err(io::Error::other("its source cannot be written to the folder of FERROCL_DUMP"));
+        }
         let (mut functions, mut first_blocks, mut blocks) = (Vec::new(), HashMap::new(), 0);
         for function in self.module().functions.values().filter(|function| function.span.line > 0) {
             functions.push(CoveredFunction::new(function, paths));

@@ -95,4 +95,8 @@ impl Announcer for Supervisor {
     fn announce(&self, kernel: &str) -> Box<dyn Send + '_> {
         Box::new(self.board().and_then(|board| board.announce(kernel)))
     }
+
+    fn announce_loss(&self, cause: &str) {
+        self.raise_alarm(cause);
+    }
 }
