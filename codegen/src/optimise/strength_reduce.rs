@@ -7,17 +7,18 @@
 //! ```text
 //! loop(k):                first = element.4 a, row
 //!   i = add row, k        loop(k, offset):
-//!   p = element.4 a, i      p = ptradd first, offset
-//!   jump loop(k + 1)        jump loop(k + 1, offset + 4)
+//!   p = element.4 a, i      p = ptradd first, 4 * offset
+//!   jump loop(k + 1)        jump loop(k + 1, offset + 1)
 //! ```
 
-use ferrocl_ir::{BinaryOp, Builder, CastOp, Function, Op, Scalar, Type, Value, ValueData};
+use ferrocl_ir::{BinaryOp, Block, Builder, CastOp, Function, Op, Scalar, Type, Value, ValueData};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::homes;
 use crate::analysis::induction::{Counter, Induction};
 use crate::analysis::split_offset;
 use crate::edit::loops::canonicalise;
+use crate::edit::prepend;
 
 /// How many operations may lie between a counter and an index.
 const MAX_DEPTH: u32 = 8;
@@ -44,6 +45,18 @@ fn addresses_of_every_trip(function: &Function, Induction { nest, this, .. }: In
     accesses.map(|&access| split_offset(function, function.args(access)[0]).0).collect()
 }
 
+/// A counter of 64 bits that starts at zero. The builder is in the preheader.
+fn add_offset(builder: &mut Builder, induction: Induction, step: Value) -> Value {
+    let latch = induction.nest.latch(induction.this);
+    let (zero, step) = (builder.int(Type::I64, 0), builder.resize(step, Scalar::I64, true));
+    let offset = builder.function.add_param(induction.header(), Type::I64);
+    let next = Builder::at(builder.function, latch).binary(BinaryOp::Add, offset, step);
+    for (from, arg) in [(builder.block, zero), (latch, next)] {
+        builder.function.blocks[from].terminator.edges_mut()[0].args.push(arg);
+    }
+    offset
+}
+
 /// An integer that is `start` on the first trip, and grows by `step`. Both are computed before the loop.
 #[derive(Clone, Copy)]
 struct Progression {
@@ -54,8 +67,8 @@ struct Progression {
 struct Reducer<'a> {
     induction: Induction<'a>,
     known: FxHashMap<Value, Option<Progression>>,
-    /// The bytes gone so far, by step and scale.
-    offsets: FxHashMap<(Value, u8), Value>,
+    /// The elements gone so far, by step.
+    offsets: FxHashMap<Value, Value>,
 }
 
 impl Reducer<'_> {
@@ -67,26 +80,17 @@ impl Reducer<'_> {
         let builder = &mut Builder::at(function, self.induction.nest.preheader(self.induction.this));
         let Progression { start, step } = self.progression(builder, index, MAX_DEPTH)?;
         let first = builder.emit(Op::Element { scale }, &[base, start], builder.ty(base));
-        let offset = self.offset(builder, step, scale);
+        let bytes = self.bytes_gone(builder, step, scale, self.induction.homes[element]);
         let ValueData { op, args, .. } = &mut function.values[element];
-        (*op, *args) = (Op::PtrAdd, [first, offset].into_iter().collect());
+        (*op, *args) = (Op::PtrAdd, [first, bytes].into_iter().collect());
         Some(())
     }
 
-    fn offset(&mut self, builder: &mut Builder, step: Value, scale: u8) -> Value {
-        if let Some(&offset) = self.offsets.get(&(step, scale)) {
-            return offset;
-        }
-        let latch = self.induction.nest.latch(self.induction.this);
-        let (zero, elements) = (builder.int(Type::I64, 0), builder.resize(step, Scalar::I64, true));
-        let bytes = builder.binary_with(BinaryOp::Mul, elements, scale.into());
-        let offset = builder.function.add_param(self.induction.header(), Type::I64);
-        let next = Builder::at(builder.function, latch).binary(BinaryOp::Add, offset, bytes);
-        for (from, arg) in [(builder.block, zero), (latch, next)] {
-            builder.function.blocks[from].terminator.edges_mut()[0].args.push(arg);
-        }
-        self.offsets.insert((step, scale), offset);
-        offset
+    /// An access can scale its offset, so elements of all sizes share one.
+    fn bytes_gone(&mut self, builder: &mut Builder, step: Value, scale: u8, user: Block) -> Value {
+        let induction = self.induction;
+        let offset = *self.offsets.entry(step).or_insert_with(|| add_offset(builder, induction, step));
+        prepend(builder.function, user, |builder| builder.binary_with(BinaryOp::Mul, offset, scale.into()))
     }
 
     /// Nothing for a value that the loop does not change, or changes in another way.
