@@ -18,7 +18,7 @@ use super::{Event, Work};
 use crate::os;
 
 /// The nanoseconds of work that pay for a second thread, which is often awake already.
-const TIME_FOR_TWO: u64 = 16_000;
+const TIME_FOR_TWO: u64 = 8_000;
 /// The nanoseconds of work that each thread of a larger crew must get.
 const TIME_FOR_EACH: u64 = 25_000;
 /// Set among the members once one has left, which it does only when there is nothing more to claim.

@@ -103,7 +103,7 @@ fn twenty_microseconds_of_work_wake_at_most_two_of_64_threads() {
 
 #[test]
 fn only_the_threads_that_the_work_pays_for_are_called_and_they_are_spread_over_the_pool() {
-    for (nanoseconds, threads) in [(10_000, 1), (20_000, 2), (90_000, 2), (220_000, 8), (2_000_000, 64)] {
+    for (nanoseconds, threads) in [(5_000, 1), (20_000, 2), (90_000, 2), (220_000, 8), (2_000_000, 64)] {
         let arrivals = arrivals(&Workers::new(64), Forecast::Nanoseconds(nanoseconds), threads);
         assert_eq!(arrivals.iter().map(|arrival| arrival.calls).sum::<usize>(), threads - 1);
         let helpers = Vec::from_iter(arrivals.iter().filter_map(|arrival| arrival.worker));
