@@ -2,7 +2,7 @@
 //! in a cycle. It only has to draw up a short list: trials on real work-groups decide.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use ferrocl_ir::{Block, CastOp, Condition, Flow, Function, Op, Space, Span, Terminator, Type, Value};
+use ferrocl_ir::{Block, CastOp, Condition, Flow, Function, Op, Query, Space, Span, Terminator, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::control::Control;
@@ -34,8 +34,7 @@ const DECIDING_LOAD: f64 = 20.0;
 const IDLING: f64 = 1.5;
 /// No trip is shorter than the addition that waits for the trip before.
 const FLOAT_LATENCY: f64 = 16.0;
-/// The part of all bundles that passes a test of their ids. That is few in a tree of sums, and where it is all, as
-/// behind a test of the bounds, little else is left to outweigh.
+/// The part of all bundles that passes a test which picks out one id, or the first few of a group as a tree of sums does.
 const PASSING: f64 = 0.25;
 /// How many operations may lie between ids and a test of them.
 const REACH: u32 = 4;
@@ -54,6 +53,8 @@ pub struct Estimate {
     pub speed: f64,
     /// Where a bundle spends most.
     pub dearest: Span,
+    /// Whether that is an access which goes lane by lane.
+    pub is_scattered: bool,
 }
 
 /// `control` is that of a tile with the same rows and dimension.
@@ -73,7 +74,7 @@ pub fn estimate(
 
     let shares = model.shares();
     let (mut outside, mut trips) = (Cost { alone: ROUND, together: ROUND }, SecondaryMap::<Loop, Cost>::new());
-    let (mut most, mut dearest) = (0.0, Span::default());
+    let (mut most, mut dearest, mut is_scattered) = (0.0, Span::default(), false);
     for &block in &nest.flow.order {
         let (total, weight) =
             (nest.innermost(block).map_or(&mut outside, |this| &mut trips[this]), weight(nest, block));
@@ -83,6 +84,7 @@ pub fn estimate(
             total.together += cost.together * shares[block].together;
             if weight * cost.together > most {
                 (most, dearest) = (weight * cost.together, function.values[instruction].span);
+                is_scattered = cost.together >= LANE_BY_LANE * f64::from(tile.width());
             }
         }
     }
@@ -98,7 +100,7 @@ pub fn estimate(
         outside.together += weight * trips[this].together.max(least * shares[data.header].together) * idling;
     }
     let speed = outside.alone * f64::from(tile.width()) / outside.together;
-    Estimate { speed, dearest }
+    Estimate { speed, dearest, is_scattered }
 }
 
 /// A cost, or the share of one that is paid.
@@ -132,8 +134,13 @@ impl Model<'_> {
             let Terminator::Branch(test, edges) = &function.blocks[parent].terminator else { continue };
             let is_side = nest.flow.predecessors(block) == [parent]
                 && edges.iter().all(|edge| nest.innermost(edge.block) == nest.innermost(parent));
-            if is_side && self.control.shapes[*test] == Shape::Varying && self.follows_from_ids(*test, REACH) {
-                let picks_one = *function.op(*test) == Op::Compare(Condition::Eq) && edges[0].block == block;
+            if !is_side || self.control.shapes[*test] != Shape::Varying {
+                continue;
+            }
+            let is_strided = |&value: &Value| self.control.shapes[value].stride_in_rows().is_some_and(|it| it != 0);
+            let picks_one = (function.op(*test), edges[0].block) == (&Op::Compare(Condition::Eq), block)
+                && function.args(*test).iter().any(is_strided);
+            if picks_one || self.follows_from_local_ids(*test, REACH) {
                 shares[block].alone *= if picks_one { PASSING / f64::from(self.tile.columns) } else { PASSING };
                 shares[block].together *= PASSING;
             }
@@ -141,11 +148,14 @@ impl Model<'_> {
         shares
     }
 
-    fn follows_from_ids(&self, value: Value, reach: u32) -> bool {
-        self.control.shapes[value] != Shape::Varying
-            || reach > 0
-                && self.function.op(value).is_lanewise()
-                && self.function.args(value).iter().all(|&arg| self.follows_from_ids(arg, reach - 1))
+    fn follows_from_local_ids(&self, value: Value, reach: u32) -> bool {
+        match self.function.op(value) {
+            Op::WorkItem(query, _) => !matches!(query, Query::GlobalId | Query::GroupId),
+            op if op.is_lanewise() && reach > 0 => {
+                self.function.args(value).iter().all(|&arg| self.follows_from_local_ids(arg, reach - 1))
+            }
+            _ => self.control.shapes[value] == Shape::Uniform,
+        }
     }
 
     fn instruction(&self, instruction: Value) -> Cost {

@@ -69,7 +69,7 @@ impl<'a> Planner<'a> {
             self.has_met_divergent_loop
                 .update(|it| it || hottest.is_some_and(|header| analysed.1.is_in_divergent_loop(header)));
             let row = self.row(dimension, lanes.min(longest));
-            let speed = self.speed(&analysed, row);
+            let Estimate { speed, is_scattered, .. } = self.estimate(&analysed, row);
             candidates.push(Candidate { plan: Plan::new(row, Form::Lanes), speed });
             for (columns, share) in [(2 * lanes.min(longest), WIDER), (row.columns / 2, NARROWER)] {
                 let (tile, speed) = (self.row(dimension, columns), share * speed);
@@ -77,12 +77,12 @@ impl<'a> Planner<'a> {
                 candidates.extend(fills_registers.then_some(Candidate { plan: Plan::new(tile, Form::Lanes), speed }));
             }
             if let Some(tile) = self.with_rows(row, lanes, !analysed.1.nest.loops.is_empty()) {
-                let speed = self.speed(&self.analyse(kernel, tile), tile);
+                let speed = self.estimate(&self.analyse(kernel, tile), tile).speed;
                 candidates.push(Candidate { plan: Plan::new(tile, Form::Lanes), speed });
             }
             // No other dimension could do much better.
             let is_good = speed > f64::from(self.registers.lanes()) / 4.0 && row.columns == lanes.min(longest);
-            if is_good && !walks_rows(&analysed.0, &analysed.1) {
+            if is_good && !is_scattered && !walks_rows(&analysed.0, &analysed.1) {
                 break;
             }
         }
@@ -138,14 +138,14 @@ impl<'a> Planner<'a> {
         (rows > 1 && !self.keeps_order).then_some(Tile { columns, rows, ..row })
     }
 
-    fn speed(&self, (function, control): &(Function, Control), tile: Tile) -> f64 {
+    fn estimate(&self, (function, control): &(Function, Control), tile: Tile) -> Estimate {
         let length = self.variant.expected_length(tile.dimension);
         let occupancy = length as f64 / length.next_multiple_of(tile.columns.into()) as f64;
         let handicap = if tile.dimension > 0 || tile.rows > 1 { UNUSUAL } else { 1.0 };
         let points_to = self.facts.points_to(function, &control.nest.flow);
-        let Estimate { speed, dearest } = estimate(function, control, &points_to, tile, self.registers);
-        self.dearest.get_or_init(|| dearest);
-        speed * occupancy / handicap
+        let estimate = estimate(function, control, &points_to, tile, self.registers);
+        self.dearest.get_or_init(|| estimate.dearest);
+        Estimate { speed: estimate.speed * occupancy / handicap, ..estimate }
     }
 }
 
