@@ -39,12 +39,20 @@ pub fn run(function: &mut Function, facts: Facts) -> bool {
     let finder = Finder { function, control: &control, bounds: facts.bounds };
     let found: Vec<GridStride> = control.nest.loops.keys().filter_map(|this| finder.grid_stride(this)).collect();
     // A work-item that waits for another would keep that one from passing the new barrier.
-    if found.is_empty() || may_spin(function, facts.pointees) {
+    if found.is_empty() || may_spin(function, facts.pointees) || has_divergent_barrier(function, &control) {
         return false;
     }
     let original = function.clone();
     found.iter().for_each(|found| peel(function, &original, &control, found));
     true
+}
+
+/// Past such a barrier the group is out of step, so a new one would change which of the others its work-items meet at.
+fn has_divergent_barrier(function: &Function, control: &Control) -> bool {
+    let blocks = control.nest.flow.order.iter().copied();
+    let divergent =
+        blocks.filter(|&block| control.is_in_divergent_loop(block) || !control.waiting_at(block).is_empty());
+    divergent.flat_map(|block| &function.blocks[block].instructions).any(|&it| *function.op(it) == Op::Barrier)
 }
 
 struct GridStride {
