@@ -50,7 +50,9 @@ fn the_size_of_a_sub_group_is_the_required_one_or_the_profiles() {
         results(device, &build(device, &format!("{attribute} kernel void {body}")), "run")[1][0]
     };
     let gpu = device_with(|config| config.profile = Profile::gpu());
-    assert_eq!(devices().map(|device| size(&device, "")), [16; 6]);
+    for device in devices() {
+        assert_eq!(size(&device, ""), 16, "{device:?}");
+    }
     assert_eq!([size(&gpu, ""), size(&gpu, "__attribute__((intel_reqd_sub_group_size(8)))")], [32, 8]);
     let in_rows_of_8 = |device: &Device| {
         let source = "__attribute__((reqd_work_group_size(8, 8, 1)))
