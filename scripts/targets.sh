@@ -8,17 +8,14 @@ need_target() {
     sysroot=$(realpath --canonicalize-missing "$target/sysroot")
     target_flags=
     if [[ $1 == "$windows" ]]; then need_packages "${for_windows[@]}"; else need_packages "${for_arm[@]}"; fi
-    if [[ -d $(rustc --print target-libdir --target "$1") ]]; then
-        return
-    elif ! command -v micromamba >/dev/null; then
-        rustup target add "$1"
+    if [[ -d $(rustc --print target-libdir --target "$1") ]] || rustup target add "$1"; then
         return
     fi
     target_flags=--sysroot=$sysroot
     [[ $(cat "$sysroot/$1.version" 2>/dev/null) == "$(rustc --version)" ]] || build_standard_library "$1" "$sysroot"
 }
 
-# For a machine that reaches conda-forge, but perhaps not rustup's server.
+# For a machine that reaches conda-forge, but not rustup's server.
 build_standard_library() {
     local source=$2/src/lib/rustlib/src/rust/library libraries=$2/lib/rustlib/$1/lib part
     echo "Building the standard library for $1" >&2
