@@ -3,10 +3,12 @@
 
 use std::error::Error;
 use std::ffi::{CStr, OsString, c_void};
+use std::io::{self, BufRead, BufReader, PipeWriter, Write};
 use std::mem::ManuallyDrop;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Output, Stdio};
 use std::ptr;
+use std::thread::{self, JoinHandle};
 
 use libloading::Library;
 use opencl_sys::{CL_PLATFORM_NAME, CL_SUCCESS, cl_int, cl_platform_id, cl_uint};
@@ -38,7 +40,7 @@ pub enum Answer {
 pub fn ask(library: &Path, environment: &[(&str, &Path)]) -> Result<Answer, String> {
     let mut child = Command::new(layout::own_path()?);
     child.args(["probe", "--"]).arg(library).envs(environment.iter().copied());
-    let output = child.output().map_err(|cause| format!("cannot start a child process: {cause}"))?;
+    let output = output_of(&mut child).map_err(|cause| format!("cannot start a child process: {cause}"))?;
     let [names, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     Ok(match Death::of(output.status) {
         None if output.status.success() => {
@@ -47,6 +49,34 @@ pub fn ask(library: &Path, environment: &[(&str, &Path)]) -> Result<Answer, Stri
         None => Answer::Unusable(errors.lines().last().unwrap_or_default().trim_start_matches("ferrocl: ").into()),
         Some(_) => Answer::Crashed(output.status.to_string()),
     })
+}
+
+fn output_of(child: &mut Command) -> io::Result<Output> {
+    let (stdout, stderr) = (Capture::start()?, Capture::start()?);
+    let status =
+        child.stdin(Stdio::null()).stdout(stdout.pipe.try_clone()?).stderr(stderr.pipe.try_clone()?).status()?;
+    Ok(Output { status, stdout: stdout.finish()?, stderr: stderr.finish()? })
+}
+
+/// Reads a pipe up to a mark of its own, since a process that a driver leaves behind would keep it from ending.
+struct Capture {
+    pipe: PipeWriter,
+    reader: JoinHandle<Vec<Vec<u8>>>,
+}
+
+impl Capture {
+    const END: &[u8] = b"<the child has ended>";
+
+    fn start() -> io::Result<Self> {
+        let (output, pipe) = io::pipe()?;
+        let lines = BufReader::new(output).split(b'\n').map_while(Result::ok).take_while(|line| line != Self::END);
+        Ok(Self { pipe, reader: thread::Builder::new().spawn(|| lines.collect())? })
+    }
+
+    fn finish(mut self) -> io::Result<Vec<u8>> {
+        self.pipe.write_all(&[b"\n", Self::END, b"\n"].concat())?;
+        Ok(self.reader.join().expect("reading does not panic").join(&b'\n'))
+    }
 }
 
 /// The child's side.

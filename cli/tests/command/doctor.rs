@@ -18,6 +18,16 @@ fn registered() -> Installation {
     ferrocl
 }
 
+/// It runs these C statements as it is loaded.
+fn register_another_driver(ferrocl: &Installation, statements: &str) {
+    let source = format!("#include <unistd.h>\n__attribute__((constructor)) void load(void) {{ {statements} }}");
+    ferrocl.write("other.c", &source);
+    let mut compiler = Command::new("cc");
+    compiler.args(["-shared", "-fPIC", "-o", "other.so", "other.c"]).current_dir(ferrocl.path(""));
+    printed(compiler.output().unwrap());
+    ferrocl.write("etc/OpenCL/vendors/other.icd", ferrocl.path("other.so").to_str().unwrap());
+}
+
 #[track_caller]
 fn assert_diagnoses(doctor: &mut Command, cause: &str, remedy: &str) {
     let output = doctor.output().unwrap();
@@ -66,11 +76,20 @@ fn it_finds_an_overriding_variable() {
 #[test]
 fn it_outlives_a_driver_that_crashes() {
     let ferrocl = registered();
-    ferrocl.write("crash.c", "__attribute__((constructor)) void crash(void) { __builtin_trap(); }");
-    let mut compiler = Command::new("cc");
-    printed(compiler.args(["-shared", "-o", "crash.so", "crash.c"]).current_dir(ferrocl.path("")).output().unwrap());
-    ferrocl.write("etc/OpenCL/vendors/other.icd", ferrocl.path("crash.so").to_str().unwrap());
+    register_another_driver(&ferrocl, "__builtin_trap();");
     assert_diagnoses(&mut doctor(&ferrocl), "crashed while it loaded the drivers", "find the driver at fault");
+}
+
+#[test]
+fn it_does_not_wait_for_a_process_that_a_driver_leaves_behind() {
+    let ferrocl = registered();
+    let linger = r#"if (fork()) return;
+        for (int seconds = 0; seconds < 300 && access("lingers", F_OK) == 0; seconds++) sleep(1);
+        _exit(unlink("lingers"));"#;
+    register_another_driver(&ferrocl, linger);
+    ferrocl.write("lingers", "");
+    printed(doctor(&ferrocl).current_dir(ferrocl.path("")).output().unwrap());
+    assert!(ferrocl.path("lingers").exists());
 }
 
 #[test]
