@@ -1,19 +1,23 @@
 """Building from the repository. The packages' linker and target folder spare these a second release build."""
 
 import json
+import re
 import shutil
 import tomllib
 from pathlib import Path
 
 from shell import run
 
-# As in the workspace, so that the registry's crates are not compiled again. Ours must be, and so are not optimised.
+# As in the workspace, so that most of the registry's crates are not compiled again.
 PROFILE = """
 [profile.release]
 codegen-units = 1
 strip = true
 build-override.opt-level = 1
 """
+
+# These must be, ours as copies and the others since the command gives `syn` more features. So they are not optimised.
+REBUILT = re.compile("ferrocl.*|cranelift-codegen|regalloc2")
 
 VENDORED = """
 [source.ferrocl]
@@ -46,11 +50,11 @@ def test_the_vendored_crate_builds_offline(repository: Path, target: Path, tmp_p
     shutil.copy(repository / "Cargo.lock", tmp_path)
     run("cargo", "add", "ferrocl", "--git", repository.as_uri(), cwd=tmp_path)
     crates = [line.split()[0] for line in run("cargo", "tree", "--prefix=none", cwd=tmp_path).splitlines()]
-    unoptimised = [f"package.{crate}.opt-level = 0\n" for crate in set(crates) if crate.startswith("ferrocl")]
+    unoptimised = [f"package.{crate}.opt-level = 0\n" for crate in set(crates) if REBUILT.fullmatch(crate)]
     with (tmp_path / "Cargo.toml").open("a") as manifest:
         manifest.writelines([PROFILE, *unoptimised])
 
-    # FerroCL's crates come from their copies, each without its neighbours. The registry's are built already.
+    # FerroCL's crates come from their copies, each without its neighbours. The registry's are not replaced.
     sources = tomllib.loads(run("cargo", "vendor", cwd=tmp_path))["source"]
     (ours,) = [source for source in sources.values() if "git" in source]
     (tmp_path / ".cargo").mkdir()
