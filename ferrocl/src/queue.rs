@@ -89,7 +89,7 @@ impl Event {
 
     /// Whether the launch has succeeded or failed, so that [`wait`](Self::wait) would return at once.
     pub fn is_finished(&self) -> bool {
-        matches!(self.0.status(), Ok(Status::Finished) | Err(_))
+        matches!(self.0.poll(), Ok(Status::Finished) | Err(_))
     }
 }
 

@@ -112,7 +112,7 @@ pub(crate) fn info(event: cl_event, name: cl_event_info) -> Result<Answer> {
         CL_EVENT_COMMAND_QUEUE => Answer::handle(queue),
         CL_EVENT_CONTEXT => Answer::handle(&event.context),
         CL_EVENT_COMMAND_TYPE => Answer::uint(kind),
-        CL_EVENT_COMMAND_EXECUTION_STATUS => Answer::int(event.execution_status(event.inner().status())),
+        CL_EVENT_COMMAND_EXECUTION_STATUS => Answer::int(event.execution_status(event.inner().poll())),
         CL_EVENT_REFERENCE_COUNT => Answer::uint(event.reference_count()),
         _ => return Err(unknown_query(name)),
     })

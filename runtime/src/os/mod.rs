@@ -11,6 +11,7 @@ mod pages;
 pub(crate) mod perf_dump;
 pub(crate) mod perf_map;
 mod shared;
+mod spares;
 pub(crate) mod topology;
 #[cfg(windows)]
 mod windows;

@@ -3,15 +3,21 @@
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use ferrocl_codegen::{PADDING, TABLE_BYTES};
+
+use super::spares::SPARES;
 use super::system::memory::Mapping;
+use super::topology::has_several_nodes;
 
 /// From this size up, memory comes straight from the kernel, which zeroes it lazily. From 128 KiB up, padding included,
 /// the C library would make a mapping of its own for each block.
-const MAP_FROM: usize = 127 << 10;
+const MAP_FROM: usize = (127 << 10) - TABLE_BYTES;
 /// Kernels written for GPUs stray a little past either end of a buffer, and get away with it there.
-const HEAP_PADDING: usize = 2 * Allocation::ALIGNMENT;
+const HEAP_PADDING: usize = PADDING;
 const MAP_PADDING: usize = 16 << 10;
 const STAGGER: usize = 5 * 256;
+// Lookups read that far past the end, wherever in its first page a buffer starts.
+const _: () = assert!(MAP_PADDING >= 4096 + TABLE_BYTES);
 
 pub(crate) struct Allocation {
     block: NonNull<u8>,
@@ -34,7 +40,7 @@ impl Allocation {
     pub(crate) fn zeroed(size: usize) -> Option<Self> {
         if size < MAP_FROM {
             // SAFETY: `calloc` takes any size.
-            let block = unsafe { libc::calloc(size + 2 * HEAP_PADDING + Self::ALIGNMENT, 1) };
+            let block = unsafe { libc::calloc(HEAP_PADDING + Self::ALIGNMENT + size + TABLE_BYTES, 1) };
             return Some(Self { block: NonNull::new(block.cast())?, mapping: None, padding: HEAP_PADDING });
         }
         // Buffers that begin at the same place in their pages compete for cache sets, and a load from one seems to
@@ -47,7 +53,7 @@ impl Allocation {
 
     /// Starts on a multiple of 4096.
     pub(crate) fn mapped(size: usize) -> Option<Self> {
-        let mapping = Mapping::new(size.checked_add(2 * MAP_PADDING)?)?;
+        let mapping = SPARES.take_or_map(size.checked_add(2 * MAP_PADDING)?)?;
         Some(Self { block: mapping.start, mapping: Some(mapping), padding: MAP_PADDING })
     }
 
@@ -71,9 +77,12 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        if self.mapping.is_none() {
+        match self.mapping.take() {
+            // New pages will be near the threads that touch them, and these need not be.
+            Some(_) if has_several_nodes() => {}
+            Some(mapping) => SPARES.keep(mapping),
             // SAFETY: the block is ours, and came from `calloc`.
-            unsafe { libc::free(self.block.as_ptr().cast()) };
+            None => unsafe { libc::free(self.block.as_ptr().cast()) },
         }
     }
 }

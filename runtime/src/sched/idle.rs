@@ -16,6 +16,10 @@ impl IdleSet {
         Self((0..workers).step_by(WORKERS_PER_WORD).map(word).collect())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().all(|word| word.load(SeqCst) == 0)
+    }
+
     pub fn insert(&self, worker: usize) {
         self.0[worker / WORKERS_PER_WORD].fetch_or(1 << (worker % WORKERS_PER_WORD), SeqCst);
     }

@@ -10,6 +10,7 @@ mod event;
 mod execute;
 mod idle;
 mod panic;
+mod polling;
 mod pool;
 mod shares;
 #[cfg(test)]

@@ -84,6 +84,10 @@ impl Workers {
         self.homes.is_some()
     }
 
+    pub(super) fn are_all_busy(&self) -> bool {
+        self.pool.get().pool.get().is_some_and(|pool| pool.shared.idle.is_empty())
+    }
+
     pub fn pool(&self) -> Result<&Pool> {
         let homes = || self.homes.clone().unwrap_or_else(|| topology::homes_in_process(self.count));
         self.pool.get().get_or_start(|| Pool::start(self.id, homes()))

@@ -1,6 +1,7 @@
 //! Waiting for a command. The waiting thread helps with that command and those that it depends on, and no others.
 
 use std::sync::PoisonError;
+use std::time::Duration;
 
 use crossbeam::utils::Backoff;
 use smallvec::{SmallVec, smallvec};
@@ -83,6 +84,12 @@ impl Event {
                 state.predecessors.pop();
             }
         }
+    }
+
+    pub(super) fn sleep_at_most(&self, limit: Duration) {
+        let mut state = self.state();
+        state.has_sleepers = true;
+        drop(self.0.on_settled.wait_timeout_while(state, limit, |_| !self.is_settled()));
     }
 
     fn sleep(&self) {

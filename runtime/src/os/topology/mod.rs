@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 #[cfg(target_os = "linux")]
 use linux::System;
+use once_cell::race::OnceBool;
 #[cfg(windows)]
 use windows::System;
 
@@ -68,6 +69,16 @@ pub(crate) fn units_in_process(count: usize) -> Vec<Unit> {
 /// Where the threads of a whole device run.
 pub(crate) fn homes_in_process(count: usize) -> Vec<Home> {
     homes_among(&System::host(), affinity::of_process(), count)
+}
+
+/// Whether some memory is nearer to some of the process's processors than to others.
+pub(super) fn has_several_nodes() -> bool {
+    static KNOWN: OnceBool = OnceBool::new();
+    KNOWN.get_or_init(|| {
+        let Layout(layout) = System::host().nodes(&affinity::of_process());
+        let mut nodes = layout.values().map(|domains| domains[AffinityDomain::Numa as usize]);
+        nodes.next().is_some_and(|first| nodes.any(|node| node != first))
+    })
 }
 
 /// A device with fewer threads than processors shares the machine with something, so the system is to place them.
