@@ -32,8 +32,9 @@ use crate::optimise::{self, Pass, SIMPLIFY};
 use crate::target::{Cpu, CpuLevel, Tier};
 
 /// Those that run only within the pipeline.
-const STEPS: [&str; 19] = [
+const STEPS: [&str; 20] = [
     "barriers",
+    "branchless",
     "calls",
     "driver",
     "full_trips",
@@ -103,7 +104,7 @@ impl Case {
                 let start = if self.buffers_overlap { *shared.get_or_insert_with(&mut allocate) } else { allocate() };
                 Argument::Buffer {
                     address: start,
-                    extent: Some(Extent { start, bytes: BUFFER_BYTES, is_shared: false }),
+                    extent: Some(Extent { start, bytes: BUFFER_BYTES, is_shared: false, is_padded: true }),
                 }
             }
             _ => Argument::Bytes(&THREE),

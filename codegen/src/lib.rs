@@ -23,7 +23,8 @@ mod target;
 mod vectorise;
 
 pub use abi::{
-    Argument, Extent, Footprint, Form, Host, Launch, NdRange, ParsePlanError, Plan, Tile, Variables, Variant, WorkGroup,
+    Argument, Extent, Footprint, Form, Host, Launch, NdRange, PADDING, ParsePlanError, Plan, TABLE_BYTES, Tile,
+    Variables, Variant, WorkGroup,
 };
 pub use error::Error;
 pub use jit::{

@@ -104,6 +104,79 @@ fn no_load_overtakes_an_atomic_on_aarch64() {
     }
 }
 
+fn ir_with_avx512(source: &str) -> String {
+    explain_for(&benchmarks()[0], &build_source(source.as_bytes()), Tier::Wide, Cpu::X86_64_V4).ir()
+}
+
+#[test]
+fn only_small_tables_and_gentle_slopes_are_looked_up_in_registers() {
+    for (index, permutes, gathers) in [
+        ("k[i] & 255", true, false),
+        ("i / 2", true, true),
+        ("(int)(i * scale)", true, true),
+        ("k[i] & 511", false, true),
+        ("k[i] / 2", false, true),
+        ("(int)(i * scale) * k[0]", false, true),
+    ] {
+        let ir = ir_with_avx512(&format!(
+            "kernel void run(global float *out, global const float *table, global const int *k, float scale) {{
+                int i = get_global_id(0);
+                out[i] = exp(table[{index}]);
+            }}"
+        ));
+        assert_eq!([" permute ", " gather."].map(|it| ir.contains(it)), [permutes, gathers], "{index}");
+    }
+}
+
+#[test]
+fn each_spelling_of_a_walk_along_a_row_gets_the_same_plan() {
+    let text = fs::read_to_string("../kernels/spellings/row_sums.cl").unwrap();
+    let (shared, spellings) = text.split_once("// spelling: ").unwrap();
+    let plans = Vec::from_iter(spellings.split("// spelling: ").map(|spelling| {
+        let module = build_source(format!("{shared}// {spelling}").as_bytes());
+        explain_for(&benchmarks()[0], &module, Tier::Wide, Cpu::X86_64_V4).plan.to_string()
+    }));
+    assert_eq!(plans, vec!["x16"; plans.len()]);
+}
+
+/// Where an A64 instruction may branch to, counted in instructions from itself.
+fn branch_offset(word: u32) -> Option<isize> {
+    let field = |shift: u32, bits: u32| ((word << (32 - shift - bits)) as i32 >> (32 - bits)) as isize;
+    match word >> 24 {
+        0x14..=0x17 => Some(field(0, 26)),
+        0x54 | 0x34 | 0x35 | 0xb4 | 0xb5 => Some(field(5, 19)),
+        0x36 | 0x37 | 0xb6 | 0xb7 => Some(field(5, 14)),
+        _ => None,
+    }
+}
+
+fn longest_innermost_loop(words: &[u32]) -> &[u32] {
+    let repeated = |(at, &word)| Some((usize::checked_add_signed(at, branch_offset(word).filter(|&it| it < 0)?)?, at));
+    let loops = Vec::from_iter(words.iter().enumerate().filter_map(repeated));
+    let is_innermost = |&&(start, end): &&(usize, usize)| !loops.iter().any(|it| start < it.0 && it.1 < end);
+    loops.iter().filter(is_innermost).map(|&(start, end)| &words[start..=end]).max_by_key(|it| it.len()).unwrap()
+}
+
+/// Time under an emulator means nothing, so a change in the code for AArch64 shows as a change in these counts.
+#[test]
+fn instructions_and_stack_accesses_in_loops_with_neon() {
+    const STACK_POINTER: u32 = 31;
+    let is_on_stack = |&&word: &&u32| word & 0x0a00_0000 == 0x0800_0000 && word >> 5 & 31 == STACK_POINTER;
+    let row = |path: PathBuf| {
+        let explanation = explain_for(&path, &build(&path), Tier::Vector, Cpu::AARCH64);
+        let code = explanation.native_code().unwrap().remove(0);
+        let words = Vec::from_iter(code.as_chunks().0.iter().copied().map(u32::from_le_bytes));
+        let (name, body) = (path.file_stem().unwrap().display().to_string(), longest_innermost_loop(&words));
+        let (plan, on_stack) = (explanation.plan.to_string(), body.iter().filter(is_on_stack).count());
+        format!("{name:16}{plan:16}{:13}{on_stack:10}\n", body.len())
+    };
+    let heading = "kernel          plan             instructions  on stack\n".to_owned();
+    let table = heading + &String::from_iter(benchmarks().into_iter().map(row));
+    insta::with_settings!({ snapshot_path => ".", prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::assert_snapshot!("neon", table);
+    });
+}
+
 /// A change in how a kernel is vectorised shows as a change to this snapshot.
 #[test]
 fn plans_gathers_and_spills_with_avx512() {

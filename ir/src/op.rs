@@ -46,6 +46,9 @@ pub enum Op {
     Insert(u16),
     /// `(x, y)`, both of one vector type: the listed lanes of their concatenation, two or more.
     Shuffle(Box<[u16]>),
+    /// `(indices, x)` or `(indices, x, y)`, all of one type with `I32` lanes: for each index, that lane of the others'
+    /// concatenation, modulo its length. Only code generation makes this, for whole registers of the wide back end.
+    Permute,
     /// `(mask)`: whether any lane is set.
     Any,
     /// `(mask)`: whether every lane is set.

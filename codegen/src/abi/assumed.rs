@@ -18,6 +18,8 @@ pub struct Assumed {
     pub is_small: bool,
     /// The host does not write its memory while the kernel runs.
     pub is_exclusive: bool,
+    /// See [`Extent::is_padded`](super::Extent::is_padded).
+    pub is_padded: bool,
 }
 
 impl Assumed {
@@ -41,6 +43,7 @@ impl Assumed {
                 memory,
                 is_small: this.is_small && that.is_small,
                 is_exclusive: this.is_exclusive && that.is_exclusive,
+                is_padded: this.is_padded && that.is_padded,
             });
         }
         for (index, that) in those.iter().enumerate().filter(|(_, that)| that.memory.is_some()) {
@@ -68,6 +71,7 @@ impl Assumed {
             let Some(extent) = argument.extent() else { continue };
             all[index].is_small = extent.bytes as u64 <= SMALL_OBJECT_BYTES;
             all[index].is_exclusive = !extent.is_shared;
+            all[index].is_padded = extent.is_padded;
             all[index].memory = u16::try_from(index).ok();
             for earlier in (0..index).filter(|&it| arguments[it].extent().is_some_and(|other| other.overlaps(extent))) {
                 Self::join_memory(&mut all, earlier, index);

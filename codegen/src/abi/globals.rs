@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use ferrocl_ir::{Global, GlobalId, Module, OutOfMemory, Relocation, Space};
 use rustc_hash::FxHashMap;
 
-use super::{LOCAL_ALIGNMENT, Layout, PADDING};
+use super::{LOCAL_ALIGNMENT, Layout, TABLE_BYTES};
 use crate::error::Error;
 
 #[derive(Clone, Copy)]
@@ -87,7 +87,7 @@ impl Variables {
 
     /// The size of a block for them, however it is aligned.
     pub fn bytes(&self) -> usize {
-        (self.layout.bytes + self.layout.align) as usize + PADDING
+        (self.layout.bytes + self.layout.align) as usize + TABLE_BYTES
     }
 
     /// Gives them their first values in a block of zeros, and the module their addresses. The block must stay where it

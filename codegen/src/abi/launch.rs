@@ -78,6 +78,8 @@ pub struct Extent {
     pub bytes: usize,
     /// It is shared virtual memory, which the host may write at any time.
     pub is_shared: bool,
+    /// [`PADDING`](super::PADDING) can be read before it, and [`TABLE_BYTES`](super::TABLE_BYTES) after it.
+    pub is_padded: bool,
 }
 
 impl Extent {
@@ -110,9 +112,10 @@ impl Argument<'_> {
     /// Stand-ins for the arguments of most launches: small numbers, and small buffers that do not overlap.
     pub fn typical(kernel: &Kernel) -> Vec<Self> {
         let argument = |(start, parameter): (usize, &Parameter)| match parameter.kind {
-            ParameterKind::Pointer(Space::Global | Space::Constant) | ParameterKind::Image(..) => {
-                Self::Buffer { address: start, extent: Some(Extent { start, bytes: 1, is_shared: false }) }
-            }
+            ParameterKind::Pointer(Space::Global | Space::Constant) | ParameterKind::Image(..) => Self::Buffer {
+                address: start,
+                extent: Some(Extent { start, bytes: 1, is_shared: false, is_padded: true }),
+            },
             _ => Self::Bytes(&[]),
         };
         kernel.parameters.iter().enumerate().map(argument).collect()

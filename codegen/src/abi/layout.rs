@@ -13,6 +13,8 @@ pub const SMALL_OBJECT_BYTES: u64 = (1 << 31) - 4 * MAX_DISPLACEMENT as u64;
 
 /// Kernels that work on GPUs read a little past the ends of their arrays.
 pub const PADDING: usize = 256;
+/// A table of up to this size is read whole. So many bytes can be read after all memory that the runtime allocates.
+pub const TABLE_BYTES: usize = 1024;
 /// Code may write this far before and after an arena, with the bytes that are there already.
 pub const ARENA_MARGIN: usize = 4096;
 

@@ -16,6 +16,6 @@ pub use footprint::Footprint;
 pub use globals::{Globals, Home, Variables};
 pub use host::{Host, host_call_code, host_entry};
 pub use launch::{Argument, Extent, LOCAL_ALIGNMENT, Launch, NdRange, WorkGroup, little_endian};
-pub use layout::{ARENA_MARGIN, Layout, MAX_DISPLACEMENT, PADDING, SMALL_OBJECT_BYTES};
-pub use plan::{Form, ParsePlanError, Plan, Tile};
+pub use layout::{ARENA_MARGIN, Layout, MAX_DISPLACEMENT, PADDING, SMALL_OBJECT_BYTES, TABLE_BYTES};
+pub use plan::{Form, ParsePlanError, Plan, Tactic, Tile};
 pub use variant::{SMALL_RANGE, SubGroups, Variant};

@@ -44,20 +44,45 @@ pub enum Form {
     Interleaved,
 }
 
+/// A way to run one work-item at a time that pays only with some data, and so is left to a trial.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Tactic {
+    Plain,
+    /// Short conditional loads and stores always run, and go to a dummy place where the condition fails.
+    Branchless,
+}
+
+impl Tactic {
+    const ALL: [Self; 2] = [Self::Plain, Self::Branchless];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Plain => "scalar",
+            Self::Branchless => "scalar-branchless",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Plan {
     pub tile: Tile,
     pub form: Form,
     /// A bit for each of the first regions between barriers that runs one work-item at a time all the same.
     pub scalar_regions: u64,
+    /// It is plain unless the width is 1.
+    pub tactic: Tactic,
 }
 
 impl Plan {
-    /// One work-item at a time, with its own vectors whole and its inner loops vectorised.
+    /// One work-item at a time, with its own vectors whole and its loops vectorised.
     pub const SCALAR: Self = Self::new(Tile::row(0, 1), Form::Interleaved);
 
     pub const fn new(tile: Tile, form: Form) -> Self {
-        Self { tile, form, scalar_regions: 0 }
+        Self { tile, form, scalar_regions: 0, tactic: Tactic::Plain }
+    }
+
+    pub const fn scalar(tactic: Tactic) -> Self {
+        Self { tactic, ..Self::SCALAR }
     }
 
     pub const fn width(self) -> u16 {
@@ -84,12 +109,12 @@ impl Plan {
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
 
-/// `scalar`, or as in `x16`, `y8*4` and `x2-interleaved`, and then perhaps the scalar regions as in `/0,2`.
+/// `scalar` or another tactic, or as in `x16`, `y8*4` and `x2-interleaved`, and then perhaps the scalar regions as in `/0,2`.
 impl fmt::Display for Plan {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let Tile { dimension, columns, rows } = self.tile;
         if self.width() == 1 {
-            return formatter.write_str("scalar");
+            return formatter.write_str(self.tactic.name());
         }
         write!(formatter, "{}{columns}", AXES[usize::from(dimension)])?;
         if rows > 1 {
@@ -107,7 +132,8 @@ impl fmt::Display for Plan {
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error(
-    "a plan is `scalar`, or like `x16`, `y8*4` or `x2-interleaved`, with powers of two and at most {MAX_WIDTH} work-items"
+    "a plan is `scalar`, `scalar-branchless`, or like `x16`, `y8*4` or `x2-interleaved`, with powers of two \
+     and at most {MAX_WIDTH} work-items"
 )]
 pub struct ParsePlanError;
 
@@ -120,8 +146,8 @@ impl FromStr for Plan {
 }
 
 fn parse(text: &str) -> Option<Plan> {
-    if text == "scalar" {
-        return Some(Plan::SCALAR);
+    if let Some(tactic) = Tactic::ALL.into_iter().find(|tactic| tactic.name() == text) {
+        return Some(Plan::scalar(tactic));
     }
     let (text, regions) = text.split_once('/').unwrap_or((text, ""));
     let scalar_regions = regions
@@ -134,7 +160,7 @@ fn parse(text: &str) -> Option<Plan> {
     let size = |text: &str| text.parse().ok().filter(|&size: &u16| size.is_power_of_two() && size <= MAX_WIDTH);
     let tile = Tile { dimension, columns: size(columns)?, rows: size(rows)? };
     let is_valid = tile.columns > 1 && tile.width() <= MAX_WIDTH && (form == Form::Lanes || tile.rows == 1);
-    is_valid.then_some(Plan { tile, form, scalar_regions })
+    is_valid.then_some(Plan { scalar_regions, ..Plan::new(tile, form) })
 }
 
 #[cfg(test)]
@@ -154,6 +180,7 @@ mod tests {
             ["x8", "x16", "x4"],
             ["x2-interleaved", "scalar", "x8"],
             ["x16", "x8", "scalar"],
+            ["x8", "scalar", "scalar-branchless"],
             ["scalar", "x8", "y16"],
             ["x4", "x8", "x8*2"],
             ["x16", "x8/1", "x4"],
@@ -164,7 +191,7 @@ mod tests {
 
     #[test]
     fn a_plan_is_read_as_it_is_written() {
-        for text in ["scalar", "x16", "y8*4", "z2-interleaved", "x64/0,2"] {
+        for text in ["scalar", "scalar-branchless", "x16", "y8*4", "z2-interleaved", "x64/0,2"] {
             assert_eq!(text.parse::<Plan>().unwrap().to_string(), text);
         }
         for text in ["", "x", "x1", "x3", "w4", "x64*2", "x2*2-interleaved", "x4/64", "x4/a"] {

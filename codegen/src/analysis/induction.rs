@@ -9,7 +9,7 @@ use super::{linear_stride, opposite};
 /// How many operations may lie between a counter and a value that follows it.
 const REACH: u32 = 10;
 
-/// A parameter of a loop's header that grows by the same amount on every trip.
+/// An integer or a pointer among the parameters of a loop's header, which grows by the same amount on every trip.
 #[derive(Clone, Copy)]
 pub struct Counter {
     /// Among the header's parameters.
@@ -52,7 +52,9 @@ impl Induction<'_> {
     pub fn counter(self, function: &Function, param: Value) -> Option<Counter> {
         let position = function.blocks[self.header()].params.iter().position(|&other| other == param)?;
         let [start, next] = self.passed(function, position);
-        let (Op::Binary(BinaryOp::Add), &[x, y]) = (function.op(next), function.args(next)) else { return None };
+        let (Op::Binary(BinaryOp::Add) | Op::PtrAdd, &[x, y]) = (function.op(next), function.args(next)) else {
+            return None;
+        };
         let (_, step) = [(x, y), (y, x)].into_iter().find(|&(old, step)| old == param && self.is_invariant(step))?;
         Some(Counter { position, start, step })
     }
@@ -93,13 +95,13 @@ impl Induction<'_> {
         exits.filter_map(test).collect()
     }
 
-    /// The tests that keep a counter below a bound, which may differ from trip to trip.
+    /// The tests that keep an integer counter below a bound, which may differ from trip to trip.
     pub fn limits(self, function: &Function) -> impl Iterator<Item = Limit> {
         use Condition::*;
         self.exit_tests(function).into_iter().filter_map(move |(block, test, leaves_if)| {
             let (&Op::Compare(condition), &[x, y]) = (function.op(test), function.args(test)) else { return None };
             let (condition, counter, bound) = if leaves_if { (opposite(condition)?, y, x) } else { (condition, x, y) };
-            matches!(condition, SLt | SLe | ULt | ULe).then_some(())?;
+            (matches!(condition, SLt | SLe | ULt | ULe) && function.ty(counter).scalar.is_int()).then_some(())?;
             Some(Limit { block, counter: self.counter(function, counter)?, condition, bound })
         })
     }

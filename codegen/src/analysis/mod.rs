@@ -14,6 +14,8 @@ pub mod points_to;
 pub mod powers;
 pub mod slots;
 pub mod spin;
+pub mod stretches;
+pub mod totals;
 pub mod trace;
 pub mod trips;
 

@@ -90,6 +90,7 @@ pub struct Pointee {
     pub number: Option<usize>,
     pub is_small: bool,
     pub is_exclusive: bool,
+    pub is_padded: bool,
     /// The parameter points to an image's descriptor, and the rest is about the image's texels.
     pub is_image: bool,
 }
@@ -102,6 +103,7 @@ impl Pointee {
             number: assumed.memory.map(usize::from),
             is_small: assumed.is_small,
             is_exclusive: assumed.is_exclusive,
+            is_padded: assumed.is_padded,
             is_image: matches!(parameter.kind, ParameterKind::Image(..)),
         };
         kernel.parameters.iter().zip(assumed).map(pointee).collect()
@@ -183,6 +185,11 @@ impl PointsTo {
             (Op::Const(_), Some(space)) => Objects::anywhere_in(space),
             _ => self.objects[pointer],
         }
+    }
+
+    /// Whether an integer may be the distance from one of the kernel's buffers to another.
+    pub fn may_lead_to_neighbour(&self, offset: Value) -> bool {
+        self.spans[offset] == Span::ToNeighbour
     }
 
     pub fn accessed_by(&self, access: Value) -> Objects {

@@ -4,8 +4,8 @@ use ferrocl_ir::{Args, BinaryOp, Block, Builder, Condition, Edge, Function, Term
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clone::Cloner;
+use super::redirect;
 use super::variables::demote;
-use super::{add_forwarder, redirect};
 use crate::analysis::induction::Induction;
 use crate::analysis::loops::{Loop, Nest};
 
@@ -26,21 +26,26 @@ pub fn canonicalise(function: &mut Function) -> Nest {
     if function.blocks.len() == block_count { nest } else { Nest::new(function) }
 }
 
-/// Makes the edges from these blocks reach `header` through one jump.
+/// Makes the edges from these blocks reach `header` through one jump. That takes over the arguments on which they
+/// agree: loop passes look for them there, and as parameters they would seem to differ after a divergent branch.
 fn funnel(function: &mut Function, sources: &[Block], header: Block) {
+    if matches!(sources, &[from] if matches!(function.blocks[from].terminator, Terminator::Jump(_))) {
+        return;
+    }
     let edges = sources.iter().flat_map(|&from| function.blocks[from].terminator.edges());
-    match (sources, &edges.filter(|edge| edge.block == header).collect::<Vec<_>>()[..]) {
-        (&[from], _) if matches!(function.blocks[from].terminator, Terminator::Jump(_)) => {}
-        // The jump takes over the arguments, where loop passes look for them.
-        (&[from], &[only]) => {
-            let (edge, jumper) = (only.clone(), function.add_block());
-            function.blocks[jumper].terminator = Terminator::Jump(edge);
-            let mut edges = function.blocks[from].terminator.edges_mut().iter_mut();
-            *edges.find(|edge| edge.block == header).expect("it was found before") = jumper.into();
-        }
-        _ => {
-            let forwarder = add_forwarder(function, header);
-            sources.iter().for_each(|&from| redirect(function, from, header, forwarder));
+    let edges = Vec::from_iter(edges.filter(|edge| edge.block == header));
+    let mut args = edges[0].args.clone();
+    let differ = Vec::from_iter((0..args.len()).map(|at| edges.iter().any(|edge| edge.args[at] != args[at])));
+
+    let jumper = function.add_block();
+    for (arg, _) in args.iter_mut().zip(&differ).filter(|&(_, &differs)| differs) {
+        *arg = function.add_param(jumper, function.ty(*arg));
+    }
+    function.blocks[jumper].terminator = Terminator::Jump(Edge { block: header, args });
+    for &from in sources {
+        for edge in function.blocks[from].terminator.edges_mut().iter_mut().filter(|edge| edge.block == header) {
+            let args = edge.args.iter().zip(&differ).filter_map(|(&arg, &differs)| differs.then_some(arg));
+            *edge = Edge { block: jumper, args: args.collect() };
         }
     }
 }
@@ -74,6 +79,26 @@ pub fn guard(function: &mut Function, nest: &Nest, loops: &[Loop]) -> FxHashSet<
         }
     }
     headers
+}
+
+/// Gives a loop a counter that starts at zero, and its header the test `count condition bound`, which is not yet used.
+pub fn add_count(function: &mut Function, nest: &Nest, this: Loop, condition: Condition, bound: Value) -> Value {
+    let (header, ty) = (nest.loops[this].header, function.ty(bound));
+    let (count, zero) = (function.add_param(header, ty), function.constant(ty, 0));
+    let next = Builder::at(function, nest.latch(this)).binary_with(BinaryOp::Add, count, 1);
+    for (from, arg) in [(nest.preheader(this), zero), (nest.latch(this), next)] {
+        function.blocks[from].terminator.edges_mut()[0].args.push(arg);
+    }
+    Builder::at(function, header).compare(condition, count, bound)
+}
+
+/// Makes such a test take the place of the one in the header.
+pub fn count_from_zero(function: &mut Function, nest: &Nest, this: Loop, condition: Condition, bound: Value) {
+    let stays = add_count(function, nest, this, condition, bound);
+    if let Terminator::Branch(test, edges) = &mut function.blocks[nest.loops[this].header].terminator {
+        *test = stays;
+        edges.sort_by_key(|edge| !nest.contains(this, edge.block));
+    }
 }
 
 /// Computes before a loop the first of a value that has a constant step in it.

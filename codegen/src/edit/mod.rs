@@ -1,9 +1,11 @@
 //! Changes to a function that several passes need.
 
 pub mod clone;
+pub mod difference;
 pub mod loops;
 pub mod memory;
 pub mod strip;
+pub mod trip_count;
 pub mod variables;
 
 use cranelift_entity::SecondaryMap;

@@ -21,6 +21,8 @@ pub struct Strip {
     pub params: Vec<Value>,
     /// The empty block in which the trips are to be built. They end with a jump to `header`.
     pub body: Block,
+    /// The block that hands `params` on to the loop that takes the rest.
+    pub end: Block,
 }
 
 impl Counted {
@@ -59,6 +61,6 @@ impl Counted {
         builder.branch(stays, body, rest);
         Builder::at(function, rest).jump(Edge::new(remainder, &params));
         self.preheader = remainder;
-        Strip { header, params, body }
+        Strip { header, params, body, end: rest }
     }
 }

@@ -4,7 +4,7 @@ use ferrocl_ir::{Function, Headroom, Kernel, Module, Op, Space};
 
 use super::lower::{self, Linker};
 use super::plan::{Choice, Outlook, Unbundled};
-use crate::abi::{Form, Globals, Plan, SubGroups, Variant};
+use crate::abi::{Form, Globals, Plan, SubGroups, Tactic, Variant};
 use crate::analysis::bounds::Bounds;
 use crate::analysis::call_graph::CallGraph;
 use crate::analysis::points_to::Pointee;
@@ -18,8 +18,9 @@ use crate::group::region::Region;
 use crate::group::{Bundles, GRID_STRIDE, barriers, driver, sub_groups, turns};
 use crate::inline::Inliner;
 use crate::optimise::{
-    self, ADDRESSES, CORRELATE, DIVIDE, Effort, FORWARD, Facts, LICM, Observer, PROMOTE_MEMORY, REASSOCIATE,
-    RECURRENCES, REDUCIBLE, Runner, SCALARISE, SCHEDULE, SHORT_CIRCUIT, SIMPLIFY, SINK, STRENGTH_REDUCE, UNROTATE,
+    self, ADDRESSES, BRANCHLESS, CORRELATE, COUNT_TRIPS, DIVIDE, Effort, FORWARD, Facts, LICM, Observer,
+    PROMOTE_MEMORY, REASSOCIATE, RECURRENCES, REDUCIBLE, Runner, SCALARISE, SCHEDULE, SHORT_CIRCUIT, SILENT_STORES,
+    SIMPLIFY, SINK, STRENGTH_REDUCE, UNROTATE,
 };
 use crate::target::{Cpu, Registers};
 use crate::vectorise::{self, Sources, unroll_rows};
@@ -84,6 +85,9 @@ impl<'a> Job<'a> {
         sub_groups::derive_ids(&mut item, lockstep, variant.exact_local_size(), passes)?;
         passes.run(&mut item, &[UNROTATE, DIVIDE, ADDRESSES, CORRELATE, FORWARD])?;
         passes.run(&mut item, &[LICM, PROMOTE_MEMORY, RECURRENCES, GRID_STRIDE])?;
+        if passes.run(&mut item, &[COUNT_TRIPS])? {
+            passes.run(&mut item, &[DIVIDE])?;
+        }
         let mut choice = outlook.choose(&mut item, variant, registers, passes)?;
         let bundles = Bundles::new(variant, choice.plan.tile, lockstep);
         let table = vec![0; (Callees::VERSIONS + 1) * graph.order.len()];
@@ -232,6 +236,7 @@ fn follow_plan(
         let is_estimated = may_choose && !must_be_scalar && !callees.are_called_by(&region.function);
         let dearest = is_estimated.then(|| region.obstacle(bundles.tile, registers, passes)).flatten();
         if !must_be_scalar && dearest.is_none() {
+            passes.run(&mut region.function, &[SILENT_STORES])?;
             region.vectorise(bundles, plan.form, callees, registers, passes)?;
             continue;
         }
@@ -242,6 +247,10 @@ fn follow_plan(
         }
         if passes.effort == Effort::Reshaping {
             vectorise::loops::run(&mut region.function, registers, passes)?;
+            passes.run(&mut region.function, &[SILENT_STORES])?;
+            if plan.tactic == Tactic::Branchless {
+                passes.run(&mut region.function, &[SIMPLIFY, BRANCHLESS])?;
+            }
         }
         turns::mark(&mut region.function, bundles, passes)?;
     }

@@ -4,11 +4,11 @@ use std::fmt;
 
 use ferrocl_ir::{Function, Op, Span};
 
-use crate::abi::{Form, Plan, SubGroups, Tile, Variant};
+use crate::abi::{Form, Plan, SubGroups, Tactic, Tile, Variant};
 use crate::analysis::spin::{may_spin, waiting_read};
 use crate::error::Error;
 use crate::inline::Inlined;
-use crate::optimise::{Facts, Runner, SCALARISE};
+use crate::optimise::{Facts, Runner, SCALARISE, if_convert};
 use crate::target::Registers;
 use crate::vectorise::planner::{Candidate, Planner, has_wide_vectors, work};
 
@@ -86,7 +86,7 @@ impl Outlook {
         let may_wait = may_spin(kernel, facts.pointees);
         match forced {
             _ if may_wait && !has_barriers(kernel) => scalar(Unbundled::MayWait),
-            Some(plan) if plan.width() == 1 => scalar(Unbundled::Forced),
+            Some(plan) if plan.width() == 1 => Self::Settled(plan, Some(Unbundled::Forced)),
             Some(plan) if may_wait => Self::Settled(Plan { tile: Tile::row(0, plan.tile.columns), ..plan }, None),
             Some(plan) => Self::Settled(variant.fit(plan), None),
             None => match one_register(variant, registers) {
@@ -130,7 +130,10 @@ impl Outlook {
                 }
                 let waits = unbundled.filter(|&reason| reason == Unbundled::MayWait);
                 let obstacle = waits.and_then(|reason| Some((waiting_read(kernel, passes.facts.pointees)?, reason)));
-                let (alternatives, obstacles) = (Vec::new(), Vec::from_iter(obstacle));
+                let (mut alternatives, obstacles) = (Vec::new(), Vec::from_iter(obstacle));
+                if unbundled == Some(Unbundled::Alone) {
+                    alternatives.extend(branchless(kernel));
+                }
                 return Ok(Choice { plan, unbundled, is_open: false, alternatives, obstacles });
             }
         };
@@ -145,15 +148,22 @@ impl Outlook {
             candidates.extend(passes.step("plan", split, |split| planner.in_lanes(split))?);
             candidates[0].speed = if has_barriers(kernel) { WORTH_LANES_BY_REGION } else { WORTH_LANES };
             let speed = INTERLEAVED * candidates[0].speed;
+            candidates[0].speed *= planner.gain_by_outer_loop(split);
             candidates.extend(planner.interleaved(kernel).into_iter().take(1).map(|it| Candidate { speed, ..it }));
         }
 
         let mut alternatives = short_list(candidates);
         let plan = alternatives.remove(0).plan;
         // How many lanes stay busy in a divergent loop depends on the data, so there the estimate is least sure.
-        if plan.form == Form::Lanes && planner.has_met_divergent_loop.get() {
+        let is_irregular = plan.form == Form::Lanes && planner.has_met_divergent_loop.get();
+        if is_irregular {
             alternatives.retain(|candidate| candidate.plan != Plan::SCALAR);
             alternatives.insert(0, Candidate { plan: Plan::SCALAR, speed: 1.0 });
+        }
+        if plan == Plan::SCALAR || alternatives.iter().any(|candidate| candidate.plan == Plan::SCALAR) {
+            let turn =
+                if plan == Plan::SCALAR || is_irregular { usize::from(is_irregular) } else { alternatives.len() };
+            alternatives.splice(turn..turn, branchless(kernel));
         }
         match (split, plan.form) {
             (Some(split), Form::Lanes) => *kernel = split,
@@ -165,6 +175,12 @@ impl Outlook {
         let obstacles = Vec::from_iter(planner.dearest.into_inner().zip(unbundled));
         Ok(Choice { plan, unbundled, is_open: true, alternatives, obstacles })
     }
+}
+
+/// The plan without branches, if it would differ from the plain one.
+fn branchless(kernel: &mut Function) -> Option<Candidate> {
+    if_convert::has_conditional_accesses(kernel)
+        .then_some(Candidate { plan: Plan::scalar(Tactic::Branchless), speed: 1.0 })
 }
 
 fn in_components(kernel: &Function, passes: Runner) -> Result<Function, Error> {

@@ -3,10 +3,11 @@
 mod addresses;
 mod copies;
 mod correlate;
+mod count_trips;
 pub mod dead;
 mod divide;
 mod fold;
-mod if_convert;
+pub mod if_convert;
 mod indvars;
 mod known_memory;
 mod licm;
@@ -19,6 +20,7 @@ mod runner;
 mod scalarise;
 mod schedule;
 mod short_circuit;
+mod silent_stores;
 mod simplify;
 pub mod simplify_cfg;
 mod sink;
@@ -36,8 +38,10 @@ pub use runner::{Effort, Facts, Observer, Pass, Runner};
 use crate::error::Error;
 
 pub const ADDRESSES: Pass = Pass::new("addresses", Effort::Hot, addresses::run);
+pub const BRANCHLESS: Pass = Pass::new("branchless", Effort::Hot, |function, _| if_convert::with_accesses(function));
 pub const COPIES: Pass = Pass::new("copies", Effort::Quick, |function, _| copies::run(function));
 pub const CORRELATE: Pass = Pass::new("correlate", Effort::Hot, |function, _| correlate::run(function));
+pub const COUNT_TRIPS: Pass = Pass::new("count_trips", Effort::Reshaping, |function, _| count_trips::run(function));
 pub const DEAD: Pass = Pass::new("dead", Effort::Quick, |function, _| dead::run(function)).needing_no_cleanup();
 pub const DIVIDE: Pass = Pass::new("divide", Effort::Hot, divide::run);
 pub const FORWARD: Pass = Pass::new("forward", Effort::Hot, simplify::across_buffers).needing_no_cleanup();
@@ -54,19 +58,20 @@ pub const SCALARISE: Pass = Pass::new("scalarise", Effort::Quick, |function, _| 
 pub const SCHEDULE: Pass = Pass::new("schedule", Effort::Hot, schedule::run).needing_no_cleanup();
 pub const SHORT_CIRCUIT: Pass =
     Pass::new("short_circuit", Effort::Hot, |function, _| short_circuit::run(function)).needing_no_cleanup();
+pub const SILENT_STORES: Pass = Pass::new("silent_stores", Effort::Reshaping, silent_stores::run).needing_no_cleanup();
 pub const SIMPLIFY: Pass = Pass::new("simplify", Effort::Quick, simplify::run).needing_no_cleanup();
 pub const SINK: Pass = Pass::new("sink", Effort::Hot, |function, _| sink::run(function)).needing_no_cleanup();
 pub const SPACES: Pass = Pass::new("spaces", Effort::Quick, |function, _| spaces::run(function));
-pub const STRENGTH_REDUCE: Pass =
-    Pass::new("strength_reduce", Effort::Hot, |function, _| strength_reduce::run(function));
+pub const STRENGTH_REDUCE: Pass = Pass::new("strength_reduce", Effort::Hot, strength_reduce::run);
 pub const UNROLL: Pass = Pass::new("unroll", Effort::Hot, unroll::run);
 pub const UNROTATE: Pass = Pass::new("unrotate", Effort::Reshaping, |function, _| unrotate::run(function));
 
 #[cfg(test)]
-pub const ALL: [Pass; 23] = [
+pub const ALL: [Pass; 25] = [
     ADDRESSES,
     COPIES,
     CORRELATE,
+    COUNT_TRIPS,
     DEAD,
     DIVIDE,
     FORWARD,
@@ -81,6 +86,7 @@ pub const ALL: [Pass; 23] = [
     SCALARISE,
     SCHEDULE,
     SHORT_CIRCUIT,
+    SILENT_STORES,
     SIMPLIFY,
     SINK,
     SPACES,

@@ -30,10 +30,11 @@ use crate::edit::Aliases;
 /// It keeps no account of its changes, and always says that there were some.
 pub fn run(function: &mut Function, facts: Facts) -> bool {
     const ROUNDS: usize = 4;
-    simplify_cfg::forward_copies(function);
+    let mut flow = Flow::new(function);
+    simplify_cfg::forward_copies(function, &flow);
     for _ in 0..ROUNDS {
-        let resolved_branch = walk(function, facts, None);
-        if !(simplify_cfg::run(function) | resolved_branch) {
+        let resolved_branch = walk(function, &mut flow, facts, None);
+        if !(simplify_cfg::run(function, &mut flow) | resolved_branch) {
             break;
         }
     }
@@ -42,10 +43,11 @@ pub fn run(function: &mut Function, facts: Facts) -> bool {
 
 /// The same, and a load is also forwarded past stores to other buffers.
 pub fn across_buffers(function: &mut Function, facts: Facts) -> bool {
-    simplify_cfg::forward_copies(function);
-    let points_to = facts.points_to(function, &Flow::new(function));
-    walk(function, facts, Some(&points_to));
-    simplify_cfg::run(function);
+    let mut flow = Flow::new(function);
+    simplify_cfg::forward_copies(function, &flow);
+    let points_to = facts.points_to(function, &flow);
+    walk(function, &mut flow, facts, Some(&points_to));
+    simplify_cfg::run(function, &mut flow);
     true
 }
 
@@ -136,10 +138,9 @@ impl Folder<'_> {
     }
 }
 
-/// Says whether a branch was resolved.
-fn walk(function: &mut Function, facts: Facts, points_to: Option<&PointsTo>) -> bool {
-    let flow = Flow::new(function);
-    let dominators = Dominators::new(&flow);
+/// Says whether a branch was resolved. Keeps `flow` up to date.
+fn walk(function: &mut Function, flow: &mut Flow, facts: Facts, points_to: Option<&PointsTo>) -> bool {
+    let dominators = Dominators::new(flow);
     let order = dominators.preorder.clone();
     let numbered = HashTable::with_capacity(size(function, order.iter().copied()) / 2);
     let (block, span, overwritten) = (Function::ENTRY, Span::default(), FxHashSet::default());
@@ -148,7 +149,7 @@ fn walk(function: &mut Function, facts: Facts, points_to: Option<&PointsTo>) -> 
     let mut memory_on_entry = FxHashMap::<Block, KnownMemory>::default();
     // Edges that are still taken. Edges into a block are all visited before it, back edges aside.
     let mut live_edges = SecondaryMap::<Block, usize>::new();
-    let mut resolved_branch = false;
+    let mut most_changed = Resolution::Unchanged;
 
     for block in order {
         let function = &mut *folder.function;
@@ -160,7 +161,7 @@ fn walk(function: &mut Function, facts: Facts, points_to: Option<&PointsTo>) -> 
         let is_header = flow.is_header(block);
         if !is_header && live_edges[block] == 1 {
             for (index, &param) in function.blocks[block].params.iter().enumerate() {
-                if let Some((_, only)) = incoming(function, &flow, block, index).next() {
+                if let Some((_, only)) = incoming(function, flow, block, index).next() {
                     aliases.set(param, only);
                 }
             }
@@ -185,28 +186,38 @@ fn walk(function: &mut Function, facts: Facts, points_to: Option<&PointsTo>) -> 
 
         let mut terminator = std::mem::take(&mut folder.function.blocks[block].terminator);
         terminator.map_uses(|value| aliases.resolve(value));
-        resolved_branch |= resolve_branch(folder.function, &mut terminator);
+        most_changed = most_changed.max(resolve_branch(folder.function, &mut terminator));
         for edge in terminator.edges() {
             live_edges[edge.block] += 1;
             memory_on_entry.entry(edge.block).and_modify(|it| it.meet(&memory)).or_insert_with(|| memory.clone());
         }
         folder.function.blocks[block].terminator = terminator;
     }
-    resolved_branch
+    if most_changed != Resolution::Unchanged {
+        *flow = Flow::new(folder.function);
+    }
+    most_changed == Resolution::Resolved
 }
 
-fn resolve_branch(function: &Function, terminator: &mut Terminator) -> bool {
-    let Terminator::Branch(condition, edges) = terminator else { return false };
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Resolution {
+    Unchanged,
+    Swapped,
+    Resolved,
+}
+
+fn resolve_branch(function: &Function, terminator: &mut Terminator) -> Resolution {
+    let Terminator::Branch(condition, edges) = terminator else { return Resolution::Unchanged };
     let taken = match (function.op(*condition), function.args(*condition)) {
         (Op::Const(1), _) => 0,
         (Op::Const(_) | Op::Undef, _) => 1,
         (Op::Binary(BinaryOp::Xor), &[opposite, one]) if function.as_constant(one) == Some(1) => {
             *condition = opposite;
             edges.swap(0, 1);
-            return false;
+            return Resolution::Swapped;
         }
-        _ => return false,
+        _ => return Resolution::Unchanged,
     };
     *terminator = Terminator::Jump(edges[taken].clone());
-    true
+    Resolution::Resolved
 }

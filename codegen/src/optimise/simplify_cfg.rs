@@ -15,18 +15,29 @@ use ferrocl_ir::{Flow, Function, Op, Terminator};
 use super::dead;
 use crate::analysis::trace;
 
-/// Says whether a parameter or a branch went away, which may let more fold.
-pub fn run(function: &mut Function) -> bool {
-    let forwarded = forward_copies(function);
-    dead::run(function);
-    let straightened = skip_empty_blocks(function);
-    join_blocks(function);
-    forwarded || straightened
+/// Says whether a parameter or a branch went away, which may let more fold. Keeps `flow` up to date.
+pub fn run(function: &mut Function, flow: &mut Flow) -> bool {
+    let forwarded = forward_copies(function, flow);
+    dead::run_along(function, flow);
+    let skipped = skip_empty_blocks(function, flow);
+    if skipped != Skipped::Nothing {
+        *flow = Flow::new(function);
+    }
+    if join_blocks(function, flow) {
+        *flow = Flow::new(function);
+    }
+    forwarded || skipped == Skipped::Branches
 }
 
-pub fn forward_copies(function: &mut Function) -> bool {
-    let flow = Flow::new(function);
-    let copies = trace::copies(function, &flow);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Skipped {
+    Nothing,
+    Blocks,
+    Branches,
+}
+
+pub fn forward_copies(function: &mut Function, flow: &Flow) -> bool {
+    let copies = trace::copies(function, flow);
     let mut params = flow.order.iter().flat_map(|&block| &function.blocks[block].params);
     let found = params.any(|&param| copies.of(param) != param);
     if found {
@@ -35,11 +46,10 @@ pub fn forward_copies(function: &mut Function) -> bool {
     found
 }
 
-fn skip_empty_blocks(function: &mut Function) -> bool {
-    let flow = Flow::new(function);
-    let mut straightened = false;
+fn skip_empty_blocks(function: &mut Function, flow: &Flow) -> Skipped {
+    let mut skipped = Skipped::Nothing;
     for &block in flow.order.iter().rev() {
-        let mut terminator = function.blocks[block].terminator.clone();
+        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
         for edge in terminator.edges_mut() {
             let target = &function.blocks[edge.block];
             // Skipping a header would merge its loop with another.
@@ -49,23 +59,24 @@ fn skip_empty_blocks(function: &mut Function) -> bool {
                 && !flow.is_header(edge.block)
             {
                 *edge = onward.clone();
+                skipped = skipped.max(Skipped::Blocks);
             }
         }
         if let Terminator::Branch(_, [first, second]) = &terminator
             && first == second
         {
             terminator = Terminator::Jump(first.clone());
-            straightened = true;
+            skipped = Skipped::Branches;
         }
         function.blocks[block].terminator = terminator;
     }
-    straightened
+    skipped
 }
 
-fn join_blocks(function: &mut Function) {
-    let flow = Flow::new(function);
+/// Says whether any were joined.
+fn join_blocks(function: &mut Function, flow: &Flow) -> bool {
     let mut aliases = crate::edit::Aliases::default();
-    let mut has_aliases = false;
+    let (mut has_joined, mut has_aliases) = (false, false);
     for &block in &flow.order {
         while let Terminator::Jump(edge) = &function.blocks[block].terminator
             && flow.predecessors(edge.block).len() == 1
@@ -79,6 +90,7 @@ fn join_blocks(function: &mut Function) {
             }
             function.blocks[block].instructions.extend(next.instructions);
             function.blocks[block].terminator = next.terminator;
+            has_joined = true;
         }
     }
     for (block, data) in function.blocks.iter_mut() {
@@ -89,4 +101,5 @@ fn join_blocks(function: &mut Function) {
     if has_aliases {
         function.map_uses(|value| aliases.resolve(value));
     }
+    has_joined
 }

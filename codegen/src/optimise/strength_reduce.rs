@@ -4,6 +4,8 @@
 //! each trip could wrap in 32 bits where a 64-bit offset does not. It cannot if every trip accesses its element, since
 //! those all lie in one small object.
 //!
+//! An index into a table is a small number and often a part that the loop does not change, which goes into the base.
+//!
 //! ```text
 //! loop(k):                first = element.4 a, row
 //!   i = add row, k        loop(k, offset):
@@ -14,6 +16,9 @@
 use ferrocl_ir::{BinaryOp, Block, Builder, CastOp, Function, Op, Scalar, Type, Value, ValueData};
 use rustc_hash::FxHashMap;
 
+use super::Facts;
+use crate::abi::MAX_DISPLACEMENT;
+use crate::analysis::bounds::Bounds;
 use crate::analysis::homes;
 use crate::analysis::induction::{Counter, Induction};
 use crate::analysis::split_offset;
@@ -24,7 +29,7 @@ use crate::edit::prepend;
 const MAX_DEPTH: u32 = 8;
 
 /// What loops do not change has been hoisted out of them.
-pub fn run(function: &mut Function) -> bool {
+pub fn run(function: &mut Function, facts: Facts) -> bool {
     let nest = canonicalise(function);
     let homes = homes(function, &nest.flow);
     let mut changed = false;
@@ -33,6 +38,9 @@ pub fn run(function: &mut Function) -> bool {
         let mut reducer = Reducer { induction, known: FxHashMap::default(), offsets: FxHashMap::default() };
         for address in addresses_of_every_trip(function, induction) {
             changed |= reducer.replace(function, address).is_some();
+        }
+        for instruction in Vec::from_iter(induction.instructions(function)) {
+            changed |= hoist_table(function, induction, facts.bounds, instruction).is_some();
         }
     }
     changed
@@ -43,6 +51,23 @@ fn addresses_of_every_trip(function: &Function, Induction { nest, this, .. }: In
     let instructions = blocks.flat_map(|&block| &function.blocks[block].instructions);
     let accesses = instructions.filter(|&&value| matches!(function.op(value), Op::Load { .. } | Op::Store { .. }));
     accesses.map(|&access| split_offset(function, function.args(access)[0]).0).collect()
+}
+
+/// A sum that is an element of a small object cannot have wrapped if one of its terms is small.
+fn hoist_table(function: &mut Function, induction: Induction, bounds: Bounds, element: Value) -> Option<()> {
+    let (&Op::Element { scale }, &[base, index]) = (function.op(element), function.args(element)) else { return None };
+    let (Op::Binary(BinaryOp::Add), &[x, y]) = (function.op(index), function.args(index)) else { return None };
+    let (table, entry) = if induction.is_invariant(x) { (x, y) } else { (y, x) };
+    let most = match (function.op(entry), function.args(entry)) {
+        (Op::Binary(BinaryOp::AShr), &[_, count]) => 1 << (31 - function.as_constant(count)? % 32),
+        _ => bounds.upper(function, entry),
+    };
+    let is_fixed = induction.is_invariant(base) && induction.is_invariant(table) && !induction.is_invariant(entry);
+    (is_fixed && most <= MAX_DISPLACEMENT as u64 && !function.ty(index).is_vector()).then_some(())?;
+    let builder = &mut Builder::at(function, induction.nest.preheader(induction.this));
+    let first = builder.emit(Op::Element { scale }, &[base, table], builder.ty(base));
+    function.values[element].args = [first, entry][..].into();
+    Some(())
 }
 
 /// A counter of 64 bits that starts at zero. The builder is in the preheader.

@@ -201,8 +201,9 @@ impl Control {
 
     /// Goes to the earliest step at which lanes wait, and notes the others there.
     fn route(&mut self, waiting: StepSet, targets: &[u32]) -> Option<u32> {
-        let all = targets.iter().fold(waiting, |all, &target| self.sets.with(all, target));
-        let (next, others) = self.sets.split_first(all)?;
+        let next = targets.iter().copied().chain(self.sets.first(waiting)).min()?;
+        let later = targets.iter().filter(|&&target| target != next);
+        let others = later.fold(self.sets.without(waiting, next), |set, &target| self.sets.with(set, target));
         let known = self.waiting[next as usize].get_or_insert_default();
         *known = self.sets.union(*known, others);
         Some(next)

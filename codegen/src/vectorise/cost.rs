@@ -1,23 +1,28 @@
 //! The one estimate of what code costs. The unit is a simple scalar instruction, of which a processor runs about four
 //! in a cycle. It only has to draw up a short list: trials on real work-groups decide.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
-use ferrocl_ir::{Block, CastOp, Condition, Flow, Function, Op, Query, Space, Span, Terminator, Type, Value};
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+use ferrocl_ir::{
+    BinaryOp, Block, CastOp, Condition, Flow, Function, Op, Query, Space, Span, Terminator, Type, UnaryOp, Value,
+};
 use rustc_hash::FxHashSet;
 
 use super::control::Control;
 use super::each_lane::joint_combiner;
 use super::gather::Piece;
+use super::independent::IndependentLoop;
 use super::likely::LikelyStrides;
 use super::memory::is_shuffled;
+use super::slopes::{self, Slopes};
+use super::tables::Tables;
 use super::unroll_rows::RowLoop;
-use super::{Shape, loops};
+use super::{Shape, latency};
 use crate::abi::Tile;
 use crate::analysis::induction::Induction;
 use crate::analysis::lanes::{UsedLanes, find_used};
 use crate::analysis::loops::{Loop, Nest};
-use crate::analysis::points_to::PointsTo;
 use crate::analysis::{definitions, homes, incoming, uses};
+use crate::optimise::Facts;
 use crate::target::Registers;
 
 /// For each lane.
@@ -32,6 +37,8 @@ const CACHE_LINE: u64 = 64;
 const DECIDING_LOAD: f64 = 20.0;
 /// How much longer a bundle stays in a divergent loop than its average lane.
 const IDLING: f64 = 1.5;
+/// The same where the data gives each lane its number of trips, as the rows of a sparse matrix or a graph do.
+const UNEVEN_IDLING: f64 = 3.0;
 /// No trip is shorter than the addition that waits for the trip before.
 const FLOAT_LATENCY: f64 = 16.0;
 /// The part of all bundles that passes a test which picks out one id, or the first few of a group as a tree of sums does.
@@ -40,6 +47,8 @@ const PASSING: f64 = 0.25;
 const REACH: u32 = 4;
 /// Going on to the next work-item or bundle, which is also done at each barrier.
 const ROUND: f64 = 3.0;
+/// How much longer code takes once some of its values are on the stack.
+const CROWDED: f64 = 1.15;
 const TRIPS: f64 = 12.0;
 
 /// How often a block is taken to run.
@@ -58,19 +67,14 @@ pub struct Estimate {
 }
 
 /// `control` is that of a tile with the same rows and dimension.
-pub fn estimate(
-    function: &Function,
-    control: &Control,
-    points_to: &PointsTo,
-    tile: Tile,
-    registers: Registers,
-) -> Estimate {
-    let nest = &control.nest;
+pub fn estimate(function: &Function, control: &Control, facts: Facts, tile: Tile, registers: Registers) -> Estimate {
+    let (nest, points_to) = (&control.nest, &facts.points_to(function, &control.nest.flow));
     let likely = control.likely_strides(function);
     let row_loops = nest.loops.keys().filter_map(|this| RowLoop::of(function, control, &likely, this));
     let along_rows = row_loops.flat_map(|row_loop| row_loop.accesses).collect();
     let (deciding, used) = (deciding(function, &nest.flow), find_used(function, &nest.flow));
-    let model = Model { function, control, likely, along_rows, deciding, used, tile, registers };
+    let slopes = slopes::analyse(function, &nest.flow, &control.shapes);
+    let model = Model { function, control, likely, slopes, along_rows, deciding, used, facts, tile, registers };
 
     let shares = model.shares();
     let (mut outside, mut trips) = (Cost { alone: ROUND, together: ROUND }, SecondaryMap::<Loop, Cost>::new());
@@ -88,19 +92,57 @@ pub fn estimate(
             }
         }
     }
+    let idlings = PrimaryMap::<Loop, f64>::from_iter(nest.loops.keys().map(|this| model.idling(this)));
     for (this, data) in nest.loops.iter() {
         let induction = Induction { nest, homes: &control.homes, this };
         let carries_floats = function.blocks[data.header].params.iter().any(|&it| function.ty(it).scalar.is_float());
         let least = if carries_floats { FLOAT_LATENCY } else { 0.0 };
-        let trips_at_once =
-            loops::width(function, induction, points_to, registers).map_or(1.0, |it| f64::from(it) / 2.0);
-        let idling = if control.is_in_divergent_loop(data.header) { IDLING } else { 1.0 };
+        let vectorised =
+            nest.is_innermost(this).then(|| IndependentLoop::of(function, induction, points_to, registers));
+        let trips_at_once = vectorised.flatten().map_or(1.0, |it| model.trips_at_once(induction, it.width));
+        let idling = nest.around(data.header).map(|around| idlings[around]).fold(1.0, f64::max);
         let weight = weight(nest, data.header);
         outside.alone += weight * trips[this].alone.max(least * shares[data.header].alone) / trips_at_once;
         outside.together += weight * trips[this].together.max(least * shares[data.header].together) * idling;
     }
     let speed = outside.alone * f64::from(tile.width()) / outside.together;
     Estimate { speed, dearest, is_scattered }
+}
+
+/// How many times as fast the innermost loops get when a bundle of so many lanes is doubled. They gain where a trip
+/// waits for the one before, and lose where their values no longer fit the registers.
+pub fn gain_of_doubling(function: &Function, control: &Control, lanes: u16, registers: Registers) -> f64 {
+    let Control { nest, homes, shapes, .. } = control;
+    let cost = |instruction| match function.args(instruction).first() {
+        _ if shapes[instruction] != Shape::Varying => 0.0,
+        Some(&pointer) if !function.op(instruction).is_pure() && shapes[pointer] == Shape::Varying => {
+            GATHER * f64::from(lanes)
+        }
+        _ => registers.cost(function.ty(instruction).bytes().max(1) * u32::from(lanes)) * steps(function, instruction),
+    };
+    let (mut before, mut after) = (1.0, 1.0);
+    for this in nest.loops.keys().filter(|&this| nest.is_innermost(this)) {
+        let induction = Induction { nest, homes, this };
+        let (wait, work) = (latency::of_trip(function, induction), induction.instructions(function).map(cost).sum());
+        before += weight(nest, induction.header()) * wait.max(work);
+        // What is carried through the stack takes longer to come around.
+        let carried = function.blocks[induction.header()].params.iter().filter(|&&it| shapes[it] == Shape::Varying);
+        let bytes: u32 = carried.map(|&param| function.ty(param).bytes() * 2 * u32::from(lanes)).sum();
+        let shared_wait = if bytes <= registers.bytes * registers.count * 3 / 4 { wait / 2.0 } else { wait };
+        after += weight(nest, induction.header()) * shared_wait.max(work * CROWDED);
+    }
+    before / after
+}
+
+/// For how many simple instructions on vectors one keeps the processor busy.
+fn steps(function: &Function, instruction: Value) -> f64 {
+    use BinaryOp::*;
+    match function.op(instruction) {
+        Op::Binary(SDiv | UDiv | SRem | URem) => 20.0,
+        Op::Binary(FDiv) | Op::Unary(UnaryOp::Sqrt) => 8.0,
+        Op::Binary(Mul | SMulHigh | UMulHigh) if function.ty(instruction).bytes() == 8 => 6.0,
+        _ => 1.0,
+    }
 }
 
 /// A cost, or the share of one that is paid.
@@ -116,9 +158,11 @@ struct Model<'a> {
     function: &'a Function,
     control: &'a Control,
     likely: LikelyStrides,
+    slopes: Slopes,
     along_rows: FxHashSet<Value>,
     deciding: EntitySet<Value>,
     used: UsedLanes,
+    facts: Facts<'a>,
     tile: Tile,
     registers: Registers,
 }
@@ -146,6 +190,22 @@ impl Model<'_> {
             }
         }
         shares
+    }
+
+    /// How many times as fast one work-item gets through a loop of which it takes so many trips at a time.
+    fn trips_at_once(&self, induction: Induction, width: u16) -> f64 {
+        let registers = |value| (self.function.ty(value).bytes() * u32::from(width)).div_ceil(self.registers.bytes);
+        let is_arithmetic = |&value: &Value| matches!(self.function.op(value), Op::Binary(_));
+        let counts = Vec::from_iter(induction.instructions(self.function).filter(is_arithmetic).map(registers));
+        f64::from(width) / 2.0 * counts.len() as f64 / f64::from(counts.iter().sum::<u32>())
+    }
+
+    fn idling(&self, this: Loop) -> f64 {
+        if !self.control.is_divergent_loop(this) {
+            return 1.0;
+        }
+        let limit = Induction { nest: &self.control.nest, homes: &self.control.homes, this }.limit(self.function);
+        if limit.is_some_and(|limit| self.likely[limit.bound].is_none()) { UNEVEN_IDLING } else { IDLING }
     }
 
     fn follows_from_local_ids(&self, value: Value, reach: u32) -> bool {
@@ -223,6 +283,11 @@ impl Model<'_> {
                 _ => 1,
             };
             return f64::from(rows) * self.vector(ty, self.tile.width() / rows) + f64::from(rows - 1);
+        }
+        let &Self { function, ref likely, ref slopes, facts, registers, .. } = self;
+        let tables = Tables { function, shapes: &self.control.shapes, likely, slopes, facts, registers };
+        if let Some(lookup) = tables.lookup(access, self.tile) {
+            return f64::from(lookup.steps(registers)) * self.vector(Type::I32, self.tile.width());
         }
         if self.along_rows.contains(&access) {
             return ALONG_A_ROW * lanes * f64::from(ty.bytes().div_ceil(4));

@@ -58,6 +58,11 @@ impl Access {
         is_shuffled(step, self.ty, self.is_store) || is_shuffled(step, self.ty, false) && fills_record()
     }
 
+    /// Whether it overwrites nothing that it has stored on another trip.
+    pub fn spares_other_trips(&self) -> bool {
+        !self.is_store || self.step.is_some_and(|step| step.unsigned_abs() >= self.ty.bytes().into())
+    }
+
     fn end(&self) -> i64 {
         self.offset + i64::from(self.ty.bytes())
     }

@@ -21,7 +21,8 @@ pub type KeptStrides = Rc<FxHashMap<i64, i64>>;
 pub fn analyse(function: &Function, flow: &Flow, shapes: &Shapes, kept: &KeptStrides) -> LikelyStrides {
     let mut strides = LikelyStrides::with_default(Some(0));
     // The first round sees only the edges into loops. Two more let a wrong guess fade.
-    for round in 0..3 {
+    let rounds = if flow.order.iter().any(|&block| flow.is_header(block)) { 3 } else { 1 };
+    for round in 0..rounds {
         for &block in &flow.order {
             let data = &function.blocks[block];
             for (index, &param) in data.params.iter().enumerate() {

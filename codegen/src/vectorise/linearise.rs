@@ -13,8 +13,8 @@
 //!                             after(z):
 //! ```
 
-use cranelift_entity::SecondaryMap;
-use ferrocl_ir::{BinaryOp, Block, Builder, Edge, Function, Op, Terminator, Type, Value};
+use cranelift_entity::{EntitySet, SecondaryMap};
+use ferrocl_ir::{BinaryOp, Block, Builder, Edge, Flow, Function, Op, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::control::{Control, Step};
@@ -28,10 +28,13 @@ use crate::optimise::{dead, promote, simplify_cfg};
 
 /// A pure block of up to this many instructions is cheaper to run with no lane active than to test.
 const MAX_UNGUARDED: usize = 12;
+const MAX_TEST: usize = 2;
 
 pub fn run(function: &mut Function, control: &Control, active: Option<Value>) {
     let everyone = active.unwrap_or_else(|| function.constant(Type::BOOL, 1));
-    let is_cheap: Vec<bool> = control.steps.iter().map(|&step| is_cheap(function, control, step)).collect();
+    let leads_to_work = leading_to_work(function, control);
+    let needs_no_guard = |&step: &Step| matches!(step, Step::Block(block) if is_cheap(function, control, block) || !leads_to_work.contains(block));
+    let is_cheap = Vec::from_iter(control.steps.iter().map(needs_no_guard));
     let onward = |&step: &Step| match step {
         Step::After(this) => control.targets_after(function, this),
         Step::Block(_) => Default::default(),
@@ -49,12 +52,35 @@ pub fn run(function: &mut Function, control: &Control, active: Option<Value>) {
 
     // No folding here: it could hide a uniformity that a surviving branch relies on.
     promote::run(function);
-    simplify_cfg::forward_copies(function);
-    dead::run(function);
+    let flow = Flow::new(function);
+    simplify_cfg::forward_copies(function, &flow);
+    dead::run_along(function, &flow);
 }
 
-fn is_cheap(function: &Function, control: &Control, step: Step) -> bool {
-    let Step::Block(block) = step else { return false };
+/// All blocks but those that, with all that they dominate, only sort lanes, as the tests of a `switch` do. A way around
+/// such a tree of tests would have to pass on a mask for each of its leaves, at each of its levels.
+fn leading_to_work(function: &Function, control: &Control) -> EntitySet<Block> {
+    let nest = &control.nest;
+    let only_sorts = |block: Block| {
+        let data = &function.blocks[block];
+        let stays =
+            |edge: &Edge| nest.innermost(edge.block) == nest.innermost(block) && !nest.is_back_edge(block, edge.block);
+        (control.is_divergent_branch(block) || matches!(data.terminator, Terminator::Jump(_)))
+            && nest.headed_by(block).is_none()
+            && data.terminator.edges().iter().all(stays)
+            && data.instructions.len() <= MAX_TEST
+            && data.instructions.iter().all(|&instruction| function.op(instruction).is_pure())
+    };
+    let mut found = EntitySet::new();
+    for &block in nest.flow.order.iter().rev() {
+        if found.contains(block) || !only_sorts(block) {
+            found.extend([block].into_iter().chain(nest.dominators.parent(block)));
+        }
+    }
+    found
+}
+
+fn is_cheap(function: &Function, control: &Control, block: Block) -> bool {
     let data = &function.blocks[block];
     control.nest.dominators.is_leaf(block)
         && matches!(&data.terminator, Terminator::Jump(edge) if !control.nest.is_back_edge(block, edge.block))
@@ -200,7 +226,7 @@ fn opening(control: &Control, block: Block) -> Block {
 fn rejoined_at(control: &Control, block: Block) -> Option<Block> {
     let this = control.nest.innermost(block).filter(|&this| !control.is_divergent_loop(this))?;
     let header = control.nest.loops[this].header;
-    (header != block && control.waiting_at(header) == control.waiting_at(block)).then_some(header)
+    (header != block && control.sets.are_equal(control.waiting_at(header), control.waiting_at(block))).then_some(header)
 }
 
 /// Makes uses after a divergent loop read a variable, which starts afresh each time that the loop is entered.

@@ -242,7 +242,7 @@ impl Widener<'_> {
     }
 
     /// Builds both sides of a branch, and gives the results of the one that is taken.
-    fn either(
+    pub fn either(
         &mut self,
         condition: Value,
         if_true: impl FnOnce(&mut Self) -> Vec<Value>,

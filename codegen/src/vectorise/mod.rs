@@ -12,7 +12,9 @@ mod each_lane;
 mod extended;
 mod full_trips;
 mod gather;
+mod independent;
 mod interleave;
+mod latency;
 pub mod likely;
 mod linearise;
 pub mod loops;
@@ -24,9 +26,11 @@ mod quotients;
 mod records;
 mod rows;
 pub mod shape;
+mod slopes;
 mod step_sets;
 mod stride_tests;
 mod sub_group;
+mod tables;
 mod transpose;
 pub mod unroll_rows;
 mod updates;
@@ -93,7 +97,8 @@ pub fn run(
     )?;
     match form {
         Form::Lanes => {
-            let transpositions = passes.step("widen", function, |function| widen::run(function, sources, registers))?;
+            let transpositions =
+                passes.step("widen", function, |function| widen::run(function, sources, registers, passes.facts))?;
             if !transpositions.joined.is_empty() {
                 passes.step("pack", function, |function| pack::run(function, &transpositions, registers))?;
             }

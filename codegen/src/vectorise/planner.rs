@@ -6,12 +6,15 @@ use ferrocl_ir::{Block, Function, Op, Span, Value};
 
 use super::control::Control;
 pub use super::cost::Estimate;
-use super::cost::{estimate, pressure, weight};
+use super::cost::{estimate, gain_of_doubling, pressure, weight};
+use super::independent::{IndependentLoop, Trip};
 use super::unroll_rows::RowLoop;
 use super::{Shape, Sources, records};
 use crate::abi::{Form, Plan, Tile, Variant};
+use crate::analysis::induction::Induction;
 use crate::analysis::loops::{Loop, Nest};
-use crate::analysis::size;
+use crate::analysis::{homes, size};
+use crate::edit::loops::canonicalise;
 use crate::optimise::Facts;
 use crate::target::{MAX_WIDTH, Registers};
 
@@ -22,6 +25,10 @@ const UNUSUAL: f64 = 1.1;
 /// The model cannot tell a plan from one with twice or half its lanes. Those come after the plans that it finds close.
 const WIDER: f64 = 0.5;
 const NARROWER: f64 = 0.4;
+/// An outer loop may have too few trips to fill the lanes, so only this share of its promise counts.
+const UNKNOWN_TRIPS: f64 = 0.35;
+/// More lanes than fit the registers must promise this much.
+const WORTH_CROWDING: f64 = 1.1;
 /// Code with more instructions than this is made for one register, as its copies would not stay in the cache.
 const LARGEST_INTERLEAVED: usize = 8_000;
 
@@ -100,6 +107,23 @@ impl<'a> Planner<'a> {
         [(most, speed), (most / 2, 0.9 * speed)].map(candidate).into()
     }
 
+    /// How many times as fast one work-item alone is taken to get, if a loop around its hottest one is vectorised.
+    pub fn gain_by_outer_loop(&self, kernel: &mut Function) -> f64 {
+        let nest = canonicalise(kernel);
+        let Some(hottest) = hottest_loop(kernel, &nest).filter(|&this| nest.loops[this].depth > 1) else { return 1.0 };
+        let (homes, points_to) = (homes(kernel, &nest.flow), self.facts.points_to(kernel, &nest.flow));
+        let independent = |this| {
+            let induction = Induction { nest: &nest, homes: &homes, this };
+            Some((this, IndependentLoop::of(kernel, induction, &points_to, self.registers)?))
+        };
+        let first = nest.around(nest.loops[hottest].header).find_map(independent);
+        first.filter(|&(this, _)| !nest.is_innermost(this)).map_or(1.0, |(_, found)| {
+            let trip = found.outline(kernel, &points_to, self.facts.pointees);
+            let (_, speed) = lanes_for_trips(&trip, found.width, self.registers, self.facts);
+            (UNKNOWN_TRIPS * speed).max(1.0)
+        })
+    }
+
     fn analyse(&self, kernel: &Function, tile: Tile) -> (Function, Control) {
         let mut function = kernel.clone();
         let sources = Sources::before_placing_slots(&function, tile, self.facts.bounds);
@@ -142,8 +166,7 @@ impl<'a> Planner<'a> {
         let length = self.variant.expected_length(tile.dimension);
         let occupancy = length as f64 / length.next_multiple_of(tile.columns.into()) as f64;
         let handicap = if tile.dimension > 0 || tile.rows > 1 { UNUSUAL } else { 1.0 };
-        let points_to = self.facts.points_to(function, &control.nest.flow);
-        let estimate = estimate(function, control, &points_to, tile, self.registers);
+        let estimate = estimate(function, control, self.facts, tile, self.registers);
         self.dearest.get_or_init(|| estimate.dearest);
         Estimate { speed: estimate.speed * occupancy / handicap, ..estimate }
     }
@@ -155,7 +178,17 @@ pub fn estimate_region(region: &mut Function, sources: &Sources, registers: Regi
     if records::run(region, &control, &facts.points_to(region, &control.nest.flow)) {
         control = Control::analyse(region, sources);
     }
-    estimate(region, &control, &facts.points_to(region, &control.nest.flow), sources.tile(), registers)
+    estimate(region, &control, facts, sources.tile(), registers)
+}
+
+/// How many trips of an outer loop should share registers, up to `most`, and the guess at their speed.
+pub fn lanes_for_trips(trip: &Trip, most: u16, registers: Registers, facts: Facts) -> (u16, f64) {
+    let facts = Facts { pointees: Some(&trip.pointees), ..facts };
+    let sources = |lanes: u16| Sources::of_lanes(trip.shapes.clone(), lanes.min(most), facts.bounds);
+    let mut function = trip.function.clone();
+    let control = Control::analyse(&mut function, &sources(registers.lanes()));
+    let lanes = most.min(registers.lanes() * interleaving(&function, &control, registers));
+    (lanes, estimate_region(&mut function, &sources(lanes), registers, facts).speed)
 }
 
 /// Whether most of a kernel's work is in vectors of its own that fill the registers, and would spill if it were
@@ -225,10 +258,16 @@ fn interleaving(function: &Function, control: &Control, registers: Registers) ->
     if walks_rows(function, control) || size(function, nest.flow.order.iter().copied()) > LARGEST_INTERLEAVED {
         return 1;
     }
+    // Lanes wait in so many places that their masks alone fill the registers.
+    if blocks.iter().any(|&block| control.waiting_elsewhere(block).nth(registers.count as usize).is_some()) {
+        return 1;
+    }
     let words = |value: Value| match (control.shapes[value], function.ty(value)) {
         (Shape::Varying, ty) if !ty.scalar.is_pointer() => ty.bytes().div_ceil(4),
         _ => 0,
     };
     // One register is left for what the back end needs in passing.
-    1 << (registers.count / (pressure(function, blocks, words) + 1)).clamp(1, most).ilog2()
+    let fitting = 1 << (registers.count / (pressure(function, blocks, words) + 1)).clamp(1, most).ilog2();
+    let waits = || gain_of_doubling(function, control, fitting * registers.lanes(), registers) > WORTH_CROWDING;
+    if u32::from(fitting) < most && waits() { 2 * fitting } else { fitting }
 }

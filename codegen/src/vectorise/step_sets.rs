@@ -1,19 +1,17 @@
 //! Sets of positions that share their parts, since the set for one step differs little from that for the step before.
 //!
-//! A set is a binary tree over the positions, with a word of bits at each leaf. Equal trees are stored once, so a change
-//! takes logarithmic time and space, and a union only visits the parts in which two sets differ.
-
-use rustc_hash::FxHashMap;
+//! A set is a binary tree over the positions, with a word of bits at each leaf. A change copies one path, and so takes
+//! logarithmic time and space. A union or a comparison visits only the parts that two sets do not share.
 
 /// A leaf's bits, or the index of a pair of halves.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default)]
 pub struct StepSet(u64);
 
 impl StepSet {
     pub const EMPTY: Self = Self(0);
 
     pub fn is_empty(self) -> bool {
-        self == Self::EMPTY
+        self.0 == 0
     }
 }
 
@@ -23,14 +21,13 @@ pub struct StepSets {
     /// How many positions a whole tree covers.
     span: u32,
     halves: Vec<[StepSet; 2]>,
-    indices: FxHashMap<[StepSet; 2], StepSet>,
 }
 
 impl StepSets {
     /// For positions below `count`.
     pub fn new(count: usize) -> Self {
         let span = (count as u32).next_power_of_two().max(LEAF);
-        Self { span, halves: vec![[StepSet::EMPTY; 2]], indices: FxHashMap::default() }
+        Self { span, halves: vec![[StepSet::EMPTY; 2]] }
     }
 
     pub fn contains(&self, mut set: StepSet, position: u32) -> bool {
@@ -55,13 +52,16 @@ impl StepSets {
         if self.contains(set, position) { set } else { self.toggle(set, self.span, position) }
     }
 
-    /// The least position, and the others.
-    pub fn split_first(&mut self, set: StepSet) -> Option<(u32, StepSet)> {
-        self.first(set).map(|first| (first, self.toggle(set, self.span, first)))
+    pub fn without(&mut self, set: StepSet, position: u32) -> StepSet {
+        if self.contains(set, position) { self.toggle(set, self.span, position) } else { set }
     }
 
     pub fn union(&mut self, a: StepSet, b: StepSet) -> StepSet {
         self.merge(a, b, self.span)
+    }
+
+    pub fn are_equal(&self, a: StepSet, b: StepSet) -> bool {
+        self.agree(a, b, self.span)
     }
 
     fn first_from(&self, set: StepSet, span: u32, least: u32) -> Option<u32> {
@@ -86,22 +86,27 @@ impl StepSets {
     }
 
     fn merge(&mut self, a: StepSet, b: StepSet, span: u32) -> StepSet {
-        if span == LEAF || a == b || a.is_empty() || b.is_empty() {
+        if span == LEAF || a.0 == b.0 || a.is_empty() || b.is_empty() {
             return StepSet(a.0 | b.0);
         }
-        let [a, b] = [a, b].map(|set| self.halves[set.0 as usize]);
-        let halves = [0, 1].map(|side| self.merge(a[side], b[side], span / 2));
-        self.pair(halves)
+        let parts = [a, b].map(|set| self.halves[set.0 as usize]);
+        let halves = [0, 1].map(|side| self.merge(parts[0][side], parts[1][side], span / 2));
+        // One set mostly holds the other, and should go on being shared.
+        let whole = parts.iter().position(|part| part.map(|it| it.0) == halves.map(|it| it.0));
+        whole.map_or_else(|| self.pair(halves), |whole| [a, b][whole])
+    }
+
+    fn agree(&self, a: StepSet, b: StepSet, span: u32) -> bool {
+        let half = |set: StepSet, side: usize| self.halves[set.0 as usize][side];
+        a.0 == b.0 || span > LEAF && (0..2).all(|side| self.agree(half(a, side), half(b, side), span / 2))
     }
 
     fn pair(&mut self, halves: [StepSet; 2]) -> StepSet {
-        if halves == [StepSet::EMPTY; 2] {
+        if halves.iter().all(|half| half.is_empty()) {
             return StepSet::EMPTY;
         }
-        *self.indices.entry(halves).or_insert_with(|| {
-            self.halves.push(halves);
-            StepSet(self.halves.len() as u64 - 1)
-        })
+        self.halves.push(halves);
+        StepSet(self.halves.len() as u64 - 1)
     }
 }
 
@@ -121,12 +126,13 @@ mod tests {
             let mut build = |all: &BTreeSet<u32>| all.iter().rfold(StepSet::EMPTY, |set, &it| sets.with(set, it));
             let [first, second, expected] = [&a, &b, &both].map(&mut build);
             let mut rest = sets.union(first, second);
-            assert!(rest == expected && sets.iter(rest).eq(both.iter().copied()));
+            assert_eq!(sets.are_equal(first, second), a == b);
+            assert!(sets.are_equal(rest, expected) && sets.iter(rest).eq(both.iter().copied()));
             assert!(both.iter().all(|it| sets.contains(first, *it) == a.contains(it)));
             for &position in &both {
-                let least;
-                (least, rest) = sets.split_first(rest).unwrap();
-                assert_eq!(least, position);
+                assert_eq!(sets.first(rest), Some(position));
+                rest = sets.without(rest, position);
+                assert_eq!(sets.without(rest, position).0, rest.0);
             }
             assert!(rest.is_empty());
         }

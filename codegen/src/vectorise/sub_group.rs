@@ -1,6 +1,8 @@
 //! Widens the operations of a sub-group, whose lanes are those of the bundle.
 
-use ferrocl_ir::{BinaryOp, Combiner, Condition, Function, Op, Query, Scalar, SubGroupOp, Type, UnaryOp, Value, eval};
+use ferrocl_ir::{
+    BinaryOp, Builder, Combiner, Condition, Function, Op, Query, Scalar, SubGroupOp, Type, UnaryOp, Value, eval,
+};
 
 use super::each_lane::place;
 use super::shape::Shape;
@@ -40,16 +42,8 @@ impl Widener<'_> {
 
     /// The active lanes' values as one scalar. The width is a power of two.
     pub fn reduce(&mut self, combiner: Combiner, value: Value) -> Value {
-        let mut all = self.operands(combiner, value);
-        let builder = &mut self.builder;
-        while let half @ 1.. = builder.ty(all).lanes / 2 {
-            let [low, high] = [0, half].map(|first| match half {
-                1 => builder.extract(all, first),
-                _ => builder.shuffle(all, all, &Vec::from_iter(first..first + half)),
-            });
-            all = combiner.emit(builder, low, high);
-        }
-        all
+        let all = self.operands(combiner, value);
+        combine_lanes(&mut self.builder, combiner, all)
     }
 
     fn reduce_clusters(&mut self, combiner: Combiner, value: Value, size: Value) -> Value {
@@ -137,4 +131,16 @@ fn known_lanes(function: &Function, value: Value, width: u16, reach: u32) -> Opt
         }
         _ => None,
     }
+}
+
+/// One scalar from all of a vector's lanes, of which there are a power of two.
+pub fn combine_lanes(builder: &mut Builder, combiner: Combiner, mut all: Value) -> Value {
+    while let half @ 1.. = builder.ty(all).lanes / 2 {
+        let [low, high] = [0, half].map(|first| match half {
+            1 => builder.extract(all, first),
+            _ => builder.shuffle(all, all, &Vec::from_iter(first..first + half)),
+        });
+        all = combiner.emit(builder, low, high);
+    }
+    all
 }

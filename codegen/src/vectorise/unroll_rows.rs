@@ -15,8 +15,8 @@ use super::memory::is_shuffled;
 use super::{Sources, likely};
 use crate::analysis::induction::Induction;
 use crate::analysis::loops::{Loop, has_loops};
-use crate::analysis::size;
 use crate::analysis::slots::accessed_type;
+use crate::analysis::{size, split_offset};
 use crate::edit::clone::Cloner;
 use crate::edit::loops::always_take;
 use crate::edit::redirect;
@@ -26,6 +26,8 @@ use crate::edit::strip::Counted;
 const ROW_BYTES: u32 = 32;
 /// How many instructions a loop may become.
 const LARGEST_BODY: usize = 1_200;
+/// Accesses are not joined past longer branches.
+const MAX_BLOCKS: usize = 8;
 
 pub fn run(function: &mut Function, sources: &Sources) -> bool {
     if !has_loops(function) {
@@ -71,8 +73,9 @@ impl RowLoop {
     pub fn of(function: &Function, control: &Control, likely: &likely::LikelyStrides, this: Loop) -> Option<Self> {
         let nest = &control.nest;
         let induction = Induction { nest, homes: &control.homes, this };
-        // Accesses are joined only within a block, and lanes that end early would leave most trips to the remainder.
-        if nest.loops[this].blocks.len() != 2 || control.is_divergent_loop(this) {
+        let size = nest.is_innermost(this).then(|| size(function, nest.loops[this].blocks.iter().copied()))?;
+        // Lanes that end early would leave most trips to the remainder.
+        if 2 * size > LARGEST_BODY || nest.loops[this].blocks.len() > MAX_BLOCKS || control.is_divergent_loop(this) {
             return None;
         }
         let is_plain = |op: &Op| !op.has_effect() || *op == Op::Store { volatile: false };
@@ -83,18 +86,26 @@ impl RowLoop {
         }
         let counted = Counted::of(function, induction)?;
         let bytes_per_trip = |access: Value| {
-            let ty = accessed_type(function, access)?;
+            let is_on_every_trip = nest.dominators.dominates(control.homes[access], nest.latch(this));
+            let ty = accessed_type(function, access).filter(|_| is_on_every_trip)?;
             let pointer = function.args(access)[0];
             let is_interleaved = function.ty(pointer).space() == Some(Space::Private);
             let is_gathered = !is_interleaved
                 && likely[pointer].is_none_or(|stride| !is_shuffled(stride, ty, function.op(access).has_effect()));
-            let step = induction.constant_step(function, pointer)?.unsigned_abs();
-            (is_gathered && step == u64::from(ty.bytes()) && !ty.is_vector() && ty.bytes() < ROW_BYTES)
-                .then_some(ty.bytes())
+            let step = u32::try_from(induction.constant_step(function, pointer)?.unsigned_abs()).ok()?;
+            (is_gathered && (1..=ROW_BYTES / 2).contains(&step) && step.is_multiple_of(ty.scalar.bytes()))
+                .then_some((ty, step))
         };
-        let rows = Vec::from_iter(induction.instructions(function).filter_map(|it| Some((it, bytes_per_trip(it)?))));
-        let trips = (ROW_BYTES / rows.iter().map(|&(_, bytes)| bytes).min()?).min(16).next_power_of_two();
-        let fits = size(function, nest.loops[this].blocks.iter().copied()) * trips as usize <= LARGEST_BODY;
+        let mut rows =
+            Vec::from_iter(induction.instructions(function).filter_map(|it| Some((it, bytes_per_trip(it)?))));
+        let record_of = |access| (split_offset(function, function.args(access)[0]).0, function.op(access));
+        let records = Vec::from_iter(rows.iter().map(|&(access, _)| record_of(access)));
+        // Over gaps, most of what a lane loads would be thrown away.
+        rows.retain(|&(access, (ty, step))| {
+            records.iter().filter(|&&record| record == record_of(access)).count() as u32 * ty.bytes() >= step
+        });
+        let trips = ROW_BYTES.div_ceil(rows.iter().map(|&(_, (_, step))| step).min()?).min(16).next_power_of_two();
+        let fits = size * trips as usize <= LARGEST_BODY;
         fits.then(|| Self {
             counted,
             trips: trips as u16,

@@ -18,21 +18,24 @@ use rustc_hash::FxHashMap;
 use super::likely::{self, LikelyStrides};
 use super::pack::Transpositions;
 use super::shape::{self, Lockstep, Shape, Shapes, Sources};
+use super::slopes::{self, Slopes};
 use super::steps;
+use super::tables::Tables;
 use super::updates::{self, Updates};
 use crate::abi::Tile;
 use crate::analysis::bounds::Bounds;
 use crate::analysis::lanes::{UsedLanes, find_used};
 use crate::edit::memory::{in_memory, store_any};
+use crate::optimise::Facts;
 use crate::target::Registers;
 
-pub fn run(function: &mut Function, sources: &Sources, registers: Registers) -> Transpositions {
+pub fn run(function: &mut Function, sources: &Sources, registers: Registers, facts: Facts) -> Transpositions {
     let transpositions;
-    (*function, transpositions) = widened(function, sources, registers);
+    (*function, transpositions) = widened(function, sources, registers, facts);
     transpositions
 }
 
-fn widened(source: &Function, sources: &Sources, registers: Registers) -> (Function, Transpositions) {
+fn widened(source: &Function, sources: &Sources, registers: Registers, facts: Facts) -> (Function, Transpositions) {
     let (flow, tile) = (Flow::new(source), sources.tile());
     let (shapes, width) = (shape::analyse(source, &flow, sources, &Lockstep), tile.width());
     let entry = &source.blocks[Function::ENTRY].params;
@@ -43,12 +46,14 @@ fn widened(source: &Function, sources: &Sources, registers: Registers) -> (Funct
     let mut widener = Widener {
         source,
         likely: likely::analyse(source, &flow, &shapes, &sources.kept_strides),
+        slopes: slopes::analyse(source, &flow, &shapes),
         shapes: &shapes,
         used: find_used(source, &flow),
         tile,
         width,
         registers,
         bounds: sources.bounds,
+        facts,
         builder: Builder::define(&mut function),
         values: SecondaryMap::new(),
         by_row: FxHashMap::default(),
@@ -87,12 +92,14 @@ pub struct Widener<'a> {
     pub source: &'a Function,
     pub shapes: &'a Shapes,
     pub likely: LikelyStrides,
+    slopes: Slopes,
     pub used: UsedLanes,
     pub tile: Tile,
     /// The tile's, except while one of its rows is accessed.
     pub width: u16,
     pub registers: Registers,
     pub bounds: Bounds,
+    facts: Facts<'a>,
     pub builder: Builder<'a>,
     /// The lanes that the current instruction is for. At least one is active wherever memory is touched.
     pub mask: Value,
@@ -188,6 +195,11 @@ impl Widener<'_> {
         }
     }
 
+    fn tables(&self) -> Tables<'_> {
+        let &Self { source: function, shapes, ref likely, ref slopes, facts, registers, .. } = self;
+        Tables { function, shapes, likely, slopes, facts, registers }
+    }
+
     pub fn is_full(&self) -> bool {
         self.builder.function.as_constant(self.mask) == Some(1)
     }
@@ -217,6 +229,7 @@ impl Widener<'_> {
             {
                 self.each_lane(instruction)
             }
+            Op::Load { .. } if let Some(lookup) = self.tables().lookup(instruction, self.tile) => self.look_up(lookup),
             Op::Load { .. } => self.load(data.args[0], data.ty, self.used[instruction]),
             Op::Store { .. }
                 if self.is_always_scattered(data.args[0], self.source.ty(data.args[1]))

@@ -198,6 +198,7 @@ impl Flattener<'_> {
             Op::Store { .. } | Op::MaskedStore => return self.access(data, self.function.ty(args[1]), None),
             Op::Scatter { .. } => return self.access(data, self.function.ty(args[2]), None),
             Op::Cast(CastOp::Bitcast) | Op::MaskBits => return self.repack(args[0], data.ty, to),
+            Op::Permute => return self.permute(args, to),
             _ if op.is_lanewise() => return self.arithmetic(data, to),
             _ => return self.rearrange(data, to),
         };
@@ -235,6 +236,20 @@ impl Flattener<'_> {
             _ => panic!("the interpreter does not run {op:?}"),
         }
         self.moves(to.., lanes);
+    }
+
+    /// Each lane goes through the whole table, and takes the entry whose number it has.
+    fn permute(&mut self, args: &[Value], first: Register) {
+        let (indices, table, scratch) = (self.lanes(&args[..1]), self.lanes(&args[1..]), self.scratch);
+        for (index, to) in indices.into_iter().zip(first..) {
+            for (&entry, number) in table.iter().zip(0..) {
+                self.binary_with(BinaryOp::URem, scratch, index, table.len() as u64);
+                self.binary_with(BinaryOp::Xor, scratch, scratch, number);
+                self.binary_with(BinaryOp::UMin, scratch, scratch, 1);
+                let (op, args) = (Box::new(Op::Select), [scratch, to, entry]);
+                self.steps.push(Step::Lanewise { op, operand: Scalar::Bool, result: Scalar::I32, to, args, count: 3 });
+            }
+        }
     }
 
     /// Gives the bits of one value's lanes, lowest first, to lanes of another width.

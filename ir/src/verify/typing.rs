@@ -103,6 +103,9 @@ fn fits_lane_move(op: &Op, args: &[Type], result: Type) -> bool {
                 && lanes.len() == result.lanes.into()
                 && lanes.iter().all(|&lane| lane / 2 < x.lanes)
         }
+        (Op::Permute, [_, _] | [_, _, _]) => {
+            result.scalar == Scalar::I32 && result.is_vector() && args.iter().all(|&arg| arg == result)
+        }
         (Op::Any | Op::All, &[mask]) => mask.scalar == Scalar::Bool && result == Type::BOOL,
         (Op::MaskBits, &[mask]) => mask.scalar == Scalar::Bool && mask.lanes <= 64 && result == Type::I64,
         _ => false,

@@ -61,7 +61,8 @@ impl Kernel {
     ) -> impl Iterator<Item = (usize, u32)> + Clone + use<'a> {
         let device = self.device();
         let adapts = device.config().tier == Tier::Auto && !device.is_shuffled() && device.hooks().sanitizer.is_none();
-        self.variants().steady_ints.among(self.entry().footprint.ints(if adapts { bound } else { &[] }))
+        let footprint = &self.entry().footprint;
+        self.variants().steady_ints.among(footprint.ints(if adapts { bound } else { &[] }), footprint.instructions)
     }
 
     /// For a launch that has no fast code.

@@ -9,9 +9,11 @@ use crate::config::{Config, Tier};
 use crate::error::error;
 use crate::object::{Device, Kernel, Program};
 
+/// It is not for AVX-512, whose first plan may be the widest that there is.
 fn kernel(body: &str) -> Kernel {
     let source = format!("kernel void k(global int *x) {{ x[get_global_id(0)]++; {body} }}");
-    Program::build(&Device::new(Config::default()), source.as_bytes(), "").program.unwrap().kernel("k").unwrap()
+    let device = Device::new(Config { cpu: "avx2".parse().unwrap(), ..Config::default() });
+    Program::build(&device, source.as_bytes(), "").program.unwrap().kernel("k").unwrap()
 }
 
 fn fastest(kernel: &Kernel, row: u64) -> Variant {

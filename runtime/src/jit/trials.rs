@@ -6,6 +6,7 @@
 
 use std::sync::Arc;
 
+use ferrocl_codegen::Plan;
 use serde_json::json;
 
 use super::Batch;
@@ -16,8 +17,16 @@ use crate::os::lock;
 
 /// Trials may cost one part in this many of the time that the kernel has run, and is about to in its launch.
 const SHARE: u64 = 8;
-/// Another plan is expected to take this many times as long to compile as the first, since most have more lanes.
-const COMPILE_RATIO: u64 = 2;
+
+/// What a trial of a plan is expected to cost at least: its compile, and one batch, which may be much slower.
+fn least_cost(plan: Plan, plans: &Plans, batch: Batch) -> u64 {
+    match (plan.width(), plans.code(0).map(|first| first.plan().width())) {
+        (1, Some(1)) => plans.compile_time + batch.time,
+        (1, _) => plans.compile_time / 2 + 3 * batch.time,
+        // Most have more lanes than the first.
+        _ => 2 * plans.compile_time + batch.time,
+    }
+}
 
 impl Kernel {
     pub(crate) fn advance_trials(&self, plans: &Arc<Plans>, batch: Batch) {
@@ -28,9 +37,8 @@ impl Kernel {
         }
         ledger.running += batch.time;
         let challenger = plans.challenger();
-        if plans.uncompiled(challenger).is_some() {
-            // The challenger runs at least one batch, which may be much slower.
-            let cost = ledger.trials + COMPILE_RATIO * plans.compile_time + batch.time;
+        if let Some(plan) = plans.uncompiled(challenger) {
+            let cost = ledger.trials + least_cost(plan, plans, batch);
             if cost <= ledger.running.saturating_add(batch.time_to_come) / SHARE {
                 self.in_background(|| Compile::Plan { plans: plans.clone(), number: challenger });
             }

@@ -9,6 +9,8 @@ use crate::os::OnceBox;
 
 /// Each change may cost a compile, so after this many nothing is taken to be steady.
 const MAX_CHANGES: u32 = 3;
+/// In a kernel of more instructions, a one must be seen twice.
+const DEAR_TO_COMPILE: u64 = 2_000;
 
 /// Launches that race may miss each other's changes, which costs only a compile.
 #[derive(Default)]
@@ -21,10 +23,12 @@ pub(crate) struct SteadyInts {
 
 impl SteadyInts {
     /// Notes a launch's values, each with its position below 64, and gives those that are steady.
-    pub fn among<Ints>(&self, ints: Ints) -> impl Iterator<Item = (usize, u32)> + Clone + use<Ints>
+    pub fn among<Ints>(&self, ints: Ints, instructions: u64) -> impl Iterator<Item = (usize, u32)> + Clone + use<Ints>
     where
         Ints: Iterator<Item = (usize, u32)> + Clone,
     {
+        // Counters start at zero or one, and little is gained by knowing an offset. But one is also the usual stride.
+        let least = if instructions > DEAR_TO_COMPILE && self.first.get().is_none() { 2 } else { 1 };
         let first = self.first.get_or_init(|| Box::new(ints.clone().map(|(_, bits)| bits).collect()));
         let differing = ints.clone().zip(first).map(|((position, bits), &first)| u64::from(bits != first) << position);
         let (differing, mut changed) = (differing.sum::<u64>(), self.changed.load(Relaxed));
@@ -32,8 +36,7 @@ impl SteadyInts {
             changed |= if self.changes.fetch_add(1, Relaxed) + 1 < MAX_CHANGES { differing } else { u64::MAX };
             self.changed.fetch_or(changed, Relaxed);
         }
-        // Counters start at zero, and little is gained by knowing an offset.
-        ints.filter(move |&(position, bits)| bits != 0 && changed >> position & 1 == 0)
+        ints.filter(move |&(position, bits)| bits >= least && changed >> position & 1 == 0)
     }
 }
 
@@ -41,20 +44,26 @@ impl SteadyInts {
 mod tests {
     use super::*;
 
-    fn steady_in(launches: &[[u32; 4]]) -> Vec<Vec<usize>> {
+    fn steady_in(launches: &[[u32; 4]], instructions: u64) -> Vec<Vec<usize>> {
         let steady = SteadyInts::default();
-        let positions = |ints: &[u32; 4]| steady.among(ints.iter().copied().enumerate()).map(|(it, _)| it).collect();
+        let positions =
+            |ints: &[u32; 4]| steady.among(ints.iter().copied().enumerate(), instructions).map(|(it, _)| it).collect();
         launches.iter().map(positions).collect()
     }
 
     #[test]
     fn an_int_is_steady_until_it_changes_once() {
-        assert_eq!(steady_in(&[[7, 1, 0, 3], [7, 2, 0, 3], [7, 1, 0, 3]]), [vec![0, 1, 3], vec![0, 3], vec![0, 3]]);
+        assert_eq!(steady_in(&[[7, 1, 0, 3], [7, 2, 0, 3], [7, 1, 0, 3]], 99), [vec![0, 1, 3], vec![0, 3], vec![0, 3]]);
+    }
+
+    #[test]
+    fn a_large_kernel_is_not_first_compiled_for_what_may_be_a_count_from_one() {
+        assert_eq!(steady_in(&[[7, 1, 1, 0], [7, 2, 1, 0]], 9_999), [vec![0], vec![0, 2]]);
     }
 
     #[test]
     fn ints_that_change_one_after_another_are_all_given_up() {
         let launches = [[1, 1, 1, 1], [2, 1, 1, 1], [3, 1, 1, 1], [3, 2, 1, 1], [3, 2, 2, 1]];
-        assert_eq!(Vec::from_iter(steady_in(&launches).iter().map(Vec::len)), [4, 3, 3, 2, 0]);
+        assert_eq!(Vec::from_iter(steady_in(&launches, 99).iter().map(Vec::len)), [4, 3, 3, 2, 0]);
     }
 }

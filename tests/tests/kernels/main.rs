@@ -9,6 +9,9 @@ mod features;
 mod generated;
 mod inner_loops;
 mod lockstep;
+mod long_arithmetic;
+mod lookups;
+mod loop_forms;
 mod math_options;
 mod pitfalls;
 

@@ -48,7 +48,7 @@ fn each_file_gives_the_same_when_it_is_compiled_for_a_debugger() {
 }
 
 /// Numbers that count from 1, and end where memory that cannot be touched begins.
-fn before_a_guard_page(count: usize) -> &'static mut [i32] {
+pub fn before_a_guard_page(count: usize) -> &'static mut [i32] {
     // SAFETY: the slice lies within a new page that is never freed.
     let numbers = unsafe { slice::from_raw_parts_mut(os::boundary(Protection::None).cast::<i32>().sub(count), count) };
     numbers.iter_mut().zip(1..).for_each(|(number, value)| *number = value);

@@ -1,7 +1,7 @@
 //! Formulas for the integer operations that a target lacks.
 
 use ferrocl_ir::BinaryOp::{self, *};
-use ferrocl_ir::{CastOp, Condition, Op, Scalar, Type, UnaryOp, Value, eval};
+use ferrocl_ir::{Condition, Op, Scalar, Type, UnaryOp, Value, eval};
 
 use super::expand::Expander;
 use super::int_of_bits;
@@ -40,6 +40,10 @@ impl Expander<'_> {
                 let product = self.binary(Mul, x, y);
                 let high = self.binary_with(LShr, product, bits.into());
                 self.resize(high, ty.scalar, false)
+            }
+            // Two lanes are as quickly done one by one.
+            (&Op::Binary(op @ (SMulHigh | UMulHigh)), &[x, y]) if ty.lanes > 2 && self.target.register_bytes > 16 => {
+                self.multiply_high_by_halves(op, x, y)
             }
             (Op::Binary(AShr), &[x, count]) if bits == 64 && self.has(&Op::Binary(LShr), args, ty) => {
                 let sign = self.builder.int(ty, i64::MIN);
@@ -92,12 +96,39 @@ impl Expander<'_> {
         Some(self.not(opposite))
     }
 
-    fn in_wider_lanes(&mut self, op: BinaryOp, x: Value, y: Value) -> Value {
+    pub fn in_wider_lanes(&mut self, op: BinaryOp, x: Value, y: Value) -> Value {
         let ty = self.ty(x);
         let wider = if self.stays_vector(ty) { int_of_bits(ty.scalar.bits() * 2) } else { Scalar::I32 };
         let [x, y] = [x, y].map(|x| self.resize(x, wider, is_signed(op)));
         let result = self.binary(op, x, y);
         self.resize(result, ty.scalar, false)
+    }
+
+    /// Long multiplication of 64-bit lanes, in digits of 32 bits.
+    fn multiply_high_by_halves(&mut self, op: BinaryOp, x: Value, y: Value) -> Value {
+        let digits = |this: &mut Self, number| match this.builder.function.as_constant(number) {
+            Some(bits) => [bits & u64::from(u32::MAX), bits >> 32].map(|it| this.builder.constant(this.ty(x), it)),
+            None => [this.binary_with(And, number, u32::MAX.into()), this.binary_with(LShr, number, 32)],
+        };
+        let multiply_add = |this: &mut Self, x, y, carry| {
+            let product = this.binary(Mul, x, y);
+            this.binary(Add, product, carry)
+        };
+        let ([x_low, x_high], [y_low, y_high]) = (digits(self, x), digits(self, y));
+        let lowest = self.binary(Mul, x_low, y_low);
+        let carry = self.binary_with(LShr, lowest, 32);
+        let middle = multiply_add(self, x_high, y_low, carry);
+        let [middle_low, middle_high] = digits(self, middle);
+        let middle = multiply_add(self, x_low, y_high, middle_low);
+        let carry = self.binary_with(LShr, middle, 32);
+        let carry = self.binary(Add, carry, middle_high);
+        let mut high = multiply_add(self, x_high, y_high, carry);
+        // As unsigned, a negative factor is 2^64 too large.
+        for (factor, other) in [(x, y), (y, x)].into_iter().filter(|_| is_signed(op)) {
+            let (is_negative, less) = (self.compare_with(Condition::SLt, factor, 0), self.binary(Sub, high, other));
+            high = self.select(is_negative, less, high);
+        }
+        high
     }
 
     /// A product as a shift and a sum, if the factor is next to a power of two.
@@ -142,58 +173,8 @@ impl Expander<'_> {
         let (high, low) = (self.binary(Shl, x, count), self.binary(LShr, x, back));
         self.binary(Or, high, low)
     }
-
-    pub fn divide(&mut self, op: BinaryOp, x: Value, y: Value) -> Value {
-        let ty = self.ty(x);
-        let bits = ty.scalar.bits();
-        if self.has(&Op::Binary(op), &[x, y], ty) {
-            let y = self.safe_divisor(op, x, y);
-            return self.builder.binary(op, x, y);
-        }
-        if bits == 64 {
-            return self.lane_by_lane(&Op::Binary(op), &[x, y], ty);
-        }
-        if !self.stays_vector(ty) {
-            return self.in_wider_lanes(op, x, y);
-        }
-        // With this many digits to spare, a quotient is never rounded up to the next integer.
-        let float = if bits == 32 { Scalar::F64 } else { Scalar::F32 };
-        let to_float = if is_signed(op) { CastOp::SignedToFloat } else { CastOp::UnsignedToFloat };
-        let (is_zero, one) = (self.compare_with(Condition::Eq, y, 0), self.builder.int(ty, 1));
-        let y = self.select(is_zero, one, y);
-        let [dividend, divisor] = [x, y].map(|x| self.cast(to_float, x, float));
-        let quotient = self.binary(FDiv, dividend, divisor);
-        let quotient = self.unary(UnaryOp::Trunc, quotient);
-        // The last digit of this sum is worth one, so its low bits are the quotient's, wrapped if they must be.
-        let digits = if bits == 32 { f64::MANTISSA_DIGITS } else { f32::MANTISSA_DIGITS };
-        let bias = self.builder.float(ty.with_scalar(float), 1.5 * 2f64.powi(digits as i32 - 1));
-        let biased = self.binary(FAdd, quotient, bias);
-        let biased = self.cast(CastOp::Bitcast, biased, int_of_bits(float.bits()));
-        let quotient = self.resize(biased, ty.scalar, false);
-        if matches!(op, SDiv | UDiv) {
-            return quotient;
-        }
-        let whole = self.binary(Mul, quotient, y);
-        self.binary(Sub, x, whole)
-    }
-
-    /// One in place of a divisor that would trap.
-    fn safe_divisor(&mut self, op: BinaryOp, x: Value, y: Value) -> Value {
-        let ty = self.ty(x);
-        if !is_signed(op) {
-            return self.binary_with(UMax, y, 1);
-        }
-        if self.builder.function.as_constant(y).is_some_and(|y| y != 0 && y != ty.scalar.ones()) {
-            return y;
-        }
-        let (off_minimum, off_minus_one) = (self.binary_with(Xor, x, 1 << (ty.scalar.bits() - 1)), self.not(y));
-        let off_overflow = self.binary(Or, off_minimum, off_minus_one);
-        let off_trap = self.binary(UMin, off_overflow, y);
-        let (traps, one) = (self.compare_with(Condition::Eq, off_trap, 0), self.builder.int(ty, 1));
-        self.select(traps, one, y)
-    }
 }
 
-fn is_signed(op: BinaryOp) -> bool {
+pub fn is_signed(op: BinaryOp) -> bool {
     matches!(op, SMulHigh | SDiv | SRem | AShr | SMin | SMax)
 }

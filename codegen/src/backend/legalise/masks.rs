@@ -4,10 +4,13 @@ use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{BinaryOp, CastOp, Condition, Flow, Function, Op, Scalar, Type, Value, ValueData};
 
 use super::split::{Parts, Splitter, is_mask};
-use super::{constant_lanes, float_extreme, int_of_bits};
+use super::{Target, constant_lanes, float_extreme, int_of_bits};
 
-/// For each mask that stems from a comparison, the integer as wide as the lanes compared.
-pub fn lane_types(function: &Function, flow: &Flow) -> SecondaryMap<Value, Option<Scalar>> {
+/// For each mask that stems from a comparison, the integer as wide as the lanes compared. Where two kinds meet, mask
+/// registers take the narrower, which has fewer parts. Others take the one that will need fewer conversions.
+pub fn lane_types(function: &Function, flow: &Flow, target: &Target) -> SecondaryMap<Value, Option<Scalar>> {
+    let wanted = if target.mask_registers { 8 } else { commonest_lane_bits(function) };
+    let distance = |lane: &Scalar| (lane.bits().ilog2().abs_diff(wanted.ilog2()), lane.bits());
     let mut lanes = SecondaryMap::<Value, Option<Scalar>>::new();
     // A mask that is still unknown after going twice round its loop merely gets the default.
     for _ in 0..3 {
@@ -16,7 +19,7 @@ pub fn lane_types(function: &Function, flow: &Flow) -> SecondaryMap<Value, Optio
                 let args = function.args(value);
                 lanes[value] = match function.op(value) {
                     Op::Compare(_) => Scalar::int(function.ty(args[0]).scalar.bits()),
-                    _ => args.iter().filter_map(|&arg| lanes[arg]).min_by_key(|lane| lane.bits()),
+                    _ => args.iter().filter_map(|&arg| lanes[arg]).min_by_key(distance),
                 };
             }
             for edge in data.terminator.edges() {
@@ -29,6 +32,20 @@ pub fn lane_types(function: &Function, flow: &Flow) -> SecondaryMap<Value, Optio
         }
     }
     lanes
+}
+
+/// Of the data that the function compares, or handles under masks.
+fn commonest_lane_bits(function: &Function) -> u32 {
+    let data = |value| match (function.op(value), function.args(value)) {
+        (Op::Select | Op::MaskedLoad | Op::Gather { .. }, _) => Some(function.ty(value)),
+        (Op::Compare(_), &[x, _]) | (Op::MaskedStore, &[_, x, _]) => Some(function.ty(x)),
+        _ => None,
+    };
+    let mut counts = [0usize; 7];
+    for ty in function.instructions().filter_map(data).filter(|ty| ty.is_vector()) {
+        counts[ty.scalar.bits().ilog2() as usize] += 1;
+    }
+    [64u32, 32, 16, 8].into_iter().max_by_key(|bits| counts[bits.ilog2() as usize]).unwrap_or(8)
 }
 
 impl Splitter<'_> {

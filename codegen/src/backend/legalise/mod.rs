@@ -15,6 +15,7 @@
 //! - Every other operation is one that the [`Target`] has.
 
 mod cold;
+mod division;
 mod expand;
 mod float;
 mod integer;

@@ -23,7 +23,7 @@ pub fn split(source: &Function, target: &Target) -> Function {
         source,
         target,
         builder: Builder::at(&mut function, Function::ENTRY),
-        mask_lanes: lane_types(source, &flow),
+        mask_lanes: lane_types(source, &flow, target),
         parts: SecondaryMap::with_capacity(source.values.len()),
         emitted: FxHashMap::default(),
     };
@@ -184,7 +184,7 @@ impl Splitter<'_> {
                 self.masked_access(op, args, *ty)
             }
             _ => {
-                assert!(op.is_lanewise(), "{op:?} does not take vectors");
+                assert!(op.is_lanewise() || *op == Op::Permute && count == 1, "{op:?} does not take vectors");
                 let operands: Vec<Parts> = args.iter().map(|&arg| self.get(arg)).collect();
                 self.partwise(op, &operands, part)
             }

@@ -11,7 +11,8 @@ pub(super) type Buffers = SmallVec<[Memory; 4]>;
 pub(super) type Bound<'a> = SmallVec<[codegen::Argument<'a>; 8]>;
 
 fn extent_of(memory: &Memory) -> codegen::Extent {
-    codegen::Extent { start: memory.address().expose_provenance(), bytes: memory.size(), is_shared: false }
+    let (start, is_padded) = (memory.address().expose_provenance(), memory.allocation().is_some());
+    codegen::Extent { start, bytes: memory.size(), is_shared: false, is_padded }
 }
 
 impl Kernel {

@@ -128,7 +128,7 @@ impl Kernel {
         let footprint = &self.entry().footprint;
         // A size that was tuned for a GPU is replaced, unless the kernel's groups may wait for each other.
         let may_matter = footprint.observes_groups || footprint.synchronises && given.is_some();
-        if device.is_shuffled() || may_matter && !given.is_some_and(|it| self.has_needlessly_small_groups(global, it)) {
+        if device.is_shuffled() || may_matter && !given.is_some_and(|it| self.has_needless_shape(device, global, it)) {
             return given.unwrap_or_else(|| self.visible_local_size(device, global));
         }
         let most = self.largest_group().min(MAX_WORK_GROUP_SIZE);
@@ -140,10 +140,15 @@ impl Kernel {
         if footprint.has_loops() { share_out(global, local, self.lane_dimension(), spread.0) } else { local }
     }
 
-    /// A closer look takes time, so it is only for a large launch whose groups cannot fill the lanes.
-    fn has_needlessly_small_groups(&self, global: [usize; 3], local: [usize; 3]) -> bool {
-        let is_worth_a_look = local[0] < SHORT_ROW && global.iter().product::<usize>() >= LARGE_GROUP;
-        is_worth_a_look && !self.entry().footprint.has_barriers && !self.depends_on_groups()
+    /// A closer look takes time, so it is only for a large launch whose groups cannot fill the lanes, and for one with
+    /// nested loops whose groups cannot keep the threads busy.
+    fn has_needless_shape(&self, device: &Device, global: [usize; 3], local: [usize; 3]) -> bool {
+        let footprint = &self.entry().footprint;
+        let [work_items, in_a_group] = [global, local].map(|sizes| sizes.iter().product::<usize>());
+        let is_too_small = local[0] < SHORT_ROW && work_items >= LARGE_GROUP;
+        let is_too_large =
+            footprint.loop_depth > 1 && in_a_group > 1 && work_items / in_a_group < device.compute_units();
+        (is_too_small || is_too_large) && !footprint.has_barriers && !self.depends_on_groups()
     }
 
     pub(super) fn visible_local_size(&self, device: &Device, global: [usize; 3]) -> [usize; 3] {

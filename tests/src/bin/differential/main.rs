@@ -22,7 +22,8 @@ use ferrocl::{Cpu, Planning, Tier};
 use worker::{Reply, Worker};
 
 /// A number of them that has no factor in common with that of the processors, so that every pair occurs.
-const PLANS: &str = "auto,each,scalar,x4,x16,x64,y4,x4*2,y2*4,x2-interleaved,x8/0,x8/1,z2-interleaved";
+const PLANS: &str =
+    "auto,each,scalar,x4,x16,x64,y4,x4*2,y2*4,x2-interleaved,x8/0,x8/1,z2-interleaved,scalar-branchless,y8";
 
 /// Runs generated programs, and prints each one that fails, shrunk.
 #[derive(Parser)]

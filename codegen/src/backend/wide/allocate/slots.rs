@@ -104,8 +104,10 @@ impl Web {
             let uses = lives.uses(value);
             uses[uses.partition_point(|it| it.block as usize <= block) - 1].at + 1
         };
-        let adjoining = self.spans.last_key_value().filter(|&(_, &until)| until == start);
-        self.spans.insert(adjoining.map_or(start, |(&earlier, _)| earlier), end);
+        match self.spans.last_entry().filter(|last| *last.get() == start) {
+            Some(adjoining) => *adjoining.into_mut() = end,
+            None => _ = self.spans.insert(start, end),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Conversions. The processor's own from float to integer give the minimum for all that is out of range.
 
-use ferrocl_ir::{BinaryOp, CastOp, Scalar, Type, Value, eval};
+use ferrocl_ir::{BinaryOp, CastOp, Op, Scalar, Type, Value, eval};
 use regalloc2::VReg;
 
 use super::operands::lane_bytes;
@@ -36,6 +36,7 @@ impl Selector<'_> {
             CastOp::ZeroExtend | CastOp::SignExtend if to.is_vector() => {
                 self.unary(vector::extend(narrow, wide, signed), size, x)
             }
+            CastOp::ZeroExtend | CastOp::SignExtend if self.is_extended(x, signed) => self.register(x),
             CastOp::ZeroExtend | CastOp::SignExtend => {
                 self.general_unary(general::extend(narrow, signed), if signed { size } else { 4 }, x)
             }
@@ -63,6 +64,16 @@ impl Selector<'_> {
             CastOp::FloatToSigned if !to.is_vector() => self.saturate_scalar(x, to),
             _ => self.convert_vector(op, x, to, size),
         }
+    }
+
+    /// Whether an `int`'s register holds its extension, as an instruction of that size clears the upper half.
+    fn is_extended(&self, x: Value, signed: bool) -> bool {
+        let is_cleared = match self.parts(x) {
+            (Op::Binary(BinaryOp::And | BinaryOp::LShr), _) => true,
+            (Op::Cast(CastOp::ZeroExtend), &[narrow]) => self.ty(narrow) != Type::BOOL,
+            _ => false,
+        };
+        self.ty(x) == Type::I32 && is_cleared && (!signed || self.upper_bound(x) <= i32::MAX as u64)
     }
 
     pub fn move_to_vector(&mut self, x: VReg, bytes: u32) -> VReg {

@@ -205,6 +205,7 @@ impl<'a> Selector<'a> {
             (&Op::Cast(op), &[x]) => self.cast(op, x, *ty),
             (Op::Splat | Op::Build | Op::Extract(_) | Op::Insert(_), _) => self.move_lanes(value),
             (Op::Shuffle(lanes), &[x, y]) => self.shuffle(lanes, [x, y], *ty),
+            (Op::Permute, &[indices, ref table @ ..]) => self.permute_by(indices, table),
             _ if class_of(*ty) == GENERAL => self.scalar(value),
             (Op::Select, &[condition, x, y]) => self.blend(condition, x, y),
             _ if self.ty(args[0]).scalar.is_float() => self.float(value),

@@ -107,6 +107,13 @@ impl Selector<'_> {
         self.blend_by_constant(from_second, lane, size, y, x)
     }
 
+    pub fn permute_by(&mut self, indices: Value, table: &[Value]) -> VReg {
+        let size = self.ty(indices).bytes();
+        let &[x, y] = table else { return self.binary(vector::permute(4), size, indices, table[0]) };
+        let (indices, inst) = (self.register(indices), self.pair(vector::permute_two(4), size, x, y));
+        self.update(Role::Reg, indices, inst)
+    }
+
     fn permute_quadwords(&mut self, x: VReg, selector: u8) -> VReg {
         self.define(VECTOR, Role::Reg, Inst::new(vector::PERMUTE_QUADWORDS, 32).rm(Source::Anywhere(x)).byte(selector))
     }

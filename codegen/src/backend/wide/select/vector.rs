@@ -80,7 +80,7 @@ impl Selector<'_> {
     }
 
     /// An unsigned number that no lane exceeds, judging by the instruction that made it.
-    fn upper_bound(&self, value: Value) -> u64 {
+    pub fn upper_bound(&self, value: Value) -> u64 {
         let (function, scalar) = (self.function, self.ty(value).scalar);
         let constant = |value| function.as_constant(value);
         match self.parts(value) {
@@ -142,6 +142,11 @@ impl Selector<'_> {
             let product = self.define(VECTOR, Role::Reg, inst);
             cross = Some(cross.map_or(product, |other| self.combine(vector::binary(Add, 8), size, other, product)));
         }
+        // The instruction looks only at the low halves.
+        let [x, y] = [x, y].map(|factor| match self.parts(factor) {
+            (Op::Binary(And), &[whole, mask]) if self.function.as_constant(mask) == Some(u32::MAX.into()) => whole,
+            _ => factor,
+        });
         let low = self.binary(vector::MUL_LOW_HALVES, size, x, y);
         let Some(cross) = cross else { return low };
         let cross = self.shift_by(Shl, 8, size, cross, 32);

@@ -76,7 +76,7 @@ impl Generator {
             let start = this.uniform_if(uniform, |this| this.index(2));
             this.enter_loop(&i, ty, this.scope.convergent);
             let body = this.block();
-            match this.random.below(8) {
+            match this.random.below(13) {
                 0 => format!("{ty} {i} = 0;\nwhile ({i}++ < {trips}) {body}"),
                 1 => format!("{ty} {i} = 0;\ndo {body} while (++{i} < {trips});"),
                 2 => format!("for ({ty} {i} = {trips}; {i} > 0; {i}--) {body}"),
@@ -86,6 +86,11 @@ impl Generator {
                 ),
                 4 => format!("#pragma unroll\nfor ({ty} {i} = 0; {i} < {trips}; {i}++) {body}"),
                 5 => format!("{ty} {i} = {start};\nif ({i} < {trips}) do {body} while (++{i} < {trips});"),
+                6 => format!("for ({ty} {i} = 0, {i}_end = {trips}; {i} != {i}_end; {i}++) {body}"),
+                7 => format!("{ty} {i} = {trips};\nwhile ({i}--) {body}"),
+                8 => format!("for ({ty} {i} = {trips}; {i} >= 2; {i} -= 2) {body}"),
+                9 => format!("for ({ty} {i} = {start}, {i}_end = {trips}; {i} < {i}_end && {i} + 1 < 5; {i}++) {body}"),
+                10 => format!("{ty} {i} = {trips} + 1;\ndo {body} while (--{i});"),
                 _ => format!("for ({ty} {i} = 0; {i} < {trips}; {i}++) {body}"),
             }
         })

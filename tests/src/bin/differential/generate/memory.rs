@@ -173,16 +173,22 @@ impl Generator {
         }
         let (id, stride) = (self.id(), self.random.pick(&[2, 3, 4, 5, 8]));
         let counter = self.random.find(&self.scope.counters, |_| true).map_or("1".into(), |(name, _)| name);
-        let text = match self.random.below(if limit < 4096 { 5 } else { 10 }) {
+        let text = match self.random.below(if limit < 4096 { 8 } else { 13 }) {
             0 => id,
             1 => format!("255 - {id}"),
             2 => format!("(uchar)({id} + {})", 255 - self.random.below(40)),
             3 => format!("clamp((int){id} - {stride}, 0, 20)"),
             4 => self.index(limit),
-            5 => format!("{id} * {stride} + {}", self.random.below(stride)),
-            6 => format!("{id} + {counter} * 64"),
-            7 => format!("{id} * 8 + {counter}"),
-            8 => format!("((uint){id} + {}u) % 1024", u32::MAX - self.random.below(20) as u32),
+            5 => {
+                let entries = self.random.pick(&[5, 16, 32, 48, 128, 256]);
+                self.index(entries)
+            }
+            6 => format!("{id} / {stride} + {}", self.random.below(100)),
+            7 => format!("(int)(255 - {id} * 0.{stride}f)"),
+            8 => format!("{id} * {stride} + {}", self.random.below(stride)),
+            9 => format!("{id} + {counter} * 64"),
+            10 => format!("{id} * 8 + {counter}"),
+            11 => format!("((uint){id} + {}u) % 1024", u32::MAX - self.random.below(20) as u32),
             _ => format!("{id} + {}", self.uniform_if(true, |this| this.index(64))),
         };
         replaceable("0", &format!("({text})"))
