@@ -13,7 +13,7 @@ PROFILE = """
 [profile.release]
 codegen-units = 1
 strip = true
-build-override.opt-level = 1
+package.lalrpop.opt-level = 1
 """
 
 # These must be, ours as copies and the others since the command gives `syn` more features. So they are not optimised.

@@ -8,8 +8,8 @@ use crate::os;
 /// Tells a child which of its test's calls to carry out.
 const CHOSEN: &str = "TEST_IN_OWN_PROCESS";
 const STARTED: &str = "<the test's process has started>\n";
-/// A child that hangs is ended after this long.
-const SECONDS_ALLOWED: u32 = 120;
+/// A child that hangs is ended after this long, which allows for an emulator on a busy machine.
+const SECONDS_ALLOWED: u32 = 300;
 
 /// Starts this program again. Under an emulator that the system does not start by itself, `TEST_EMULATOR` names that.
 pub fn own_program() -> Command {

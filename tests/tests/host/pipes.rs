@@ -13,26 +13,36 @@ fn kernels(client: &Client) -> [Kernel; 3] {
     ["produce", "consume", "measure"].map(|name| client.kernel_named(&program, name))
 }
 
+fn send_and_take_in_each_way() {
+    let client = Client::new();
+    let ([produce, consume, measure], refusals) = (kernels(&client), client.zeroed::<i32>(1));
+    // The capacity is no multiple of a round, so later rounds wrap around.
+    let (pipe, sizes) = (create(&client, 0, PACKET_SIZE, 250).unwrap(), client.zeroed::<u32>(2));
+    for way in 0..4 {
+        let counts = client.zeroed::<i32>(200);
+        client.launch(&produce, &[&pipe, &refusals, &way], &[200], Some(&[40]));
+        client.launch(&measure, &[&pipe, &sizes], &[1], None);
+        client.launch(&consume, &[&pipe, &counts, &(3 - way)], &[200], Some(&[20]));
+        assert_eq!((client.read(&sizes), client.read(&refusals)), (vec![200, 250], vec![0]), "way {way}");
+        assert_eq!(client.read(&counts), [1; 200], "way {way}");
+    }
+}
+
 #[test]
+#[allow(clippy::redundant_closure, reason = "the closure names the test")]
 fn each_packet_arrives_once_however_it_is_sent_and_taken() {
     let tiers = ["interpret", "quick", "vector", "wide"].map(|tier| ("FERROCL_TIER", tier));
-    for setting in tiers.into_iter().chain([("FERROCL_CHECK", "all"), ("FERROCL_SHUFFLE", "1")]) {
-        let output = in_own_process(&[setting], || {
-            let client = Client::new();
-            let ([produce, consume, measure], refusals) = (kernels(&client), client.zeroed::<i32>(1));
-            // The capacity is no multiple of a round, so later rounds wrap around.
-            let (pipe, sizes) = (create(&client, 0, PACKET_SIZE, 250).unwrap(), client.zeroed::<u32>(2));
-            for way in 0..4 {
-                let counts = client.zeroed::<i32>(200);
-                client.launch(&produce, &[&pipe, &refusals, &way], &[200], Some(&[40]));
-                client.launch(&measure, &[&pipe, &sizes], &[1], None);
-                client.launch(&consume, &[&pipe, &counts, &(3 - way)], &[200], Some(&[20]));
-                assert_eq!((client.read(&sizes), client.read(&refusals)), (vec![200, 250], vec![0]), "way {way}");
-                assert_eq!(client.read(&counts), [1; 200], "way {way}");
-            }
-        });
+    for setting in tiers.into_iter().chain([("FERROCL_SHUFFLE", "1")]) {
+        let output = in_own_process(&[setting], || send_and_take_in_each_way());
         output.inspect(|output| assert_eq!(String::from_utf8_lossy(&output.stderr), "", "{setting:?}"));
     }
+}
+
+#[test]
+#[allow(clippy::redundant_closure, reason = "the closure names the test")]
+fn a_checked_run_finds_no_fault_in_pipes() {
+    let output = in_own_process(&[("FERROCL_CHECK", "all")], || send_and_take_in_each_way());
+    output.inspect(|output| assert_eq!(String::from_utf8_lossy(&output.stderr), ""));
 }
 
 #[test]
