@@ -17,6 +17,7 @@ mod interleave;
 mod latency;
 pub mod likely;
 mod linearise;
+mod look_up;
 pub mod loops;
 mod mask_versioning;
 mod memory;
