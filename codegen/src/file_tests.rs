@@ -32,7 +32,7 @@ use crate::optimise::{self, Pass, SIMPLIFY};
 use crate::target::{Cpu, CpuLevel, Tier};
 
 /// Those that run only within the pipeline.
-const STEPS: [&str; 20] = [
+const STEPS: [&str; 22] = [
     "barriers",
     "branchless",
     "calls",
@@ -47,9 +47,11 @@ const STEPS: [&str; 20] = [
     "private",
     "quotients",
     "records",
+    "skip_idle_trips",
     "specialise",
     "sub_groups",
     "turns",
+    "unroll_partly",
     "unroll_rows",
     "vectorise_loops",
     "widen",

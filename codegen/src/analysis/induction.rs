@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{BinaryOp, Block, CastOp, Condition, Function, Op, Space, Terminator, Type, Value};
 
 use super::loops::{Loop, Nest};
-use super::{linear_stride, opposite};
+use super::{linear_stride, opposite, uses};
 
 /// How many operations may lie between a counter and a value that follows it.
 const REACH: u32 = 10;
@@ -63,6 +63,11 @@ impl Induction<'_> {
     pub fn constant_step(self, function: &Function, value: Value) -> Option<i64> {
         // Private memory is small, so no index into it wraps.
         self.step_within(function, value, function.ty(value).space() == Some(Space::Private), REACH)
+    }
+
+    /// The same, if it also holds on trips that the loop would never take.
+    pub fn step_past_the_end(self, function: &Function, value: Value) -> Option<i64> {
+        self.step_within(function, value, false, REACH)
     }
 
     fn step_within(self, function: &Function, value: Value, never_wraps: bool, reach: u32) -> Option<i64> {
@@ -125,6 +130,15 @@ impl Induction<'_> {
     /// The loop's instructions, inner loops' included.
     pub fn instructions(self, function: &Function) -> impl Iterator<Item = Value> + Clone {
         self.nest.loops[self.this].blocks.iter().flat_map(|&block| &function.blocks[block].instructions).copied()
+    }
+
+    /// The values from before the loop that some of its blocks use, each once.
+    pub fn inputs(self, function: &Function, blocks: &[Block]) -> Vec<Value> {
+        let is_input = |&value: &Value| self.is_invariant(value) && !function.op(value).is_constant();
+        let mut inputs = Vec::from_iter(blocks.iter().flat_map(|&block| uses(function, block)).filter(is_input));
+        inputs.sort_unstable();
+        inputs.dedup();
+        inputs
     }
 
     pub fn has_barrier(self, function: &Function) -> bool {

@@ -1,7 +1,9 @@
 //! Lets a counted loop take several trips at a time, in a loop that is put ahead of it. The original takes the rest.
 
-use ferrocl_ir::{BinaryOp, Block, Builder, Condition, Edge, Function, Value};
+use ferrocl_ir::{BinaryOp, Block, Builder, Condition, Edge, Function, Type, Value};
 
+use super::clone::Cloner;
+use super::loops::always_take;
 use super::redirect;
 use crate::analysis::induction::{Induction, Limit};
 
@@ -62,5 +64,22 @@ impl Counted {
         Builder::at(function, rest).jump(Edge::new(remainder, &params));
         self.preheader = remainder;
         Strip { header, params, body, end: rest }
+    }
+
+    /// Adds a loop whose body is so many copies of this one's. `original` is the function that `induction` describes.
+    pub fn unroll(mut self, function: &mut Function, original: &Function, induction: Induction, trips: u16) {
+        let always = function.constant(Type::BOOL, 1);
+        let strip = self.add_strip(function, trips, always);
+        Builder::at(function, strip.body).jump(Edge::new(self.header, &strip.params));
+        let (mut from, mut target) = (strip.body, self.header);
+        for _ in 0..trips {
+            let mut cloner = Cloner::within(original);
+            cloner.copy(function, &induction.nest.loops[induction.this].blocks);
+            let header = cloner.block(self.header);
+            redirect(function, from, target, header);
+            always_take(function, header, induction.staying_side(original));
+            (from, target) = (cloner.block(induction.nest.latch(induction.this)), header);
+        }
+        redirect(function, from, target, strip.header);
     }
 }

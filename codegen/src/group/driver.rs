@@ -65,10 +65,12 @@ pub fn build(
     builder.jump(Edge::new(group_start, &[first, x, y, z]));
 
     let starts: Vec<Block> = regions.iter().map(|_| builder.add_block()).collect();
-    Builder::at(builder.function, group_start).jump(starts[0]);
+    builder.switch_to(group_start);
+    let extent = driver.extent(builder);
+    builder.jump(starts[0]);
     for (region, &start) in regions.iter().zip(&starts) {
         builder.switch_to(start);
-        driver.run_region(builder, region, &starts, group_end);
+        driver.run_region(builder, region, extent, &starts, group_end);
     }
 
     builder.switch_to(group_end);
@@ -133,7 +135,14 @@ struct Driver {
 
 impl Driver {
     /// Runs a region for the whole group, then goes to the start of the next or to `group_end`.
-    fn run_region(&self, builder: &mut Builder, region: &Region, starts: &[Block], group_end: Block) {
+    fn run_region(
+        &self,
+        builder: &mut Builder,
+        region: &Region,
+        extent: [Value; 3],
+        starts: &[Block],
+        group_end: Block,
+    ) {
         let has_yielded = Variable::new(builder.function, Type::I32);
         // What does not differ between bundles is read once, before any of them changes it.
         let fixed = self.group_inputs(builder, region, has_yielded);
@@ -145,13 +154,13 @@ impl Driver {
         }
 
         match resumption {
-            None => self.run_bundles(builder, region, &fixed),
+            None => self.run_bundles(builder, region, extent, &fixed),
             Some((resumption, fixed_again)) => {
                 let (again, done) = (builder.add_block(), builder.add_block());
                 for (part, fixed, next) in [(region, fixed, again), (&**resumption, fixed_again, done)] {
                     let no = builder.int(Type::I32, 0);
                     has_yielded.write(builder, no);
-                    self.run_bundles(builder, part, &fixed);
+                    self.run_bundles(builder, part, extent, &fixed);
                     let flag = has_yielded.read(builder);
                     let is_unfinished = builder.compare(Condition::Ne, flag, no);
                     builder.branch(is_unfinished, again, done);
@@ -167,13 +176,12 @@ impl Driver {
     }
 
     /// `fixed` is what [`Self::group_inputs`] gave.
-    fn run_bundles(&self, builder: &mut Builder, region: &Region, fixed: &[Option<Value>]) {
+    fn run_bundles(&self, builder: &mut Builder, region: &Region, extent: [Value; 3], fixed: &[Option<Value>]) {
         let block = Variable::new(builder.function, builder.ty(self.private_memory));
         block.write(builder, self.private_memory);
         let sub_group = Variable::new(builder.function, Type::I64);
         let zero = builder.int(Type::I64, 0);
         sub_group.write(builder, zero);
-        let extent = self.extent(builder);
         self.for_each_bundle(builder, extent, |builder, local_id| {
             let (this_block, this_sub_group) = (block.read(builder), sub_group.read(builder));
             let bundle = Item { local_id, lane: zero, block: this_block, sub_group: this_sub_group };

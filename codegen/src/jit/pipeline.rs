@@ -7,6 +7,7 @@ use super::plan::{Choice, Outlook, Unbundled};
 use crate::abi::{Form, Globals, Plan, SubGroups, Tactic, Variant};
 use crate::analysis::bounds::Bounds;
 use crate::analysis::call_graph::CallGraph;
+use crate::analysis::loops::has_loops;
 use crate::analysis::points_to::Pointee;
 use crate::analysis::spin::{may_spin, may_spin_within_a_row, waiting_read};
 use crate::analysis::trips::bounded_cost;
@@ -20,7 +21,7 @@ use crate::inline::Inliner;
 use crate::optimise::{
     self, ADDRESSES, BRANCHLESS, CORRELATE, COUNT_TRIPS, DIVIDE, Effort, FORWARD, Facts, LICM, Observer,
     PROMOTE_MEMORY, REASSOCIATE, RECURRENCES, REDUCIBLE, Runner, SCALARISE, SCHEDULE, SHORT_CIRCUIT, SILENT_STORES,
-    SIMPLIFY, SINK, STRENGTH_REDUCE, UNROTATE,
+    SIMPLIFY, SINK, STRENGTH_REDUCE, UNROLL_PARTLY, UNROTATE,
 };
 use crate::target::{Cpu, Registers};
 use crate::vectorise::{self, Sources, unroll_rows};
@@ -246,15 +247,27 @@ fn follow_plan(
             choice.obstacles.extend(wait.zip(Some(Unbundled::MayWait)).or(dearest.zip(Some(Unbundled::Slower))));
         }
         if passes.effort == Effort::Reshaping {
-            vectorise::loops::run(&mut region.function, registers, passes)?;
-            passes.run(&mut region.function, &[SILENT_STORES])?;
-            if plan.tactic == Tactic::Branchless {
-                passes.run(&mut region.function, &[SIMPLIFY, BRANCHLESS])?;
-            }
+            speed_up_loops(&mut region.function, plan.tactic, registers, passes)?;
         }
         turns::mark(&mut region.function, bundles, passes)?;
     }
     Ok(regions)
+}
+
+/// For code that runs one work-item at a time.
+fn speed_up_loops(item: &mut Function, tactic: Tactic, registers: Registers, passes: Runner) -> Result<(), Error> {
+    vectorise::loops::run(item, registers, passes)?;
+    if tactic != Tactic::Branchless {
+        vectorise::skip_idle_trips::run(item, registers, passes)?;
+    }
+    passes.run(item, &[SILENT_STORES])?;
+    if tactic == Tactic::Branchless {
+        passes.run(item, &[SIMPLIFY, BRANCHLESS])?;
+    }
+    if has_loops(item) && passes.run(item, &[UNROLL_PARTLY])? {
+        passes.run(item, &[ADDRESSES])?;
+    }
+    Ok(())
 }
 
 fn cost_of(item: &mut Function, bounds: Bounds) -> Option<u64> {

@@ -30,6 +30,7 @@ mod strength_reduce;
 #[cfg(test)]
 mod tests;
 mod unroll;
+mod unroll_partly;
 mod unrotate;
 
 use ferrocl_ir::Function;
@@ -64,6 +65,8 @@ pub const SINK: Pass = Pass::new("sink", Effort::Hot, |function, _| sink::run(fu
 pub const SPACES: Pass = Pass::new("spaces", Effort::Quick, |function, _| spaces::run(function));
 pub const STRENGTH_REDUCE: Pass = Pass::new("strength_reduce", Effort::Hot, strength_reduce::run);
 pub const UNROLL: Pass = Pass::new("unroll", Effort::Hot, unroll::run);
+pub const UNROLL_PARTLY: Pass =
+    Pass::new("unroll_partly", Effort::Reshaping, |function, _| unroll_partly::run(function));
 pub const UNROTATE: Pass = Pass::new("unrotate", Effort::Reshaping, |function, _| unrotate::run(function));
 
 #[cfg(test)]

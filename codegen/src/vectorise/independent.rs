@@ -13,7 +13,7 @@ use super::sub_group::combine_lanes;
 use crate::analysis::induction::Induction;
 use crate::analysis::points_to::{Pointee, PointsTo};
 use crate::analysis::trips::constant_trips;
-use crate::analysis::{size, totals, uses};
+use crate::analysis::{size, totals};
 use crate::edit::add_parameter;
 use crate::edit::clone::{Cloner, splice};
 use crate::edit::loops::{always_take, on_first_trip};
@@ -100,14 +100,12 @@ impl<'a> IndependentLoop<'a> {
     pub fn outline(&self, function: &Function, points_to: &PointsTo, pointees: Option<&[Pointee]>) -> Trip {
         let Induction { nest, this, .. } = self.induction;
         let (header, blocks) = (self.counted.header, &nest.loops[this].blocks);
-        let is_live = |&value: &Value| self.induction.is_invariant(value) && !function.op(value).is_constant();
-        let mut live = Vec::from_iter(blocks.iter().flat_map(|&block| uses(function, block)).filter(is_live));
+        let mut live = self.induction.inputs(function, blocks);
         // As a parameter of the trip, such an offset would be taken to stay in its buffer.
         let pointees = pointees.filter(|_| !live.iter().any(|&value| points_to.may_lead_to_neighbour(value)));
         let described =
             FxHashMap::from_iter(function.blocks[Function::ENTRY].params.iter().zip(pointees.unwrap_or_default()));
-        live.sort_unstable_by_key(|&value| (!described.contains_key(&value), value));
-        live.dedup();
+        live.sort_by_key(|value| !described.contains_key(value));
         let pointees = Vec::from_iter(live.iter().map_while(|value| described.get(value).map(|&&it| it)));
 
         let mut trip = Function::declare("trip", Vec::new(), Type::VOID);
@@ -143,6 +141,8 @@ impl<'a> IndependentLoop<'a> {
         for (width, trips) in bundles {
             self.add_loop(function, trips, *width, live, is_safe);
         }
+        // Unless a test fails, too few trips are left for it to gain from anything more.
+        function.blocks[self.counted.header].unroll = Unroll::Never;
     }
 
     fn add_loop(&mut self, function: &mut Function, trips: &Function, width: u16, live: &[Value], is_safe: Value) {
@@ -193,10 +193,15 @@ const PART: Type = Type::pointer(Space::Private);
 fn innermost_width(function: &Function, induction: Induction, all: &[Access], registers: Registers) -> Option<u16> {
     let gathers = all.iter().filter(|access| !access.is_regular(all)).count();
     let narrowest = all.iter().filter(|it| it.step != Some(0)).map(|it| it.ty.bytes()).min().unwrap_or(4);
-    let width = ((registers.bytes / narrowest.max(2)) as u16).min(MAX_WIDTH);
+    let width = trips_per_register(narrowest, registers);
     let pays = gathers * OPERATIONS_PER_GATHER <= induction.instructions(function).count()
         && constant_trips(function, induction, usize::from(width).saturating_sub(1)).is_none();
     pays.then_some(width)
+}
+
+/// Bytes count as pairs, since most arithmetic on them is done in wider lanes.
+pub fn trips_per_register(element_bytes: u32, registers: Registers) -> u16 {
+    ((registers.bytes / element_bytes.max(2)) as u16).min(MAX_WIDTH)
 }
 
 /// Side by side, the trips' inner loops would store in another order, so each trip must have places of its own.

@@ -2,7 +2,8 @@
 //!
 //! [`planner`] lists the plans that are worth having. For the one that is chosen, [`control`] finds where lanes part
 //! ways, [`linearise`] replaces those branches by masks, and [`widen`] or [`interleave`] gives each value the form that
-//! its [`Shape`] calls for. Where work-items run one at a time, [`loops`] does the same across the trips of a loop.
+//! its [`Shape`] calls for. Where work-items run one at a time, [`loops`] does the same across the trips of a loop,
+//! and [`skip_idle_trips`] across those of a search.
 
 mod aligned;
 pub mod control;
@@ -12,6 +13,7 @@ mod each_lane;
 mod extended;
 mod full_trips;
 mod gather;
+mod idle_trip;
 mod independent;
 mod interleave;
 mod latency;
@@ -27,6 +29,7 @@ mod quotients;
 mod records;
 mod rows;
 pub mod shape;
+pub mod skip_idle_trips;
 mod slopes;
 mod step_sets;
 mod stride_tests;

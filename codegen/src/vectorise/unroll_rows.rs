@@ -8,7 +8,7 @@
 //!     sum += a[id * n + k];        for (; k < n; k++) sum += a[id * n + k];
 //! ```
 
-use ferrocl_ir::{Builder, Edge, Function, Op, Space, Type, Unroll, Value};
+use ferrocl_ir::{Function, Op, Space, Unroll, Value};
 
 use super::control::Control;
 use super::memory::is_shuffled;
@@ -17,9 +17,6 @@ use crate::analysis::induction::Induction;
 use crate::analysis::loops::{Loop, has_loops};
 use crate::analysis::slots::accessed_type;
 use crate::analysis::{size, split_offset};
-use crate::edit::clone::Cloner;
-use crate::edit::loops::always_take;
-use crate::edit::redirect;
 use crate::edit::strip::Counted;
 
 /// How much of its row a work-item loads at once.
@@ -42,21 +39,8 @@ pub fn run(function: &mut Function, sources: &Sources) -> bool {
         return false;
     }
     let original = function.clone();
-    for (this, RowLoop { mut counted, trips, .. }) in found {
-        let always = function.constant(Type::BOOL, 1);
-        let strip = counted.add_strip(function, trips, always);
-        Builder::at(function, strip.body).jump(Edge::new(counted.header, &strip.params));
-        let (mut from, mut target) = (strip.body, counted.header);
-        let stays = Induction { nest: &control.nest, homes: &control.homes, this }.staying_side(&original);
-        for _ in 0..trips {
-            let mut cloner = Cloner::within(&original);
-            cloner.copy(function, &control.nest.loops[this].blocks);
-            let header = cloner.block(counted.header);
-            redirect(function, from, target, header);
-            always_take(function, header, stays);
-            (from, target) = (cloner.block(control.nest.latch(this)), header);
-        }
-        redirect(function, from, target, strip.header);
+    for (this, RowLoop { counted, trips, .. }) in found {
+        counted.unroll(function, &original, Induction { nest: &control.nest, homes: &control.homes, this }, trips);
     }
     true
 }

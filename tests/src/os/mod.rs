@@ -27,3 +27,11 @@ pub fn boundary(protection: Protection) -> *mut u8 {
     unsafe { protect(boundary, LARGEST_PAGE, protection) };
     boundary
 }
+
+/// The start of a writable page of zeros, where one that cannot be touched ends. Neither is ever freed.
+pub fn after_a_guard_page() -> *mut u8 {
+    let guard = zeroed_pages(2 * LARGEST_PAGE);
+    // SAFETY: the page is new.
+    unsafe { protect(guard, LARGEST_PAGE, Protection::None) };
+    guard.wrapping_add(LARGEST_PAGE)
+}

@@ -14,6 +14,7 @@ mod lookups;
 mod loop_forms;
 mod math_options;
 mod pitfalls;
+mod searches;
 
 use ferrocl::{Config, Cpu, Device, Tier};
 

@@ -114,6 +114,23 @@ impl Generator {
         })
     }
 
+    /// A long loop through an input, which seldom finds anything to do.
+    pub(super) fn search(&mut self, (): ()) -> Option<String> {
+        self.memory().filter(|_| self.scope.loops == 0)?;
+        self.construct(2, |this, uniform| {
+            let (i, ty, element) = (this.name("i"), this.random.pick(&[Type::INT, Type::UINT]), this.integer_type());
+            let [start, length] = [2048, 64].map(|limit| this.uniform_if(uniform, |this| this.index(limit)));
+            let (step, mask) = (this.random.pick(&["+ ", "+ ", "- ", "+ 2 * "]), this.random.pick(&[3, 15, 15, 63]));
+            this.enter_loop(&i, ty, this.scope.convergent);
+            this.scope.counters.last_mut().expect("the loop has one").0 = format!("({i} & 7)");
+            let found = if this.random.percent(25) { format!("hash += {i};") } else { this.block() };
+            format!(
+                "for ({ty} {i} = 0; {i} < (int)({length}); {i}++)\n\
+                 if ((((global const {element} *)bytes)[64 + (int)({start}) {step}{i}] & {mask}) == 3) {found}"
+            )
+        })
+    }
+
     pub(super) fn switch(&mut self, (): ()) -> Option<String> {
         self.construct(0, |this, uniform| {
             let selector = this.uniform_if(uniform, |this| this.index(8));

@@ -122,7 +122,7 @@ impl Memory {
 }
 
 impl Generator {
-    fn memory(&self) -> Option<Memory> {
+    pub(super) fn memory(&self) -> Option<Memory> {
         self.memory.clone().filter(|_| self.scope.has_memory)
     }
 

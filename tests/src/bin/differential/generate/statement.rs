@@ -16,6 +16,7 @@ const STATEMENTS: &[Rule<()>] = &[
     (7, Generator::conditional),
     (7, Generator::repetition),
     (1, Generator::window),
+    (2, Generator::search),
     (2, Generator::switch),
     (3, Generator::goto_region),
     (1, Generator::entry_into_loop),
