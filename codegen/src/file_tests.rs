@@ -32,7 +32,7 @@ use crate::optimise::{self, Pass, SIMPLIFY};
 use crate::target::{Cpu, CpuLevel, Tier};
 
 /// Those that run only within the pipeline.
-const STEPS: [&str; 22] = [
+const STEPS: [&str; 23] = [
     "barriers",
     "branchless",
     "calls",
@@ -50,6 +50,7 @@ const STEPS: [&str; 22] = [
     "skip_idle_trips",
     "specialise",
     "sub_groups",
+    "sums",
     "turns",
     "unroll_partly",
     "unroll_rows",

@@ -195,7 +195,7 @@ impl Function {
     /// Whether an instruction reads what another work-item may be writing.
     pub fn observes_others(&self, instruction: Value) -> bool {
         match self.op(instruction) {
-            Op::Atomic(_) | Op::CompareExchange => true,
+            Op::Atomic(..) | Op::CompareExchange => true,
             Op::Load { volatile: true } => self.ty(self.args(instruction)[0]).space() != Some(Space::Private),
             _ => false,
         }

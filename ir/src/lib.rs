@@ -41,7 +41,7 @@ pub use module::{
     Relocation,
 };
 pub use notes::{Fences, Note, Notes, TexelAccess};
-pub use op::{AtomicOp, BinaryOp, CastOp, Combiner, Condition, HostCall, Op, Query, SubGroupOp, UnaryOp};
+pub use op::{AtomicOp, BinaryOp, CastOp, Combiner, Condition, HostCall, Op, Order, Query, SubGroupOp, UnaryOp};
 pub use runs::Runs;
 pub use scopes::{Encoding, Member, Scopes, SourceType, Variable};
 pub use sub_group::MAX_SUB_GROUP_SIZE;

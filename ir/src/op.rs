@@ -91,9 +91,8 @@ pub enum Op {
     Zero {
         bytes: u64,
     },
-    /// `(pointer, x)`, an `I32` or `I64`: the old value. Sequentially consistent, but for a minimum or a maximum that
-    /// changes nothing, which may be only a load.
-    Atomic(AtomicOp),
+    /// `(pointer, x)`, an `I32` or `I64`: the old value.
+    Atomic(AtomicOp, Order),
     /// `(pointer, expected, new)`: the old value. Sequentially consistent.
     CompareExchange,
     /// Orders this work-item's memory accesses, as other work-groups see them.
@@ -232,6 +231,15 @@ pub enum AtomicOp {
     Exchange,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Order {
+    /// Others may see it after the work-item's later accesses to other addresses. One that changes nothing may be only
+    /// a load.
+    Relaxed,
+    /// Sequentially consistent.
+    Total,
+}
+
 impl AtomicOp {
     /// How the new value follows from the old one and the operand. An exchange just takes the operand.
     pub const fn update(self) -> Option<BinaryOp> {
@@ -315,7 +323,7 @@ impl Op {
                 | Scatter { .. }
                 | Copy { .. }
                 | Zero { .. }
-                | Atomic(_)
+                | Atomic(..)
                 | CompareExchange
                 | Fence
                 | Barrier

@@ -12,7 +12,9 @@
 //! kernel();
 //! ```
 
-use ferrocl_ir::{self as ir, AtomicOp, BinaryOp, Builder, Condition, FunctionId, GlobalId, Op, Query, Space, Type};
+use ferrocl_ir::{
+    self as ir, AtomicOp, BinaryOp, Builder, Condition, FunctionId, GlobalId, Op, Order, Query, Space, Type,
+};
 use rustc_hash::FxHashSet;
 
 use crate::error::{Result, ensure};
@@ -97,7 +99,7 @@ impl Unit<'_> {
         for &initialiser in initialisers {
             builder.emit(Op::Call(initialiser), &[], Type::VOID);
         }
-        builder.emit(Op::Atomic(AtomicOp::Exchange), &[state, done], Type::I32);
+        builder.emit(Op::Atomic(AtomicOp::Exchange, Order::Total), &[state, done], Type::I32);
         builder.jump(ready);
 
         builder.switch_to(ready);

@@ -1,9 +1,9 @@
 //! Atomic functions, in the forms of OpenCL C 1.x and of C11. An atomic type is its plain type.
 //!
-//! Every operation is sequentially consistent across the device, which satisfies any order and scope. Only a load, a
-//! minimum and a maximum are less if they are relaxed, as those of OpenCL C 1.x are.
+//! Every operation is sequentially consistent across the device, which satisfies any order and scope. Only a load and
+//! arithmetic on integers may be less if they are relaxed, as those of OpenCL C 1.x are.
 
-use ferrocl_ir::{self as ir, AtomicOp, BinaryOp, Condition, Edge, Op, Value};
+use ferrocl_ir::{self as ir, AtomicOp, BinaryOp, Condition, Edge, Op, Order, Value};
 
 use super::math::{fmax, fmin};
 use super::signature::Pattern::{self, Generic, In, Out};
@@ -62,8 +62,8 @@ pub(super) const ROWS: &[Row] = &[
     function(new_names!("and"), UPDATE, combine),
     function(new_names!("or"), UPDATE, combine),
     function(new_names!("xor"), UPDATE, combine),
-    function(&["atomic_inc", "atom_inc"], STEP, |call| update_with(call, AtomicOp::Add, 1)),
-    function(&["atomic_dec", "atom_dec"], STEP, |call| update_with(call, AtomicOp::Sub, 1)),
+    function(&["atomic_inc", "atom_inc"], STEP, |call| update_with(call, AtomicOp::Add, Order::Relaxed, 1)),
+    function(&["atomic_dec", "atom_dec"], STEP, |call| update_with(call, AtomicOp::Sub, Order::Relaxed, 1)),
     function(
         &["atomic_xchg", "atom_xchg", "atomic_exchange", "atomic_exchange_explicit"],
         ordered!(NUMBERS, [OBJECT, Generic], [INT], Generic),
@@ -94,13 +94,13 @@ pub(super) const ROWS: &[Row] = &[
         &["atomic_flag_test_and_set", "atomic_flag_test_and_set_explicit"],
         ordered!(&[Int], [OBJECT], [INT], BOOL),
         |call| {
-            let old = update_with(call, AtomicOp::Exchange, 1);
+            let old = update_with(call, AtomicOp::Exchange, Order::Total, 1);
             let was_set = call.compare_with(Condition::Ne, old, 0);
             as_bool(call, was_set)
         },
     ),
     procedure(&["atomic_flag_clear", "atomic_flag_clear_explicit"], ordered!(&[Int], [OBJECT], [INT], VOID), |call| {
-        update_with(call, AtomicOp::Exchange, 0);
+        update_with(call, AtomicOp::Exchange, Order::Total, 0);
     }),
 ];
 
@@ -117,7 +117,7 @@ fn combine(call: &mut Call) -> Value {
     };
     if call.element().is_integer() {
         let is_ordered = call.name().starts_with("atomic_fetch_") && !is_relaxed(call, 2);
-        return if is_ordered { update(call, op) } else { update_relaxed(call, op) };
+        return update_in(call, op, if is_ordered { Order::Total } else { Order::Relaxed });
     }
     let [_, operand] = call.arguments();
     update_by(call, |call, old| match op {
@@ -129,24 +129,21 @@ fn combine(call: &mut Call) -> Value {
 }
 
 pub(super) fn update(call: &mut Call, op: AtomicOp) -> Value {
-    if matches!(op, AtomicOp::SMin | AtomicOp::SMax | AtomicOp::UMin | AtomicOp::UMax) {
-        call.emit(Op::Fence, &[], ir::Type::VOID);
-    }
-    update_relaxed(call, op)
+    update_in(call, op, Order::Total)
 }
 
-fn update_relaxed(call: &mut Call, op: AtomicOp) -> Value {
+fn update_in(call: &mut Call, op: AtomicOp, order: Order) -> Value {
     let [object, operand] = call.arguments();
     let bits = call.bits_of(operand);
     let (ty, bits_type) = (call.ty(operand), call.ty(bits));
-    let old = call.emit(Op::Atomic(op), &[object, bits], bits_type);
+    let old = call.emit(Op::Atomic(op, order), &[object, bits], bits_type);
     call.bitcast(old, ty)
 }
 
-pub(super) fn update_with(call: &mut Call, op: AtomicOp, operand: i64) -> Value {
+pub(super) fn update_with(call: &mut Call, op: AtomicOp, order: Order, operand: i64) -> Value {
     let ([object], ty) = (call.arguments(), call.target_type(0));
     let operand = call.int(ty, operand);
-    call.emit(Op::Atomic(op), &[object, operand], ty)
+    call.emit(Op::Atomic(op, order), &[object, operand], ty)
 }
 
 /// Retries a compare-and-swap until the object goes from some old value to what `compute` makes of that.

@@ -116,7 +116,7 @@ impl CallGraph {
                     Op::Barrier => this.has_barriers = true,
                     Op::Host(ferrocl_ir::HostCall::Enqueue) => (this.calls_host, this.enqueues) = (true, true),
                     Op::Host(_) => this.calls_host = true,
-                    Op::Atomic(_) | Op::CompareExchange => this.synchronises = true,
+                    Op::Atomic(..) | Op::CompareExchange => this.synchronises = true,
                     Op::Load { volatile: true } => {
                         this.synchronises |= space_of(instruction) != Some(Space::Private);
                         this.loads_volatile_local |= may_be_local(instruction);

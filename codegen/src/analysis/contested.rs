@@ -76,7 +76,7 @@ impl Stretch {
 }
 
 fn synchronises(function: &Function, instruction: Value) -> bool {
-    matches!(function.op(instruction), Op::Atomic(_) | Op::CompareExchange | Op::Load { volatile: true })
+    matches!(function.op(instruction), Op::Atomic(..) | Op::CompareExchange | Op::Load { volatile: true })
         && function.ty(function.args(instruction)[0]).space().is_some_and(|space| space.includes(Space::Global))
 }
 
@@ -94,7 +94,7 @@ impl Writes<'_> {
             | Op::Scatter { .. }
             | Op::Copy { .. }
             | Op::Zero { .. }
-            | Op::Atomic(_)
+            | Op::Atomic(..)
             | Op::CompareExchange => self.points_to.of(self.function, args[0]),
             &Op::Call(callee) => Objects::anywhere_in(self.points_to.space_of_call(callee)),
             Op::CallAddress => Objects::ALL,

@@ -190,7 +190,7 @@ impl Translator<'_> {
         let (op, ty) = (source.op(instruction).clone(), source.ty(instruction));
         let mut operands: Args =
             source.args(instruction)[1..].iter().map(|&arg| self.require(arg, Purpose::Atomic)).collect();
-        let overwrites = op == Op::Atomic(AtomicOp::Exchange);
+        let overwrites = matches!(op, Op::Atomic(AtomicOp::Exchange, _));
         let swaps = overwrites || op == Op::CompareExchange;
         let skip = self.skip_to_zero(ty);
         let place = self.guard_value(

@@ -197,7 +197,7 @@ impl Translator<'_> {
                 Some(self.clean(pointer))
             }
             Op::Load { .. } => Some(self.load(instruction)),
-            Op::Atomic(_) | Op::CompareExchange => Some(self.atomic(instruction)),
+            Op::Atomic(..) | Op::CompareExchange => Some(self.atomic(instruction)),
             Op::Store { .. } => return self.store(instruction),
             Op::Copy { bytes } => return self.transfer(args[0], Some(args[1]), bytes),
             Op::Zero { bytes } => return self.transfer(args[0], None, bytes),

@@ -17,6 +17,8 @@ use ferrocl_ir::{
 
 use super::private::PrivateMemory;
 use super::region::{Input, Region};
+use super::sum_table::SumTable;
+use super::sums::Sums;
 use super::{Bundles, FINISHED};
 use crate::abi::{Globals, Launch};
 use crate::edit::clone::splice;
@@ -41,6 +43,7 @@ pub fn build(
     mut regions: Vec<Region>,
     bundles: Bundles,
     private: PrivateMemory,
+    sums: Option<Sums>,
     globals: &Globals,
 ) -> (Function, Context) {
     regions.iter_mut().for_each(Region::take_queries_as_inputs);
@@ -57,7 +60,8 @@ pub fn build(
     let shared = builder.slot_address(shared);
     let (group_start, group_end, done) = (builder.add_block(), builder.add_block(), builder.add_block());
     let [group, group_id @ ..] = [(); 4].map(|()| builder.function.add_param(group_start, Type::I64));
-    let driver = Driver { launch, arguments, shared, private_memory, private, bundles, group_id };
+    let sum_table = sums.as_ref().map(|sums| SumTable::empty(builder, sums.ty));
+    let driver = Driver { launch, arguments, shared, sum_table, private_memory, private, bundles, group_id };
 
     let counts = [0, 1].map(|dimension| driver.size(builder, Query::NumGroups, dimension));
     let [x, row] = [BinaryOp::URem, BinaryOp::UDiv].map(|op| builder.binary(op, first, counts[0]));
@@ -68,8 +72,10 @@ pub fn build(
     builder.switch_to(group_start);
     let extent = driver.extent(builder);
     builder.jump(starts[0]);
-    for (region, &start) in regions.iter().zip(&starts) {
+    for (index, (region, &start)) in regions.iter().zip(&starts).enumerate() {
         builder.switch_to(start);
+        let is_due = sums.as_ref().is_some_and(|sums| sums.are_due_before[index]);
+        sum_table.filter(|_| is_due).inspect(|table| table.apply(builder));
         driver.run_region(builder, region, extent, &starts, group_end);
     }
 
@@ -79,6 +85,7 @@ pub fn build(
     let more = builder.compare(Condition::ULt, next, end);
     builder.branch(more, Edge::new(group_start, &[next, x, y, z]), done);
     builder.switch_to(done);
+    sum_table.inspect(|table| table.apply(builder));
     builder.ret(None);
     (function, Context { local_memory, private_memory, host })
 }
@@ -127,6 +134,7 @@ struct Driver {
     launch: Value,
     arguments: Vec<Value>,
     shared: Value,
+    sum_table: Option<SumTable>,
     private_memory: Value,
     private: PrivateMemory,
     bundles: Bundles,
@@ -218,6 +226,7 @@ impl Driver {
             Input::Argument(index) => self.arguments[index],
             Input::Query(Query::SubGroupLocalId, _) => builder.int(Type::I64, 0),
             Input::Shared => self.shared,
+            Input::Sums => self.sum_table?.address,
             Input::HasYielded => builder.slot_address(has_yielded.slot),
             Input::Kept(offset) => {
                 let place = builder.offset(self.shared, offset as i64);

@@ -2,7 +2,7 @@
 //!
 //! [`private`] moves the work-item's memory to the arena, [`barriers`] cuts its code into regions, and [`driver`] runs
 //! each region for every bundle of the group before any bundle starts on the next. Within a region, [`turns`] lets a
-//! bundle that waits give way to the others.
+//! bundle that waits give way to the others. [`sums`] holds back the atomic additions that nobody looks at.
 
 pub mod barriers;
 pub mod calls;
@@ -14,6 +14,8 @@ pub mod private;
 pub mod region;
 mod splitter;
 pub mod sub_groups;
+mod sum_table;
+pub mod sums;
 pub mod turns;
 
 use crate::abi::{SubGroups, Tile, Variant};

@@ -34,6 +34,8 @@ pub enum Input {
     KeptByBundle(u64, Shape),
     /// The address of an `I32` that is set by whoever leaves the region unfinished.
     HasYielded,
+    /// The address of the table of [deferred additions](super::sums).
+    Sums,
     /// Which lanes of the bundle are work-items.
     Active,
     /// Whether all of them are.
@@ -131,7 +133,7 @@ impl Region {
             .with_kept_strides(self.kept_strides.clone())
     }
 
-    fn add_input(&mut self, input: Input, ty: Type) -> Value {
+    pub fn add_input(&mut self, input: Input, ty: Type) -> Value {
         self.inputs.push(input);
         add_parameter(&mut self.function, ty)
     }

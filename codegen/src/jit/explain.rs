@@ -141,7 +141,7 @@ fn remark(function: &Function, instruction: Value, width: u16) -> Option<Remark>
         Op::All => Remark::Guessed,
         Op::Gather { .. } => Remark::Gather,
         Op::Scatter { .. } => Remark::Scatter,
-        Op::MaskBits | Op::Call(_) | Op::Host(_) | Op::Atomic(_) | Op::CompareExchange => Remark::EachLane,
+        Op::MaskBits | Op::Call(_) | Op::Host(_) | Op::Atomic(..) | Op::CompareExchange => Remark::EachLane,
         _ => return None,
     })
 }

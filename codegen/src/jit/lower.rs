@@ -53,7 +53,7 @@ impl<'a> Linker<'a> {
                     let result = builder.emit(Op::CallAddress, &all, Type::I64);
                     builder.resize(result, ty.scalar, false)
                 }
-                Op::Atomic(_) | Op::CompareExchange if builder.ty(args[0]).space() == Some(Space::Local) => {
+                Op::Atomic(..) | Op::CompareExchange if builder.ty(args[0]).space() == Some(Space::Local) => {
                     unlocked_atomic(builder, &op, &args, ty)
                 }
                 _ => return Rewrite::Keep,
@@ -109,7 +109,7 @@ fn block_layout(result: Type, params: impl Iterator<Item = Type>) -> (Vec<i64>, 
 fn unlocked_atomic(builder: &mut Builder, op: &Op, args: &[Value], ty: Type) -> Value {
     let old = builder.load(ty, args[0]);
     let new = match op {
-        Op::Atomic(op) => op.update().map_or(args[1], |update| builder.binary(update, old, args[1])),
+        Op::Atomic(op, _) => op.update().map_or(args[1], |update| builder.binary(update, old, args[1])),
         _ => {
             let is_expected = builder.compare(Condition::Eq, old, args[1]);
             builder.select(is_expected, args[2], old)

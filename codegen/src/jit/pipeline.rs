@@ -16,7 +16,7 @@ use crate::error::Error;
 use crate::group::calls::Callees;
 use crate::group::private::{PrivateBlock, PrivateMemory};
 use crate::group::region::Region;
-use crate::group::{Bundles, GRID_STRIDE, barriers, driver, sub_groups, turns};
+use crate::group::{Bundles, GRID_STRIDE, barriers, driver, sub_groups, sums, turns};
 use crate::inline::Inliner;
 use crate::optimise::{
     self, ADDRESSES, BRANCHLESS, CORRELATE, COUNT_TRIPS, DIVIDE, Effort, FORWARD, Facts, LICM, Observer,
@@ -106,13 +106,14 @@ impl<'a> Job<'a> {
             }
         };
         let regions = regions.into_iter().map(|region| turns::split(region, &mut private, passes));
-        let regions = regions.collect::<Result<Vec<_>, _>>()?;
+        let mut regions = regions.collect::<Result<Vec<_>, _>>()?;
+        let sums = sums::defer(&mut regions, anywhere.with_pointees(Some(&pointees)))?;
         let callees = callees.finish(registers, anywhere)?;
         let private = private.finish(regions.len() > 1 || regions[0].resumption.is_some())?;
 
         // Whole work-groups.
         let values = regions.iter().map(|region| region.function.values.len()).sum();
-        let drive = || driver::build(kernel, module, regions, bundles, private, globals);
+        let drive = || driver::build(kernel, module, regions, bundles, private, sums, globals);
         let (mut work_group, context) = anywhere.build("driver", values, drive)?;
         anywhere.run(&mut work_group, &[REDUCIBLE])?;
         optimise::basic(&mut work_group, anywhere)?;

@@ -40,7 +40,7 @@ pub fn run(function: &mut Function, facts: Facts) -> bool {
     rewrite(function, |builder, instruction| {
         let function = &*builder.function;
         match (function.op(instruction), function.args(instruction)) {
-            (Op::Load { .. } | Op::Store { .. } | Op::Atomic(_) | Op::CompareExchange, &[pointer, ..])
+            (Op::Load { .. } | Op::Store { .. } | Op::Atomic(..) | Op::CompareExchange, &[pointer, ..])
                 if pass.is_derived(function, pointer) =>
             {
                 builder.function.values[instruction].args[0] = pass.address(builder, pointer);

@@ -121,7 +121,7 @@ impl Retyping {
                 }
                 (Op::PtrAdd | Op::Select, ..) => ty,
                 (Op::Compare(_), ..) => common,
-                (Op::Load { .. } | Op::Store { .. } | Op::Atomic(_) | Op::CompareExchange, 0, space)
+                (Op::Load { .. } | Op::Store { .. } | Op::Atomic(..) | Op::CompareExchange, 0, space)
                 | (Op::Copy { .. } | Op::Zero { .. } | Op::Cast(_), _, space) => named(space),
                 _ => GENERIC,
             };

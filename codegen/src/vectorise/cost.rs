@@ -238,13 +238,15 @@ impl Model<'_> {
             }
             // Only one of the lanes that try at one address succeeds, and the others try again.
             (Op::CompareExchange, _) if self.control.shapes[args[0]] == Shape::Uniform => (20.0, 10.0 * lanes * lanes),
-            (&Op::Atomic(op), _)
+            (&Op::Atomic(op, _), _)
                 if self.control.shapes[args[0]] == Shape::Uniform
                     && joint_combiner(op, self.used[instruction] != 0).is_some() =>
             {
                 (4.0, 4.0 + LANE_BY_LANE * lanes.log2())
             }
-            (Op::Atomic(_) | Op::CompareExchange | Op::Host(_) | Op::Call(_), _) => (4.0, (4.0 + LANE_BY_LANE) * lanes),
+            (Op::Atomic(..) | Op::CompareExchange | Op::Host(_) | Op::Call(_), _) => {
+                (4.0, (4.0 + LANE_BY_LANE) * lanes)
+            }
             _ => (1.0, self.vector(ty, self.tile.width())),
         };
         Cost { alone, together }

@@ -25,12 +25,12 @@ impl Widener<'_> {
     pub fn each_lane(&mut self, instruction: Value) -> Vec<Value> {
         let data = &self.source.values[instruction];
         let result_lanes = if self.used[instruction] != 0 { data.ty.lanes } else { 0 };
-        if let (&Op::Atomic(op), &[pointer, operand]) = (&data.op, &data.args[..])
+        if let (&Op::Atomic(op, _), &[pointer, operand]) = (&data.op, &data.args[..])
             && self.shapes[pointer] == Shape::Uniform
             && let Some(combiner) = joint_combiner(op, result_lanes > 0).filter(|_| self.width.is_power_of_two())
         {
             let (pointer, total) = (self.scalar(pointer), self.reduce(combiner, operand));
-            let old = self.builder.emit(Op::Atomic(op), &[pointer, total], data.ty);
+            let old = self.builder.emit(data.op.clone(), &[pointer, total], data.ty);
             return Vec::from_iter((result_lanes > 0).then(|| self.found_in_turn(op, old, operand)));
         }
 

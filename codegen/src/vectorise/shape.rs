@@ -234,7 +234,7 @@ fn of_instruction(function: &Function, sources: &Sources, instruction: Value, sh
             Shape::new(stride, step, Scalar::I64, tile)
         }
         (Op::SlotAddress(_), _) => sources.slots,
-        (Op::Atomic(_) | Op::CompareExchange | Op::Call(_) | Op::Host(_), _) => Shape::Varying,
+        (Op::Atomic(..) | Op::CompareExchange | Op::Call(_) | Op::Host(_), _) => Shape::Varying,
         // Of a scalar, it asks about the whole bundle.
         (Op::Any, Scope::Bundle(_) | Scope::Lanes(_)) if !function.ty(args[0]).is_vector() => Shape::Uniform,
         _ if args.iter().all(|&arg| shape(arg) == Shape::Uniform) => Shape::Uniform,

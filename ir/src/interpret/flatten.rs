@@ -185,7 +185,7 @@ impl Flattener<'_> {
                 Step::Copy { destination: self.lane(args[0], 0), source: self.lane(args[1], 0), bytes }
             }
             Op::Zero { bytes } => Step::Zero { destination: self.lane(args[0], 0), bytes },
-            Op::Atomic(op) => Step::Atomic { op, ty, to, args: self.operands(args, 0) },
+            Op::Atomic(op, _) => Step::Atomic { op, ty, to, args: self.operands(args, 0) },
             Op::CompareExchange => Step::CompareExchange { ty, to, args: self.operands(args, 0) },
             Op::PointsInto(space) => Step::PointsInto { to, address: self.lane(args[0], 0), space },
             Op::Fence => Step::Fence,

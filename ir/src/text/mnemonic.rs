@@ -4,7 +4,7 @@ use std::fmt::{self, Debug, Display, Formatter};
 
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
-use crate::{Op, Scalar, Space, SubGroupOp, Type};
+use crate::{Op, Order, Scalar, Space, SubGroupOp, Type};
 
 /// A variant's name in lower case, without its fields.
 pub(super) fn word(variant: &impl Debug) -> String {
@@ -61,7 +61,8 @@ pub(super) fn spell_op(op: &Op) -> String {
         Op::Shuffle(lanes) => lanes.iter().map(|lane| format!(".{lane}")).collect(),
         Op::Load { volatile: true } | Op::Store { volatile: true } => ".volatile".into(),
         Op::Copy { bytes } | Op::Zero { bytes } => format!(".{bytes}"),
-        Op::Atomic(op) => format!(".{}", word(op)),
+        Op::Atomic(op, Order::Total) => format!(".{}", word(op)),
+        Op::Atomic(op, Order::Relaxed) => format!(".{}.relaxed", word(op)),
         Op::WorkItem(query, dimension) => format!(".{}.{dimension}", word(query)),
         Op::PointsInto(space) => format!(".{space}"),
         Op::SubGroup(op) => {
@@ -93,7 +94,8 @@ pub(super) fn read_op(spelling: &str) -> Option<Op> {
         ["shuffle", ref lanes @ ..] => Op::Shuffle(lanes.iter().map(|lane| lane.parse().ok()).collect::<Option<_>>()?),
         ["copy", bytes] => Op::Copy { bytes: bytes.parse().ok()? },
         ["zero", bytes] => Op::Zero { bytes: bytes.parse().ok()? },
-        ["atomic", op] => Op::Atomic(variant(op)?),
+        ["atomic", op] => Op::Atomic(variant(op)?, Order::Total),
+        ["atomic", op, "relaxed"] => Op::Atomic(variant(op)?, Order::Relaxed),
         ["workitem", query, dimension] => Op::WorkItem(variant(query)?, dimension.parse().ok()?),
         ["pointsinto", space] => Op::PointsInto(variant(space)?),
         ["subgroup", op] => Op::SubGroup(variant(op)?),

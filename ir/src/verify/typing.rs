@@ -133,7 +133,7 @@ fn fits_memory(op: &Op, args: &[Type], result: Type) -> bool {
             }
             (Op::Copy { .. }, &[source]) => void && is_address(source),
             (Op::Zero { .. }, []) => void,
-            (Op::Atomic(_), _) => atomic && args == [result],
+            (Op::Atomic(..), _) => atomic && args == [result],
             (Op::CompareExchange, _) => atomic && args == [result; 2],
             _ => false,
         }

@@ -30,9 +30,15 @@ impl Body<'_, '_> {
         self.builtin(name, &arguments)
     }
 
-    /// A minimum or a maximum, which is cheaper if it is relaxed.
-    pub(super) fn atomic_extreme(&mut self, name: &str, sign: Sign) -> Result<Value> {
-        let (object, semantics, operand) = (self.object(sign)?, self.semantics()?, self.argument(sign)?);
+    /// Arithmetic on integers, which may be cheaper if it is relaxed. An increment or a decrement has no operand.
+    pub(super) fn atomic_update(&mut self, name: &str, sign: Sign) -> Result<Value> {
+        let (object, semantics) = (self.object(sign)?, self.semantics()?);
+        let operand = match object {
+            (_, Meaning::Pointer(ty, _)) if self.operands.is_empty() => {
+                (self.builder.int(ty, 1), Meaning::Number(sign))
+            }
+            _ => self.argument(sign)?,
+        };
         let is_ordered = semantics.intersects(ACQUIRES | MemorySemantics::RELEASE);
         let prefix = if is_ordered { "atomic_fetch_" } else { "atomic_" };
         self.builtin(&format!("{prefix}{name}"), &[object, operand])

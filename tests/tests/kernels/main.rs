@@ -4,6 +4,7 @@
 
 mod adaptation;
 mod contested;
+mod counting;
 mod distant;
 mod features;
 mod generated;

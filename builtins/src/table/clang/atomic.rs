@@ -1,7 +1,7 @@
 //! The `__sync_` and `__atomic_` functions, on integers of 32 and 64 bits. As in OpenCL's own, the order is always the
 //! strongest.
 
-use ferrocl_ir::{self as ir, AtomicOp, BinaryOp, Condition, Op, Value};
+use ferrocl_ir::{self as ir, AtomicOp, BinaryOp, Condition, Op, Order, Value};
 
 use crate::table::atomic::{INTEGERS, OBJECT, SHARED, compare_exchange, load, update, update_by, update_with};
 use crate::table::signature::Pattern::{Generic, In, Out};
@@ -59,7 +59,7 @@ pub(super) const ROWS: &[Row] = &[
     on_object(
         &["__sync_lock_release"],
         &[scalars(INTEGERS, &[OBJECT], VOID)],
-        Lowering::Effect(|call| _ = update_with(call, AtomicOp::Exchange, 0)),
+        Lowering::Effect(|call| _ = update_with(call, AtomicOp::Exchange, Order::Total, 0)),
     ),
     on_object(
         &["__sync_val_compare_and_swap"],

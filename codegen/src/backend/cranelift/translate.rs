@@ -191,7 +191,7 @@ impl Translator<'_> {
                 self.builder.ins().store(flags, x, pointer, 0);
                 return None;
             }
-            (&Op::Atomic(op), &[pointer, x]) => {
+            (&Op::Atomic(op, _), &[pointer, x]) => {
                 let [pointer, x] = [pointer, x].map(|x| self.get(x));
                 let old = self.builder.ins().atomic_rmw(result, MemFlagsData::trusted(), atomic(op), pointer, x);
                 // Cranelift has no single instruction for an exchange.

@@ -72,8 +72,8 @@ impl Expander<'_> {
             (Op::MaskedLoad | Op::MaskedStore | Op::Gather { .. } | Op::Scatter { .. }, _) => {
                 self.masked_access(op, args, ty)
             }
-            (&Op::Atomic(atomic), &[pointer, x]) if !self.has(op, args, ty) => {
-                Some(self.compare_exchange_loop(atomic.update()?, pointer, x))
+            (&Op::Atomic(atomic, order), &[pointer, x]) if !self.has(op, args, ty) => {
+                Some(self.compare_exchange_loop(atomic.update()?, order, pointer, x))
             }
             (Op::CallAddress, _) if args.iter().any(|&arg| self.ty(arg).scalar.bits() < 32) => {
                 let args: Args = args.iter().map(|&arg| self.resize(arg, Scalar::I64, false)).collect();

@@ -1,7 +1,7 @@
 //! Addresses, and atomic, masked, gathered and scattered accesses on targets that lack them.
 
 use ferrocl_ir::BinaryOp::{self, Add, And, Or, SMax, SMin, Shl, Sub, UMax, UMin};
-use ferrocl_ir::{Block, Condition, Edge, Op, Scalar, Slot, Type, UnaryOp, Value};
+use ferrocl_ir::{Block, Condition, Edge, Op, Order, Scalar, Slot, Type, UnaryOp, Value};
 
 use super::expand::Expander;
 use super::{Operation, constant_lanes};
@@ -42,7 +42,7 @@ impl Expander<'_> {
         self.builder.load(to, copy)
     }
 
-    pub fn compare_exchange_loop(&mut self, update: BinaryOp, pointer: Value, x: Value) -> Value {
+    pub fn compare_exchange_loop(&mut self, update: BinaryOp, order: Order, pointer: Value, x: Value) -> Value {
         let (ty, attempt, done) = (self.ty(x), self.builder.add_block(), self.builder.add_block());
         let guess = self.builder.emit(Op::Load { volatile: true }, &[pointer], ty);
         self.builder.jump(Edge::new(attempt, &[guess]));
@@ -50,8 +50,8 @@ impl Expander<'_> {
         self.builder.switch_to(attempt);
         let expected = self.builder.function.add_param(attempt, ty);
         let new = self.binary(update, expected, x);
-        // An extreme seldom changes, and a load leaves its cache line with all the threads that read it.
-        if matches!(update, SMin | SMax | UMin | UMax) {
+        // An extreme or a flag seldom changes, and a load leaves its cache line with all the threads that read it.
+        if order == Order::Relaxed && matches!(update, SMin | SMax | UMin | UMax | And | Or) {
             let (changes, exchange) = (self.compare(Condition::Ne, new, expected), self.builder.add_block());
             self.builder.branch(changes, exchange, done);
             self.builder.switch_to(exchange);

@@ -1,7 +1,7 @@
 //! Masked accesses, atomics, the stack and calls.
 
 use ferrocl_ir::Headroom;
-use ferrocl_ir::{AtomicOp, BinaryOp, Builder, Condition, Function, Op, Scalar, Type, Value};
+use ferrocl_ir::{AtomicOp, BinaryOp, Builder, Condition, Function, Op, Order, Scalar, Type, Value};
 
 use super::{Contents, Native, POINTER, check, check_types, scalars, targets};
 use crate::backend::{Error, compile};
@@ -108,9 +108,9 @@ fn atomics() {
         check(0, 40, |case| {
             let words = case.region(Type::new(Scalar::I64, 2), Contents::Near(1));
             for op in [Add, Sub, And, Or, Xor, SMin, SMax, UMin, UMax, Exchange] {
-                for is_used in [true, false] {
+                for (is_used, order) in [(true, Order::Total), (true, Order::Relaxed), (false, Order::Relaxed)] {
                     let x = case.any_operand(ty);
-                    let old = case.builder.emit(Op::Atomic(op), &[words, x], ty);
+                    let old = case.builder.emit(Op::Atomic(op, order), &[words, x], ty);
                     let shown = if is_used { old } else { case.builder.load(ty, words) };
                     case.output(shown);
                 }

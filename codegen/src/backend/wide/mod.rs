@@ -53,7 +53,7 @@ fn has(cpu: Cpu, operation: &Operation) -> bool {
 fn has_scalar(&Operation { op, from, to, .. }: &Operation) -> bool {
     use {BinaryOp::*, CastOp::*};
     match *op {
-        Op::Atomic(op) => matches!(op, AtomicOp::Add | AtomicOp::Sub | AtomicOp::Exchange),
+        Op::Atomic(op, _) => matches!(op, AtomicOp::Add | AtomicOp::Sub | AtomicOp::Exchange),
         Op::Binary(SMin | SMax | UMin | UMax) | Op::Cast(UnsignedToFloat | FloatToUnsigned) => false,
         Op::Binary(Add | Sub | Mul | And | Or | Xor) => true,
         Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Cast(SignedToFloat) => from.bits() >= 32,

@@ -50,7 +50,7 @@ impl Selector<'_> {
                 let inst = Inst::new(opcode, size_of(data).max(size_of(index))).reads(Role::Reg, self.register(x));
                 self.indexed(inst, pointer, indices, scale, mask)
             }
-            (&Op::Atomic(op), &[pointer, x]) => {
+            (&Op::Atomic(op, _), &[pointer, x]) => {
                 let (address, x) = (self.address(pointer), self.register(x));
                 let x = if op == AtomicOp::Sub { self.negate(x, size) } else { x };
                 let opcode = if op == AtomicOp::Exchange { general::XCHG } else { general::XADD };

@@ -252,6 +252,11 @@ impl Generator {
     pub(super) fn atomic(&mut self, (): ()) -> Option<String> {
         let memory = self.memory().filter(|_| self.features.atomics)?;
         let prefix = |ty: Type| if ty.bits == 64 { "atom" } else { "atomic" };
+        if self.features.only_counts {
+            let (name, index) = (self.random.pick(&["add", "sub"]), self.index(16));
+            let call = format!("{}_{name}", prefix(memory.counter));
+            return Some(removable(&format!("{call}(&counters[{index}], {});", self.value(memory.counter))));
+        }
         let (operation, cell) = (self.random.below(ATOMICS.len()), memory.cell);
         if !cell.is_float() && !cell.is_vector() && cell.bits >= 32 && !self.scope.reading && self.random.percent(40) {
             let (name, own) = (self.random.pick(&["add", "sub", "xchg", "min", "cmpxchg"]), memory.cell("ID", "0"));

@@ -84,6 +84,8 @@ struct Features {
     pointers: bool,
     gotos: bool,
     atomics: bool,
+    /// Its only atomics are additions whose results it ignores.
+    only_counts: bool,
     barriers: bool,
     divergent_barriers: bool,
     library: bool,
@@ -187,7 +189,8 @@ impl Generator {
             records: random.percent(30),
             pointers: random.percent(30),
             gotos: random.percent(25) && sub_groups.is_none(),
-            atomics: is_kernel && random.percent(20),
+            atomics: is_kernel && random.percent(25),
+            only_counts: random.percent(40),
             barriers: is_kernel && random.percent(if cooperation { 70 } else { 45 }) || work_group_functions,
             divergent_barriers: random.percent(15) && sub_groups.is_none() && !work_group_functions,
             library: is_kernel && random.percent(5),
