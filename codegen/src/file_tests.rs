@@ -27,6 +27,7 @@ use crate::analysis::points_to::Pointee;
 use crate::edit::clone::compact;
 use crate::edit::{Rewrite, rewrite};
 use crate::group::GRID_STRIDE;
+use crate::group::sum_table::SumTable;
 use crate::jit::pipeline::Job;
 use crate::optimise::{self, Pass, SIMPLIFY};
 use crate::target::{Cpu, CpuLevel, Tier};
@@ -154,7 +155,7 @@ impl Case {
         let launch = Launch::new(&self.range, &arguments);
         if runs_whole_groups {
             let words = sandbox.allocate(&Vec::from_iter(launch.words().iter().flat_map(|word| word.to_le_bytes())));
-            let private = sandbox.allocate(&contents);
+            let private = sandbox.allocate(&contents.repeat(1 + SumTable::BYTES.div_ceil(BUFFER_BYTES)));
             sandbox.call("tested", &[words, local, private, 0, 0, 1]);
         } else {
             let lane = |(kind, word): (ParameterKind, usize)| match kind {

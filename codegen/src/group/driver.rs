@@ -60,8 +60,9 @@ pub fn build(
     let shared = builder.slot_address(shared);
     let (group_start, group_end, done) = (builder.add_block(), builder.add_block(), builder.add_block());
     let [group, group_id @ ..] = [(); 4].map(|()| builder.function.add_param(group_start, Type::I64));
-    let sum_table = sums.as_ref().map(|sums| SumTable::empty(builder, sums.ty));
-    let driver = Driver { launch, arguments, shared, sum_table, private_memory, private, bundles, group_id };
+    let sum_table = sums.as_ref().map(|sums| SumTable::empty(builder, private_memory, sums.ty));
+    let first_block = builder.offset(private_memory, private.leading_bytes as i64);
+    let driver = Driver { launch, arguments, shared, sum_table, first_block, private, bundles, group_id };
 
     let counts = [0, 1].map(|dimension| driver.size(builder, Query::NumGroups, dimension));
     let [x, row] = [BinaryOp::URem, BinaryOp::UDiv].map(|op| builder.binary(op, first, counts[0]));
@@ -135,7 +136,7 @@ struct Driver {
     arguments: Vec<Value>,
     shared: Value,
     sum_table: Option<SumTable>,
-    private_memory: Value,
+    first_block: Value,
     private: PrivateMemory,
     bundles: Bundles,
     group_id: [Value; 3],
@@ -185,8 +186,8 @@ impl Driver {
 
     /// `fixed` is what [`Self::group_inputs`] gave.
     fn run_bundles(&self, builder: &mut Builder, region: &Region, extent: [Value; 3], fixed: &[Option<Value>]) {
-        let block = Variable::new(builder.function, builder.ty(self.private_memory));
-        block.write(builder, self.private_memory);
+        let block = Variable::new(builder.function, builder.ty(self.first_block));
+        block.write(builder, self.first_block);
         let sub_group = Variable::new(builder.function, Type::I64);
         let zero = builder.int(Type::I64, 0);
         sub_group.write(builder, zero);

@@ -14,7 +14,7 @@ pub mod private;
 pub mod region;
 mod splitter;
 pub mod sub_groups;
-mod sum_table;
+pub mod sum_table;
 pub mod sums;
 pub mod turns;
 

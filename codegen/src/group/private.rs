@@ -33,11 +33,14 @@ pub struct PrivateMemory {
     pub block_bytes: usize,
     /// Each bundle has a block of its own, since it waits at barriers while the others run.
     pub per_bundle: bool,
+    /// What the thread keeps ahead of the blocks, for all of its groups.
+    pub leading_bytes: usize,
 }
 
 impl PrivateMemory {
     pub fn bytes(self, bundles: u64) -> Option<usize> {
-        self.block_bytes.checked_mul(if self.per_bundle { usize::try_from(bundles).ok()? } else { 1 })
+        let blocks = if self.per_bundle { usize::try_from(bundles).ok()? } else { 1 };
+        self.block_bytes.checked_mul(blocks)?.checked_add(self.leading_bytes)
     }
 }
 
@@ -120,8 +123,8 @@ impl PrivateBlock {
         builder.offset(pointer, offset as i64)
     }
 
-    pub fn finish(self, per_bundle: bool) -> Result<PrivateMemory, Error> {
-        Ok(PrivateMemory { block_bytes: self.layout.check("private")?, per_bundle })
+    pub fn finish(self, per_bundle: bool, leading_bytes: usize) -> Result<PrivateMemory, Error> {
+        Ok(PrivateMemory { block_bytes: self.layout.check("private")?, per_bundle, leading_bytes })
     }
 }
 

@@ -1,4 +1,4 @@
-//! A table on the stack of what is still to be added at some addresses.
+//! A table of what is still to be added at some addresses.
 //!
 //! An address's low bits choose its entry, and the first one to come keeps that. A few clashes show that there are too
 //! many for most to come again, and the table then takes no more. So an addition that it cannot help costs only two
@@ -26,11 +26,11 @@ pub struct SumTable {
 
 impl SumTable {
     pub const ADDRESS: Type = Type::pointer(Space::Private);
+    /// In whole pages, so that what follows it stays aligned.
+    pub const BYTES: usize = ((SUMS + 8 * ENTRIES) as usize).next_multiple_of(4096);
     const OWNER: Type = Type::pointer(Space::Global);
 
-    pub fn empty(builder: &mut Builder, ty: Type) -> Self {
-        let slot = builder.function.add_slot(SUMS as u64 + ENTRIES as u64 * u64::from(ty.bytes()), 64);
-        let address = builder.slot_address(slot);
+    pub fn empty(builder: &mut Builder, address: Value, ty: Type) -> Self {
         builder.emit(Op::Zero { bytes: USED as u64 }, &[address], Type::VOID);
         Self { address, ty }
     }

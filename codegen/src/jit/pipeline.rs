@@ -16,6 +16,7 @@ use crate::error::Error;
 use crate::group::calls::Callees;
 use crate::group::private::{PrivateBlock, PrivateMemory};
 use crate::group::region::Region;
+use crate::group::sum_table::SumTable;
 use crate::group::{Bundles, GRID_STRIDE, barriers, driver, sub_groups, sums, turns};
 use crate::inline::Inliner;
 use crate::optimise::{
@@ -109,7 +110,8 @@ impl<'a> Job<'a> {
         let mut regions = regions.collect::<Result<Vec<_>, _>>()?;
         let sums = sums::defer(&mut regions, anywhere.with_pointees(Some(&pointees)))?;
         let callees = callees.finish(registers, anywhere)?;
-        let private = private.finish(regions.len() > 1 || regions[0].resumption.is_some())?;
+        let waits = regions.len() > 1 || regions[0].resumption.is_some();
+        let private = private.finish(waits, if sums.is_some() { SumTable::BYTES } else { 0 })?;
 
         // Whole work-groups.
         let values = regions.iter().map(|region| region.function.values.len()).sum();

@@ -159,10 +159,12 @@ impl Queue {
     }
 
     fn submit(&self, command: Command, wait_list: &[Event], caller: Caller) -> Event {
+        let preparations = command.operation.as_ref().map_or(Vec::new(), |it| it.preparations().to_vec());
         let (kind, (work, observer)) = (command.kind, self.instrument(command));
         let mut order = lock(&self.order);
         let event = Event::held(self.origin.clone(), work, observer, order.mode.profiling);
         wait_list.iter().for_each(|earlier| event.depend_on(earlier, Dependence::WaitList));
+        preparations.iter().for_each(|earlier| event.depend_on(earlier, Dependence::QueueOrder));
         order.add(&event, kind, !wait_list.is_empty());
         drop(order);
         event.release(caller);

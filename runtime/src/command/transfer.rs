@@ -37,7 +37,7 @@ impl Transfer {
     /// The regions may differ in shape: bytes are matched in order.
     pub(crate) fn copy(source: Region, destination: Region) -> Self {
         assert_eq!(source.size(), destination.size());
-        Self { source: Source::Region(source), destination }
+        Self::new(Source::Region(source), destination)
     }
 
     pub(crate) fn fill(pattern: &[u8], destination: Region) -> Result<Self> {
@@ -45,7 +45,13 @@ impl Transfer {
         let valid = size.is_power_of_two() && size <= MAX_PATTERN_SIZE;
         ensure!(valid, InvalidValue, "pattern size {size} is not a power of two up to {MAX_PATTERN_SIZE}");
         ensure!(bytes.is_multiple_of(size), InvalidValue, "size {bytes} is not a multiple of pattern size {size}");
-        Ok(Self { source: Source::Pattern(std::array::from_fn(|index| pattern[index & (size - 1)])), destination })
+        Ok(Self::new(Source::Pattern(std::array::from_fn(|index| pattern[index & (size - 1)])), destination))
+    }
+
+    fn new(source: Source, destination: Region) -> Self {
+        // No launch need commit the pages that this writes.
+        destination.memory().allocation().inspect(|allocation| _ = allocation.take_blankness());
+        Self { source, destination }
     }
 
     fn source_region(&self) -> Option<&Region> {

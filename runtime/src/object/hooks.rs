@@ -9,7 +9,7 @@ use ferrocl_codegen::{self as codegen, Executable};
 
 use super::{Arguments, Kernel, Output, Region};
 use crate::error::Result;
-use crate::sched::{Observer, Policy, Work};
+use crate::sched::{Event, Observer, Policy, Work};
 
 pub(crate) struct Hooks {
     pub sanitizer: Option<Arc<dyn Sanitizer>>,
@@ -35,6 +35,11 @@ pub(crate) trait Operation: Work {
     /// Whether it may be enqueued again and again, and is still as good as one that is made afresh.
     fn is_reusable(&self) -> bool {
         false
+    }
+
+    /// Work of the runtime's own that has begun, and that the command is to wait for.
+    fn preparations(&self) -> &[Event] {
+        &[]
     }
 
     /// Is told what observes the command.

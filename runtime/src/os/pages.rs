@@ -1,7 +1,8 @@
 //! Zeroed memory that is committed as it is touched, and whose allocation can fail without ending the process.
 
+use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use ferrocl_codegen::{PADDING, TABLE_BYTES};
 
@@ -24,6 +25,8 @@ pub(crate) struct Allocation {
     /// `None` for a block on the C heap.
     mapping: Option<Mapping>,
     padding: usize,
+    /// Its pages are new, and nobody has set out to write them.
+    is_blank: AtomicBool,
 }
 
 // SAFETY: an allocation is only the ownership of its block, which any thread may free.
@@ -41,7 +44,8 @@ impl Allocation {
         if size < MAP_FROM {
             // SAFETY: `calloc` takes any size.
             let block = unsafe { libc::calloc(HEAP_PADDING + Self::ALIGNMENT + size + TABLE_BYTES, 1) };
-            return Some(Self { block: NonNull::new(block.cast())?, mapping: None, padding: HEAP_PADDING });
+            let block = NonNull::new(block.cast())?;
+            return Some(Self { block, mapping: None, padding: HEAP_PADDING, is_blank: false.into() });
         }
         // Buffers that begin at the same place in their pages compete for cache sets, and a load from one seems to
         // depend on a store to another.
@@ -53,8 +57,23 @@ impl Allocation {
 
     /// Starts on a multiple of 4096.
     pub(crate) fn mapped(size: usize) -> Option<Self> {
-        let mapping = SPARES.take_or_map(size.checked_add(2 * MAP_PADDING)?)?;
-        Some(Self { block: mapping.start, mapping: Some(mapping), padding: MAP_PADDING })
+        let length = size.checked_add(2 * MAP_PADDING)?;
+        let spare = SPARES.take(length);
+        let (is_blank, mapping) = (spare.is_none().into(), spare.or_else(|| Mapping::new(length))?);
+        Some(Self { block: mapping.start, mapping: Some(mapping), padding: MAP_PADDING, is_blank })
+    }
+
+    /// Says whether its pages were still to be committed. From now on that is left to the caller.
+    pub(crate) fn take_blankness(&self) -> bool {
+        self.is_blank.load(Ordering::Relaxed) && self.is_blank.swap(false, Ordering::Relaxed)
+    }
+
+    /// Commits the pages of a mapping at these addresses, and changes none of their contents.
+    pub(crate) fn commit(&self, addresses: Range<usize>) {
+        self.mapping.iter().for_each(|mapping| {
+            let [from, to] = [addresses.start, addresses.end].map(|it| it.saturating_sub(mapping.start.addr().get()));
+            mapping.commit(from..to.min(mapping.length));
+        });
     }
 
     /// Commits the pages just outside the first `size` bytes of a mapping. A masked access whose inactive lanes hang

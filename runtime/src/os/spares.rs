@@ -36,12 +36,13 @@ impl Spares {
         }
     }
 
-    /// Zeros, of this length or a little more. New pages replace spare ones, so that those add nothing to the peak.
-    pub fn take_or_map(&self, length: usize) -> Option<Mapping> {
+    /// Zeros, of this length or a little more. If there are none, as many spare bytes make way for the new pages that the
+    /// caller needs, so that spares add nothing to the peak.
+    pub fn take(&self, length: usize) -> Option<Mapping> {
         let fits = |Spare(it): &Spare| it.length.checked_sub(length).is_some_and(|waste| waste <= length / 4);
         let Some(Spare(mapping)) = self.0.write(|spares| spares.remove(spares.iter().rposition(fits)?)) else {
             self.shrink_to(|bytes| bytes.saturating_sub(length));
-            return Mapping::new(length);
+            return None;
         };
         // SAFETY: the pages are ours alone.
         unsafe { mapping.start.write_bytes(0, mapping.length) };
@@ -97,7 +98,7 @@ mod tests {
         let start = mapping.start;
         spares.keep(mapping);
 
-        let again = spares.take_or_map(MIB - 9).unwrap();
+        let again = spares.take(MIB - 9).unwrap();
         assert_eq!((again.start, again.length, spares.0.read(VecDeque::len)), (start, MIB, 0));
         // SAFETY: it is the same mapping.
         assert!(unsafe { std::slice::from_raw_parts(start.as_ptr(), MIB) }.iter().all(|&byte| byte == 0));
@@ -120,7 +121,7 @@ mod tests {
     fn new_pages_replace_as_many_spare_ones() {
         for (length, left) in [(MIB / 2, 4), (3 * MIB, 2), (9 * MIB, 0)] {
             let spares = with(5, MIB);
-            assert!(spares.take_or_map(length).is_some_and(|mapping| mapping.length < 2 * length));
+            assert!(spares.take(length).is_none());
             assert_eq!(spares.0.read(VecDeque::len), left);
         }
     }

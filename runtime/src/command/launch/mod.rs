@@ -3,6 +3,7 @@
 
 mod arena;
 mod bind;
+mod commit;
 mod dispatch;
 mod explain;
 mod family;
@@ -85,8 +86,9 @@ impl Kernel {
         let is_sequential = check.as_ref().is_some_and(|check| check.is_sequential())
             || member.is_some() && key.is_some()
             || self.program.is_debugged();
+        let commits = commit::start(device, &buffers, work_items);
         let Some(setup) = self.set_up(device, grouping, &bound, is_sequential)? else {
-            return self.prepare(member, device, arguments, range);
+            return Ok(self.prepare(member, device, arguments, range)?.map(|launch| Launch { commits, ..launch }));
         };
         Ok(Some(Launch {
             setup,
@@ -95,6 +97,7 @@ impl Kernel {
             check,
             capture: device.hooks().recorder.as_ref().and_then(|recorder| recorder.choose(self, arguments, shape)),
             buffers,
+            commits,
         }))
     }
 }

@@ -43,8 +43,8 @@ impl Kernel {
         if let Some(Last { setup, .. }) = last.0.as_ref().filter(is_repeated) {
             let mut buffers = Buffers::new();
             self.bind(arguments, &mut Bound::new(), &mut buffers)?;
-            let (setup, output) = (setup.clone(), Output::new(None));
-            return Ok(Command::new(Launch { setup, key: None, output, check: None, capture: None, buffers }));
+            let (setup, output, commits) = (setup.clone(), Output::new(None), Vec::new());
+            return Ok(Command::new(Launch { setup, key: None, output, check: None, capture: None, buffers, commits }));
         }
 
         let hooks = device.hooks();

@@ -15,7 +15,7 @@ use crate::error::{Result, error};
 use crate::jit::{self, Batch};
 use crate::object::{CheckedLaunch, Effect, GroupRunner, Label, Operation, Output, Plans, RandomKey};
 use crate::os;
-use crate::sched::{self, Demand, Forecast, Runner, WORKER_STACK_SIZE, Work, Workload};
+use crate::sched::{self, Demand, Event, Forecast, Runner, WORKER_STACK_SIZE, Work, Workload};
 
 /// The nanoseconds that a batch of work-groups should take: long enough to make claiming it free.
 const BATCH_TIME: u64 = 100_000;
@@ -33,6 +33,7 @@ pub(super) struct Launch {
     pub check: Option<Box<dyn CheckedLaunch>>,
     pub capture: Option<Box<dyn Fn() + Send + Sync>>,
     pub buffers: Buffers,
+    pub commits: Vec<Event>,
 }
 
 /// What one thread needs to run groups.
@@ -198,6 +199,10 @@ impl Operation for Launch {
 
     fn effect(&self) -> Effect<'_> {
         self.check.as_deref().map_or(Effect::Unknown, Effect::Launch)
+    }
+
+    fn preparations(&self) -> &[Event] {
+        &self.commits
     }
 
     /// A check, a key and what has been printed each belong to one run.

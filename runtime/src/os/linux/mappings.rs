@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::mem;
+use std::ops::Range;
 use std::ptr::{self, NonNull};
 
 use crate::os::ForkSafeLock;
@@ -64,6 +65,13 @@ impl Mapping {
             unsafe { libc::madvise(start, length, libc::MADV_HUGEPAGE) };
         }
         Some(Self { start: NonNull::new(start.cast())?, length })
+    }
+
+    /// The offsets begin on a page boundary. Before Linux 5.14 this does nothing.
+    pub fn commit(&self, offsets: Range<usize>) {
+        let start = self.start.as_ptr().wrapping_add(offsets.start);
+        // SAFETY: this changes no contents.
+        unsafe { libc::madvise(start.cast(), offsets.len(), libc::MADV_POPULATE_WRITE) };
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
 use std::ptr::{self, NonNull};
 
@@ -18,6 +19,14 @@ impl Mapping {
         // SAFETY: new pages at an address of the system's choice alias nothing.
         let start = unsafe { VirtualAlloc(ptr::null(), length, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE) };
         Some(Self { start: NonNull::new(start.cast())?, length })
+    }
+
+    /// Here even a read gets a page of its own.
+    pub fn commit(&self, offsets: Range<usize>) {
+        for offset in (offsets.start..offsets.end.min(self.length)).step_by(4096) {
+            // SAFETY: the byte is within the mapping.
+            unsafe { self.start.add(offset).read_volatile() };
+        }
     }
 }
 
