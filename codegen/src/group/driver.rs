@@ -75,8 +75,11 @@ pub fn build(
     builder.jump(starts[0]);
     for (index, (region, &start)) in regions.iter().zip(&starts).enumerate() {
         builder.switch_to(start);
-        let is_due = sums.as_ref().is_some_and(|sums| sums.are_due_before[index]);
-        sum_table.filter(|_| is_due).inspect(|table| table.apply(builder));
+        if let Some((table, sums)) = sum_table.zip(sums.as_ref())
+            && sums.are_due_before[index]
+        {
+            table.apply(builder);
+        }
         driver.run_region(builder, region, extent, &starts, group_end);
     }
 
@@ -86,7 +89,9 @@ pub fn build(
     let more = builder.compare(Condition::ULt, next, end);
     builder.branch(more, Edge::new(group_start, &[next, x, y, z]), done);
     builder.switch_to(done);
-    sum_table.inspect(|table| table.apply(builder));
+    if let Some(table) = sum_table {
+        table.apply(builder);
+    }
     builder.ret(None);
     (function, Context { local_memory, private_memory, host })
 }

@@ -3,6 +3,11 @@
 //! A locked instruction takes tens of cycles, and hundreds if another core has its line. So each thread keeps sums in a
 //! [`SumTable`], and adds them to memory once for a whole range of groups. The kernel cannot tell: it has no way to
 //! hear from another group, and its own accesses to that memory lie beyond a barrier, where the sums are added first.
+//!
+//! ```text
+//! atomic_inc(p);    entry = p / 4 % 4096;
+//!                   if (owners[entry] == p) sums[entry]++; else take the entry, or else atomic_inc(p);
+//! ```
 
 use ferrocl_ir::{AtomicOp, BinaryOp, Flow, Function, Op, Order, Space, Type, Value};
 use rustc_hash::FxHashSet;
@@ -21,13 +26,26 @@ pub struct Sums {
     pub are_due_before: Vec<bool>,
 }
 
-/// The regions have their final form.
-pub fn defer(regions: &mut [Region], passes: Runner) -> Result<Option<Sums>, Error> {
-    let first_type = |Region { function, .. }: &Region| {
-        function.instructions().find(|&it| is_relaxed_addition(function, it)).map(|it| function.ty(it))
+/// The type of the additions that may be worth deferring. It is for the kernel's function before it is reshaped, which
+/// still shows whether an offset may lead from one buffer into another.
+pub fn candidate_type(kernel: &Function, passes: Runner) -> Option<Type> {
+    if passes.effort < Effort::Reshaping {
+        return None;
+    }
+    let first = kernel.instructions().find(|&it| is_relaxed_addition(kernel, it))?;
+    let points_to = passes.facts.points_to(kernel, &Flow::new(kernel));
+    let may_stray = |instruction| {
+        matches!(kernel.op(instruction), Op::PtrAdd | Op::Element { .. })
+            && points_to.may_lead_to_neighbour(kernel.args(instruction)[1])
     };
-    let is_possible = passes.effort == Effort::Reshaping && regions.iter().all(|region| region.resumption.is_none());
-    let Some(ty) = regions.iter().filter(|_| is_possible).find_map(first_type) else { return Ok(None) };
+    (!kernel.instructions().any(may_stray)).then(|| kernel.ty(first))
+}
+
+/// The regions have their final form.
+pub fn defer(regions: &mut [Region], ty: Type, passes: Runner) -> Result<Option<Sums>, Error> {
+    if regions.iter().any(|region| region.resumption.is_some()) {
+        return Ok(None);
+    }
     let accesses = regions.iter().map(|region| Accesses::of(&region.function, ty, passes.facts));
     let Some(accesses) = accesses.collect::<Option<Vec<_>>>() else { return Ok(None) };
 

@@ -101,6 +101,11 @@ impl Executable {
         self.as_native().map_or(Some(Unbundled::Tier), |native| native.schedule.choice.unbundled)
     }
 
+    /// How many times as fast as one work-item at a time it is guessed to be.
+    pub fn guessed_speed(&self) -> f64 {
+        self.as_native().map_or(1.0, |native| native.schedule.choice.speed)
+    }
+
     /// The other plans that may be faster, the most promising first.
     pub fn alternatives(&self) -> impl Iterator<Item = Plan> {
         self.as_native()

@@ -90,6 +90,7 @@ impl<'a> Job<'a> {
         if passes.run(&mut item, &[COUNT_TRIPS])? {
             passes.run(&mut item, &[DIVIDE])?;
         }
+        let sum_type = sums::candidate_type(&item, anywhere.with_pointees(Some(&pointees)));
         let mut choice = outlook.choose(&mut item, variant, registers, passes)?;
         let bundles = Bundles::new(variant, choice.plan.tile, lockstep);
         let table = vec![0; (Callees::VERSIONS + 1) * graph.order.len()];
@@ -108,7 +109,7 @@ impl<'a> Job<'a> {
         };
         let regions = regions.into_iter().map(|region| turns::split(region, &mut private, passes));
         let mut regions = regions.collect::<Result<Vec<_>, _>>()?;
-        let sums = sums::defer(&mut regions, anywhere.with_pointees(Some(&pointees)))?;
+        let sums = sum_type.map_or(Ok(None), |ty| sums::defer(&mut regions, ty, passes))?;
         let callees = callees.finish(registers, anywhere)?;
         let waits = regions.len() > 1 || regions[0].resumption.is_some();
         let private = private.finish(waits, if sums.is_some() { SumTable::BYTES } else { 0 })?;

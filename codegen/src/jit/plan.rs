@@ -39,6 +39,8 @@ pub struct Choice {
     pub unbundled: Option<Unbundled>,
     /// The estimate may still leave some of the plan's regions scalar.
     pub is_open: bool,
+    /// How many times as fast as one work-item at a time the plan is guessed to be.
+    pub speed: f64,
     /// The most promising first.
     pub alternatives: Vec<Candidate>,
     /// The lines that keep the kernel, or some of its regions, from running in bundles.
@@ -119,7 +121,14 @@ impl Outlook {
                 passes.run(kernel, &[SCALARISE])?;
                 let alternatives = vec![Candidate { plan: Plan::SCALAR, speed: 1.0 }];
                 let plan = Plan::new(tile, Form::Lanes);
-                return Ok(Choice { plan, unbundled: None, is_open: false, alternatives, obstacles: Vec::new() });
+                return Ok(Choice {
+                    plan,
+                    unbundled: None,
+                    is_open: false,
+                    speed: 1.0,
+                    alternatives,
+                    obstacles: Vec::new(),
+                });
             }
             Self::Settled(plan, unbundled) => {
                 if plan.form == Form::Lanes {
@@ -134,7 +143,7 @@ impl Outlook {
                 if unbundled == Some(Unbundled::Alone) {
                     alternatives.extend(branchless(kernel));
                 }
-                return Ok(Choice { plan, unbundled, is_open: false, alternatives, obstacles });
+                return Ok(Choice { plan, unbundled, is_open: false, speed: 1.0, alternatives, obstacles });
             }
         };
         let planner = Planner::new(variant, registers, passes.facts, may_spin(kernel, passes.facts.pointees));
@@ -153,7 +162,7 @@ impl Outlook {
         }
 
         let mut alternatives = short_list(candidates);
-        let plan = alternatives.remove(0).plan;
+        let Candidate { plan, speed } = alternatives.remove(0);
         // How many lanes stay busy in a divergent loop depends on the data, so there the estimate is least sure.
         let is_irregular = plan.form == Form::Lanes && planner.has_met_divergent_loop.get();
         if is_irregular {
@@ -173,7 +182,7 @@ impl Outlook {
         let reason = if has_wide_vectors { Unbundled::WideVectors } else { Unbundled::Slower };
         let unbundled = (plan.width() == 1).then_some(reason);
         let obstacles = Vec::from_iter(planner.dearest.into_inner().zip(unbundled));
-        Ok(Choice { plan, unbundled, is_open: true, alternatives, obstacles })
+        Ok(Choice { plan, unbundled, is_open: true, speed, alternatives, obstacles })
     }
 }
 

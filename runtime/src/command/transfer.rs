@@ -49,8 +49,10 @@ impl Transfer {
     }
 
     fn new(source: Source, destination: Region) -> Self {
-        // No launch need commit the pages that this writes.
-        destination.memory().allocation().inspect(|allocation| _ = allocation.take_blankness());
+        if let Some(allocation) = destination.memory().allocation() {
+            // No launch need commit the pages that this writes.
+            allocation.take_blankness();
+        }
         Self { source, destination }
     }
 

@@ -22,10 +22,15 @@ const SHARE: u64 = 8;
 fn least_cost(plan: Plan, plans: &Plans, batch: Batch) -> u64 {
     match (plan.width(), plans.code(0).map(|first| first.plan().width())) {
         (1, Some(1)) => plans.compile_time + batch.time,
-        (1, _) => plans.compile_time / 2 + 3 * batch.time,
+        (1, _) => (plans.compile_time / 2 + 3 * batch.time) * odds_against_scalar(plans),
         // Most have more lanes than the first.
         _ => 2 * plans.compile_time + batch.time,
     }
+}
+
+/// The more that lanes are guessed to gain, the longer a kernel must run before it is worth finding out that they do not.
+fn odds_against_scalar(plans: &Plans) -> u64 {
+    plans.code(0).map_or(1, |first| (first.guessed_speed() as u64 / 2).max(1))
 }
 
 impl Kernel {

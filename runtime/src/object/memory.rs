@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use crate::error::{Result, ensure, error};
@@ -22,6 +23,7 @@ struct Block {
     destructors: Destructors,
     shadow: OnceLock<Arc<dyn Shadow>>,
     kernel_rights: OnceLock<Rights>,
+    is_fine_grained: AtomicBool,
     /// What the host maps in place of these bytes, on a device without unified memory.
     host_copy: OnceLock<Memory>,
     /// What such a device has in place of that, if the host is to use the same address.
@@ -107,8 +109,18 @@ impl Memory {
     }
 
     fn owned_by(start: *mut u8, size: usize, owner: Owner) -> Self {
-        let (destructors, shadow, kernel_rights, host_copy, two_views) = Default::default();
-        Self(Arc::new(Block { start, size, destructors, shadow, kernel_rights, host_copy, two_views, owner }))
+        let (destructors, shadow, kernel_rights, is_fine_grained, host_copy, two_views) = Default::default();
+        Self(Arc::new(Block {
+            start,
+            size,
+            destructors,
+            shadow,
+            kernel_rights,
+            is_fine_grained,
+            host_copy,
+            two_views,
+            owner,
+        }))
     }
 
     /// Lets the device's checks follow what commands do to the application's own bytes.
@@ -138,10 +150,15 @@ impl Memory {
 
     /// For an allocation that the host and all commands may use at once.
     pub fn count_as_fine_grained(&self, has_atomics: bool) {
+        self.0.is_fine_grained.store(true, Relaxed);
         self.count_as_written();
         if let Some(shadow) = self.shadow() {
             shadow.share_finely(has_atomics);
         }
+    }
+
+    pub(crate) fn is_fine_grained(&self) -> bool {
+        self.whole().0.is_fine_grained.load(Relaxed)
     }
 
     /// From now on, a map copies these bytes to the application's own, and an unmap copies them back.

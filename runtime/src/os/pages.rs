@@ -1,4 +1,4 @@
-//! Zeroed memory that is committed as it is touched, and whose allocation can fail without ending the process.
+//! Zeroed memory that is committed when it is needed, and whose allocation can fail without ending the process.
 
 use std::ops::Range;
 use std::ptr::NonNull;
@@ -59,7 +59,8 @@ impl Allocation {
     pub(crate) fn mapped(size: usize) -> Option<Self> {
         let length = size.checked_add(2 * MAP_PADDING)?;
         let spare = SPARES.take(length);
-        let (is_blank, mapping) = (spare.is_none().into(), spare.or_else(|| Mapping::new(length))?);
+        let is_blank = spare.is_none().into();
+        let mapping = spare.or_else(|| Mapping::new(length))?;
         Some(Self { block: mapping.start, mapping: Some(mapping), padding: MAP_PADDING, is_blank })
     }
 
@@ -70,10 +71,9 @@ impl Allocation {
 
     /// Commits the pages of a mapping at these addresses, and changes none of their contents.
     pub(crate) fn commit(&self, addresses: Range<usize>) {
-        self.mapping.iter().for_each(|mapping| {
-            let [from, to] = [addresses.start, addresses.end].map(|it| it.saturating_sub(mapping.start.addr().get()));
-            mapping.commit(from..to.min(mapping.length));
-        });
+        let Some(mapping) = &self.mapping else { return };
+        let [from, to] = [addresses.start, addresses.end].map(|it| it.saturating_sub(mapping.start.addr().get()));
+        mapping.commit(from..to.min(mapping.length));
     }
 
     /// Commits the pages just outside the first `size` bytes of a mapping. A masked access whose inactive lanes hang

@@ -36,8 +36,8 @@ impl Spares {
         }
     }
 
-    /// Zeros, of this length or a little more. If there are none, as many spare bytes make way for the new pages that the
-    /// caller needs, so that spares add nothing to the peak.
+    /// Zeros, of this length or a little more. If there are none, as many spare bytes make way for the new pages that
+    /// the caller needs, so that spares add nothing to the peak.
     pub fn take(&self, length: usize) -> Option<Mapping> {
         let fits = |Spare(it): &Spare| it.length.checked_sub(length).is_some_and(|waste| waste <= length / 4);
         let Some(Spare(mapping)) = self.0.write(|spares| spares.remove(spares.iter().rposition(fits)?)) else {

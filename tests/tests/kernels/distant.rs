@@ -50,21 +50,27 @@ fn an_offset_may_lead_to_another_allocation() {
 
 #[test]
 fn an_offset_may_lead_to_a_buffer_that_is_another_argument() {
-    let source = "kernel void run(global int *base, long distance, global int *other) {
-        int i = get_global_id(0);
-        other[i] = 1;
-        (base + distance)[i] = 2;
-        base[i] = other[i];
-    }";
-    for device in devices() {
-        let (kernel, mut all) =
-            (Program::build(&device, source, "").unwrap().kernel("run").unwrap(), vec![0; 4 * COUNT]);
-        let (base, other) = all.split_at_mut(2 * COUNT);
-        let queue = Queue::new(&device);
-        let launch = queue.launch(&kernel, [COUNT]).arg(&mut base[..COUNT]).arg(2 * COUNT as i64).arg(other);
-        // SAFETY: each work-item has an element of its own in each slice.
-        unsafe { launch.run() }.unwrap();
-        assert_eq!(all[..COUNT], [2; COUNT], "on {device:?}");
+    for write in [
+        "other[i] = 1; (base + distance)[i] = 2;",
+        "atomic_add(base + distance + (i ^ 5), 2); barrier(CLK_GLOBAL_MEM_FENCE);",
+    ] {
+        let source = format!(
+            "kernel void run(global int *base, long distance, global int *other, global int *out) {{
+                 int i = get_global_id(0);
+                 {write}
+                 out[i] = other[i];
+             }}"
+        );
+        for device in devices() {
+            let (kernel, mut all) =
+                (Program::build(&device, &source, "").unwrap().kernel("run").unwrap(), vec![0; 4 * COUNT]);
+            let ((base, other), mut out) = (all.split_at_mut(2 * COUNT), [0; COUNT]);
+            let queue = Queue::new(&device);
+            let launch = queue.launch(&kernel, [COUNT]).local_size([64]).arg(&mut base[..COUNT]).arg(2 * COUNT as i64);
+            // SAFETY: each work-item has an element of its own in each slice, from barrier to barrier.
+            unsafe { launch.arg(other).arg(&mut out[..]).run() }.unwrap();
+            assert_eq!(out, [2; COUNT], "{write} on {device:?}");
+        }
     }
 }
 

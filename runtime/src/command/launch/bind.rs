@@ -12,7 +12,7 @@ pub(super) type Bound<'a> = SmallVec<[codegen::Argument<'a>; 8]>;
 
 fn extent_of(memory: &Memory) -> codegen::Extent {
     let (start, is_padded) = (memory.address().expose_provenance(), memory.allocation().is_some());
-    codegen::Extent { start, bytes: memory.size(), is_shared: false, is_padded }
+    codegen::Extent { start, bytes: memory.size(), is_shared: memory.is_fine_grained(), is_padded }
 }
 
 impl Kernel {

@@ -1,56 +1,62 @@
-//! Gives new buffers their pages ahead of the first launch that is likely to fill them.
+//! Gives new buffers their pages while the kernel that is likely to fill them is compiled.
 //!
-//! Workers do that while the kernel is compiled, and each page is cleared once, where two groups that meet in a huge one
-//! would both clear it. The faults also stay out of the times by which tiers, plans and crews are chosen.
+//! Each page is then cleared once, where two groups that meet in a huge one would both clear it. The faults also stay
+//! out of the times by which tiers, plans and crews are chosen.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use crate::error::Result;
 use crate::object::{Device, Memory};
+use crate::os::Allocation;
 use crate::sched::{Caller, Demand, Event, Forecast, Runner, Work, Workload};
 
 /// A smaller buffer has its pages sooner than a worker is woken.
 const LEAST_BYTES: usize = 256 << 10;
-/// A launch is taken to fill a buffer of any size that has this much for each work-item.
-const SURE_BYTES_PER_ITEM: usize = 16;
-/// With up to this much it only may, so such a buffer must be small enough to waste.
-const LIKELY_BYTES_PER_ITEM: usize = 1 << 10;
-const MAX_WASTED_BYTES: usize = 64 << 20;
+/// A launch is not expected to fill a buffer that has more than this for each work-item.
+const MAX_BYTES_PER_ITEM: usize = 1 << 10;
+/// For all of a launch's buffers, since it may not use them after all.
+const MAX_BYTES: usize = 128 << 20;
 /// A huge page.
 const PART_BYTES: usize = 2 << 20;
 const BYTES_PER_NANOSECOND: usize = 16;
 
 /// Gives the events of the commits that it has begun.
 pub(super) fn start(device: &Device, buffers: &[Memory], work_items: usize) -> Vec<Event> {
-    let is_due = |memory: &&Memory| {
-        is_likely_filled(memory.size(), work_items)
-            && memory.size() == memory.whole().size()
-            && memory.kernel_rights().writes
-            // There the order of commands must not depend on timing.
-            && !device.is_shuffled()
-            && memory.allocation().is_some_and(|allocation| allocation.take_blankness())
-    };
-    let begin = |memory: &Memory| {
-        let event = Event::held(device.origin(None), Some(Arc::new(Commit(memory.clone()))), None, false);
-        event.release(Caller::Returns);
-        event
-    };
-    buffers.iter().filter(is_due).map(begin).collect()
+    // Timing must not decide a shuffled order, and a sub-device may share its buffers with those of other nodes.
+    if device.is_shuffled() || device.is_partition() {
+        return Vec::new();
+    }
+    let (mut events, mut allowance) = (Vec::new(), MAX_BYTES);
+    for memory in buffers.iter().filter(|memory| is_likely_filled(memory, work_items)) {
+        let Some((allocation, left)) = memory.allocation().zip(allowance.checked_sub(memory.size())) else { continue };
+        if allocation.take_blankness() {
+            let commit = Commit { allocation: Arc::downgrade(allocation), addresses: memory.addresses() };
+            let event = Event::held(device.origin(None), Some(Arc::new(commit)), None, false);
+            event.release(Caller::Returns);
+            events.push(event);
+            allowance = left;
+        }
+    }
+    events
 }
 
-fn is_likely_filled(bytes: usize, work_items: usize) -> bool {
-    let [sure, likely] = [SURE_BYTES_PER_ITEM, LIKELY_BYTES_PER_ITEM].map(|each| work_items.saturating_mul(each));
-    (LEAST_BYTES..=sure.max(likely.min(MAX_WASTED_BYTES))).contains(&bytes)
+fn is_likely_filled(memory: &Memory, work_items: usize) -> bool {
+    (LEAST_BYTES..=work_items.saturating_mul(MAX_BYTES_PER_ITEM)).contains(&memory.size())
+        && memory.size() == memory.whole().size()
+        && memory.kernel_rights().writes
 }
 
-struct Commit(Memory);
+struct Commit {
+    /// The launch may never run, and its buffer be released at once.
+    allocation: Weak<Allocation>,
+    addresses: Range<usize>,
+}
 
 impl Commit {
     /// The numbers of the huge pages that the buffer lies in.
     fn parts(&self) -> Range<usize> {
-        let Range { start, end } = self.0.addresses();
-        start / PART_BYTES..end.div_ceil(PART_BYTES)
+        self.addresses.start / PART_BYTES..self.addresses.end.div_ceil(PART_BYTES)
     }
 }
 
@@ -60,14 +66,14 @@ impl Work for Commit {
     }
 
     fn workload(&self) -> Workload {
-        let forecast = Forecast::Nanoseconds((self.0.size() / BYTES_PER_NANOSECOND) as u64);
+        let forecast = Forecast::Nanoseconds((self.addresses.len() / BYTES_PER_NANOSECOND) as u64);
         Workload { parts: self.parts().len(), max_threads: usize::MAX, forecast }
     }
 
     fn run(&self, runner: &mut Runner) -> Result<()> {
-        while let Some(claimed) = runner.claim(1..=1) {
+        while let Some((claimed, allocation)) = runner.claim(1..=1).zip(self.allocation.upgrade()) {
             let start = (self.parts().start + claimed.start) * PART_BYTES;
-            self.0.allocation().inspect(|allocation| allocation.commit(start..start + PART_BYTES));
+            allocation.commit(start..start + PART_BYTES);
         }
         Ok(())
     }
@@ -80,39 +86,40 @@ mod tests {
     use crate::config::Config;
     use crate::object::Region;
 
-    /// Too large to be a spare.
+    /// Too large to be a spare. A launch may commit three.
     const BYTES: usize = 40 << 20;
 
-    #[test]
-    fn a_buffer_is_taken_to_be_filled_by_a_launch_of_about_its_size() {
-        const MIB: usize = 1 << 20;
-        for (bytes, work_items) in [(MIB, 1024), (64 * MIB, MIB), (4096 * MIB, 256 * MIB)] {
-            assert!(is_likely_filled(bytes, work_items), "{bytes} bytes for {work_items}");
-        }
-        for (bytes, work_items) in [(4096, 1024), (MIB, 256), (65 * MIB, MIB)] {
-            assert!(!is_likely_filled(bytes, work_items), "{bytes} bytes for {work_items}");
-        }
+    fn with_buffers<const COUNT: usize>() -> (Device, [Memory; COUNT]) {
+        let device = Device::new(Config::default());
+        let buffers = [(); COUNT].map(|()| Memory::new(&device, BYTES).unwrap());
+        (device, buffers)
     }
 
     #[test]
-    fn only_a_buffer_that_nothing_has_set_out_to_write_is_committed() {
-        let device = Device::new(Config::default());
-        let buffers = [(); 2].map(|()| Memory::new(&device, BYTES).unwrap());
+    fn a_large_launch_commits_as_much_as_it_may_of_what_nothing_has_set_out_to_write() {
+        let (device, buffers) = with_buffers::<5>();
         Command::fill(&[1], Region::whole(buffers[1].clone())).unwrap();
-        let counts = [1, BYTES, BYTES].map(|work_items| start(&device, &buffers, work_items).len());
-        assert_eq!(counts, [0, 1, 0]);
+        let counts = [1024, BYTES, BYTES, BYTES].map(|work_items| start(&device, &buffers, work_items).len());
+        assert_eq!(counts, [0, 3, 1, 0]);
     }
 
     #[test]
     fn what_the_host_has_written_stays() {
-        let device = Device::new(Config::default());
-        let memory = Memory::new(&device, BYTES).unwrap();
-        let places = [0, BYTES / 2, BYTES - 1].map(|offset| memory.address_of(offset, 1).unwrap());
+        let (device, buffers) = with_buffers::<1>();
+        let places = [0, BYTES / 2, BYTES - 1].map(|offset| buffers[0].address_of(offset, 1).unwrap());
         // SAFETY: the bytes are within the buffer, and the commit is not running while they are used.
         unsafe {
             places.iter().for_each(|place| place.write(7));
-            start(&device, std::slice::from_ref(&memory), BYTES)[0].wait().unwrap();
+            start(&device, &buffers, BYTES)[0].wait().unwrap();
             assert_eq!((places.map(|place| place.read()), places[1].add(PART_BYTES).read()), ([7; 3], 0));
         }
+    }
+
+    #[test]
+    fn a_commit_does_not_keep_its_buffer() {
+        let (device, buffers) = with_buffers::<1>();
+        let (commits, buffer) = (start(&device, &buffers, BYTES), buffers[0].downgrade());
+        drop(buffers);
+        assert!(buffer.upgrade().is_none() && commits[0].wait().is_ok());
     }
 }

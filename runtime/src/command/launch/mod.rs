@@ -21,6 +21,7 @@ pub use repeat::LastLaunch;
 use super::Command;
 use crate::error::Result;
 use crate::object::{Arguments, Device, Kernel, Output, Shape};
+use crate::sched::Demand;
 use bind::{Bound, Buffers};
 use family::Member;
 use run::Launch;
@@ -86,10 +87,15 @@ impl Kernel {
         let is_sequential = check.as_ref().is_some_and(|check| check.is_sequential())
             || member.is_some() && key.is_some()
             || self.program.is_debugged();
-        let commits = commit::start(device, &buffers, work_items);
+        let is_first = self.variants().count() == 0;
+        let mut commits = if is_first { commit::start(device, &buffers, work_items) } else { Vec::new() };
         let Some(setup) = self.set_up(device, grouping, &bound, is_sequential)? else {
             return Ok(self.prepare(member, device, arguments, range)?.map(|launch| Launch { commits, ..launch }));
         };
+        if setup.demand == Demand::Brief {
+            // It must not come to need a worker, since all of them may be waiting for it.
+            commits.clear();
+        }
         Ok(Some(Launch {
             setup,
             key,
