@@ -196,6 +196,10 @@ kernel void chain(global float8 *out, int n) {\r
     out[get_global_id(0)] = x;\r
 }\r
 kernel void stream(global float8 *out, int n) { for (int i = 0; i < n; i++) out[get_global_id(0) * n + i] *= 2; }\r
+kernel void records(global float *out, global const float4 *in, global const int *index) {\r
+    float4 v = in[index[0] * get_global_id(0)];\r
+    out[get_global_id(0)] = sin(v.x + v.y + v.z + v.w);\r
+}\r
 ";
 
 fn explain(arguments: &[&str]) -> Output {
@@ -212,6 +216,7 @@ fn explain_tells_what_became_of_each_line() {
     for expected in [
         "  lib/a b.cl:3: int at = index[get_global_id(0)];\n      vector access",
         "  lib/a b.cl:4: int x = in[at];\n      gather",
+        "get_global_id(0)];\n      scalar access: all lanes have the same address\n      gather",
         "scale.h:1: void put(",
         "int x = in[get_global_id(0)];\n      volatile access",
         "((float)x))))]);\n      lane by lane",

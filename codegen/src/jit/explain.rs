@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use ferrocl_ir::{Function, Headroom, Kernel, Module, Op, Span, Value};
+use ferrocl_ir::{Flow, Function, Headroom, Kernel, Module, Op, Span, Value};
+use rustc_hash::FxHashSet;
 
 use super::pipeline::Job;
 use super::plan::{Choice, Unbundled};
@@ -110,10 +111,10 @@ pub fn explain(
 }
 
 fn remarks_on(function: &Function, width: u16) -> Vec<(Span, Remark)> {
-    let mut accesses = BTreeMap::<_, Vec<Remark>>::new();
+    let (mut accesses, of_one_lane) = (BTreeMap::<_, Vec<Remark>>::new(), addresses_of_one_lane(function, width));
     for instruction in function.instructions() {
         let Span { file, line, column } = function.values[instruction].span;
-        if let Some(remark) = remark(function, instruction, width).filter(|_| line != 0) {
+        if let Some(remark) = remark(function, instruction, width, &of_one_lane).filter(|_| line != 0) {
             accesses.entry((file, line, column)).or_default().push(remark);
         }
     }
@@ -130,10 +131,13 @@ fn remarks_on(function: &Function, width: u16) -> Vec<(Span, Remark)> {
         .collect()
 }
 
-fn remark(function: &Function, instruction: Value, width: u16) -> Option<Remark> {
+fn remark(function: &Function, instruction: Value, width: u16, of_one_lane: &FxHashSet<Value>) -> Option<Remark> {
+    let is_for_one_lane = || of_one_lane.contains(&function.args(instruction)[0]);
     let plain = |value| if function.ty(value).lanes >= width { Remark::Consecutive } else { Remark::Shared };
     Some(match function.op(instruction) {
         Op::Load { volatile: true } | Op::Store { volatile: true } => Remark::Volatile,
+        Op::Load { .. } if is_for_one_lane() => Remark::Gather,
+        Op::Store { .. } if is_for_one_lane() => Remark::Scatter,
         Op::Load { .. } => plain(instruction),
         Op::Store { .. } => plain(function.args(instruction)[1]),
         Op::MaskedLoad | Op::MaskedStore => Remark::Masked,
@@ -144,6 +148,26 @@ fn remark(function: &Function, instruction: Value, width: u16) -> Option<Remark>
         Op::MaskBits | Op::Call(_) | Op::Host(_) | Op::Atomic(..) | Op::CompareExchange => Remark::EachLane,
         _ => return None,
     })
+}
+
+/// The addresses that have been worked out from one lane of a bundle's vector, in a register or on the stack.
+fn addresses_of_one_lane(function: &Function, width: u16) -> FxHashSet<Value> {
+    let (mut on_stack, mut of_one_lane) = (FxHashSet::default(), FxHashSet::default());
+    for &value in Flow::new(function).order.iter().flat_map(|&block| &function.blocks[block].instructions) {
+        match (function.op(value), function.args(value)) {
+            (Op::Store { .. }, &[place, stored]) if matches!(function.op(place), Op::SlotAddress(_)) => {
+                on_stack.extend(function.ty(stored).is_vector().then_some(place));
+            }
+            (Op::PtrAdd, &[place, _]) if on_stack.contains(&place) => _ = on_stack.insert(value),
+            (Op::Extract(_), &[vector]) if function.ty(vector).lanes >= width => _ = of_one_lane.insert(value),
+            (Op::Load { .. }, &[place]) if on_stack.contains(&place) => _ = of_one_lane.insert(value),
+            (Op::PtrAdd | Op::Element { .. } | Op::Cast(_), args) if args.iter().any(|it| of_one_lane.contains(it)) => {
+                of_one_lane.insert(value);
+            }
+            _ => {}
+        }
+    }
+    of_one_lane
 }
 
 impl fmt::Display for Remark {

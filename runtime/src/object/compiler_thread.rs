@@ -39,5 +39,5 @@ pub(crate) fn spawn_compiler(body: impl FnOnce() + Send + 'static) -> Result<()>
         IS_COMPILER.set(true);
         body();
     };
-    os::with_neutral_thread_state(|| builder().spawn(run)).map(drop).map_err(cannot_start)
+    os::with_neutral_thread_state(|| os::spawn_elsewhere(builder(), run)).map_err(cannot_start)
 }

@@ -29,7 +29,7 @@ pub use fork::{ForkSafeLock, OnceBox, ProcessLocal};
 use linux as system;
 pub(crate) use pages::Allocation;
 pub(crate) use shared::SharedWords;
-pub(crate) use system::affinity::confine_this_thread;
+pub(crate) use system::affinity::{confine_this_thread, spawn_elsewhere};
 pub use system::library::is_shadowed_by;
 pub(crate) use system::memory::is_accessible;
 pub use system::now;

@@ -1,6 +1,8 @@
 //! The processors that threads may run on.
 
-use std::io;
+use std::os::unix::thread::JoinHandleExt;
+use std::sync::{Arc, OnceLock};
+use std::{io, thread};
 
 use libc::{c_ulong, pid_t};
 
@@ -26,6 +28,28 @@ pub(in crate::os) fn with_process_affinity<T>(action: impl FnOnce() -> T) -> T {
     let result = action();
     confine_this_thread(&own);
     result
+}
+
+/// Starts a thread on another processor than the caller's, and leaves it free to move. Linux often puts a new thread
+/// behind its maker for milliseconds, though another processor is idle.
+pub(crate) fn spawn_elsewhere(builder: thread::Builder, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let moved = Arc::new(OnceLock::new());
+    let awaited = moved.clone();
+    // The C library would take a thread that has ended for the caller.
+    let thread = builder.spawn(move || {
+        awaited.wait();
+        body();
+    })?;
+    if let Some(allowed) = affinity(THIS_THREAD).filter(|allowed| allowed.len() > 1) {
+        // SAFETY: it takes nothing.
+        let own = unsafe { libc::sched_getcpu() } as usize;
+        for mask in [&allowed - &Processors::from([own]), allowed].iter().map(mask_of) {
+            // SAFETY: the thread is alive, and the mask has the size that the call is given.
+            unsafe { libc::pthread_setaffinity_np(thread.as_pthread_t(), size_of_val(&*mask), mask.as_ptr().cast()) };
+        }
+    }
+    moved.get_or_init(|| ());
+    Ok(())
 }
 
 /// None, if the system does not tell.
@@ -83,6 +107,13 @@ fn set_mask(mask: &[c_ulong]) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_thread_that_starts_elsewhere_may_then_run_wherever_its_maker_may() {
+        let (before, (sender, answer)) = (affinity(THIS_THREAD), std::sync::mpsc::channel());
+        spawn_elsewhere(thread::Builder::new(), move || sender.send(affinity(THIS_THREAD)).unwrap()).unwrap();
+        assert_eq!([answer.recv().unwrap(), affinity(THIS_THREAD)], [before.clone(), before]);
+    }
 
     #[test]
     fn a_mask_grows_until_it_has_room_for_the_machine() {

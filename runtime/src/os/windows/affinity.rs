@@ -1,7 +1,7 @@
 //! The processors that threads may run on.
 
-use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::{io, ptr, thread};
 
 use windows_sys::Win32::System::SystemInformation::GROUP_AFFINITY;
 use windows_sys::Win32::System::Threading::{
@@ -14,6 +14,11 @@ use crate::os::Processors;
 /// A new thread has the process's affinity, whatever that of its maker.
 pub(in crate::os) fn with_process_affinity<T>(action: impl FnOnce() -> T) -> T {
     action()
+}
+
+/// Windows gives a new thread an idle processor, if there is one.
+pub(crate) fn spawn_elsewhere(builder: thread::Builder, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    builder.spawn(body).map(drop)
 }
 
 pub(super) fn of_machine() -> Processors {
