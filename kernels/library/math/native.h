@@ -29,5 +29,6 @@ float __relaxed_powr_f32(float x, float y) { return exp2(y * log2(x)); }
 
 float __relaxed_pow_f32(float x, float y) {
     if (is_small_power(y)) return small_power(x, (int)y);
+    if (is_root_power(y)) return root_power(x, y);
     return with_power_special_cases(__relaxed_powr_f32(fabs(x), y), x, y);
 }

@@ -18,6 +18,19 @@ static real small_power(real x, int n) {
 
 static bool is_small_power(real y) { return (trunc(y) == y) & (y >= 0) & (y <= SMALL_POWER_LIMIT); }
 
+// Multiples of a half up to this size take a root or a reciprocal, whose errors the products would multiply.
+#define ROOT_POWER_LIMIT 3.5f
+
+static bool is_root_power(real y) { return (trunc(2 * y) == 2 * y) & (fabs(y) <= ROOT_POWER_LIMIT); }
+
+// The reciprocals come first, since a product that overflows may have one that is not zero.
+static real root_power(real x, real y) {
+    bool has_root = trunc(y) != y;
+    x = has_root & ((x == 0) | (x == -REAL_INFINITY)) ? fabs(x) : x;
+    real root = has_root ? sqrt(x) : 1;
+    return small_power(y < 0 ? 1 / x : x, (int)fabs(y)) * (y < 0 ? 1 / root : root);
+}
+
 // x^y, where `result` is what powr gives for |x|.
 static real with_power_special_cases(real result, real x, real y) {
     real half_y = 0.5f * y;
@@ -29,6 +42,7 @@ static real with_power_special_cases(real result, real x, real y) {
 
 real BUILT_IN(pow)(real x, real y) {
     if (is_small_power(y)) return small_power(x, (int)y);
+    if (is_root_power(y)) return root_power(x, y);
     return with_power_special_cases(powr(fabs(x), y), x, y);
 }
 

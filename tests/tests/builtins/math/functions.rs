@@ -101,6 +101,7 @@ pub const FUNCTIONS: &[Function] = table! {
     "modf(x, &stored), stored", EXACT, |x| x.trunc();
     "nextafter(x, y)", EXACT, |x, y; precision| precision.next_after(x, y);
     "pow(x, y)", ulps(4, 16), |x, y| x.powf(y);
+    "pow(x, z = n % 8 / 2.0f)", ulps(4, 16), |x, n| x.powf(f64::from(n % 8) / 2.0);
     "pown(x, n)", ulps(4, 16), |x, n| x.powf(n.into());
     "powr(x, y)", ulps(4, 16), |x, y| powr(x, y);
     "remainder(x, y)", EXACT, |x, y| remquo(x, y).0;
