@@ -51,8 +51,8 @@ real BUILT_IN(log1p)(real x) {
     return x == 0 ? x : result;
 }
 
-// log(x) for x >= 0, with enough extra bits to be multiplied up to the whole range of `exp`.
-static extended extended_log(real x) {
+// log(x) for positive and finite x, with enough extra bits to be multiplied up to the whole range of `exp`.
+static extended finite_extended_log(real x) {
     decomposition parts = decompose(x);
     // log(1 + f) = 2 atanh(s), where s = f / (2 + f).
     real inverse = 1 / (2 + parts.f), s = parts.f * inverse;
@@ -66,7 +66,12 @@ static extended extended_log(real x) {
     rest = mad(cube.head, mad(z, EXTENDED_LOG_POLYNOMIAL(z), THIRD_TAIL), rest);
 
     extended sum = exact_sum(parts.exponent * LN_2_HEAD, 2 * leading);
-    sum = exact_sum(sum.head, mad(parts.exponent, LN_2_TAIL, mad(rest, (real)2, sum.tail)));
-    sum.head = with_log_special_cases(sum.head, x);
-    return sum;
+    return exact_sum(sum.head, mad(parts.exponent, LN_2_TAIL, mad(rest, (real)2, sum.tail)));
+}
+
+// The same for any x.
+static extended extended_log(real x) {
+    extended logarithm = finite_extended_log(x);
+    logarithm.head = with_log_special_cases(logarithm.head, x);
+    return logarithm;
 }

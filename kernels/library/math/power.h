@@ -6,7 +6,21 @@ static extended extended_product(extended a, real b) {
     return product;
 }
 
-real BUILT_IN(powr)(real x, real y) { return extended_exp(extended_product(extended_log(x), y), 1); }
+static bool is_positive_and_finite(real x) { return (x > 0) & (x < REAL_INFINITY); }
+
+// For positive and finite x.
+static real finite_power(real x, real y) { return extended_exp(extended_product(finite_extended_log(x), y), 1); }
+
+// For any other x, whose logarithm is infinite or no number.
+static real extreme_power(real x, real y) {
+    real exponent = y * with_log_special_cases(x, x);
+    return exponent < 0 ? 0 : exponent;
+}
+
+real BUILT_IN(powr)(real x, real y) {
+    real result = finite_power(x, y);
+    return is_positive_and_finite(x) ? result : extreme_power(x, y);
+}
 
 // Whole exponents from 0 to this are multiplied out. They are mostly constants, and then only the products are left.
 #define SMALL_POWER_LIMIT 7
@@ -41,9 +55,14 @@ static real with_power_special_cases(real result, real x, real y) {
 }
 
 real BUILT_IN(pow)(real x, real y) {
-    if (is_small_power(y)) return small_power(x, (int)y);
-    if (is_root_power(y)) return root_power(x, y);
-    return with_power_special_cases(powr(fabs(x), y), x, y);
+    // Most bundles pass each of the two outer tests at once.
+    if (trunc(2 * y) == 2 * y) {
+        if (is_small_power(y)) return small_power(x, (int)y);
+        if (is_root_power(y)) return root_power(x, y);
+    }
+    real result = finite_power(fabs(x), y);
+    if (is_positive_and_finite(x) & (x != 1)) return result;
+    return with_power_special_cases(is_finite_and_nonzero(x) ? result : extreme_power(fabs(x), y), x, y);
 }
 
 // |x|^(head + tail), with the sign of x if n is odd.
