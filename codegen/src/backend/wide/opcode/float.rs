@@ -9,6 +9,8 @@ pub const MIN: u32 = 0x0f5d;
 pub const DIV: u32 = 0x0f5e;
 pub const MAX: u32 = 0x0f5f;
 pub const SQRT: u32 = 0x0f51;
+pub const AND: u32 = 0x0f54;
+pub const XOR: u32 = 0x0f57;
 pub const COMPARE: u32 = 0x0fc2;
 /// One lane to the other float type.
 pub const CONVERT: u32 = 0x0f5a;
@@ -34,6 +36,11 @@ const fn is_double(ty: Type) -> bool {
 
 pub const fn typed(code: u32, ty: Type) -> Opcode {
     Opcode { prefix: is_double(ty) as u8 + if ty.is_vector() { 0 } else { 2 }, ..shaped(avx(code), ty) }
+}
+
+/// Its integer twin may take a cycle longer to hear from floating-point arithmetic, and to answer it.
+pub const fn bitwise(code: u32, lane: u32) -> Opcode {
+    Opcode { prefix: (lane == 8) as u8, ..avx(code).lanes(lane) }
 }
 
 pub const fn round(ty: Type) -> Opcode {

@@ -5,8 +5,8 @@ use regalloc2::VReg;
 
 use super::operands::lane_bytes;
 use super::{Selector, size_of};
+use crate::backend::wide::opcode::Opcode;
 use crate::backend::wide::opcode::float::{self, Addend};
-use crate::backend::wide::opcode::{Opcode, vector};
 use crate::backend::wide::program::{Inst, Role, Source, VECTOR};
 
 impl Selector<'_> {
@@ -16,8 +16,8 @@ impl Selector<'_> {
         match self.parts(value) {
             (&Op::Unary(op @ (UnaryOp::FNeg | UnaryOp::FAbs)), &[x]) => {
                 let (x, sign) = (self.register(x), 1 << (8 * lane - 1));
-                let (op, bits) = if op == UnaryOp::FNeg { (BinaryOp::Xor, sign) } else { (BinaryOp::And, !sign) };
-                self.combine_with(vector::binary(op, lane), size, x, &lane_bytes(bits, lane))
+                let (op, bits) = if op == UnaryOp::FNeg { (float::XOR, sign) } else { (float::AND, !sign) };
+                self.combine_with(float::bitwise(op, lane), size, x, &lane_bytes(bits, lane))
             }
             (Op::Unary(UnaryOp::Sqrt), &[x]) => {
                 let inst = self.float_unary(float::typed(float::SQRT, ty), x);

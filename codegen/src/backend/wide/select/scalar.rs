@@ -117,6 +117,12 @@ impl Selector<'_> {
                 let inst = Inst::new(general::RORX.w(size == 8), size).byte(count.wrapping_neg() % (8 * size) as u8);
                 self.define(GENERAL, Role::Reg, inst.rm(Source::Anywhere(x)))
             }
+            // A sum leaves its operand where it is.
+            (Shl, _) if count == Some(1) => {
+                let x = self.register(x);
+                let twice = Address { base: Base::Register(x), index: Some((x, 0)), displacement: 0 };
+                self.define(GENERAL, Role::Reg, Inst::new(general::LEA, size).at(twice))
+            }
             (Shl | LShr | AShr, _) => {
                 let (by_immediate, by_register) = general::shift(op);
                 let Some(count) = count else {
