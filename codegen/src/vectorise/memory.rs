@@ -52,7 +52,11 @@ impl Widener<'_> {
     pub fn store(&mut self, pointer: Value, value: Value) {
         let (components, ty) = (self.components(value), self.source.ty(value));
         if self.shapes[pointer] == Shape::Uniform {
-            return self.store_last(pointer, &components);
+            let place = self.scalar(pointer);
+            return self.store_last(place, &components);
+        }
+        if self.is_constant_in_rows(pointer) {
+            return self.store_last_of_rows(pointer, value, &components);
         }
         if let Some((firsts, stride)) = self.regular_addresses(pointer, |stride| is_shuffled(stride, ty, true)) {
             return self.store_rows(&firsts, stride, &components);
@@ -75,12 +79,12 @@ impl Widener<'_> {
     }
 
     /// Of the stores to one address, only that of the last active lane is left.
-    fn store_last(&mut self, pointer: Value, components: &[Value]) {
+    pub fn store_last(&mut self, place: Value, components: &[Value]) {
         let active = self.builder.emit(Op::MaskBits, &[self.mask], Type::I64);
         let after_last = self.builder.unary(UnaryOp::Clz, active);
         let last = self.builder.binary_with(BinaryOp::Xor, after_last, 63);
         let components: Args = components.iter().map(|&component| self.in_lane(component, last)).collect();
-        let (place, value) = (self.scalar(pointer), self.builder.build(&components));
+        let value = self.builder.build(&components);
         self.builder.store(place, value);
     }
 

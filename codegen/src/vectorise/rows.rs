@@ -18,6 +18,10 @@ impl Widener<'_> {
         (0..self.tile.rows).map(|row| advance(&mut self.builder, first, step.wrapping_mul(row.into()))).collect()
     }
 
+    pub fn is_constant_in_rows(&self, value: Value) -> bool {
+        self.shapes[value].stride_in_rows() == Some(0)
+    }
+
     /// The lanes of rows that start with these scalars.
     pub fn spread_rows(&mut self, firsts: &[Value], stride: i64) -> Value {
         let columns = self.tile.columns;
@@ -41,7 +45,7 @@ impl Widener<'_> {
         self.by_row.insert(instruction, results);
     }
 
-    /// A row with no active lane may have any address, and reads the stack instead.
+    /// A row with no active lane may have any address, and uses the stack instead.
     fn harmless_if_idle(&mut self, pointer: Value, row: u16, ty: Type) -> Value {
         if self.is_full() {
             return pointer;
@@ -82,6 +86,21 @@ impl Widener<'_> {
             let components: Args = components.iter().map(|&component| self.row_of(component, row)).collect();
             let mask = self.row_of(self.mask, row);
             self.as_one_row(mask, |this| this.store_strided(first, stride, &components));
+        }
+    }
+
+    /// A store whose address is the same throughout each row.
+    pub fn store_last_of_rows(&mut self, pointer: Value, value: Value, components: &[Value]) {
+        let scalars = self.is_constant_in_rows(value).then(|| self.in_rows(value));
+        for (place, row) in self.in_rows(pointer).into_iter().zip(0..) {
+            let place = self.harmless_if_idle(place, row, self.source.ty(value));
+            if let Some(scalars) = &scalars {
+                self.builder.store(place, scalars[usize::from(row)]);
+                continue;
+            }
+            let components: Args = components.iter().map(|&component| self.row_of(component, row)).collect();
+            let mask = self.row_of(self.mask, row);
+            self.as_one_row(mask, |this| this.store_last(place, &components));
         }
     }
 

@@ -109,10 +109,6 @@ impl Widener<'_> {
         [(x, y), (y, x)].into_iter().any(|(x, y)| self.shapes[x] == Shape::Uniform || follow_sides(x, y))
     }
 
-    fn is_constant_in_rows(&self, value: Value) -> bool {
-        self.shapes[value].stride_in_rows() == Some(0)
-    }
-
     fn is_same_in_each_row(&self, value: Value, reach: u32) -> bool {
         let follows = |&arg: &Value| self.is_same_in_each_row(arg, reach - 1);
         match self.shapes[value] {

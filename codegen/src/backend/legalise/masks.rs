@@ -113,6 +113,9 @@ impl Splitter<'_> {
                 if !self.target.mask_registers {
                     return self.shuffle(&operands, integers, lanes);
                 }
+                if let Some(parts) = self.whole_parts(&operands, integers.lanes, lanes, part) {
+                    return parts;
+                }
                 let [set, clear] = [-1, 0].map(|bits| self.builder.int(self.layout(integers).0, bits));
                 let operands = operands.map(|parts| parts.iter().map(|&x| self.blend(x, set, clear)).collect());
                 let shuffled = self.shuffle(&operands, integers, lanes);
@@ -121,6 +124,19 @@ impl Splitter<'_> {
             }
             _ => unreachable!("{op:?} gives no mask after expansion"),
         }
+    }
+
+    /// The parts of a shuffle that only picks whole ones, from operands with so many lanes each.
+    fn whole_parts(&self, operands: &[Parts; 2], each: u16, lanes: &[u16], part: Type) -> Option<Parts> {
+        let picked = |run: &[u16]| {
+            let (operand, first) = (&operands[usize::from(run[0] / each)], run[0] % each);
+            let is_whole = self.builder.ty(operand[0]) == part
+                && first.is_multiple_of(part.lanes)
+                && first + part.lanes <= each
+                && run.iter().copied().eq(run[0]..run[0] + part.lanes);
+            is_whole.then(|| operand[usize::from(first / part.lanes)])
+        };
+        lanes.chunks(part.lanes.into()).map(picked).collect()
     }
 
     /// Sets or clears the unused lanes of a mask's last part.

@@ -22,12 +22,26 @@ pub fn simpler(folder: &mut Folder, op: &Op, args: &[Value], ty: Type) -> Option
         (Op::Any | Op::All, &[mask]) if matches!(folder.function.op(mask), Op::Const(_) | Op::Splat) => {
             listed_lane(folder, mask, 0)
         }
-        (Op::MaskBits, &[mask]) => {
-            let all = u64::MAX >> (64 - folder.ty(mask).lanes);
-            Some(folder.function.constant(ty, all * folder.constant_of(mask)?))
+        (Op::Any | Op::All | Op::MaskBits, &[mask]) => {
+            let bits = constant_mask(folder, mask)?;
+            let result = match op {
+                Op::Any => (bits != 0).into(),
+                Op::All => (bits.count_ones() == folder.ty(mask).lanes.into()).into(),
+                _ => bits,
+            };
+            Some(folder.function.constant(ty, result))
         }
         _ => None,
     }
+}
+
+/// A bit for each lane, if all are known.
+fn constant_mask(folder: &mut Folder, mask: Value) -> Option<u64> {
+    let lanes = Some(folder.ty(mask).lanes).filter(|&lanes| u32::from(lanes) <= u64::BITS)?;
+    (0..lanes).try_fold(0, |bits, lane| {
+        let listed = listed_lane(folder, mask, lane)?;
+        Some(bits | folder.constant_of(listed)? << lane)
+    })
 }
 
 /// A lane of a vector that was made from scalars.
