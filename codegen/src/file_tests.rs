@@ -33,7 +33,7 @@ use crate::optimise::{self, Pass, SIMPLIFY};
 use crate::target::{Cpu, CpuLevel, Tier};
 
 /// Those that run only within the pipeline.
-const STEPS: [&str; 23] = [
+const STEPS: [&str; 24] = [
     "barriers",
     "branchless",
     "calls",
@@ -42,6 +42,7 @@ const STEPS: [&str; 23] = [
     "inline",
     "interleave",
     "linearise",
+    "load_pre",
     "mask_versioning",
     "pack",
     "plan",

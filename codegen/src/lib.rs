@@ -23,12 +23,12 @@ mod target;
 mod vectorise;
 
 pub use abi::{
-    Argument, Extent, Footprint, Form, Host, Launch, NdRange, PADDING, ParsePlanError, Plan, TABLE_BYTES, Tile,
-    Variables, Variant, WorkGroup,
+    Argument, Extent, Footprint, Form, Host, Launch, NdRange, PADDING, ParsePlanError, Plan, Reshape, RowLength,
+    TABLE_BYTES, Tile, Variables, Variant, WorkGroup,
 };
 pub use error::Error;
 pub use jit::{
     Executable, Explanation, LineTable, PassRun, Remark, Unbundled, compile, depends_on_groups, explain,
-    order_local_stores, relax_math,
+    order_local_stores, relax_math, row_lengths,
 };
 pub use target::{Cpu, CpuLevel, Tier};

@@ -14,6 +14,9 @@ pub fn write(kernel: &Kernel, explanation: &Explanation, main_file: &Path) -> St
         true => format!("  plan {}\n", explanation.plan),
         false => format!("  plan {}; once it is hot, it would also try {}\n", explanation.plan, others.join(", ")),
     };
+    if explanation.is_reshaped {
+        report += "  x and y are the column and the row that the kernel cuts its id into\n";
+    }
     for on_line in explanation.remarks.chunk_by(|(a, _), (b, _)| (a.file, a.line) == (b.file, b.line)) {
         let place = on_line[0].0;
         let file = match kernel.source_files()[place.file as usize].as_str() {

@@ -200,6 +200,7 @@ kernel void records(global float *out, global const float4 *in, global const int
     float4 v = in[index[0] * get_global_id(0)];\r
     out[get_global_id(0)] = sin(v.x + v.y + v.z + v.w);\r
 }\r
+kernel void flat(global int *out, int n) { int i = get_global_id(0); out[i] += out[i % n]; }\r
 ";
 
 fn explain(arguments: &[&str]) -> Output {
@@ -223,6 +224,7 @@ fn explain_tells_what_became_of_each_line() {
         "lock: one work-item at a time, because a loop depends on an atomic",
         "in the way of vectors: a loop may wait for what is read here",
         "chain: 4 work-items at a time",
+        "x and y are the column and the row that the kernel cuts its id into\n  lib/a b.cl:",
         "stream: one work-item at a time, because the kernel's own vectors",
     ] {
         assert!(report.contains(expected), "{expected}\n{report}");

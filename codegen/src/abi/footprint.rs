@@ -19,6 +19,8 @@ pub struct Footprint {
     pub has_barriers: bool,
     pub uses_sub_groups: bool,
     pub asks_global_size: bool,
+    /// It divides integers, or takes a remainder.
+    pub divides: bool,
     pub calls_host: bool,
     /// It uses queues on the device, their events or the kernels of blocks.
     pub enqueues: bool,
@@ -41,6 +43,11 @@ pub struct Footprint {
 impl Footprint {
     pub fn has_loops(&self) -> bool {
         self.loop_depth > 0
+    }
+
+    /// Whether it is worth looking for the [rows](crate::row_lengths) that it cuts a flat id into.
+    pub fn may_cut_rows(&self) -> bool {
+        self.divides && !(self.has_barriers || self.uses_sub_groups || self.synchronises || self.calls_host)
     }
 
     /// The position and the bits of each argument that is an `int`. A `long` counts as 0 unless it is 1, the usual

@@ -8,6 +8,7 @@ mod host;
 mod launch;
 mod layout;
 mod plan;
+mod reshape;
 mod variant;
 
 pub use assumed::Assumed;
@@ -18,4 +19,5 @@ pub use host::{Host, host_call_code, host_entry};
 pub use launch::{Argument, Extent, LOCAL_ALIGNMENT, Launch, NdRange, WorkGroup, little_endian};
 pub use layout::{ARENA_MARGIN, Layout, MAX_DISPLACEMENT, PADDING, SMALL_OBJECT_BYTES, TABLE_BYTES};
 pub use plan::{Form, ParsePlanError, Plan, Tactic, Tile};
+pub use reshape::{MAX_ROW_LENGTH, Reshape, RowLength};
 pub use variant::{SMALL_RANGE, SubGroups, Variant};

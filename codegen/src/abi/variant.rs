@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Argument, Assumed, Footprint, NdRange, Plan, Tile};
+use super::{Argument, Assumed, Footprint, NdRange, Plan, Reshape, RowLength, Tile};
 use crate::target::{MAX_WIDTH, Tier};
 
 /// Below this, ids fit an `int` with room to spare.
@@ -57,6 +57,8 @@ pub struct SubGroups {
 pub struct Variant {
     pub(crate) tier: Tier,
     local_size: LocalSize,
+    /// This is no assumption. Code for a reshaped launch is wrong for a flat one.
+    pub(crate) reshape: Option<Reshape>,
     /// Present if the kernel has anything to do with them.
     pub(crate) sub_groups: Option<SubGroups>,
     /// Present if the kernel may count on a GPU's lockstep.
@@ -80,6 +82,7 @@ impl Variant {
         Self {
             tier: Tier::Quick,
             local_size: LocalSize::ANY,
+            reshape: None,
             sub_groups: None,
             warps: None,
             takes_turns: true,
@@ -131,11 +134,30 @@ impl Variant {
         self
     }
 
-    /// This variant, less the assumptions that do not hold for another of the same kernel and tier.
+    /// The variant must have been made for the range that came with the reshaping.
+    pub fn reshaped(self, reshape: Option<Reshape>) -> Self {
+        // Its only offset is in a dimension without ids.
+        Self { reshape, has_even_offset: self.has_even_offset || reshape.is_some() && self.is_hot(), ..self }
+    }
+
+    /// The length as a constant, if the variant knows it.
+    pub(crate) fn known(&self, length: RowLength) -> RowLength {
+        let RowLength::Argument(position) = length else { return length };
+        let bits = self.arguments.get(position).and_then(|assumed| assumed.bits);
+        bits.map_or(length, |bits| RowLength::Constant(bits.into()))
+    }
+
+    /// Whether the two differ only in what they assume, so that they can [meet](Self::meet).
+    pub fn is_sibling_of(&self, other: &Self) -> bool {
+        self.tier == other.tier && self.reshape.map(|it| it.length) == other.reshape.map(|it| it.length)
+    }
+
+    /// This variant, less the assumptions that do not hold for a sibling.
     pub fn meet(&self, other: &Self) -> Self {
         let either = |(this, that): (SubGroups, SubGroups)| if this.straddle_rows { this } else { that };
         Self {
             local_size: self.local_size.meet(other.local_size),
+            reshape: self.reshape.zip(other.reshape).map(|(this, that)| if this.is_exact { that } else { this }),
             sub_groups: self.sub_groups.zip(other.sub_groups).map(either),
             warps: self.warps.zip(other.warps).map(either),
             small_range: self.small_range && other.small_range,
@@ -147,7 +169,7 @@ impl Variant {
 
     /// Whether its code is right for, and suits, the launches of another variant of the same kernel.
     pub fn serves(&self, other: &Self) -> bool {
-        self.tier == other.tier && self.local_size.expected == other.local_size.expected && self.meet(other) == *self
+        self.is_sibling_of(other) && self.local_size.expected == other.local_size.expected && self.meet(other) == *self
     }
 
     /// The same for a [checked](crate::check) kernel.

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use ferrocl_ir::{Block, CastOp, Flow, Function, FunctionId, GlobalId, Kernel, Module, Op, Query, Space, Type, Value};
+use ferrocl_ir::{
+    BinaryOp, Block, CastOp, Flow, Function, FunctionId, GlobalId, Kernel, Module, Op, Query, Space, Type, Value,
+};
 
 use crate::abi::Footprint;
 use crate::error::Error;
@@ -113,6 +115,9 @@ impl CallGraph {
                 this.observes_groups |= observes_groups(module, function.op(instruction));
                 this.follows_stored_pointers |= takes_stored_pointer(function, instruction);
                 match *function.op(instruction) {
+                    Op::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem) => {
+                        this.divides = true
+                    }
                     Op::Barrier => this.has_barriers = true,
                     Op::Host(ferrocl_ir::HostCall::Enqueue) => (this.calls_host, this.enqueues) = (true, true),
                     Op::Host(_) => this.calls_host = true,
@@ -160,6 +165,7 @@ impl Footprint {
         self.has_barriers |= callee.has_barriers;
         self.uses_sub_groups |= callee.uses_sub_groups;
         self.asks_global_size |= callee.asks_global_size;
+        self.divides |= callee.divides;
         self.calls_host |= callee.calls_host;
         self.enqueues |= callee.enqueues;
         self.synchronises |= callee.synchronises;

@@ -5,6 +5,7 @@ pub mod bounds;
 pub mod call_graph;
 pub mod contested;
 pub mod fixpoint;
+pub mod flat_ids;
 pub mod induction;
 pub mod lanes;
 pub mod liveness;
@@ -19,7 +20,7 @@ pub mod totals;
 pub mod trace;
 pub mod trips;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use ferrocl_ir::{BinaryOp, Block, CastOp, Condition, Flow, Function, Op, Value};
 use rustc_hash::FxHashSet;
 
@@ -58,6 +59,22 @@ pub fn incoming<'a>(
         let edges = function.blocks[from].terminator.edges().iter();
         edges.filter(move |edge| edge.block == block).map(move |edge| (from, edge.args[index]))
     })
+}
+
+/// These values, and all that they are computed from.
+pub fn inputs_of(function: &Function, flow: &Flow, values: impl Iterator<Item = Value>) -> EntitySet<Value> {
+    let homes = homes(function, flow);
+    let (mut found, mut pending) = (EntitySet::new(), Vec::from_iter(values));
+    while let Some(value) = pending.pop() {
+        if found.insert(value) {
+            let home = homes[value];
+            match function.blocks[home].params.iter().position(|&param| param == value) {
+                Some(index) => pending.extend(incoming(function, flow, home, index).map(|(_, arg)| arg)),
+                None => pending.extend(function.args(value)),
+            }
+        }
+    }
+    found
 }
 
 /// The number of instructions and terminators in these blocks.

@@ -7,6 +7,7 @@
 pub mod barriers;
 pub mod calls;
 pub mod driver;
+pub mod flat_ids;
 mod grains;
 mod grid_stride;
 mod kept;

@@ -27,6 +27,8 @@ pub struct Explanation {
     /// How many work-items share vector registers, or why none do.
     pub width: Result<u16, Unbundled>,
     pub plan: Plan,
+    /// The launch runs as the rows that the kernel cuts its id into.
+    pub is_reshaped: bool,
     /// The plans that a hot kernel would try, the most promising first.
     pub alternatives: Vec<Plan>,
     /// By file and line, each kind once. Columns are left at zero.
@@ -107,7 +109,18 @@ pub fn explain(
     remarks.sort_unstable_by_key(|&(span, remark)| (span.file, span.line, remark));
     remarks.dedup();
     let (functions, tier) = (lowered.functions, variant.tier);
-    Ok(Explanation { width, plan, alternatives, remarks, passes: passes.into_inner(), functions, tier, cpu })
+    let is_reshaped = variant.reshape.is_some();
+    Ok(Explanation {
+        width,
+        plan,
+        is_reshaped,
+        alternatives,
+        remarks,
+        passes: passes.into_inner(),
+        functions,
+        tier,
+        cpu,
+    })
 }
 
 fn remarks_on(function: &Function, width: u16) -> Vec<(Span, Remark)> {

@@ -1,10 +1,11 @@
-//! Finds whether a kernel's work-groups could be made larger without its knowing.
+//! Finds how a kernel's range could be cut up anew without its knowing.
 
 use ferrocl_ir::{Kernel, Module};
 
 use super::pipeline::Job;
-use crate::abi::{Argument, Assumed, Variant};
+use crate::abi::{Argument, Assumed, RowLength, Variant};
 use crate::analysis::call_graph::{has_local_argument, observes_groups};
+use crate::analysis::flat_ids;
 use crate::analysis::points_to::Pointee;
 use crate::analysis::spin::may_spin;
 use crate::error::Error;
@@ -23,4 +24,12 @@ pub fn depends_on_groups(module: &Module, kernel: &Kernel, cpu: Cpu) -> Result<b
     let mut usual = Variant::general();
     usual.arguments = Assumed::all_of(&Argument::typical(kernel), &job.graph.nodes[kernel.function].footprint);
     Ok(observes || has_local_argument(&item) || may_spin(&item, Some(&Pointee::of(kernel, &usual))))
+}
+
+/// The lengths of the rows that the kernel cuts its id into, if it could not tell a [reshaped](crate::Reshape) launch from
+/// its own. This takes a part of a compile too.
+pub fn row_lengths(module: &Module, kernel: &Kernel, cpu: Cpu) -> Result<Vec<RowLength>, Error> {
+    let variant = Variant::general();
+    let job = Job::new(module, kernel, &variant, cpu, None)?;
+    Ok(flat_ids::row_lengths(module, &Inliner::prepare(&job.graph, &variant, cpu, job.runner(None))?.take_kernel()?))
 }

@@ -17,12 +17,12 @@ use crate::group::calls::Callees;
 use crate::group::private::{PrivateBlock, PrivateMemory};
 use crate::group::region::Region;
 use crate::group::sum_table::SumTable;
-use crate::group::{Bundles, GRID_STRIDE, barriers, driver, sub_groups, sums, turns};
+use crate::group::{Bundles, GRID_STRIDE, barriers, driver, flat_ids, sub_groups, sums, turns};
 use crate::inline::Inliner;
 use crate::optimise::{
-    self, ADDRESSES, BRANCHLESS, CORRELATE, COUNT_TRIPS, DIVIDE, Effort, FORWARD, Facts, LICM, Observer,
-    PROMOTE_MEMORY, REASSOCIATE, RECURRENCES, REDUCIBLE, Runner, SCALARISE, SCHEDULE, SHORT_CIRCUIT, SILENT_STORES,
-    SIMPLIFY, SINK, STRENGTH_REDUCE, UNROLL_PARTLY, UNROTATE,
+    self, ADDRESSES, BRANCHLESS, CORRELATE, COUNT_TRIPS, DIVIDE, Effort, FORWARD, Facts, IF_CONVERT, LICM, LOAD_PRE,
+    Observer, PROMOTE_MEMORY, REASSOCIATE, RECURRENCES, REDUCIBLE, Runner, SCALARISE, SCHEDULE, SHORT_CIRCUIT,
+    SILENT_STORES, SIMPLIFY, SINK, STRENGTH_REDUCE, UNROLL_PARTLY, UNROTATE,
 };
 use crate::target::{Cpu, Registers};
 use crate::vectorise::{self, Sources, unroll_rows};
@@ -80,6 +80,10 @@ impl<'a> Job<'a> {
         let mut inliner = Inliner::prepare(graph, variant, cpu, anywhere)?;
         let mut item = inliner.take_kernel()?;
         let item_cost = cost_of(&mut item, anywhere.facts.bounds);
+        if let Some(reshape) = variant.reshape {
+            anywhere.step("flat_ids", &mut item, |item| flat_ids::run(item, reshape, variant))?;
+            anywhere.run(&mut item, &[SIMPLIFY, IF_CONVERT])?;
+        }
         let lockstep = variant.sub_groups.or(self.warps()?);
         let passes = anywhere.with_pointees(Some(&pointees)).keeping_order(lockstep.is_some());
         let outlook = Outlook::of(&item, variant, lockstep, inliner.outcome(&item), registers, self.plan, passes.facts);
@@ -268,8 +272,8 @@ fn speed_up_loops(item: &mut Function, tactic: Tactic, registers: Registers, pas
     if tactic == Tactic::Branchless {
         passes.run(item, &[SIMPLIFY, BRANCHLESS])?;
     }
-    if has_loops(item) && passes.run(item, &[UNROLL_PARTLY])? {
-        passes.run(item, &[ADDRESSES])?;
+    if has_loops(item) && passes.run(item, &[UNROLL_PARTLY, LOAD_PRE])? {
+        passes.run(item, &[ADDRESSES, FORWARD])?;
     }
     Ok(())
 }

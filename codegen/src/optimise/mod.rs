@@ -11,6 +11,7 @@ pub mod if_convert;
 mod indvars;
 mod known_memory;
 mod licm;
+mod load_pre;
 pub mod promote;
 mod promote_memory;
 mod reassociate;
@@ -49,6 +50,7 @@ pub const FORWARD: Pass = Pass::new("forward", Effort::Hot, simplify::across_buf
 pub const IF_CONVERT: Pass = Pass::new("if_convert", Effort::Hot, |function, _| if_convert::run(function));
 pub const INDVARS: Pass = Pass::new("indvars", Effort::Reshaping, |function, _| indvars::run(function));
 pub const LICM: Pass = Pass::new("licm", Effort::Hot, licm::run);
+pub const LOAD_PRE: Pass = Pass::new("load_pre", Effort::Reshaping, |function, _| load_pre::run(function));
 pub const PROMOTE: Pass = Pass::new("promote", Effort::Quick, |function, _| promote::run(function));
 pub const PROMOTE_MEMORY: Pass = Pass::new("promote_memory", Effort::Hot, promote_memory::run);
 pub const REASSOCIATE: Pass =

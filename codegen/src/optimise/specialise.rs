@@ -20,6 +20,13 @@ use crate::target::Cpu;
 pub fn instructions(function: &mut Function, variant: &Variant, cpu: Cpu) {
     rewrite(function, |builder, instruction| {
         match (builder.function.op(instruction), builder.function.args(instruction)) {
+            // A kernel that is reshaped has no use for these two but to make its flat id of them.
+            (Op::WorkItem(Query::GroupId, 0), _) if variant.reshape.is_some() => {
+                Rewrite::Replace(builder.int(Type::I64, 0))
+            }
+            (Op::WorkItem(Query::LocalId, 0), _) if variant.reshape.is_some() => {
+                Rewrite::Replace(builder.emit(Op::WorkItem(Query::GlobalId, 0), &[], Type::I64))
+            }
             (&Op::WorkItem(query, dimension), _) => match answer(variant, query, dimension) {
                 Some(answer) => Rewrite::Replace(builder.constant(Type::I64, answer)),
                 None => Rewrite::Keep,

@@ -21,7 +21,7 @@ use crate::abi::Tile;
 use crate::analysis::induction::Induction;
 use crate::analysis::lanes::{UsedLanes, find_used};
 use crate::analysis::loops::{Loop, Nest};
-use crate::analysis::{definitions, homes, incoming, uses};
+use crate::analysis::{definitions, inputs_of, uses};
 use crate::optimise::Facts;
 use crate::target::Registers;
 
@@ -307,19 +307,7 @@ impl Model<'_> {
 
 /// The values on which some branch depends.
 fn deciding(function: &Function, flow: &Flow) -> EntitySet<Value> {
-    let homes = homes(function, flow);
-    let conditions = flow.order.iter().filter_map(|&block| function.blocks[block].terminator.operand());
-    let (mut found, mut pending) = (EntitySet::new(), Vec::from_iter(conditions));
-    while let Some(value) = pending.pop() {
-        if found.insert(value) {
-            let home = homes[value];
-            match function.blocks[home].params.iter().position(|&param| param == value) {
-                Some(index) => pending.extend(incoming(function, flow, home, index).map(|(_, arg)| arg)),
-                None => pending.extend(function.args(value)),
-            }
-        }
-    }
-    found
+    inputs_of(function, flow, flow.order.iter().filter_map(|&block| function.blocks[block].terminator.operand()))
 }
 
 /// The most words that are live at once, were these blocks to repeat in this order.

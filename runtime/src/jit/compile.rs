@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use ferrocl_codegen::{self as codegen, CpuLevel, Executable, Plan, Variant};
+use ferrocl_codegen::{self as codegen, CpuLevel, Executable, Plan, RowLength, Variant};
 use serde_json::json;
 
 use crate::config::{Config, PlanChoice, Tier};
@@ -48,6 +48,11 @@ impl Kernel {
         let look = || Ok(codegen::depends_on_groups(self.program.module(), self.signature(), device.cpu()).ok());
         let verdict = || Box::new(on_compiler_stack(look).ok().flatten().unwrap_or(true));
         device.hooks().sanitizer.is_some() || *self.variants().depends_on_groups.get_or_init(verdict)
+    }
+
+    pub(crate) fn row_lengths(&self) -> &[RowLength] {
+        let look = || Ok(codegen::row_lengths(self.program.module(), self.signature(), self.device().cpu()).ok());
+        self.variants().row_lengths.get_or_init(|| Box::new(on_compiler_stack(look).ok().flatten().unwrap_or_default()))
     }
 
     /// Finds or compiles a variant.
@@ -160,9 +165,8 @@ impl Kernel {
         }
     }
 
-    pub(super) fn siblings(&self, variant: &Variant) -> impl Iterator<Item = &Compiled> {
-        let tier = variant.tier();
-        self.variants().iter().filter(move |compiled| compiled.variant.tier() == tier)
+    pub(super) fn siblings<'a>(&'a self, variant: &Variant) -> impl Iterator<Item = &'a Compiled> {
+        self.variants().iter().filter(move |compiled| compiled.variant.is_sibling_of(variant))
     }
 
     /// The best code that there will be for a variant, if it has been compiled.

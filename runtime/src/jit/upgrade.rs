@@ -131,10 +131,11 @@ impl Kernel {
         }
     }
 
-    /// A variant that is right for this wish and all others that have no fast code, and suits the one that has lost most.
+    /// A variant that is right for this wish and all its siblings that have no fast code, and suits the one that has lost most.
     pub(super) fn common_ground(&self, wish: &Wish) -> Variant {
         let wishes = self.variants().wishes();
-        let unmet = || wishes.iter().map(Arc::as_ref).filter(|it| self.stand_in(&it.variant).is_none()).chain([wish]);
+        let is_unmet = |it: &&Wish| it.variant.is_sibling_of(&wish.variant) && self.stand_in(&it.variant).is_none();
+        let unmet = || wishes.iter().map(Arc::as_ref).filter(is_unmet).chain([wish]);
         let greatest = unmet().max_by_key(|it| it.debt.load(Relaxed)).unwrap_or(wish);
         unmet().fold(greatest.variant.clone(), |common, other| common.meet(&other.variant))
     }

@@ -210,6 +210,11 @@ impl Device {
         self.hooks().shuffler.is_some()
     }
 
+    /// Whether a tool looks at each launch, or orders its groups.
+    pub(crate) fn is_watched(&self) -> bool {
+        self.hooks().sanitizer.is_some() || self.hooks().recorder.is_some() || self.is_shuffled()
+    }
+
     /// A fresh key, if the device is shuffled.
     pub(crate) fn next_key(&self) -> Option<Box<dyn RandomKey>> {
         self.hooks().shuffler.as_ref().map(|shuffler| shuffler.next_key())

@@ -51,6 +51,23 @@ fn the_trace_is_whole_even_if_the_process_dies() {
 }
 
 #[test]
+fn a_reshaped_launch_shows_both_of_its_ranges() {
+    let path = scratch_file("reshaped.json", "");
+    in_own_process(&[("FERROCL_TRACE", &path)], || {
+        let client = Client::new();
+        let sums = client.zeroed::<i32>(1000);
+        for index in ["i % 30 * 33 + i / 30", "i", "i % 30 * 33 + i / 30 + get_global_size(0) - 990"] {
+            let source = format!("kernel void run(global int *x) {{ int i = get_global_id(0); x[{index}] = i % 30; }}");
+            client.launch(&client.kernel_named(&client.build(&source, ""), "run"), &[&sums], &[990], None);
+        }
+        client.finish();
+    });
+    let kernels = slices(&path).into_iter().filter(|slice| slice["cat"] == "kernel");
+    let ranges = kernels.map(|slice| json!([slice["args"]["global_size"], slice["args"]["reshaped_to"]]));
+    assert_eq!(Vec::from_iter(ranges), [json!([[990], [30, 36]]), json!([[990], null]), json!([[990], null])]);
+}
+
+#[test]
 fn threads_and_processes_share_a_trace() {
     let path = scratch_file("shared.json", "");
     let launch_often = || {

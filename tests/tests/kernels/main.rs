@@ -7,6 +7,7 @@ mod contested;
 mod counting;
 mod distant;
 mod features;
+mod flat_ids;
 mod generated;
 mod inner_loops;
 mod lockstep;

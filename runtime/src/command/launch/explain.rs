@@ -1,15 +1,17 @@
 //! What a large launch of a kernel would be compiled to.
 
-use ferrocl_codegen::{self as codegen, Explanation, Variant};
+use ferrocl_codegen::{self as codegen, Explanation, RowLength, Variant};
 use ferrocl_ir::Span;
 
 use super::NdRange;
+use super::setup::Grouping;
 use crate::error::{Result, error};
 use crate::object::Kernel;
 
 /// The launch has this many work-groups along its first dimension, and along any other that its groups have.
 const GROUPS: usize = 1024;
 const TYPICAL_LOCAL_SIZE: [usize; 3] = [256, 1, 1];
+static TYPICAL_ROW: [u8; 4] = 1024u32.to_le_bytes();
 
 impl Kernel {
     /// The compiler runs on the caller's stack. `ir_after` names a pass whose results are to be kept.
@@ -22,9 +24,15 @@ impl Kernel {
         });
         let range = NdRange { dimensions: 3, offset: [0; 3], global, local: Some(local) };
         self.check_local_size(&range, local)?;
-        let range = range.in_groups_of(self.running_local_size(device, global, Some(local)), self.sub_group_size());
-        let (tier, arguments) = (self.backend_tier(device.config().tier), codegen::Argument::typical(self.signature()));
-        let variant = Variant::new(tier, &self.entry().footprint, &range, &arguments);
+        let (tier, mut arguments) =
+            (self.backend_tier(device.config().tier), codegen::Argument::typical(self.signature()));
+        for &length in self.row_lengths() {
+            if let RowLength::Argument(position) = length {
+                arguments[position] = codegen::Argument::Bytes(&TYPICAL_ROW);
+            }
+        }
+        let Grouping { range, reshape, .. } = self.grouping(device, &range, Some(local), &arguments)?;
+        let variant = Variant::new(tier, &self.entry().footprint, &range, &arguments).reshaped(reshape.unzip().0);
         codegen::explain(
             self.program.module(),
             self.signature(),

@@ -76,7 +76,7 @@ impl Kernel {
         }
         self.check_resources(arguments)?;
         let key = member.as_ref().map_or_else(|| device.next_key(), Member::key);
-        let grouping = self.grouping(device, range, given)?;
+        let grouping = self.grouping(device, range, given, &bound)?;
 
         let local = grouping.range.local_size.map(|size| size as usize);
         let visible_local_size = given.or(self.entry().footprint.observes_groups.then_some(local));

@@ -131,13 +131,22 @@ impl Kernel {
         if device.is_shuffled() || may_matter && !given.is_some_and(|it| self.has_needless_shape(device, global, it)) {
             return given.unwrap_or_else(|| self.visible_local_size(device, global));
         }
+        self.fastest_local_size(device, global)
+    }
+
+    /// For a kernel that cannot tell.
+    pub(super) fn fastest_local_size(&self, device: &Device, global: [usize; 3]) -> [usize; 3] {
         let most = self.largest_group().min(MAX_WORK_GROUP_SIZE);
         let spread = (device.compute_units(), self.groups_per_unit(global));
         let local = match global {
             [_, 1, 1] => choose(global, spread, LARGE_GROUP, (most, [most; 3]), Rows::LastMayBeShort),
             _ => choose_block(global, self.lane_dimension(), spread, most),
         };
-        if footprint.has_loops() { share_out(global, local, self.lane_dimension(), spread.0) } else { local }
+        if self.entry().footprint.has_loops() {
+            share_out(global, local, self.lane_dimension(), spread.0)
+        } else {
+            local
+        }
     }
 
     /// A closer look takes time, so it is only for a large launch whose groups cannot fill the lanes, and for one with

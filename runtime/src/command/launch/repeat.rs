@@ -47,10 +47,8 @@ impl Kernel {
             return Ok(Command::new(Launch { setup, key: None, output, check: None, capture: None, buffers, commits }));
         }
 
-        let hooks = device.hooks();
-        let is_watched = hooks.sanitizer.is_some() || hooks.recorder.is_some() || device.is_shuffled();
         // An address may lie in another allocation by the next launch.
-        if is_watched || self.enqueues() || arguments.have_addresses() {
+        if device.is_watched() || self.enqueues() || arguments.have_addresses() {
             // SAFETY: it is the same launch.
             return unsafe { self.launch(device, arguments, range) };
         }

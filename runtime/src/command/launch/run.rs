@@ -191,6 +191,9 @@ impl Operation for Launch {
         let [global, local] = [global_size, local_size].map(|sizes| &sizes[..*work_dim as usize]);
         let code = self.setup.current_plans().0.best();
         let mut details = json!({ "global_size": global, "local_size": local, "lanes": code.plan().width() });
+        if let Some(size) = self.setup.flat_size {
+            (details["global_size"], details["reshaped_to"]) = (json!([size]), json!(global));
+        }
         if code.plan().width() == 1 {
             details["why_scalar"] = self.why_scalar(code).into();
         }

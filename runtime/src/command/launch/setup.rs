@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use ferrocl_codegen::{self as codegen, Argument, Variant};
+use ferrocl_codegen::{self as codegen, Argument, Reshape, Variant};
 
 use super::forecast::Outlook;
 use super::{NdRange, SMALL_FRAME};
+use crate::config::Tier;
 use crate::error::{Result, error};
 use crate::jit::{Selection, Share, Upgrade};
 use crate::object::{Device, Kernel, Plans};
@@ -15,6 +16,8 @@ use crate::sched::{Demand, WORKER_STACK_SIZE};
 pub(super) struct Setup {
     pub kernel: Kernel,
     pub range: codegen::NdRange,
+    /// The size that the application gave, if it has been reshaped.
+    pub flat_size: Option<u64>,
     pub groups: usize,
     /// The dimension in which its groups were made long.
     lane_dimension: usize,
@@ -36,20 +39,54 @@ pub(super) struct Setup {
 pub(super) struct Grouping {
     pub range: codegen::NdRange,
     lane_dimension: usize,
+    /// With the size that the application gave.
+    pub reshape: Option<(Reshape, u64)>,
 }
 
+/// A smaller launch is not worth the look for its rows.
+const LEAST_RESHAPED: usize = 128;
+
 impl Kernel {
-    pub(super) fn grouping(&self, device: &Device, range: &NdRange, given: Option<[usize; 3]>) -> Result<Grouping> {
+    pub(super) fn grouping(
+        &self,
+        device: &Device,
+        range: &NdRange,
+        given: Option<[usize; 3]>,
+        bound: &[Argument],
+    ) -> Result<Grouping> {
+        // A short last group would have its own `get_local_size`, from which the kernel may make its id.
+        if given.is_none_or(|local| range.global[0].is_multiple_of(local[0]))
+            && let Some((reshape, rows)) = self.reshape(device, range, bound)
+        {
+            let local = self.fastest_local_size(device, rows.global_size.map(|size| size as usize));
+            self.check_private_memory(local)?;
+            return Ok(Grouping {
+                range: codegen::NdRange { local_size: local.map(|size| size as u64), ..rows },
+                lane_dimension: self.lane_dimension(),
+                reshape: Some((reshape, range.global[0] as u64)),
+            });
+        }
         let (lane_dimension, local) = (self.lane_dimension(), self.running_local_size(device, range.global, given));
         self.check_private_memory(local)?;
-        Ok(Grouping { range: range.in_groups_of(local, self.sub_group_size()), lane_dimension })
+        Ok(Grouping { range: range.in_groups_of(local, self.sub_group_size()), lane_dimension, reshape: None })
+    }
+
+    /// Tools see a launch as it was made, and so does the interpreter, which judges the other tiers.
+    fn reshape(&self, device: &Device, range: &NdRange, bound: &[Argument]) -> Option<(Reshape, codegen::NdRange)> {
+        let is_flat = range.global[0] >= LEAST_RESHAPED && range.global[1..] == [1, 1];
+        let is_watched =
+            || device.is_watched() || self.program.is_debugged() || device.config().tier == Tier::Interpret;
+        if !self.entry().footprint.may_cut_rows() || !is_flat || is_watched() {
+            return None;
+        }
+        Reshape::of(self.row_lengths(), &range.in_groups_of([1; 3], self.sub_group_size()), bound)
     }
 
     /// Compiles the kernel if it must. Gives nothing if the new code is faster on groups of another shape.
     pub(super) fn set_up(
         &self,
         device: &Device,
-        Grouping { range, lane_dimension }: Grouping,
+        Grouping { range, lane_dimension, reshape }: Grouping,
         bound: &[Argument],
         is_sequential: bool,
     ) -> Result<Option<Arc<Setup>>> {
@@ -59,11 +96,12 @@ impl Kernel {
         let [work_items, groups_each, buffer_bytes] =
             [range.global_size.iter().product(), groups, buffer_bytes].map(|all: u64| all / threads as u64);
         let outlook_on = |code: &_| Outlook::new(footprint, code, &range, bound, threads);
+        let (reshape, flat_size) = reshape.unzip();
         let steady = self.steady_ints(bound);
         let Selection { plans, upgrade } = self.select(
             Share { work_items, groups: groups_each, buffer_bytes },
             |plans| Some(outlook_on(plans.best()).time(&plans.pace)? / groups),
-            |tier| Variant::new(tier, footprint, &range, bound).knowing(steady.clone()),
+            |tier| Variant::new(tier, footprint, &range, bound).reshaped(reshape).knowing(steady.clone()),
         )?;
         if self.lane_dimension() != lane_dimension {
             return Ok(None);
@@ -80,6 +118,7 @@ impl Kernel {
         Ok(Some(Arc::new(Setup {
             kernel: self.clone(),
             range,
+            flat_size,
             groups: groups as usize,
             lane_dimension,
             parameters: codegen::Launch::new(&range, bound),

@@ -32,10 +32,13 @@ pub(super) struct Memory {
     shared: Type,
     shared_is_argument: bool,
     counter: Type,
+    /// The argument `first`, if it is not just any number.
+    first: Option<i32>,
 }
 
 impl Memory {
     pub(super) fn new(generator: &mut Generator, launch: &Launch) -> Self {
+        let rows = generator.features.rows;
         let (cell, shared, random) = (generator.any_type(), generator.any_type(), &mut generator.random);
         Self {
             launch: launch.clone(),
@@ -50,7 +53,8 @@ impl Memory {
             ]),
             index: random.pick(&["int", "uint", "size_t"]),
             shared,
-            shared_is_argument: random.percent(40),
+            shared_is_argument: random.percent(40) && rows.is_none(),
+            first: rows.filter(|rows| rows.is_argument).map(|rows| rows.length as i32),
             counter: Type::scalar(random.pick(&[Kind::Signed, Kind::Unsigned]), random.pick(&[32, 32, 64])),
         }
     }
@@ -101,7 +105,7 @@ impl Memory {
             Argument::Output("counters".into(), self.counter, 4 * ATOMICS.len()),
             Argument::Input(bytes),
             Argument::Input(reals),
-            Argument::Int(random.integer() as i32),
+            Argument::Int(self.first.unwrap_or(random.integer() as i32)),
             Argument::Float(random.real() as f32),
         ];
         arguments.extend(self.shared_is_argument.then_some(Argument::Local(self.shared.bytes() * self.group_size())));
@@ -146,6 +150,9 @@ impl Generator {
     /// An id below 256, as one of the types that programs index with.
     pub(super) fn id(&mut self) -> String {
         let cast = self.random.pick(&["(int)", "(int)", "(uint)", ""]);
+        if let Some(rows) = self.features.rows {
+            return rows.part(&mut self.random, cast, self.scope.is_in_kernel);
+        }
         let dimension = self.random.pick(&[0, 0, 0, 0, 1, 2]);
         match self.random.below(5) {
             0 => self.random.pick(&["ID", "LOCAL_ID"]).into(),
@@ -158,6 +165,7 @@ impl Generator {
         (self.dialect == Dialect::OpenCl).then(|| {
             let queries = ["group_id", "group_id", "local_size", "global_size", "num_groups", "global_offset"];
             let query = match self.scope.uniform || self.random.percent(20) {
+                true if self.features.rows.is_some() => self.random.below(9).to_string(),
                 true => format!("get_{}({})", self.random.pick(&queries), self.random.pick(&[0, 0, 1, 2])),
                 false => self.id(),
             };

@@ -18,6 +18,7 @@ mod expression;
 mod function;
 mod memory;
 mod random;
+mod rows;
 mod statement;
 
 use collective::SubGroups;
@@ -25,6 +26,7 @@ use cooperation::Cooperation;
 use function::Helper;
 use memory::Memory;
 use random::Random;
+use rows::Rows;
 
 use crate::case::{Argument, Case, Launch};
 use crate::types::{Kind, Type};
@@ -94,6 +96,8 @@ struct Features {
     modern: bool,
     work_group_functions: bool,
     sub_groups: Option<SubGroups>,
+    /// It knows only a flat id, which it cuts into rows of this length.
+    rows: Option<Rows>,
 }
 
 /// Something that can be read: a variable, a member, what a pointer points to, or an array of such.
@@ -174,8 +178,10 @@ impl Generator {
     fn new(seed: u64, dialect: Dialect) -> Self {
         let mut random = Random(Random(seed).bits());
         let is_kernel = dialect == Dialect::OpenCl;
-        let modern = is_kernel && random.percent(45);
         let cooperation = is_kernel && seed % COOPERATIVE_PERIOD == COOPERATIVE_PERIOD - 1;
+        let rows = (is_kernel && !cooperation && random.percent(12)).then(|| Rows::draw(&mut random));
+        let has_groups = is_kernel && rows.is_none();
+        let modern = has_groups && random.percent(45);
         // A lock would hang a sub-group, and work-group functions rule out early returns.
         let has_collectives = modern && !cooperation;
         let sub_groups = (has_collectives && random.percent(65)).then(|| SubGroups::draw(&mut random));
@@ -185,13 +191,14 @@ impl Generator {
             cooperation,
             work_group_functions,
             sub_groups,
+            rows,
             arrays: random.percent(45),
             records: random.percent(30),
             pointers: random.percent(30),
             gotos: random.percent(25) && sub_groups.is_none(),
-            atomics: is_kernel && random.percent(25),
+            atomics: has_groups && random.percent(25),
             only_counts: random.percent(40),
-            barriers: is_kernel && random.percent(if cooperation { 70 } else { 45 }) || work_group_functions,
+            barriers: has_groups && random.percent(if cooperation { 70 } else { 45 }) || work_group_functions,
             divergent_barriers: random.percent(15) && sub_groups.is_none() && !work_group_functions,
             library: is_kernel && random.percent(5),
         };
@@ -227,6 +234,9 @@ impl Generator {
 
     fn launch(&mut self) -> Launch {
         let random = &mut self.random;
+        if let Some(rows) = self.features.rows {
+            return rows.launch(random);
+        }
         let local = match random.below(4) {
             0 | 1 => vec![random.pick(&[1, 2, 3, 5, 7, 8, 13, 16, 17, 27, 30, 32, 33, 64, 67])],
             2 => vec![random.pick(&[1, 2, 3, 4, 8, 9, 16, 19]), 1 + random.below(3)],

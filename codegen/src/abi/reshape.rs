@@ -1,0 +1,78 @@
+//! A launch of one dimension, run as the rows that its kernel cuts it into.
+//!
+//! The reshaped range has the rows' length as its first size, and their number as its second. Its offset in the third
+//! dimension, which the kernel never asks for, holds how many work-items the launch really has.
+
+use super::{Argument, NdRange, SMALL_RANGE, little_endian};
+
+const MIN_ROWS: u64 = 8;
+const MIN_LENGTH: u64 = 4;
+pub const MAX_ROW_LENGTH: u64 = 1 << 20;
+
+/// What a kernel divides its id by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum RowLength {
+    Constant(u64),
+    /// The position of an `int` or a `long`.
+    Argument(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Reshape {
+    pub length: RowLength,
+    /// The rows hold no more work-items than the launch.
+    pub(crate) is_exact: bool,
+}
+
+impl Reshape {
+    /// Takes the shortest rows that will do. Also gives the new range, in groups of one.
+    pub fn of(lengths: &[RowLength], flat: &NdRange, arguments: &[Argument]) -> Option<(Self, NdRange)> {
+        let ([work_items @ ..SMALL_RANGE, 1, 1], [0, 0, 0]) = (flat.global_size, flat.global_offset) else {
+            return None;
+        };
+        let measured = lengths.iter().filter_map(|&length| Some((length, length.given(arguments)?)));
+        let fitting = measured.filter(|&(_, columns)| {
+            (MIN_LENGTH..=MAX_ROW_LENGTH).contains(&columns) && work_items / columns >= MIN_ROWS
+        });
+        let (length, columns) = fitting.min_by_key(|&(_, columns)| columns)?;
+        // A bundle spans several rows, and more of them where they are short.
+        let rows = work_items.div_ceil(columns).next_multiple_of(if columns <= 8 { 16 } else { 4 });
+        let (global_offset, global_size) = ([0, 0, work_items], [columns, rows, 1]);
+        let range = NdRange { work_dim: 2, global_offset, global_size, local_size: [1; 3], ..*flat };
+        Some((Self { length, is_exact: columns * rows == work_items }, range))
+    }
+}
+
+impl RowLength {
+    fn given(self, arguments: &[Argument]) -> Option<u64> {
+        match self {
+            Self::Constant(length) => Some(length),
+            Self::Argument(position) if let Argument::Bytes(bytes) = arguments[position] => Some(little_endian(bytes)),
+            Self::Argument(_) => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rows(lengths: &[u64], work_items: u64, offset: u64) -> Option<([u64; 3], bool)> {
+        let (global_offset, global_size) = ([offset, 0, 0], [work_items, 1, 1]);
+        let flat = NdRange { work_dim: 1, global_offset, global_size, local_size: [1; 3], sub_group_size: 16 };
+        let lengths = Vec::from_iter(lengths.iter().copied().map(RowLength::Constant));
+        Reshape::of(&lengths, &flat, &[]).map(|(reshape, range)| (range.global_size, reshape.is_exact))
+    }
+
+    #[test]
+    fn the_shortest_rows_are_taken_and_rounded_up() {
+        assert_eq!(rows(&[196, 3, 14], 196 * 64, 0), Some(([14, 896, 1], true)));
+        assert_eq!(rows(&[600, 300], 90_112, 0), Some(([300, 304, 1], false)));
+    }
+
+    #[test]
+    fn few_rows_an_offset_and_a_huge_range_stay_flat() {
+        assert_eq!([rows(&[64], 448, 0), rows(&[64], 4096, 64), rows(&[64], 1 << 30, 0)], [None; 3]);
+        assert_eq!(rows(&[0, u64::MAX], 4096, 0), None);
+    }
+}

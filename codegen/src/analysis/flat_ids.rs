@@ -1,0 +1,111 @@
+//! How a kernel cuts its one id into a row and a column, to make addresses of them.
+
+use ferrocl_ir::{BinaryOp, CastOp, Flow, Function, Module, Op, Query, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::call_graph::{has_local_argument, observes_groups};
+use super::inputs_of;
+use crate::abi::{MAX_ROW_LENGTH, RowLength};
+
+/// A term of `group_id * local_size + local_id`, which is how code from CUDA spells the id.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    Group,
+    Size,
+    GroupStart,
+    Local,
+    /// Or a remainder of it.
+    Id,
+}
+
+/// What a kernel divides its id by. Nothing, if it learns anything else about its range. Its calls have been inlined.
+pub fn row_lengths(module: &Module, kernel: &Function) -> Vec<RowLength> {
+    let flow = Flow::new(kernel);
+    let Some(parts) = parts(module, kernel, &flow) else { return Vec::new() };
+    let accesses = kernel.instructions().filter(|&it| matches!(kernel.op(it), Op::Load { .. } | Op::Store { .. }));
+    let in_addresses = inputs_of(kernel, &flow, accesses.map(|access| kernel.args(access)[0]));
+    let divisions =
+        kernel.instructions().filter(|&it| in_addresses.contains(it)).filter_map(|it| Division::of(kernel, it));
+    let mut lengths =
+        Vec::from_iter(divisions.filter(|it| parts.contains_key(&it.dividend)).filter_map(|it| it.divisor));
+    lengths.sort_unstable();
+    lengths.dedup();
+    lengths
+}
+
+/// The id and its terms, unless the kernel has another use for a term or asks something else.
+fn parts(module: &Module, kernel: &Function, flow: &Flow) -> Option<FxHashMap<Value, Part>> {
+    let mut parts = FxHashMap::default();
+    let is_term = |part: &Part| *part != Part::Id;
+    for &block in &flow.order {
+        for &instruction in &kernel.blocks[block].instructions {
+            let mut operands =
+                Vec::from_iter(kernel.args(instruction).iter().filter_map(|arg| parts.get(arg).copied()));
+            operands.sort_unstable();
+            let is_remainder = || {
+                Division::of(kernel, instruction).is_some_and(|it| it.is_remainder && parts.contains_key(&it.dividend))
+            };
+            let part = match (kernel.op(instruction), &operands[..]) {
+                (Op::WorkItem(Query::GlobalId, 0), _) => Part::Id,
+                (Op::WorkItem(Query::GroupId, 0), _) => Part::Group,
+                (Op::WorkItem(Query::LocalSize | Query::EnqueuedLocalSize, 0), _) => Part::Size,
+                (Op::WorkItem(Query::LocalId, 0), _) => Part::Local,
+                (Op::WorkItem(..), _) => return None,
+                (Op::Binary(BinaryOp::Mul), [Part::Group, Part::Size]) => Part::GroupStart,
+                (Op::Binary(BinaryOp::Add), [Part::GroupStart, Part::Local]) => Part::Id,
+                (_, &[part]) if resized(kernel, instruction).is_some() => part,
+                (_, [Part::Id]) if is_remainder() => Part::Id,
+                (op, operands) if observes_groups(module, op) || operands.iter().any(is_term) => return None,
+                _ => continue,
+            };
+            parts.insert(instruction, part);
+        }
+    }
+    let mut passed_on = flow.order.iter().flat_map(|&block| kernel.blocks[block].terminator.uses());
+    (!has_local_argument(kernel) && !passed_on.any(|it| parts.get(&it).is_some_and(is_term))).then_some(parts)
+}
+
+/// Of a number that is not negative.
+pub struct Division {
+    pub dividend: Value,
+    pub divisor: Option<RowLength>,
+    pub is_remainder: bool,
+}
+
+impl Division {
+    pub fn of(function: &Function, instruction: Value) -> Option<Self> {
+        use BinaryOp::*;
+        let (&Op::Binary(op), &[dividend, operand]) = (function.op(instruction), function.args(instruction)) else {
+            return None;
+        };
+        let constant = |length: u64| (1..=i32::MAX as u64).contains(&length).then_some(RowLength::Constant(length));
+        let divisor = match (op, function.as_constant(operand)) {
+            (SDiv | UDiv | SRem | URem, Some(divisor)) => constant(divisor),
+            (SDiv | UDiv | SRem | URem, None) => argument(function, operand),
+            (LShr | AShr, Some(count @ 0..31)) => constant(1 << count),
+            (And, Some(mask)) if mask.wrapping_add(1).is_power_of_two() => constant(mask + 1),
+            _ => return None,
+        };
+        Some(Self { dividend, divisor, is_remainder: matches!(op, SRem | URem | And) })
+    }
+}
+
+/// The parameter that a value equals, given that it is a valid length.
+fn argument(function: &Function, value: Value) -> Option<RowLength> {
+    let source = std::iter::successors(Some(value), |&value| match (function.op(value), function.args(value)) {
+        (Op::Binary(BinaryOp::UMin), &[x, most]) => (function.as_constant(most)? >= MAX_ROW_LENGTH).then_some(x),
+        _ => resized(function, value),
+    });
+    let source = source.last()?;
+    function.blocks[Function::ENTRY].params.iter().position(|&param| param == source).map(RowLength::Argument)
+}
+
+/// The operand of a conversion between `int` and `long`, which changes no number below 2³¹.
+pub fn resized(function: &Function, instruction: Value) -> Option<Value> {
+    let (Op::Cast(CastOp::Truncate | CastOp::ZeroExtend | CastOp::SignExtend), &[operand]) =
+        (function.op(instruction), function.args(instruction))
+    else {
+        return None;
+    };
+    [operand, instruction].iter().all(|&it| matches!(function.ty(it), Type::I32 | Type::I64)).then_some(operand)
+}
