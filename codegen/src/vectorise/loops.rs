@@ -2,7 +2,8 @@
 //!
 //! The body of an [`IndependentLoop`] becomes a function of one trip, is widened like any other, and runs in a loop
 //! ahead of the original, which takes the trips that are left. Inner loops come first. Where those cannot be
-//! vectorised, as a sum of floats cannot, the loop around them is, if the estimate is in favour.
+//! vectorised, as a sum of floats cannot, the loop around them is, if the estimate is in favour. Failing that, it may
+//! be [jammed](jam).
 //!
 //! ```text
 //! for (i = 0; i < n; i++)          for (i = 0; i < n - 15; i += 16) vstore16(vload16(0, x + i) * k, 0, y + i);
@@ -13,7 +14,7 @@ use cranelift_entity::EntitySet;
 use ferrocl_ir::Function;
 
 use super::independent::{IndependentLoop, Trip};
-use super::{Sources, planner, unroll_rows};
+use super::{Sources, jam, planner, unroll_rows};
 use crate::abi::Form;
 use crate::analysis::homes;
 use crate::analysis::induction::Induction;
@@ -42,11 +43,13 @@ pub fn run(function: &mut Function, registers: Registers, passes: Runner) -> Res
                 true => vec![found.width],
                 false => outer_widths(&trip, found.width, registers, passes.facts),
             };
-            if widths.is_empty() {
-                continue;
-            }
             let bundles = widths.into_iter().map(|width| Ok((width, widen(&trip, width, registers, passes)?)));
-            widened.push((found, bundles.collect::<Result<Vec<_>, Error>>()?, trip.live));
+            let mut bundles = bundles.collect::<Result<Vec<_>, Error>>()?;
+            if bundles.is_empty() {
+                let Some(pair) = jam::pair(&trip) else { continue };
+                bundles.push((jam::TRIPS, pair));
+            }
+            widened.push((found, bundles, trip.live));
         }
         holds_widened.extend(data.parent);
     }

@@ -16,6 +16,7 @@ mod gather;
 mod idle_trip;
 mod independent;
 mod interleave;
+mod jam;
 mod latency;
 pub mod likely;
 mod linearise;

@@ -33,6 +33,11 @@ const BODIES: &[&str] = &[
     "float sum = 0; for (int k = 0; k < count / 4; k++) sum += b[i + k]; a[i] = sum;",
     "float x = table[i]; for (int k = 0; k < count / 4; k++) a[i + k] = x = x * 3 + table[k];",
     "float x = table[i]; while (x < 900) { x = x * 1.5f + 1; if (x < 100) *a = x; }",
+    // Rows of unequal lengths, of which two may share a loop.
+    "float x = 0; for (int k = i, end = i + 10 + table[i]; k < end; k++) x += table[(int)table[k]] / 3; a[i] = x;",
+    "float x = b[i]; for (int k = i, end = i + 10 + table[i]; k < end; k++) x = x * .9f + table[(int)table[k]]; a[i] = x;",
+    "float x = 0; for (uint k = table[i]; k <= 99; k += 2) x += table[(int)table[k]] * .3f; total += (int)x;",
+    "float x = 0; for (int k = 0, end = table[i]; k < end; k++) x += b[(int)table[k] / 4]; a[i] = x;",
 ];
 
 /// For each distance between the two pointers, the memory that they both lead into.
