@@ -3,8 +3,10 @@
 //! The reshaped range has the rows' length as its first size, and their number as its second. Its offset in the third
 //! dimension, which the kernel never asks for, holds how many work-items the launch really has.
 
-use super::{Argument, NdRange, SMALL_RANGE, little_endian};
+use super::{Argument, Footprint, NdRange, SMALL_RANGE, little_endian};
 
+/// A smaller launch is not worth the look for its rows.
+const MIN_WORK_ITEMS: u64 = 128;
 const MIN_ROWS: u64 = 8;
 const MIN_LENGTH: u64 = 4;
 pub const MAX_ROW_LENGTH: u64 = 1 << 20;
@@ -25,16 +27,24 @@ pub struct Reshape {
 }
 
 impl Reshape {
-    /// Takes the shortest rows that will do. Also gives the new range, in groups of one.
-    pub fn of(lengths: &[RowLength], flat: &NdRange, arguments: &[Argument]) -> Option<(Self, NdRange)> {
-        let ([work_items @ ..SMALL_RANGE, 1, 1], [0, 0, 0]) = (flat.global_size, flat.global_offset) else {
+    /// Takes the first of the kernel's `lengths` that will do. Also gives the new range, in groups of one.
+    pub fn of<'a>(
+        footprint: &Footprint,
+        flat: &NdRange,
+        arguments: &[Argument],
+        lengths: impl FnOnce() -> &'a [RowLength],
+    ) -> Option<(Self, NdRange)> {
+        let ([work_items @ MIN_WORK_ITEMS..SMALL_RANGE, 1, 1], [0, 0, 0]) = (flat.global_size, flat.global_offset)
+        else {
             return None;
         };
-        let measured = lengths.iter().filter_map(|&length| Some((length, length.given(arguments)?)));
-        let fitting = measured.filter(|&(_, columns)| {
-            (MIN_LENGTH..=MAX_ROW_LENGTH).contains(&columns) && work_items / columns >= MIN_ROWS
-        });
-        let (length, columns) = fitting.min_by_key(|&(_, columns)| columns)?;
+        // What gathers cost in a loop outweighs idle lanes.
+        let will_do = |columns: u64| {
+            (MIN_LENGTH..=MAX_ROW_LENGTH.min(work_items / MIN_ROWS)).contains(&columns)
+                && (footprint.has_loops() || fills_lanes(columns))
+        };
+        let mut measured = lengths().iter().filter_map(|&length| Some((length, length.given(arguments)?)));
+        let (length, columns) = measured.find(|&(_, columns)| will_do(columns))?;
         // A bundle spans several rows, and more of them where they are short.
         let rows = work_items.div_ceil(columns).next_multiple_of(if columns <= 8 { 16 } else { 4 });
         let (global_offset, global_size) = ([0, 0, work_items], [columns, rows, 1]);
@@ -43,7 +53,20 @@ impl Reshape {
     }
 }
 
+/// Whether three in four lanes of a row's bundles have work.
+fn fills_lanes(columns: u64) -> bool {
+    4 * columns >= 3 * columns.next_multiple_of(columns.next_power_of_two().min(16))
+}
+
 impl RowLength {
+    /// How many rows of this length make one of the other, if that is sure to be a whole number.
+    pub(crate) fn rows_in(self, other: Self) -> Option<u64> {
+        match (self, other) {
+            (Self::Constant(length), Self::Constant(other)) => other.is_multiple_of(length).then(|| other / length),
+            _ => (self == other).then_some(1),
+        }
+    }
+
     fn given(self, arguments: &[Argument]) -> Option<u64> {
         match self {
             Self::Constant(length) => Some(length),
@@ -61,13 +84,14 @@ mod tests {
         let (global_offset, global_size) = ([offset, 0, 0], [work_items, 1, 1]);
         let flat = NdRange { work_dim: 1, global_offset, global_size, local_size: [1; 3], sub_group_size: 16 };
         let lengths = Vec::from_iter(lengths.iter().copied().map(RowLength::Constant));
-        Reshape::of(&lengths, &flat, &[]).map(|(reshape, range)| (range.global_size, reshape.is_exact))
+        Reshape::of(&Footprint::default(), &flat, &[], || &lengths)
+            .map(|(reshape, range)| (range.global_size, reshape.is_exact))
     }
 
     #[test]
-    fn the_shortest_rows_are_taken_and_rounded_up() {
-        assert_eq!(rows(&[196, 3, 14], 196 * 64, 0), Some(([14, 896, 1], true)));
-        assert_eq!(rows(&[600, 300], 90_112, 0), Some(([300, 304, 1], false)));
+    fn the_first_rows_that_fill_the_lanes_are_taken_and_rounded_up() {
+        assert_eq!(rows(&[3, 14, 196], 196 * 64, 0), Some(([14, 896, 1], true)));
+        assert_eq!(rows(&[17, 300], 90_112, 0), Some(([300, 304, 1], false)));
     }
 
     #[test]

@@ -56,6 +56,8 @@ pub struct SubGroups {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Variant {
     pub(crate) tier: Tier,
+    /// It is quick code that gets a few more passes.
+    pub(crate) is_light: bool,
     local_size: LocalSize,
     /// This is no assumption. Code for a reshaped launch is wrong for a flat one.
     pub(crate) reshape: Option<Reshape>,
@@ -81,6 +83,7 @@ impl Variant {
     pub(crate) fn general() -> Self {
         Self {
             tier: Tier::Quick,
+            is_light: false,
             local_size: LocalSize::ANY,
             reshape: None,
             sub_groups: None,
@@ -134,6 +137,17 @@ impl Variant {
         self
     }
 
+    /// This quick variant with a few more passes, and with what those need to know of a hot one's buffers.
+    pub fn lightly_optimised(&self, hot: &Self) -> Self {
+        let knowing =
+            |(own, other): (&Assumed, &Assumed)| Assumed { memory: other.memory, is_small: other.is_small, ..*own };
+        Self {
+            is_light: true,
+            arguments: self.arguments.iter().zip(&hot.arguments).map(knowing).collect(),
+            ..self.clone()
+        }
+    }
+
     /// The variant must have been made for the range that came with the reshaping.
     pub fn reshaped(self, reshape: Option<Reshape>) -> Self {
         // Its only offset is in a dimension without ids.
@@ -154,6 +168,7 @@ impl Variant {
 
     /// This variant, less the assumptions that do not hold for a sibling.
     pub fn meet(&self, other: &Self) -> Self {
+        debug_assert!(self.is_sibling_of(other), "the code of neither would be right for the other");
         let either = |(this, that): (SubGroups, SubGroups)| if this.straddle_rows { this } else { that };
         Self {
             local_size: self.local_size.meet(other.local_size),
@@ -185,7 +200,7 @@ impl Variant {
 
     /// The same assumptions for another tier that vectorises.
     pub fn on_tier(&self, tier: Tier) -> Self {
-        Self { tier, ..self.clone() }
+        Self { tier, is_light: false, ..self.clone() }
     }
 
     pub fn tier(&self) -> Tier {

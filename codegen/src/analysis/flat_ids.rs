@@ -1,11 +1,16 @@
 //! How a kernel cuts its one id into a row and a column, to make addresses of them.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
 use ferrocl_ir::{BinaryOp, CastOp, Flow, Function, Module, Op, Query, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::call_graph::{has_local_argument, observes_groups};
 use super::inputs_of;
 use crate::abi::{MAX_ROW_LENGTH, RowLength};
+
+const MAX_LENGTHS: usize = 8;
 
 /// A term of `group_id * local_size + local_id`, which is how code from CUDA spells the id.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,7 +23,8 @@ enum Part {
     Id,
 }
 
-/// What a kernel divides its id by. Nothing, if it learns anything else about its range. Its calls have been inlined.
+/// What a kernel divides its id by, with the length that settles the most divisions first. Of equals, arguments and then long
+/// rows come first. There is none if the kernel, whose calls have been inlined, learns anything else about its range.
 pub fn row_lengths(module: &Module, kernel: &Function) -> Vec<RowLength> {
     let flow = Flow::new(kernel);
     let Some(parts) = parts(module, kernel, &flow) else { return Vec::new() };
@@ -26,10 +32,10 @@ pub fn row_lengths(module: &Module, kernel: &Function) -> Vec<RowLength> {
     let in_addresses = inputs_of(kernel, &flow, accesses.map(|access| kernel.args(access)[0]));
     let divisions =
         kernel.instructions().filter(|&it| in_addresses.contains(it)).filter_map(|it| Division::of(kernel, it));
+    let divisors = Vec::from_iter(divisions.filter(|it| parts.contains_key(&it.dividend)).filter_map(|it| it.divisor));
     let mut lengths =
-        Vec::from_iter(divisions.filter(|it| parts.contains_key(&it.dividend)).filter_map(|it| it.divisor));
-    lengths.sort_unstable();
-    lengths.dedup();
+        Vec::from_iter(divisors.iter().copied().collect::<BTreeSet<_>>().into_iter().rev().take(MAX_LENGTHS));
+    lengths.sort_by_cached_key(|&length| Reverse(divisors.iter().filter(|&&it| length.rows_in(it).is_some()).count()));
     lengths
 }
 

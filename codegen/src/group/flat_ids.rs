@@ -72,13 +72,7 @@ impl Grid {
         }
         let Division { dividend, divisor, is_remainder } = Division::of(builder.function, instruction)?;
         let (row, scalar) = (*self.rows.get(&dividend)?, builder.ty(instruction).scalar);
-        let rows = match (divisor?, self.length) {
-            (divisor, length) if divisor == length => 1,
-            (RowLength::Constant(divisor), RowLength::Constant(length)) if divisor.is_multiple_of(length) => {
-                divisor / length
-            }
-            _ => return None,
-        };
+        let rows = self.length.rows_in(divisor?)?;
         let part = builder.binary_with(if is_remainder { BinaryOp::URem } else { BinaryOp::UDiv }, row, rows as i64);
         Some(match (is_remainder, rows) {
             (true, 1) => builder.resize(self.column, scalar, false),

@@ -22,7 +22,7 @@ pub mod turns;
 use crate::abi::{SubGroups, Tile, Variant};
 use crate::optimise::{Effort, Pass};
 
-pub const GRID_STRIDE: Pass = Pass::new("grid_stride", Effort::Reshaping, grid_stride::run);
+pub const GRID_STRIDE: Pass = Pass::new("grid_stride", Effort::Reordering, grid_stride::run);
 
 /// The resume point of a work-item that has returned, and the next region of a group that is finished.
 const FINISHED: u64 = 0;

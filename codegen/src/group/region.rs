@@ -118,7 +118,7 @@ impl Region {
         let sources = self.sources(bundles.tile, passes);
         self.replace_calls(callees, Some(Caller { sources: &sources, is_masked: bundles.ragged }), passes)?;
         let is_small = self.function.instructions().count() <= MAX_COPIED;
-        let has_two_forms = bundles.ragged && bundles.may_be_full && is_small && passes.effort == Effort::Reshaping;
+        let has_two_forms = bundles.ragged && bundles.may_be_full && is_small && passes.effort == Effort::Reordering;
         let full = has_two_forms.then(|| self.function.clone());
         vectorise::run(&mut self.function, &sources, active, form, registers, passes)?;
         if let Some(mut full) = full {

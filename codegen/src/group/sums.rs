@@ -29,7 +29,7 @@ pub struct Sums {
 /// The type of the additions that may be worth deferring. It is for the kernel's function before it is reshaped, which
 /// still shows whether an offset may lead from one buffer into another.
 pub fn candidate_type(kernel: &Function, passes: Runner) -> Option<Type> {
-    if passes.effort < Effort::Reshaping {
+    if passes.effort < Effort::Reordering {
         return None;
     }
     let first = kernel.instructions().find(|&it| is_relaxed_addition(kernel, it))?;

@@ -149,9 +149,10 @@ impl<'a> Job<'a> {
 
     pub fn runner<'r>(&'r self, observer: Option<Observer<'r>>) -> Runner<'r> {
         let effort = match self.variant {
+            variant if variant.is_light => Effort::Light,
             variant if !variant.is_hot() => Effort::Quick,
             variant if variant.is_checked => Effort::Hot,
-            _ => Effort::Reshaping,
+            _ => Effort::Reordering,
         };
         let (bounds, self_contained) = (Bounds::of(self.variant), &self.graph.self_contained);
         let facts = Facts { module: self.module, bounds, pointees: None, self_contained };
@@ -216,7 +217,7 @@ fn suit_to_plan(item: &mut Function, callees: &mut Callees, plan: Plan, passes: 
         unroll_rows::run(item, &Sources::before_placing_slots(item, plan.tile, passes.facts.bounds))
     };
     let is_unrolled =
-        plan.form == Form::Lanes && passes.effort == Effort::Reshaping && passes.step("unroll_rows", item, unroll)?;
+        plan.form == Form::Lanes && passes.effort == Effort::Reordering && passes.step("unroll_rows", item, unroll)?;
     if is_unrolled {
         passes.run(item, &[SIMPLIFY])?;
     }
@@ -254,7 +255,7 @@ fn follow_plan(
             choice.leave_scalar(index, plan, must_be_scalar);
             choice.obstacles.extend(wait.zip(Some(Unbundled::MayWait)).or(dearest.zip(Some(Unbundled::Slower))));
         }
-        if passes.effort == Effort::Reshaping {
+        if passes.effort == Effort::Reordering {
             speed_up_loops(&mut region.function, plan.tactic, registers, passes)?;
         }
         turns::mark(&mut region.function, bundles, passes)?;

@@ -23,6 +23,8 @@ use crate::edit::{Rewrite, rewrite};
 
 /// The most instructions that each way gets a copy of.
 const LONGEST_START: usize = 16;
+/// How far from the end of a way its store is looked for.
+const LAST_INSTRUCTIONS: usize = 16;
 const MAX_WAYS: usize = 8;
 /// How many operations of an address are taken apart.
 const REACH: u32 = 8;
@@ -59,18 +61,17 @@ struct Start {
 impl Start {
     fn of(function: &Function, nest: &Nest, this: Loop) -> Option<Self> {
         let header = nest.loops[this].header;
-        let mut first = function.blocks[header].instructions.iter().chain(&[]);
-        let mut test = None;
+        let (at_top, mut in_body, mut test) = (&function.blocks[header].instructions, &[][..], None);
         if let Terminator::Branch(condition, edges) = &function.blocks[header].terminator
             && let [body] = Vec::from_iter(edges.iter().filter(|edge| nest.contains(this, edge.block)))[..]
             && body.args.is_empty()
             && nest.flow.predecessors(body.block) == [header]
-            && first.clone().all(|&it| function.op(it).is_pure())
+            && at_top.iter().all(|&it| function.op(it).is_pure())
         {
-            first = function.blocks[header].instructions.iter().chain(&function.blocks[body.block].instructions[..]);
+            in_body = &function.blocks[body.block].instructions;
             test = Some((*condition, body.block == edges[0].block));
         }
-        let mut instructions = Vec::from_iter(first.copied().take(LONGEST_START));
+        let mut instructions = Vec::from_iter(at_top.iter().chain(in_body).copied().take(LONGEST_START));
         let position = instructions.iter().position(|&it| !function.op(it).is_pure())?;
         let load = instructions.drain(position..).next()?;
         (*function.op(load) == Op::Load { volatile: false }).then_some(())?;
@@ -143,7 +144,7 @@ impl Way {
     /// Whether one of its block's stores goes where the next trip's load would.
     fn has_stored_for(&self, function: &Function, load: Value) -> bool {
         let wanted = Address::of(function, load, Some(&self.passed));
-        let stores = function.blocks[self.from].instructions.iter().rev().take(LONGEST_START);
+        let stores = function.blocks[self.from].instructions.iter().rev().take(LAST_INSTRUCTIONS);
         stores.filter(|&&it| function.op(it).has_effect()).any(|&store| {
             accessed_type(function, store) == accessed_type(function, load)
                 && Address::of(function, store, None) == wanted

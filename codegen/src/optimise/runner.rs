@@ -34,10 +34,12 @@ impl Facts<'_> {
 pub enum Effort {
     /// For code that may run only once.
     Quick,
+    /// Also for the few passes that gain scalar code the most for their time.
+    Light,
     Hot,
     /// Also for changes to which work-items are together, or to their order. Sub-groups and checked runs rule those
     /// out.
-    Reshaping,
+    Reordering,
 }
 
 /// A change to one function that needs nothing but the facts.
@@ -82,7 +84,7 @@ impl<'a> Runner<'a> {
         Self { facts: Facts { pointees, ..self.facts }, ..self }
     }
 
-    /// Rules out the passes that reshape, if work-items must stay in the source's lockstep.
+    /// Rules out the passes that reorder, if work-items must stay in the source's lockstep.
     pub fn keeping_order(self, is_in_lockstep: bool) -> Self {
         Self { effort: if is_in_lockstep { self.effort.min(Effort::Hot) } else { self.effort }, ..self }
     }

@@ -12,7 +12,7 @@
 use cranelift_entity::EntitySet;
 use ferrocl_ir::{Function, Op, Space, Unroll, Value};
 
-use super::{Facts, promote};
+use super::promote;
 use crate::analysis::induction::Induction;
 use crate::analysis::slots::accessed_type;
 use crate::analysis::trips::constant_trips;
@@ -29,6 +29,8 @@ const FEW_TRIPS: usize = 4;
 const FEW_TRIPS_LIMIT: usize = 1_000;
 const PRIVATE_ARRAY_LIMIT: usize = 4_000;
 const WANTED_LIMIT: usize = 12_000;
+/// The most that quick code can afford.
+pub const SHORT: usize = 600;
 /// A longer loop through floats in memory is left whole, so that its trips can share a register.
 const MAX_STREAMED_TRIPS: usize = 16;
 /// How many operations may lie between a counter and an index or an inner loop's bound.
@@ -39,7 +41,8 @@ const BUDGET: usize = 40_000;
 /// A function that is larger than this has been unrolled enough.
 const LARGEST_FUNCTION: usize = 60_000;
 
-pub fn run(function: &mut Function, _: Facts) -> bool {
+/// No loop becomes longer than `longest`.
+pub fn run(function: &mut Function, longest: usize) -> bool {
     let nest = canonicalise(function);
     let homes = homes(function, &nest.flow);
     let mut budget = BUDGET.min(LARGEST_FUNCTION.saturating_sub(size(function, nest.flow.order.iter().copied())));
@@ -49,7 +52,7 @@ pub fn run(function: &mut Function, _: Facts) -> bool {
         let induction = Induction { nest: &nest, homes: &homes, this };
         if !holds_chosen.contains(this) {
             let size = size(function, data.blocks.iter().copied());
-            let limit = limit(function, induction).min(budget);
+            let limit = limit(function, induction).min(budget).min(longest);
             let most = if streams_floats(function, induction) { MAX_STREAMED_TRIPS } else { usize::MAX };
             let Some(trips) = constant_trips(function, induction, most.min(limit / size)).filter(|_| size <= limit)
             else {

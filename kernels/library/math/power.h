@@ -35,7 +35,9 @@ static bool is_small_power(real y) { return (trunc(y) == y) & (y >= 0) & (y <= S
 // Multiples of a half up to this size take a root or a reciprocal, whose errors the products would multiply.
 #define ROOT_POWER_LIMIT 3.5f
 
-static bool is_root_power(real y) { return (trunc(2 * y) == 2 * y) & (fabs(y) <= ROOT_POWER_LIMIT); }
+static bool is_multiple_of_a_half(real y) { return trunc(2 * y) == 2 * y; }
+
+static bool is_root_power(real y) { return is_multiple_of_a_half(y) & (fabs(y) <= ROOT_POWER_LIMIT); }
 
 // The reciprocals come first, since a product that overflows may have one that is not zero.
 static real root_power(real x, real y) {
@@ -55,8 +57,8 @@ static real with_power_special_cases(real result, real x, real y) {
 }
 
 real BUILT_IN(pow)(real x, real y) {
-    // Most bundles pass each of the two outer tests at once.
-    if (trunc(2 * y) == 2 * y) {
+    // One test skips both cases, and one more skips all that is special.
+    if (is_multiple_of_a_half(y)) {
         if (is_small_power(y)) return small_power(x, (int)y);
         if (is_root_power(y)) return root_power(x, y);
     }

@@ -11,7 +11,7 @@ use crate::error::{Error, ErrorCode, Result, error};
 use crate::object::{Compiled, Kernel, Label, Plans, on_compiler_stack};
 use crate::os::{self, perf_map};
 
-/// With this many variants on one tier, a kernel's further ones give up whatever the newest does not share.
+/// With this many siblings, a kernel's further ones give up whatever the newest does not share.
 pub(super) const MAX_VARIANTS: usize = 24;
 
 /// Why there is no code.
@@ -51,6 +51,9 @@ impl Kernel {
     }
 
     pub(crate) fn row_lengths(&self) -> &[RowLength] {
+        if !self.entry().footprint.may_cut_rows() {
+            return &[];
+        }
         let look = || Ok(codegen::row_lengths(self.program.module(), self.signature(), self.device().cpu()).ok());
         self.variants().row_lengths.get_or_init(|| Box::new(on_compiler_stack(look).ok().flatten().unwrap_or_default()))
     }

@@ -36,7 +36,7 @@ impl Kernel {
             if let Some(plans) = self.stand_in(&fastest) {
                 return Ok(Selection { plans: plans.clone(), upgrade: Some(Upgrade::new(self, fastest, known)) });
             }
-            let quick = specialise(codegen::Tier::Quick);
+            let quick = self.quick_variant(specialise(codegen::Tier::Quick), &fastest);
             if !self.should_wait(share, group_time, &quick) {
                 return Ok(Selection { plans: self.code(&quick)?, upgrade: Some(Upgrade::new(self, fastest, known)) });
             }
@@ -63,6 +63,17 @@ impl Kernel {
         let adapts = device.config().tier == Tier::Auto && !device.is_shuffled() && device.hooks().sanitizer.is_none();
         let footprint = &self.entry().footprint;
         self.variants().steady_ints.among(footprint.ints(if adapts { bound } else { &[] }), footprint.instructions)
+    }
+
+    /// Nested loops get a few more passes. That is only for the kernel's first quick code, so that launches with other
+    /// buffers cost one more compile at most.
+    fn quick_variant(&self, plain: Variant, fastest: &Variant) -> Variant {
+        if self.entry().footprint.loop_depth < 2 || self.device().is_watched() {
+            return plain;
+        }
+        let light = plain.lightly_optimised(fastest);
+        let Some(first) = self.siblings(&light).next() else { return light };
+        if first.code.is_ok() && first.variant.serves(&light) { first.variant.clone() } else { plain }
     }
 
     /// For a launch that has no fast code.

@@ -136,6 +136,17 @@ fn is_quick(selection: &Selection) -> bool {
 }
 
 #[test]
+fn only_nested_loops_start_with_more_than_plain_quick_code() {
+    let is_plain = |body| {
+        let kernel = kernel(body);
+        select(&kernel, 64, Share { work_items: 1, ..SMALL }, None).plans.variant
+            == variant(&kernel, codegen::Tier::Quick, 64)
+    };
+    assert!(is_plain("while (x[0]--) x[1]++;"));
+    assert!(!is_plain("while (x[0]--) while (x[1]--) x[2]++;"));
+}
+
+#[test]
 fn a_kernel_moves_up_once_it_has_lost_what_that_costs() {
     let kernel = kernel("");
     let launch = select(&kernel, 64, SMALL, None);

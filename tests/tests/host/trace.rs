@@ -56,15 +56,22 @@ fn a_reshaped_launch_shows_both_of_its_ranges() {
     in_own_process(&[("FERROCL_TRACE", &path)], || {
         let client = Client::new();
         let sums = client.zeroed::<i32>(1000);
-        for index in ["i % 30 * 33 + i / 30", "i", "i % 30 * 33 + i / 30 + get_global_size(0) - 990"] {
-            let source = format!("kernel void run(global int *x) {{ int i = get_global_id(0); x[{index}] = i % 30; }}");
+        let (flat, of_groups) = ("get_global_id(0)", "get_group_id(0) * get_local_size(0) + get_local_id(0)");
+        for (id, index) in [
+            (flat, "i % 30 * 33 + i / 30"),
+            (of_groups, "i % 30 * 33 + i / 30 + x[999 - (i & 7)]"),
+            (flat, "i"),
+            (flat, "i % 30 * 33 + i / 30 + get_global_size(0) - 990"),
+        ] {
+            let source = format!("kernel void run(global int *x) {{ int i = {id}; x[{index}] = i % 30; }}");
             client.launch(&client.kernel_named(&client.build(&source, ""), "run"), &[&sums], &[990], None);
         }
         client.finish();
     });
     let kernels = slices(&path).into_iter().filter(|slice| slice["cat"] == "kernel");
     let ranges = kernels.map(|slice| json!([slice["args"]["global_size"], slice["args"]["reshaped_to"]]));
-    assert_eq!(Vec::from_iter(ranges), [json!([[990], [30, 36]]), json!([[990], null]), json!([[990], null])]);
+    let (reshaped, flat) = (json!([[990], [30, 36]]), json!([[990], null]));
+    assert_eq!(Vec::from_iter(ranges), [&reshaped, &reshaped, &flat, &flat].map(Value::clone));
 }
 
 #[test]

@@ -43,9 +43,6 @@ pub(super) struct Grouping {
     pub reshape: Option<(Reshape, u64)>,
 }
 
-/// A smaller launch is not worth the look for its rows.
-const LEAST_RESHAPED: usize = 128;
-
 impl Kernel {
     pub(super) fn grouping(
         &self,
@@ -73,13 +70,15 @@ impl Kernel {
 
     /// Tools see a launch as it was made, and so does the interpreter, which judges the other tiers.
     fn reshape(&self, device: &Device, range: &NdRange, bound: &[Argument]) -> Option<(Reshape, codegen::NdRange)> {
-        let is_flat = range.global[0] >= LEAST_RESHAPED && range.global[1..] == [1, 1];
-        let is_watched =
-            || device.is_watched() || self.program.is_debugged() || device.config().tier == Tier::Interpret;
-        if !self.entry().footprint.may_cut_rows() || !is_flat || is_watched() {
+        let footprint = &self.entry().footprint;
+        if !footprint.may_cut_rows()
+            || device.is_watched()
+            || self.program.is_debugged()
+            || device.config().tier == Tier::Interpret
+        {
             return None;
         }
-        Reshape::of(self.row_lengths(), &range.in_groups_of([1; 3], self.sub_group_size()), bound)
+        Reshape::of(footprint, &range.in_groups_of([1; 3], self.sub_group_size()), bound, || self.row_lengths())
     }
 
     /// Compiles the kernel if it must. Gives nothing if the new code is faster on groups of another shape.
