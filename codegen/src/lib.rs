@@ -23,12 +23,12 @@ mod target;
 mod vectorise;
 
 pub use abi::{
-    Argument, Extent, Footprint, Form, Host, Launch, NdRange, PADDING, ParsePlanError, Plan, Reshape, RowLength,
+    Argument, Cuts, Extent, Footprint, Form, Host, Launch, Length, NdRange, PADDING, ParsePlanError, Plan, Reshape,
     TABLE_BYTES, Tile, Variables, Variant, WorkGroup,
 };
 pub use error::Error;
 pub use jit::{
-    Executable, Explanation, LineTable, PassRun, Remark, Unbundled, compile, depends_on_groups, explain,
-    order_local_stores, relax_math, row_lengths,
+    Executable, Explanation, LineTable, PassRun, Remark, Unbundled, compile, cuts, depends_on_groups, explain,
+    order_local_stores, relax_math,
 };
 pub use target::{Cpu, CpuLevel, Tier};

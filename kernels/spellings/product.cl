@@ -40,6 +40,19 @@ RUN { INDEXED(int, 16 * get_group_id(0) + get_local_id(0), 16 * get_group_id(1) 
 // launch: (256 * 256,), None
 RUN { INDEXED(int, get_global_id(0) % n, get_global_id(0) / n) }
 
+// spelling: one_dimension_from_groups
+// launch: (256 * 256,), (128,)
+RUN {
+    int id = get_group_id(0) * get_local_size(0) + get_local_id(0);
+    INDEXED(int, id - id / n * n, id / n)
+}
+
+// spelling: one_dimension_with_a_stride
+// launch: (256 * 256,), None
+RUN {
+    for (int id = get_global_id(0); id < 256 * 256; id += get_global_size(0)) { INDEXED(int, id % n, id / n) }
+}
+
 // spelling: sum_in_memory
 RUN {
     int x = get_global_id(0), y = get_global_id(1);

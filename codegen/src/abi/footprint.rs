@@ -45,7 +45,7 @@ impl Footprint {
         self.loop_depth > 0
     }
 
-    /// Whether it is worth looking for the [rows](crate::row_lengths) that it cuts a flat id into.
+    /// Whether it is worth looking for the [rows](crate::cuts) that it cuts a flat id into.
     pub fn may_cut_rows(&self) -> bool {
         self.divides && !(self.has_barriers || self.uses_sub_groups || self.synchronises || self.calls_host)
     }

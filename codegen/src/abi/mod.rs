@@ -19,5 +19,5 @@ pub use host::{Host, host_call_code, host_entry};
 pub use launch::{Argument, Extent, LOCAL_ALIGNMENT, Launch, NdRange, WorkGroup, little_endian};
 pub use layout::{ARENA_MARGIN, Layout, MAX_DISPLACEMENT, PADDING, SMALL_OBJECT_BYTES, TABLE_BYTES};
 pub use plan::{Form, ParsePlanError, Plan, Tactic, Tile};
-pub use reshape::{MAX_ROW_LENGTH, Reshape, RowLength};
+pub use reshape::{Cuts, Length, MAX_ROW_LENGTH, Reshape};
 pub use variant::{SMALL_RANGE, SubGroups, Variant};

@@ -11,28 +11,38 @@ const MIN_ROWS: u64 = 8;
 const MIN_LENGTH: u64 = 4;
 pub const MAX_ROW_LENGTH: u64 = 1 << 20;
 
-/// What a kernel divides its id by.
+/// A number that a kernel divides its id by, or compares it with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum RowLength {
+pub enum Length {
     Constant(u64),
     /// The position of an `int` or a `long`.
     Argument(usize),
 }
 
+/// How a kernel cuts its id.
+#[derive(Debug, Default)]
+pub struct Cuts {
+    /// Those that rows may have, the best first.
+    pub lengths: Vec<Length>,
+    /// The bound of a grid-stride loop that is around the cuts. The launch must leave it no second trip.
+    pub bound: Option<Length>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Reshape {
-    pub length: RowLength,
+    pub(crate) length: Length,
+    pub(crate) bound: Option<Length>,
     /// The rows hold no more work-items than the launch.
     pub(crate) is_exact: bool,
 }
 
 impl Reshape {
-    /// Takes the first of the kernel's `lengths` that will do. Also gives the new range, in groups of one.
+    /// Takes the first of the kernel's lengths that will do. Also gives the new range, in groups of one.
     pub fn of<'a>(
         footprint: &Footprint,
         flat: &NdRange,
         arguments: &[Argument],
-        lengths: impl FnOnce() -> &'a [RowLength],
+        cuts: impl FnOnce() -> &'a Cuts,
     ) -> Option<(Self, NdRange)> {
         let ([work_items @ MIN_WORK_ITEMS..SMALL_RANGE, 1, 1], [0, 0, 0]) = (flat.global_size, flat.global_offset)
         else {
@@ -43,13 +53,15 @@ impl Reshape {
             (MIN_LENGTH..=MAX_ROW_LENGTH.min(work_items / MIN_ROWS)).contains(&columns)
                 && (footprint.has_loops() || fills_lanes(columns))
         };
-        let mut measured = lengths().iter().filter_map(|&length| Some((length, length.given(arguments)?)));
+        let &Cuts { ref lengths, bound } = cuts();
+        bound.is_none_or(|bound| bound.given(arguments).is_some_and(|it| it <= work_items)).then_some(())?;
+        let mut measured = lengths.iter().filter_map(|&length| Some((length, length.given(arguments)?)));
         let (length, columns) = measured.find(|&(_, columns)| will_do(columns))?;
         // A bundle spans several rows, and more of them where they are short.
         let rows = work_items.div_ceil(columns).next_multiple_of(if columns <= 8 { 16 } else { 4 });
         let (global_offset, global_size) = ([0, 0, work_items], [columns, rows, 1]);
         let range = NdRange { work_dim: 2, global_offset, global_size, local_size: [1; 3], ..*flat };
-        Some((Self { length, is_exact: columns * rows == work_items }, range))
+        Some((Self { length, bound, is_exact: columns * rows == work_items }, range))
     }
 }
 
@@ -58,7 +70,7 @@ fn fills_lanes(columns: u64) -> bool {
     4 * columns >= 3 * columns.next_multiple_of(columns.next_power_of_two().min(16))
 }
 
-impl RowLength {
+impl Length {
     /// How many rows of this length make one of the other, if that is sure to be a whole number.
     pub(crate) fn rows_in(self, other: Self) -> Option<u64> {
         match (self, other) {
@@ -83,8 +95,8 @@ mod tests {
     fn rows(lengths: &[u64], work_items: u64, offset: u64) -> Option<([u64; 3], bool)> {
         let (global_offset, global_size) = ([offset, 0, 0], [work_items, 1, 1]);
         let flat = NdRange { work_dim: 1, global_offset, global_size, local_size: [1; 3], sub_group_size: 16 };
-        let lengths = Vec::from_iter(lengths.iter().copied().map(RowLength::Constant));
-        Reshape::of(&Footprint::default(), &flat, &[], || &lengths)
+        let cuts = Cuts { lengths: lengths.iter().copied().map(Length::Constant).collect(), bound: None };
+        Reshape::of(&Footprint::default(), &flat, &[], || &cuts)
             .map(|(reshape, range)| (range.global_size, reshape.is_exact))
     }
 

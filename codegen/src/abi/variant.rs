@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Argument, Assumed, Footprint, NdRange, Plan, Reshape, RowLength, Tile};
+use super::{Argument, Assumed, Footprint, Length, NdRange, Plan, Reshape, Tile};
 use crate::target::{MAX_WIDTH, Tier};
 
 /// Below this, ids fit an `int` with room to spare.
@@ -155,10 +155,10 @@ impl Variant {
     }
 
     /// The length as a constant, if the variant knows it.
-    pub(crate) fn known(&self, length: RowLength) -> RowLength {
-        let RowLength::Argument(position) = length else { return length };
+    pub(crate) fn known(&self, length: Length) -> Length {
+        let Length::Argument(position) = length else { return length };
         let bits = self.arguments.get(position).and_then(|assumed| assumed.bits);
-        bits.map_or(length, |bits| RowLength::Constant(bits.into()))
+        bits.map_or(length, |bits| Length::Constant(bits.into()))
     }
 
     /// Whether the two differ only in what they assume, so that they can [meet](Self::meet).

@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use ferrocl_ir::{BinaryOp, CastOp, Flow, Function, Module, Op, Query, Type, Value};
+use ferrocl_ir::{BinaryOp, CastOp, Condition, Flow, Function, Module, Op, Query, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::call_graph::{has_local_argument, observes_groups};
 use super::inputs_of;
-use crate::abi::{MAX_ROW_LENGTH, RowLength};
+use super::loops::{Loop, Nest};
+use crate::abi::{Cuts, Length, MAX_ROW_LENGTH};
 
 const MAX_LENGTHS: usize = 8;
 
@@ -24,24 +25,24 @@ enum Part {
 }
 
 /// What a kernel divides its id by, with the length that settles the most divisions first. Of equals, arguments and then long
-/// rows come first. There is none if the kernel, whose calls have been inlined, learns anything else about its range.
-pub fn row_lengths(module: &Module, kernel: &Function) -> Vec<RowLength> {
-    let flow = Flow::new(kernel);
-    let Some(parts) = parts(module, kernel, &flow) else { return Vec::new() };
+/// rows come first. There is none if the kernel, whose calls have been inlined, learns more about its range than its size.
+pub fn cuts(module: &Module, kernel: &Function, nest: &Nest) -> Cuts {
+    let (flow, stride_loop) = (&nest.flow, StrideLoop::find(kernel, nest));
+    let Some(parts) = parts(module, kernel, flow, stride_loop.map(|it| it.counter)) else { return Cuts::default() };
     let accesses = kernel.instructions().filter(|&it| matches!(kernel.op(it), Op::Load { .. } | Op::Store { .. }));
-    let in_addresses = inputs_of(kernel, &flow, accesses.map(|access| kernel.args(access)[0]));
+    let in_addresses = inputs_of(kernel, flow, accesses.map(|access| kernel.args(access)[0]));
     let divisions =
         kernel.instructions().filter(|&it| in_addresses.contains(it)).filter_map(|it| Division::of(kernel, it));
     let divisors = Vec::from_iter(divisions.filter(|it| parts.contains_key(&it.dividend)).filter_map(|it| it.divisor));
     let mut lengths =
         Vec::from_iter(divisors.iter().copied().collect::<BTreeSet<_>>().into_iter().rev().take(MAX_LENGTHS));
     lengths.sort_by_cached_key(|&length| Reverse(divisors.iter().filter(|&&it| length.rows_in(it).is_some()).count()));
-    lengths
+    Cuts { lengths, bound: stride_loop.map(|it| it.bound) }
 }
 
 /// The id and its terms, unless the kernel has another use for a term or asks something else.
-fn parts(module: &Module, kernel: &Function, flow: &Flow) -> Option<FxHashMap<Value, Part>> {
-    let mut parts = FxHashMap::default();
+fn parts(module: &Module, kernel: &Function, flow: &Flow, counter: Option<Value>) -> Option<FxHashMap<Value, Part>> {
+    let mut parts = FxHashMap::from_iter(counter.zip(Some(Part::Id)));
     let is_term = |part: &Part| *part != Part::Id;
     for &block in &flow.order {
         for &instruction in &kernel.blocks[block].instructions {
@@ -56,6 +57,7 @@ fn parts(module: &Module, kernel: &Function, flow: &Flow) -> Option<FxHashMap<Va
                 (Op::WorkItem(Query::GroupId, 0), _) => Part::Group,
                 (Op::WorkItem(Query::LocalSize | Query::EnqueuedLocalSize, 0), _) => Part::Size,
                 (Op::WorkItem(Query::LocalId, 0), _) => Part::Local,
+                (Op::WorkItem(Query::GlobalSize, 0), _) => continue,
                 (Op::WorkItem(..), _) => return None,
                 (Op::Binary(BinaryOp::Mul), [Part::Group, Part::Size]) => Part::GroupStart,
                 (Op::Binary(BinaryOp::Add), [Part::GroupStart, Part::Local]) => Part::Id,
@@ -71,10 +73,50 @@ fn parts(module: &Module, kernel: &Function, flow: &Flow) -> Option<FxHashMap<Va
     (!has_local_argument(kernel) && !passed_on.any(|it| parts.get(&it).is_some_and(is_term))).then_some(parts)
 }
 
+/// An outermost `for (i = get_global_id(0); i < bound; i += get_global_size(0))`.
+#[derive(Clone, Copy)]
+pub struct StrideLoop {
+    pub this: Loop,
+    counter: Value,
+    pub bound: Length,
+}
+
+impl StrideLoop {
+    /// The loops are canonical.
+    pub fn find(kernel: &Function, nest: &Nest) -> Option<Self> {
+        nest.loops.keys().filter(|&this| nest.loops[this].depth == 1).find_map(|this| Self::of(kernel, nest, this))
+    }
+
+    fn of(kernel: &Function, nest: &Nest, this: Loop) -> Option<Self> {
+        let header = &kernel.blocks[nest.loops[this].header];
+        let Terminator::Branch(test, [_, exit]) = &header.terminator else { return None };
+        let (Op::Compare(Condition::SLt | Condition::ULt), &[counter, bound]) = (kernel.op(*test), kernel.args(*test))
+        else {
+            return None;
+        };
+        let counter = unresized(kernel, counter);
+        let position = header.params.iter().position(|&param| param == counter)?;
+        let passed = |from| unresized(kernel, kernel.blocks[from].terminator.edges()[0].args[position]);
+        let [start, next] = [nest.preheader(this), nest.latch(this)].map(passed);
+        let (Op::Binary(BinaryOp::Add), &[x, y]) = (kernel.op(next), kernel.args(next)) else { return None };
+        let is = |value, query| *kernel.op(unresized(kernel, value)) == Op::WorkItem(query, 0);
+        let strides = [(x, y), (y, x)]
+            .into_iter()
+            .any(|(old, step)| unresized(kernel, old) == counter && is(step, Query::GlobalSize));
+        let bound =
+            kernel.as_constant(bound).map(Length::Constant).or_else(|| parameter(kernel, unresized(kernel, bound)))?;
+        (strides && is(start, Query::GlobalId) && !nest.contains(this, exit.block)).then_some(Self {
+            this,
+            counter,
+            bound,
+        })
+    }
+}
+
 /// Of a number that is not negative.
 pub struct Division {
     pub dividend: Value,
-    pub divisor: Option<RowLength>,
+    pub divisor: Option<Length>,
     pub is_remainder: bool,
 }
 
@@ -84,7 +126,7 @@ impl Division {
         let (&Op::Binary(op), &[dividend, operand]) = (function.op(instruction), function.args(instruction)) else {
             return None;
         };
-        let constant = |length: u64| (1..=i32::MAX as u64).contains(&length).then_some(RowLength::Constant(length));
+        let constant = |length: u64| (1..=i32::MAX as u64).contains(&length).then_some(Length::Constant(length));
         let divisor = match (op, function.as_constant(operand)) {
             (SDiv | UDiv | SRem | URem, Some(divisor)) => constant(divisor),
             (SDiv | UDiv | SRem | URem, None) => argument(function, operand),
@@ -97,13 +139,21 @@ impl Division {
 }
 
 /// The parameter that a value equals, given that it is a valid length.
-fn argument(function: &Function, value: Value) -> Option<RowLength> {
+fn argument(function: &Function, value: Value) -> Option<Length> {
     let source = std::iter::successors(Some(value), |&value| match (function.op(value), function.args(value)) {
         (Op::Binary(BinaryOp::UMin), &[x, most]) => (function.as_constant(most)? >= MAX_ROW_LENGTH).then_some(x),
         _ => resized(function, value),
     });
-    let source = source.last()?;
-    function.blocks[Function::ENTRY].params.iter().position(|&param| param == source).map(RowLength::Argument)
+    parameter(function, source.last()?)
+}
+
+fn parameter(function: &Function, value: Value) -> Option<Length> {
+    let position = function.blocks[Function::ENTRY].params.iter().position(|&param| param == value)?;
+    matches!(function.ty(value), Type::I32 | Type::I64).then_some(Length::Argument(position))
+}
+
+fn unresized(function: &Function, value: Value) -> Value {
+    std::iter::successors(Some(value), |&value| resized(function, value)).last().unwrap_or(value)
 }
 
 /// The operand of a conversion between `int` and `long`, which changes no number below 2³¹.

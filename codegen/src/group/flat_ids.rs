@@ -12,9 +12,27 @@
 use ferrocl_ir::{BinaryOp, Builder, Condition, Function, Op, Query, Scalar, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::abi::{Reshape, RowLength, Variant};
-use crate::analysis::flat_ids::{Division, resized};
-use crate::edit::{Rewrite, rewrite};
+use crate::abi::{Length, Reshape, Variant};
+use crate::analysis::flat_ids::{Division, StrideLoop, resized};
+use crate::edit::clone::Cloner;
+use crate::edit::loops::{always_take, canonicalise};
+use crate::edit::variables::demote;
+use crate::edit::{Rewrite, redirect, rewrite};
+
+/// Makes a grid-stride loop end after its first trip, if the launch covers its bound. Says whether there was one.
+pub fn drop_later_trips(kernel: &mut Function, reshape: Reshape, variant: &Variant) -> bool {
+    let nest = canonicalise(kernel);
+    let is_covered = |found: &StrideLoop| reshape.bound.is_some_and(|bound| variant.known(bound) == found.bound);
+    let Some(StrideLoop { this, .. }) = StrideLoop::find(kernel, &nest).filter(is_covered) else { return false };
+    let header = nest.loops[this].header;
+    demote(kernel, |_, home, user| home == header && !nest.contains(this, user));
+    let original = kernel.clone();
+    let mut cloner = Cloner::within(&original);
+    cloner.copy(kernel, &[header]);
+    redirect(kernel, nest.latch(this), header, cloner.block(header));
+    always_take(kernel, cloner.block(header), 1);
+    true
+}
 
 pub fn run(kernel: &mut Function, reshape: Reshape, variant: &Variant) {
     let length = variant.known(reshape.length);
@@ -25,15 +43,15 @@ pub fn run(kernel: &mut Function, reshape: Reshape, variant: &Variant) {
     let builder = &mut Builder::at(kernel, Function::ENTRY);
     let [column, row] = [0, 1].map(|axis| builder.emit(Op::WorkItem(Query::GlobalId, axis), &[], Type::I64));
     let columns = match length {
-        RowLength::Constant(length) => builder.constant(Type::I64, length),
-        RowLength::Argument(position) => builder.resize(builder.param(position), Scalar::I64, true),
+        Length::Constant(length) => builder.constant(Type::I64, length),
+        Length::Argument(position) => builder.resize(builder.param(position), Scalar::I64, true),
     };
     let mut grid = Grid { length, column, columns, rows: FxHashMap::default() };
     let id = grid.in_row(builder, row, Scalar::I64);
+    let work_items = builder.emit(Op::WorkItem(Query::GlobalOffset, 2), &[], Type::I64);
     if reshape.is_exact {
         builder.jump(body);
     } else {
-        let work_items = builder.emit(Op::WorkItem(Query::GlobalOffset, 2), &[], Type::I64);
         let [id, work_items] = [id, work_items].map(|it| builder.resize(it, Scalar::I32, false));
         let (exists, beyond) = (builder.compare(Condition::SLt, id, work_items), builder.add_block());
         builder.branch(exists, body, beyond);
@@ -43,12 +61,13 @@ pub fn run(kernel: &mut Function, reshape: Reshape, variant: &Variant) {
 
     rewrite(kernel, |builder, instruction| match builder.function.op(instruction) {
         Op::WorkItem(Query::GlobalId, 0) if instruction != column => Rewrite::Replace(id),
+        Op::WorkItem(Query::GlobalSize, 0) => Rewrite::Replace(work_items),
         _ => grid.follow(builder, instruction).map_or(Rewrite::Keep, Rewrite::Replace),
     });
 }
 
 struct Grid {
-    length: RowLength,
+    length: Length,
     column: Value,
     columns: Value,
     /// For each value that is the column plus a row times the length, that row. All are below 2³¹.

@@ -3,11 +3,12 @@
 use ferrocl_ir::{Kernel, Module};
 
 use super::pipeline::Job;
-use crate::abi::{Argument, Assumed, RowLength, Variant};
+use crate::abi::{Argument, Assumed, Cuts, Variant};
 use crate::analysis::call_graph::{has_local_argument, observes_groups};
 use crate::analysis::flat_ids;
 use crate::analysis::points_to::Pointee;
 use crate::analysis::spin::may_spin;
+use crate::edit::loops::canonicalise;
 use crate::error::Error;
 use crate::inline::Inliner;
 use crate::target::Cpu;
@@ -26,10 +27,12 @@ pub fn depends_on_groups(module: &Module, kernel: &Kernel, cpu: Cpu) -> Result<b
     Ok(observes || has_local_argument(&item) || may_spin(&item, Some(&Pointee::of(kernel, &usual))))
 }
 
-/// The lengths of the rows that the kernel cuts its id into, if it could not tell a [reshaped](crate::Reshape) launch from
-/// its own. This takes a part of a compile too.
-pub fn row_lengths(module: &Module, kernel: &Kernel, cpu: Cpu) -> Result<Vec<RowLength>, Error> {
+/// How the kernel cuts its id, if it could not tell a [reshaped](crate::Reshape) launch from its own. This takes a part of a
+/// compile too.
+pub fn cuts(module: &Module, kernel: &Kernel, cpu: Cpu) -> Result<Cuts, Error> {
     let variant = Variant::general();
     let job = Job::new(module, kernel, &variant, cpu, None)?;
-    Ok(flat_ids::row_lengths(module, &Inliner::prepare(&job.graph, &variant, cpu, job.runner(None))?.take_kernel()?))
+    let mut item = Inliner::prepare(&job.graph, &variant, cpu, job.runner(None))?.take_kernel()?;
+    let nest = canonicalise(&mut item);
+    Ok(flat_ids::cuts(module, &item, &nest))
 }

@@ -13,7 +13,7 @@ mod relax;
 
 pub use executable::{Executable, compile};
 pub use explain::{Explanation, PassRun, Remark, explain};
-pub use groups::{depends_on_groups, row_lengths};
+pub use groups::{cuts, depends_on_groups};
 pub use lines::LineTable;
 pub use lockstep::order_local_stores;
 pub use plan::Unbundled;

@@ -81,6 +81,9 @@ impl<'a> Job<'a> {
         let mut item = inliner.take_kernel()?;
         let item_cost = cost_of(&mut item, anywhere.facts.bounds);
         if let Some(reshape) = variant.reshape {
+            if anywhere.step("flat_ids", &mut item, |item| flat_ids::drop_later_trips(item, reshape, variant))? {
+                optimise::basic(&mut item, anywhere)?;
+            }
             anywhere.step("flat_ids", &mut item, |item| flat_ids::run(item, reshape, variant))?;
             anywhere.run(&mut item, &[SIMPLIFY, IF_CONVERT])?;
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use ferrocl_codegen::{self as codegen, CpuLevel, Executable, Plan, RowLength, Variant};
+use ferrocl_codegen::{self as codegen, CpuLevel, Cuts, Executable, Plan, Variant};
 use serde_json::json;
 
 use crate::config::{Config, PlanChoice, Tier};
@@ -50,12 +50,10 @@ impl Kernel {
         device.hooks().sanitizer.is_some() || *self.variants().depends_on_groups.get_or_init(verdict)
     }
 
-    pub(crate) fn row_lengths(&self) -> &[RowLength] {
-        if !self.entry().footprint.may_cut_rows() {
-            return &[];
-        }
-        let look = || Ok(codegen::row_lengths(self.program.module(), self.signature(), self.device().cpu()).ok());
-        self.variants().row_lengths.get_or_init(|| Box::new(on_compiler_stack(look).ok().flatten().unwrap_or_default()))
+    pub(crate) fn cuts(&self) -> &Cuts {
+        let look = || Ok(codegen::cuts(self.program.module(), self.signature(), self.device().cpu()).ok());
+        let found = || self.entry().footprint.may_cut_rows().then(|| on_compiler_stack(look).ok()?)?;
+        self.variants().cuts.get_or_init(|| Box::new(found().unwrap_or_default()))
     }
 
     /// Finds or compiles a variant.

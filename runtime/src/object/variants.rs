@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
-use ferrocl_codegen::{RowLength, Variant};
+use ferrocl_codegen::{Cuts, Variant};
 
 use super::plans::Plans;
 use super::steady::SteadyInts;
@@ -31,8 +31,8 @@ pub(crate) struct Variants {
     pub steady_ints: SteadyInts,
     /// Whether the kernel's code can tell how its range is cut into groups, once that has been looked into.
     pub depends_on_groups: OnceBox<bool>,
-    /// What the kernel divides a flat id by, once that has been looked into.
-    pub row_lengths: OnceBox<Vec<RowLength>>,
+    /// How the kernel cuts a flat id, once that has been looked into.
+    pub cuts: OnceBox<Cuts>,
 }
 
 pub(crate) struct Compiled {

@@ -61,7 +61,7 @@ fn a_reshaped_launch_shows_both_of_its_ranges() {
             (flat, "i % 30 * 33 + i / 30"),
             (of_groups, "i % 30 * 33 + i / 30 + x[999 - (i & 7)]"),
             (flat, "i"),
-            (flat, "i % 30 * 33 + i / 30 + get_global_size(0) - 990"),
+            (flat, "i % 30 * 33 + i / 30 + get_global_offset(1)"),
         ] {
             let source = format!("kernel void run(global int *x) {{ int i = {id}; x[{index}] = i % 30; }}");
             client.launch(&client.kernel_named(&client.build(&source, ""), "run"), &[&sums], &[990], None);

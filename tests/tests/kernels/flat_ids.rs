@@ -72,6 +72,15 @@ fn each_way_to_cut_an_id_gives_its_row_and_column() {
 }
 
 #[test]
+fn a_grid_stride_loop_keeps_the_trips_that_the_launch_leaves_it() {
+    for (id, bound) in [("int", "4096"), ("size_t", "5000"), ("uint", "4100"), ("int", "64 * n"), ("int", "n")] {
+        let start = format!("{id} i = get_global_id(0), k = i, last = 0");
+        let trips = format!("for (; k < {bound}; k += get_global_size(0)) last += table[(k % 12 * 9 + k / 12) & 4095]");
+        assert_same_as_interpreted("int", &format!("{start}; {trips}"), "last + k");
+    }
+}
+
+#[test]
 fn an_id_may_be_made_of_the_groups() {
     for size in ["get_local_size(0)", "get_enqueued_local_size(0)"] {
         assert_same_as_interpreted(

@@ -1,6 +1,6 @@
 //! What a large launch of a kernel would be compiled to.
 
-use ferrocl_codegen::{self as codegen, Explanation, RowLength, Variant};
+use ferrocl_codegen::{self as codegen, Explanation, Length, Variant};
 use ferrocl_ir::Span;
 
 use super::NdRange;
@@ -26,8 +26,9 @@ impl Kernel {
         self.check_local_size(&range, local)?;
         let (tier, mut arguments) =
             (self.backend_tier(device.config().tier), codegen::Argument::typical(self.signature()));
-        for &length in self.row_lengths() {
-            if let RowLength::Argument(position) = length {
+        let cuts = self.cuts();
+        for &length in cuts.lengths.iter().chain(&cuts.bound) {
+            if let Length::Argument(position) = length {
                 arguments[position] = codegen::Argument::Bytes(&TYPICAL_ROW);
             }
         }

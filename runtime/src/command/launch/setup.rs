@@ -78,7 +78,7 @@ impl Kernel {
         {
             return None;
         }
-        Reshape::of(footprint, &range.in_groups_of([1; 3], self.sub_group_size()), bound, || self.row_lengths())
+        Reshape::of(footprint, &range.in_groups_of([1; 3], self.sub_group_size()), bound, || self.cuts())
     }
 
     /// Compiles the kernel if it must. Gives nothing if the new code is faster on groups of another shape.
