@@ -24,7 +24,7 @@ pub enum Length {
 pub struct Cuts {
     /// Those that rows may have, the best first.
     pub lengths: Vec<Length>,
-    /// The bound of a grid-stride loop that is around the cuts. The launch must leave it no second trip.
+    /// The bound of the kernel's grid-stride loop, if it has one. The launch must leave it no second trip.
     pub bound: Option<Length>,
 }
 
@@ -48,13 +48,14 @@ impl Reshape {
         else {
             return None;
         };
+        let &Cuts { ref lengths, bound } = cuts();
+        bound.is_none_or(|bound| bound.given(arguments).is_some_and(|it| it <= work_items)).then_some(())?;
+        let keeps_a_loop = footprint.loop_depth > bound.is_some().into();
         // What gathers cost in a loop outweighs idle lanes.
         let will_do = |columns: u64| {
             (MIN_LENGTH..=MAX_ROW_LENGTH.min(work_items / MIN_ROWS)).contains(&columns)
-                && (footprint.has_loops() || fills_lanes(columns))
+                && (keeps_a_loop || fills_lanes(columns))
         };
-        let &Cuts { ref lengths, bound } = cuts();
-        bound.is_none_or(|bound| bound.given(arguments).is_some_and(|it| it <= work_items)).then_some(())?;
         let mut measured = lengths.iter().filter_map(|&length| Some((length, length.given(arguments)?)));
         let (length, columns) = measured.find(|&(_, columns)| will_do(columns))?;
         // A bundle spans several rows, and more of them where they are short.

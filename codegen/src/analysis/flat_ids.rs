@@ -25,7 +25,7 @@ enum Part {
 }
 
 /// What a kernel divides its id by, with the length that settles the most divisions first. Of equals, arguments and then long
-/// rows come first. There is none if the kernel, whose calls have been inlined, learns more about its range than its size.
+/// rows come first. There is none if the kernel, whose calls have been inlined, learns anything else about its range.
 pub fn cuts(module: &Module, kernel: &Function, nest: &Nest) -> Cuts {
     let (flow, stride_loop) = (&nest.flow, StrideLoop::find(kernel, nest));
     let Some(parts) = parts(module, kernel, flow, stride_loop.map(|it| it.counter)) else { return Cuts::default() };
@@ -57,7 +57,8 @@ fn parts(module: &Module, kernel: &Function, flow: &Flow, counter: Option<Value>
                 (Op::WorkItem(Query::GroupId, 0), _) => Part::Group,
                 (Op::WorkItem(Query::LocalSize | Query::EnqueuedLocalSize, 0), _) => Part::Size,
                 (Op::WorkItem(Query::LocalId, 0), _) => Part::Local,
-                (Op::WorkItem(Query::GlobalSize, 0), _) => continue,
+                // Any other loop that strides by it does better on a flat launch.
+                (Op::WorkItem(Query::GlobalSize, 0), _) if counter.is_some() => continue,
                 (Op::WorkItem(..), _) => return None,
                 (Op::Binary(BinaryOp::Mul), [Part::Group, Part::Size]) => Part::GroupStart,
                 (Op::Binary(BinaryOp::Add), [Part::GroupStart, Part::Local]) => Part::Id,

@@ -41,7 +41,7 @@ pub fn pair(trip: &Trip) -> Option<Function> {
     let arguments = builder.function.blocks[Function::ENTRY].params.clone();
     let step = |(&argument, shape): (&Value, &Shape)| advance(builder, argument, shape.stride().unwrap_or(0));
     let next_arguments = Vec::from_iter(arguments.iter().zip(&trip.shapes).map(step));
-    let [one, other] = [(); 2].map(|()| Copy::new(&mut function, &source, induction, counted, end));
+    let [one, other] = [(); 2].map(|()| TripCode::new(&mut function, &source, induction, counted, end));
     let [starts, other_starts] =
         [&one, &other].map(|it| function.blocks[it.preheader].terminator.edges()[0].args.clone());
     Builder::at(&mut function, Function::ENTRY).jump(Edge::new(one.entry, &arguments));
@@ -68,7 +68,7 @@ pub fn pair(trip: &Trip) -> Option<Function> {
 }
 
 /// One trip's code.
-struct Copy {
+struct TripCode {
     entry: Block,
     preheader: Block,
     /// The inner loop's, from its header on.
@@ -78,7 +78,7 @@ struct Copy {
     end: Block,
 }
 
-impl Copy {
+impl TripCode {
     fn new(target: &mut Function, source: &Function, induction: Induction, counted: Counted, end: Block) -> Self {
         let Induction { nest, this, .. } = induction;
         let mut cloner = Cloner::across(source);
@@ -91,7 +91,7 @@ impl Copy {
 }
 
 /// Makes `header` that of a loop which tests both inner loops, and then takes a trip of each. It has the parameters of both.
-fn join(function: &mut Function, copies: [&Copy; 2], staying_side: usize, header: Block, exit: Edge) {
+fn join(function: &mut Function, copies: [&TripCode; 2], staying_side: usize, header: Block, exit: Edge) {
     let original = function.clone();
     let [(test, latch), (other_test, other_latch)] = copies.map(|copy| {
         let mut cloner = Cloner::within(&original);

@@ -2,8 +2,8 @@
 //!
 //! The body of an [`IndependentLoop`] becomes a function of one trip, is widened like any other, and runs in a loop
 //! ahead of the original, which takes the trips that are left. Inner loops come first. Where those cannot be
-//! vectorised, as a sum of floats cannot, the loop around them is, if the estimate is in favour. Failing that, it may
-//! be [jammed](jam).
+//! vectorised, as a sum of floats cannot, the loop around them is, if the estimate is in favour. Where no loop of
+//! a nest gets lanes, one may be [jammed](jam).
 //!
 //! ```text
 //! for (i = 0; i < n; i++)          for (i = 0; i < n - 15; i += 16) vstore16(vload16(0, x + i) * k, 0, y + i);
@@ -33,7 +33,7 @@ pub fn run(function: &mut Function, registers: Registers, passes: Runner) -> Res
         return Ok(false);
     }
     let (homes, points_to) = (homes(function, &nest.flow), passes.facts.points_to(function, &nest.flow));
-    let (mut widened, mut holds_widened) = (Vec::new(), EntitySet::new());
+    let (mut widened, mut jammed, mut holds_widened) = (Vec::new(), Vec::new(), EntitySet::new());
     for (this, data) in nest.loops.iter() {
         if !holds_widened.contains(this) {
             let induction = Induction { nest: &nest, homes: &homes, this };
@@ -43,16 +43,17 @@ pub fn run(function: &mut Function, registers: Registers, passes: Runner) -> Res
                 true => vec![found.width],
                 false => outer_widths(&trip, found.width, registers, passes.facts),
             };
-            let bundles = widths.into_iter().map(|width| Ok((width, widen(&trip, width, registers, passes)?)));
-            let mut bundles = bundles.collect::<Result<Vec<_>, Error>>()?;
-            if bundles.is_empty() {
-                let Some(pair) = jam::pair(&trip) else { continue };
-                bundles.push((jam::TRIPS, pair));
+            if widths.is_empty() {
+                jammed.extend(jam::pair(&trip).map(|pair| (this, (found, vec![(jam::TRIPS, pair)], trip.live))));
+                continue;
             }
-            widened.push((found, bundles, trip.live));
+            let bundles = widths.into_iter().map(|width| Ok((width, widen(&trip, width, registers, passes)?)));
+            widened.push((found, bundles.collect::<Result<Vec<_>, Error>>()?, trip.live));
+            jammed.retain(|&(inner, _)| !nest.contains(this, nest.loops[inner].header));
         }
         holds_widened.extend(data.parent);
     }
+    widened.extend(jammed.into_iter().map(|(_, loops)| loops));
     let changed = !widened.is_empty();
     passes.step("vectorise_loops", function, |function| {
         widened.into_iter().for_each(|(found, bundles, live)| found.add_loops(function, &bundles, &live));

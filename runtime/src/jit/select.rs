@@ -10,6 +10,9 @@ use crate::config::{Config, Tier};
 use crate::error::Result;
 use crate::object::{Kernel, Plans};
 
+/// A kernel with more instructions gets plain quick code, as unrolling could make its compile several times as long.
+const LARGEST_LIGHT: u64 = 64_000;
+
 pub(crate) struct Selection {
     pub plans: Arc<Plans>,
     /// What to move up to, if the launch could have better code.
@@ -36,9 +39,11 @@ impl Kernel {
             if let Some(plans) = self.stand_in(&fastest) {
                 return Ok(Selection { plans: plans.clone(), upgrade: Some(Upgrade::new(self, fastest, known)) });
             }
-            let quick = self.quick_variant(specialise(codegen::Tier::Quick), &fastest);
-            if !self.should_wait(share, group_time, &quick) {
-                return Ok(Selection { plans: self.code(&quick)?, upgrade: Some(Upgrade::new(self, fastest, known)) });
+            let plain = specialise(codegen::Tier::Quick);
+            let light = self.light_variant(&plain, &fastest);
+            if !self.should_wait(share, group_time, light.as_ref().unwrap_or(&plain)) {
+                let plans = light.and_then(|light| self.code(&light).ok()).map_or_else(|| self.code(&plain), Ok)?;
+                return Ok(Selection { plans, upgrade: Some(Upgrade::new(self, fastest, known)) });
             }
             // A kernel whose launches have differed will meet yet others, which should not have to wait again.
             let common = self.siblings(&fastest).fold(fastest.clone(), |common, other| common.meet(&other.variant));
@@ -67,13 +72,14 @@ impl Kernel {
 
     /// Nested loops get a few more passes. That is only for the kernel's first quick code, so that launches with other
     /// buffers cost one more compile at most.
-    fn quick_variant(&self, plain: Variant, fastest: &Variant) -> Variant {
-        if self.entry().footprint.loop_depth < 2 || self.device().is_watched() {
-            return plain;
+    fn light_variant(&self, plain: &Variant, fastest: &Variant) -> Option<Variant> {
+        let footprint = &self.entry().footprint;
+        if footprint.loop_depth < 2 || footprint.instructions > LARGEST_LIGHT || self.device().is_watched() {
+            return None;
         }
         let light = plain.lightly_optimised(fastest);
-        let Some(first) = self.siblings(&light).next() else { return light };
-        if first.code.is_ok() && first.variant.serves(&light) { first.variant.clone() } else { plain }
+        let Some(first) = self.siblings(&light).next() else { return Some(light) };
+        (first.code.is_ok() && first.variant.serves(&light)).then(|| first.variant.clone())
     }
 
     /// For a launch that has no fast code.

@@ -55,15 +55,16 @@ fn a_reshaped_launch_shows_both_of_its_ranges() {
     let path = scratch_file("reshaped.json", "");
     in_own_process(&[("FERROCL_TRACE", &path)], || {
         let client = Client::new();
-        let sums = client.zeroed::<i32>(1000);
-        let (flat, of_groups) = ("get_global_id(0)", "get_group_id(0) * get_local_size(0) + get_local_id(0)");
-        for (id, index) in [
-            (flat, "i % 30 * 33 + i / 30"),
-            (of_groups, "i % 30 * 33 + i / 30 + x[999 - (i & 7)]"),
-            (flat, "i"),
-            (flat, "i % 30 * 33 + i / 30 + get_global_offset(1)"),
+        let sums = client.zeroed::<i32>(1040);
+        for start in [
+            "int i = get_global_id(0);",
+            "int i = get_group_id(0) * get_local_size(0) + get_local_id(0);",
+            "for (int i = get_global_id(0); i < 990; i += get_global_size(0))",
+            "for (int i = get_global_id(0); i < 991; i += get_global_size(0))",
+            "int i = get_global_id(0) + get_global_offset(1);",
         ] {
-            let source = format!("kernel void run(global int *x) {{ int i = {id}; x[{index}] = i % 30; }}");
+            let source =
+                format!("kernel void run(global int *x) {{ {start} x[i % 30 * 34 + i / 30] = x[1030 + (i & 7)]; }}");
             client.launch(&client.kernel_named(&client.build(&source, ""), "run"), &[&sums], &[990], None);
         }
         client.finish();
@@ -71,7 +72,7 @@ fn a_reshaped_launch_shows_both_of_its_ranges() {
     let kernels = slices(&path).into_iter().filter(|slice| slice["cat"] == "kernel");
     let ranges = kernels.map(|slice| json!([slice["args"]["global_size"], slice["args"]["reshaped_to"]]));
     let (reshaped, flat) = (json!([[990], [30, 36]]), json!([[990], null]));
-    assert_eq!(Vec::from_iter(ranges), [&reshaped, &reshaped, &flat, &flat].map(Value::clone));
+    assert_eq!(Vec::from_iter(ranges), [&reshaped, &reshaped, &reshaped, &flat, &flat].map(Value::clone));
 }
 
 #[test]
