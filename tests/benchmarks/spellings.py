@@ -8,6 +8,7 @@ a launch of its own. All must give the results of the first. Needs numpy and pyo
 """
 
 import argparse
+import math
 import re
 import sys
 import tempfile
@@ -15,6 +16,9 @@ from pathlib import Path
 from statistics import median
 
 from throughput import KERNELS, Driver, check
+
+# A busy machine slows several spellings in a row, so each has its best of this many passes over them all.
+PASSES = 2
 
 
 def split(path: Path, folder: Path) -> list[Path]:
@@ -28,10 +32,10 @@ def split(path: Path, folder: Path) -> list[Path]:
 
 def measure(files: list[Path], driver: Driver, rounds: int) -> dict[str, float]:
     _, expected = driver.ask(files[0])
-    seconds = {}
-    for file in files:
+    seconds = {file.stem: math.inf for file in files}
+    for file in files * PASSES:
         driver.ask(file)
-        seconds[file.stem] = median(driver.ask("time") for _ in range(rounds))
+        seconds[file.stem] = min(seconds[file.stem], median(driver.ask("time") for _ in range(rounds)))
         try:
             check(driver.ask("output"), expected, file)
         except RuntimeError as error:

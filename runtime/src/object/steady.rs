@@ -22,6 +22,11 @@ pub(crate) struct SteadyInts {
 }
 
 impl SteadyInts {
+    /// A bit for each position whose value has changed so far.
+    pub fn changed(&self) -> u64 {
+        self.changed.load(Relaxed)
+    }
+
     /// Notes a launch's values, each with its position below 64, and gives those that are steady.
     pub fn among<Ints>(&self, ints: Ints, instructions: u64) -> impl Iterator<Item = (usize, u32)> + Clone + use<Ints>
     where

@@ -78,7 +78,8 @@ impl Kernel {
         {
             return None;
         }
-        Reshape::of(footprint, &range.in_groups_of([1; 3], self.sub_group_size()), bound, || self.cuts())
+        let flat = range.in_groups_of([1; 3], self.sub_group_size());
+        Reshape::of(footprint, &flat, bound, self.variants().steady_ints.changed(), || self.cuts())
     }
 
     /// Compiles the kernel if it must. Gives nothing if the new code is faster on groups of another shape.
