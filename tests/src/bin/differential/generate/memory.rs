@@ -120,7 +120,7 @@ impl Memory {
             Layout::Interleaved => format!("cells[{id} * {OWN_CELLS} + {which}]"),
             Layout::Reversed => format!("cells[{} - {id} + {which} * {count}]", count - 1),
             // The factor is a prime above any count.
-            Layout::Scattered => format!("cells[{id} * 211 % {count} + {which} * {count}]"),
+            Layout::Scattered => format!("cells[{id} * 257 % {count} + {which} * {count}]"),
         }
     }
 }
